@@ -1,0 +1,1 @@
+"""Records, the run folder, errors, prompts and models: what every other room shares."""

@@ -1,0 +1,1 @@
+"""One call to any provider, and the rehearsal API."""

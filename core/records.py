@@ -1,0 +1,16 @@
+"""The base of every record, and how content is named."""
+
+import hashlib
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Record(BaseModel):
+    """An immutable value that can be stored as JSON."""
+
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+
+def digest(content: str) -> str:
+    """A short name that changes when the content does."""
+    return hashlib.sha256(content.encode(errors="replace")).hexdigest()[:16]

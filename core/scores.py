@@ -1,0 +1,61 @@
+"""What judges say about an episode."""
+
+from datetime import datetime
+from statistics import fmean
+from typing import Literal
+
+from askfirst.core.calls import Call
+from askfirst.core.records import Record
+from askfirst.core.tasks import Category
+
+Metrics = dict[str, float]
+"""A metric that is undefined for an episode is absent, never 0."""
+
+
+class Finding(Record):
+    """What became of one hidden item, or of one point that the spec made up."""
+
+    id: str
+    text: str
+    status: Literal["matched", "missing", "contradicted", "invented"]
+    category: Category | None = None
+    quote: str | None = None
+    """The spec's own words that the status rests on."""
+
+
+class Score(Record):
+    metrics: Metrics
+    findings: tuple[Finding, ...] = ()
+
+
+class Verdict(Record):
+    """One judge's score, or why it gave none."""
+
+    judge: str
+    score: Score | None = None
+    error: str | None = None
+    calls: tuple[Call, ...] = ()
+
+
+class Judging(Record):
+    """One set of judges' verdicts. A judge that failed and was asked again appears twice."""
+
+    at: datetime
+    judges: tuple[str, ...]
+    verdicts: tuple[Verdict, ...] = ()
+
+    @property
+    def scores(self) -> dict[str, Score]:
+        return {verdict.judge: verdict.score for verdict in self.verdicts if verdict.score}
+
+    @property
+    def metrics(self) -> Metrics | None:
+        """Means over the judges, or None unless every one of them gave a score."""
+        scores = self.scores
+        if any(judge not in scores for judge in self.judges):
+            return None
+        names = dict.fromkeys(name for score in scores.values() for name in score.metrics)
+        return {
+            name: fmean(s.metrics[name] for s in scores.values() if name in s.metrics)
+            for name in names
+        }

@@ -1,0 +1,1 @@
+"""Suites: datasets and users' files, turned into tasks."""

@@ -1,0 +1,1 @@
+"""A finished episode and its key in, a verdict out."""

@@ -1,0 +1,1 @@
+"""Stored episodes in, statistics and tables out."""

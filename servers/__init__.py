@@ -1,0 +1,1 @@
+"""One episode's rules, its persona and its rows, and the MCP server over them."""

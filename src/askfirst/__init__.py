@@ -1,0 +1,1 @@
+"""Measure whether an agent finds out what its user wants before it builds."""

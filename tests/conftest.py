@@ -1,0 +1,44 @@
+"""Every test runs with a throw-away home, no provider's variables and only loopback to talk to."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
+FOREIGN = re.compile(
+    r"ANTHROPIC|OPENAI|GEMINI|GOOGLE|CLOUD|CLAUDE|CODEX|CURSOR|OPENCODE|ASKFIRST|HF_|XDG_"
+    r"|(?i:\w+_proxy$)"
+)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def clean_environment(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(filter(FOREIGN.match, os.environ)):
+            patch.delenv(name)
+        patch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("HF_ENDPOINT", "http://127.0.0.1:9")
+        patch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
+        patch.setenv("NO_GCE_CHECK", "true")
+        yield
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+
+@pytest.fixture(scope="session")
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Outside data that may not be copied into the project."""
+    if not SHARED.is_dir():
+        pytest.skip("the outside data in ../shared/data is absent")
+    return SHARED
