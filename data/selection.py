@@ -1,0 +1,134 @@
+"""Which of a suite's tasks to use."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from askfirst.core.errors import UsageError, unknown
+from askfirst.core.records import Record, digest
+from askfirst.core.tasks import Task
+
+
+class Selection(Record):
+    data_dir: Path | None = None
+    """Read the dataset from this local copy, and download nothing."""
+    task: tuple[str, ...] = ()
+    """Only these tasks: an id, a glob, or @FILE with one id a line."""
+    persona: tuple[str, ...] = ()
+    """Only the tasks of these personas."""
+    project: tuple[str, ...] = ()
+    """Only the tasks of these projects or datasets."""
+    limit: int | None = Field(default=None, ge=1)
+    """At most this many tasks: a stable sample, spread over the suite."""
+    opening: Literal["pitch", "deep-dive"] = "pitch"
+    """AREAs-Lab: which summary the user opens with."""
+    min_score: float = Field(default=4, ge=0, le=5)
+    """AREAs-Lab: drop tasks whose mean validation score is lower. 0 switches this off."""
+    min_critical: float = Field(default=3, ge=0, le=5)
+    """AREAs-Lab: drop tasks that score lower on a critical dimension. 0 switches this off."""
+    critical: tuple[str, ...] = ("role_schema_alignment", "task_feasibility", "empirical_grounding")
+    """AREAs-Lab: the validation dimensions that are critical."""
+
+
+def select(
+    tasks: Sequence[Task], selection: Selection, dropped: Mapping[str, str] | None = None
+) -> tuple[Task, ...]:
+    """The chosen tasks, in the suite's order.
+
+    `dropped` says, by id, why the validation filter rules some of `tasks` out.
+    """
+    dropped = dropped or {}
+    chosen = {task.id for task in tasks} - dropped.keys()
+    for thing, patterns, names in (
+        ("task", task_patterns(selection), {task.id: task.id for task in tasks}),
+        ("persona", selection.persona, {task.id: task.tags.get("persona", "") for task in tasks}),
+        ("project", selection.project, {task.id: _project(task) for task in tasks}),
+    ):
+        if patterns:
+            chosen &= {id for pattern in patterns for id in _named(thing, pattern, names, dropped)}
+    if tasks and not chosen:
+        raise UsageError(
+            f"The validation filter dropped every task. {_LOOSEN}"
+            if len(dropped) == len(tasks)
+            else "No task fits --task, --persona and --project together. Leave one of them out."
+        )
+    return _sample([task for task in tasks if task.id in chosen], selection.limit)
+
+
+def task_patterns(selection: Selection) -> tuple[str, ...]:
+    """The values of `--task`, with each @FILE replaced by what it lists."""
+    return tuple(
+        pattern
+        for value in selection.task
+        for pattern in (_listed(Path(value[1:]).expanduser()) if value[:1] == "@" else [value])
+    )
+
+
+def matching(thing: str, pattern: str, names: Iterable[str]) -> list[str]:
+    """The names that fit a pattern as a whole, or else those with a part that does."""
+    known = [name for name in dict.fromkeys(names) if name]
+    if not known:
+        raise UsageError(f"This suite names no {thing}s. Leave out --{thing}.")
+    if pattern in known:
+        return [pattern]
+    found = [name for name in known if fnmatchcase(name, pattern)] or [
+        name
+        for name in known
+        if f"/{pattern.strip('/')}/" in f"/{name}/"
+        or any(fnmatchcase(part, pattern) for part in name.split("/"))
+    ]
+    if not found:
+        parts = [] if "/" in pattern else [part for name in known for part in name.split("/")]
+        raise unknown(thing, pattern, dict.fromkeys(known + parts))
+    return found
+
+
+_LOOSEN = "Lower --min-score or --min-critical; 0 switches each off."
+
+
+def _named(
+    thing: str, pattern: str, names: Mapping[str, str], dropped: Mapping[str, str]
+) -> list[str]:
+    found = set(matching(thing, pattern, names.values()))
+    ids = [id for id, name in names.items() if name in found]
+    if all(id in dropped for id in ids):
+        raise UsageError(f"The validation filter dropped {ids[0]}: {dropped[ids[0]]}. {_LOOSEN}")
+    return ids
+
+
+def _project(task: Task) -> str:
+    return task.tags.get("project") or task.tags.get("dataset", "")
+
+
+def _sample(tasks: Sequence[Task], limit: int | None) -> tuple[Task, ...]:
+    """Deal one task from each project in turn, in an order that depends only on their names."""
+    dealt: Counter[str] = Counter()
+    turn = {}
+    for task in sorted(tasks, key=lambda task: digest(task.id)):
+        dealt[_project(task)] += 1
+        turn[task.id] = (dealt[_project(task)], digest(_project(task)))
+    first = set(sorted(turn, key=turn.__getitem__)[:limit])
+    return tuple(task for task in tasks if task.id in first)
+
+
+def _listed(path: Path) -> list[str]:
+    from charset_normalizer import from_bytes
+
+    try:
+        text = str(from_bytes(path.read_bytes()).best() or "")
+    except OSError as error:
+        raise UsageError(f"Cannot read the task ids in {path}: {error.strerror}.") from None
+    lines = (re.sub(r"(^|\s)#.*", "", line) for line in text.splitlines())
+    rows = csv.reader((re.sub(r"[;\t]", ",", line) for line in lines), skipinitialspace=True)
+    ids = [id for row in rows for cell in row if (id := cell.strip().strip("'"))]
+    if ids and re.fullmatch(r"(?i)ids?|tasks?([ _]ids?)?", ids[0]):
+        del ids[0]
+    if not ids:
+        raise UsageError(f"{path} lists no task. Save it as plain text, with one id a line.")
+    return ids
