@@ -1,0 +1,92 @@
+"""The released decomposition of each requirement, and whether it is of this requirement.
+
+The file is keyed by task id alone, and every generation of the benchmark reuses the ids.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from pydantic import Field, model_validator
+
+from askfirst.core.records import Record
+from askfirst.core.tasks import Category, Unit
+from askfirst.data.areas.release import checked, read_json
+
+MIN_OVERLAP = 0.6
+"""Midway between units of the same text and of a sibling task: see docs/areas-lab.md."""
+
+CATEGORIES: tuple[Category, ...] = ("user_specified", "data_specified")
+
+
+class UnusableGold(Exception):
+    """Says why, in words that follow "its released units"."""
+
+
+class Gold(Record):
+    """One task's units, in any of the three forms that the authors' code reads."""
+
+    overall: tuple[str, ...] = ()
+    user_specified: tuple[str, ...] = ()
+    data_specified: tuple[str, ...] = ()
+
+    units: tuple[str, ...] = ()
+    categories: dict[str, str | None] = Field(default_factory=dict)
+
+    pairs: tuple[dict[str, str | None], ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_the_bare_list(cls, entry: object) -> object:
+        return {"pairs": entry} if isinstance(entry, list) else entry
+
+    @property
+    def labels(self) -> list[tuple[str, str | None]]:
+        return [
+            *((text, "user_specified") for text in self.user_specified),
+            *((text, "data_specified") for text in self.data_specified),
+            *self.categories.items(),
+            *((pair.get("unit") or "", pair.get("category")) for pair in self.pairs),
+        ]
+
+    @property
+    def texts(self) -> list[str]:
+        listed = self.overall or self.units or [text for text, _ in self.labels]
+        return list(dict.fromkeys(text.strip() for text in listed if text.strip()))
+
+
+def read_gold(path: Path) -> dict[str, Gold | None]:
+    return checked(dict[str, Gold | None], read_json(path), path)
+
+
+def units_of(gold: Gold, requirement: str) -> tuple[Unit, ...]:
+    if not gold.texts:
+        raise UnusableGold("are an empty list")
+    if (share := overlap(gold.texts, requirement)) < MIN_OVERLAP:
+        raise UnusableGold(
+            f"were written for another text (only {share:.0%} of their words are in this one)"
+        )
+    labels = defaultdict(set)
+    for text, label in gold.labels:
+        labels[text.strip()].add(label)
+    units = []
+    for number, text in enumerate(gold.texts, start=1):
+        categories = [category for category in CATEGORIES if category in labels[text]]
+        if len(categories) != 1:
+            raise UnusableGold(
+                f"give {'both categories' if categories else 'no category'} to {text!r}"
+            )
+        units.append(Unit(id=f"U{number}", text=text, category=categories[0]))
+    return tuple(units)
+
+
+def overlap(units: Iterable[str], requirement: str) -> float:
+    """The share of the units' distinct words that the requirement also uses."""
+    used = _stems(" ".join(units))
+    return len(used & _stems(requirement)) / len(used) if used else 0
+
+
+def _stems(text: str) -> set[str]:
+    """Short words are in every text, and five letters make `amended` meet `amendment`."""
+    return {word[:5] for word in re.findall(r"[^\W_]{4,}", text.lower().replace("\\n", " "))}

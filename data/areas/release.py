@@ -1,0 +1,131 @@
+"""Where the release keeps its files, and how one of them is read."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from askfirst.core.errors import SetupError, UsageError
+from askfirst.core.records import Record
+from askfirst.data.hub import Hub
+
+T = TypeVar("T")
+
+REPO = "ZihaoZhang/AREAs-Lab"
+PUBLISHED = {
+    "alexfabbri/multi_news": 9,
+    "ccdv/arxiv-summarization": 9,
+    "ccdv/govreport-summarization": 10,
+    "ccdv/mediasum": 9,
+    "ccdv/patent-classification": 9,
+    "ccdv/pubmed-summarization": 10,
+    "danidanou/Reuters_Financial_News": 10,
+    "FiscalNote/billsum": 10,
+    "Harley-ml/lesswrong": 10,
+    "HuggingFaceFW/fineweb-edu": 9,
+    "HuggingFaceH4/MATH-500": 10,
+    "mrSoul7766/ECTSum": 9,
+    "Pavithree/eli5": 9,
+    "santoshtyss/uk_legislation": 10,
+    "starmpcc/Asclepius-Synthetic-Clinical-Notes": 8,
+    "thu-coai/esconv": 10,
+}
+"""How many tasks of each dataset the authors scored."""
+
+_FILE = re.compile(
+    r"[^/]+/(?P<dataset>[^/]+/[^/]+)/(?P<stem>\w+?)(_(?P<version>\d+(\.\d+)*))?\.json"
+)
+
+
+class LocalCopy:
+    """A folder in the release's layout, read the way a `Hub` is."""
+
+    revision = None
+
+    def __init__(self, root: Path) -> None:
+        self.name = str(root)
+        self._root = root.expanduser()
+        if not self._root.is_dir():
+            raise SetupError(f"{root} is not a folder. Give --data-dir a copy of {REPO}.")
+
+    def files(self, folder: str) -> tuple[str, ...]:
+        found = self._root.glob(f"{folder}/*/*/*.json")
+        return tuple(path.relative_to(self._root).as_posix() for path in found)
+
+    def fetch(self, paths: Iterable[str]) -> dict[str, Path]:
+        return {path: self._root / path for path in paths}
+
+
+class Dataset(Record):
+    """The paths of one dataset's files within the release."""
+
+    name: str
+    tasks: str
+    rows: str | None
+    gold: str | None
+    passed_over: tuple[str, ...]
+    """Other generations of the tasks file."""
+
+
+def find_datasets(release: Hub | LocalCopy) -> dict[str, Dataset]:
+    versions: defaultdict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    for path in release.files("data_synthesized") + release.files("data_sampled"):
+        if file := _FILE.fullmatch(path):
+            versions[file["dataset"], file["stem"]][file["version"] or ""] = path
+    names = [name for name, stem in versions if stem == "synthesized_output"]
+    if not names:
+        raise SetupError(
+            f"{release.name} has no data_synthesized/OWNER/NAME/synthesized_output.json. "
+            f"Give --data-dir the folder that holds data_synthesized/ and data_sampled/ of {REPO}."
+        )
+    datasets = {}
+    for name in names:
+        generations = versions[name, "synthesized_output"]
+        version = _preferred(generations)
+        rows, gold = versions[name, "data_sampled"], versions[name, "ground_truth_decompose"]
+        datasets[name] = Dataset(
+            name=name,
+            tasks=generations[version],
+            rows=rows.get(version) or rows.get(_preferred(rows)),
+            gold=gold.get(version) or gold.get(_preferred(gold)),
+            passed_over=tuple(sorted(set(generations.values()) - {generations[version]})),
+        )
+    return datasets
+
+
+def read_json(path: Path) -> object:
+    """The file's content, with null for NaN and `?` for half an emoji: JSON can store neither."""
+    try:
+        content = json.loads(path.read_bytes(), parse_constant=lambda _: None)
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+    except ValueError as error:
+        raise UsageError(f"{path} is not JSON in UTF-8: {error}. {_CURE}") from None
+    return json.loads(json.dumps(content, ensure_ascii=False).encode(errors="replace"))
+
+
+def checked(shape: type[T], content: object, path: Path) -> T:
+    try:
+        return TypeAdapter(shape).validate_python(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        field = ".".join(map(str, first["loc"])) or "the top level"
+        raise broken(path, field, first["msg"].split(" or instance of")[0]) from None
+
+
+def broken(path: Path, field: str, cause: str) -> UsageError:
+    return UsageError(f"{path}, at {field}: {cause}. {_CURE}")
+
+
+_CURE = "Mend the file, or get a fresh copy."
+
+
+def _preferred(versions: Iterable[str]) -> str:
+    """The release's own name, which has no version, or else the highest version."""
+    return max(
+        versions, key=lambda v: (not v, [int(part) for part in v.split(".") if part]), default=""
+    )

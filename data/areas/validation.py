@@ -1,0 +1,54 @@
+"""The paper's filter: two models scored each task, and low scorers were dropped."""
+
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Annotated
+
+from pydantic import Field
+
+from askfirst.core.errors import unknown
+from askfirst.core.records import Record
+from askfirst.data.selection import Selection
+
+DIMENSIONS = (
+    "role_schema_alignment",
+    "task_feasibility",
+    "task_significance",
+    "persona_consistency",
+    "reasoning_depth",
+    "empirical_grounding",
+)
+
+
+class Validation(Record):
+    """One validator's scores. Its `overall_score` is rounded, so we leave it unread."""
+
+    scores: dict[str, Annotated[float, Field(ge=0, le=5)] | None] | None = None
+
+
+def check_critical(selection: Selection) -> None:
+    for name in selection.critical:
+        if name not in DIMENSIONS:
+            raise unknown("critical dimension", name, DIMENSIONS)
+
+
+def scores(validations: Sequence[Validation], only: str | None = None) -> list[float]:
+    """All validators' scores pooled, on every dimension or `only` one."""
+    return [
+        score
+        for validation in validations
+        for dimension, score in (validation.scores or {}).items()
+        if score is not None and only in (None, dimension)
+    ]
+
+
+def objection(validations: Sequence[Validation], selection: Selection) -> str | None:
+    """Why the filter drops a task, if it does."""
+    bars = [("score", scores(validations), selection.min_score)]
+    bars += [
+        (name, scores(validations, name), selection.min_critical) for name in selection.critical
+    ]
+    for name, given, least in bars:
+        if given and fmean(given) < least:
+            return f"its mean {name} is {fmean(given):.2f}, under {least:g}"
+    return None
