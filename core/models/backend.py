@@ -1,0 +1,66 @@
+"""What a provider has to offer: one request in, one completion out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from pydantic import JsonValue
+
+from askfirst.core.calls import Message, Usage
+
+Schema = dict[str, Any]
+Feature = Literal["temperature", "schema", "limit_name", "cache_marks"]
+Ending = Literal["finished", "cut short", "blocked"]
+
+
+@dataclass(frozen=True)
+class Request:
+    model: str
+    messages: tuple[Message, ...]
+    """None is empty, one at least is the user's, and all but the last may be cached."""
+    max_tokens: int
+    temperature: float | None = None
+    schema: Schema | None = None
+    """To enforce, for a backend that can. The messages state it too."""
+    refused: frozenset[Feature] = frozenset()
+    """What this model has turned down. A refused temperature or schema is already None."""
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    ending: Ending = "finished"
+    reasoning: str | None = None
+    usage: Usage | None = None
+    cost_usd: float | None = None
+    """Only where the backend itself is told the cost."""
+    sent: dict[str, JsonValue] = field(default_factory=dict)
+
+
+class ProviderError(Exception):
+    """A request got no completion. `status` is the HTTP status, or None if none arrived."""
+
+    def __init__(
+        self, status: int | None, text: str, headers: Mapping[str, str] | None = None
+    ) -> None:
+        super().__init__(text)
+        self.status = status
+        self.text = text
+        self.headers = {name.lower(): value for name, value in (headers or {}).items()}
+
+
+class Backend(Protocol):
+    async def complete(self, request: Request) -> Completion:
+        """Send once, and raise ProviderError on failure. Retries and timeouts are the caller's."""
+        ...
+
+
+def settings_sent(request: Request, limit_name: str) -> dict[str, JsonValue]:
+    """`Completion.sent`, for a backend that passes on the whole request."""
+    sent: dict[str, JsonValue] = {
+        limit_name: request.max_tokens,
+        "output": "json_schema" if request.schema else "text",
+    }
+    if request.temperature is not None:
+        sent["temperature"] = request.temperature
+    return sent

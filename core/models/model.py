@@ -1,0 +1,186 @@
+"""One interface to every model: messages in; text, or an instance of a type, out."""
+
+import json
+from collections.abc import Callable
+from copy import copy
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from askfirst.core.calls import Call, Message, Prompt, Role, Usage
+from askfirst.core.errors import ModelError, UnreadableReply
+from askfirst.core.models import stand_ins
+from askfirst.core.models.backend import Backend, Completion, Request, Schema
+from askfirst.core.models.replies import read_json, split_reasoning
+from askfirst.core.models.retries import Pace, Sender
+from askfirst.core.models.shapes import shape_of
+from askfirst.core.prompts import render
+
+T = TypeVar("T")
+
+TRIES = 3
+
+
+@dataclass(frozen=True)
+class Settings:
+    model: str = ""
+    """What the backend calls the model."""
+    temperature: float | None = None
+    max_tokens: int = 12288
+    timeout: float = 600
+    cost: Callable[[Usage | None], float | None] = lambda _: None
+    rehearsal: bool = False
+    """The backend talks to the rehearsal API: send stand-ins along, and count no cost."""
+    pace: Pace = field(default_factory=Pace)
+
+
+class Model:
+    """A model that is asked until its reply is usable.
+
+    `check` raises ValueError with a complaint, which the model is shown before it tries again.
+    `stand_in` is the reply in a rehearsal. Both methods raise ModelError when they give up.
+    """
+
+    def __init__(self, name: str, backend: Backend, settings: Settings) -> None:
+        self.name = name
+        self._settings = settings
+        self._sender = Sender(name, backend, settings.pace, settings.timeout)
+        self._role: Role = "agent"
+        self._sink: Callable[[Call], None] = lambda _: None
+
+    def recording(self, role: Role, sink: Callable[[Call], None]) -> "Model":
+        """The same model, with each answered request, usable or not, handed to `sink`."""
+        recorded = copy(self)
+        recorded._role, recorded._sink = role, sink
+        return recorded
+
+    async def text(
+        self,
+        prompt: Prompt | str,
+        *,
+        stand_in: str | None = None,
+        check: Callable[[str], None] | None = None,
+    ) -> str:
+        """The reply, without the model's reasoning."""
+        return await self._ask(_as_prompt(prompt), None, stand_in or stand_ins.PLAIN, str, check)
+
+    async def parse(
+        self,
+        prompt: Prompt | str,
+        shape: type[T],
+        *,
+        stand_in: T | None = None,
+        check: Callable[[T], None] | None = None,
+    ) -> T:
+        """The reply as an instance of `shape`, which is any type that pydantic can validate."""
+        form = shape_of(shape)
+        if not self._settings.rehearsal:
+            rehearsed = ""
+        elif stand_in is None:
+            rehearsed = json.dumps(stand_ins.example(form.schema, form.schema.get("$defs", {})))
+        else:
+            rehearsed = form.adapter.dump_json(stand_in, by_alias=True, round_trip=True).decode()
+        # Some servers enforce a schema without showing it to the model, and others ignore it.
+        statement = render("core/models/prompts/shape.md", schema=form.statement)
+        stated = _ending_with(_as_prompt(prompt), statement.text, statement.templates)
+
+        def read(reply: str) -> T:
+            value: T = read_json(reply, form.adapter)
+            return value
+
+        return await self._ask(stated, form.enforceable, rehearsed, read, check)
+
+    async def _ask(
+        self,
+        prompt: Prompt,
+        schema: Schema | None,
+        stand_in: str,
+        read: Callable[[str], T],
+        check: Callable[[T], None] | None,
+    ) -> T:
+        for _ in range(TRIES):
+            call = await self._call(prompt, schema, stand_in)
+            problem = call.problem
+            try:
+                if problem is None:
+                    value = read(call.reply)
+                    if check:
+                        check(value)
+                    return value
+            except ValueError as complaint:
+                problem = str(complaint) or "It failed a check."
+                prompt = _asking_again(prompt, call.reply, problem)
+            finally:
+                self._sink(call.model_copy(update={"problem": problem}))
+        failure = ModelError if call.problem else UnreadableReply
+        cure = " In a rehearsal, pass a stand_in that fits." if self._settings.rehearsal else ""
+        raise failure(f"{self.name} gave no usable reply in {TRIES} tries. {problem}{cure}")
+
+    async def _call(self, prompt: Prompt, schema: Schema | None, stand_in: str) -> Call:
+        settings = self._settings
+        sent = _ending_with(prompt, stand_ins.pack(stand_in), {}) if settings.rehearsal else prompt
+        completion, seconds = await self._sender.send(
+            Request(
+                settings.model, sent.messages, settings.max_tokens, settings.temperature, schema
+            )
+        )
+        reply, written = split_reasoning(_encodable(completion.text))
+        reasoning = "\n\n".join(filter(None, [_encodable(completion.reasoning or ""), written]))
+        cost = completion.cost_usd
+        if cost is None:
+            cost = settings.cost(completion.usage)
+        return Call(
+            role=self._role,
+            model=self.name,
+            prompt=prompt,
+            sent=completion.sent,
+            reply=reply,
+            reasoning=reasoning or None,
+            problem=_defect(completion, reply, settings.max_tokens),
+            usage=completion.usage,
+            cost_usd=0.0 if settings.rehearsal else cost,
+            seconds=seconds,
+        )
+
+
+def _defect(completion: Completion, reply: str, max_tokens: int) -> str | None:
+    if completion.ending == "blocked":
+        return "The provider blocked the reply."
+    if completion.ending == "cut short":
+        what = "The reply was cut short" if reply else "Reasoning used up the output limit"
+        return f"{what}. Raise --max-tokens (now {max_tokens}), or the server's context size."
+    return None if reply else "The reply was empty."
+
+
+def _as_prompt(prompt: Prompt | str) -> Prompt:
+    """Providers refuse empty messages, and a prompt with nothing from the user."""
+    if isinstance(prompt, str):
+        prompt = Prompt(messages=(Message(role="user", content=prompt),))
+    messages = [
+        Message(role=message.role, content=_encodable(message.content))
+        for message in prompt.messages
+        if message.content.strip()
+    ]
+    if not messages:
+        raise ValueError("The prompt is empty.")
+    if messages[-1].role == "system":
+        messages[-1] = Message(role="user", content=messages[-1].content)
+    return Prompt(messages=tuple(messages), templates=prompt.templates)
+
+
+def _ending_with(prompt: Prompt, text: str, templates: dict[str, str]) -> Prompt:
+    *stable, last = prompt.messages
+    longer = Message(role=last.role, content=f"{last.content}\n\n{text}")
+    return Prompt(messages=(*stable, longer), templates=prompt.templates | templates)
+
+
+def _asking_again(prompt: Prompt, reply: str, complaint: str) -> Prompt:
+    again = render("core/models/prompts/again.md", complaint=complaint)
+    return Prompt(
+        messages=(*prompt.messages, Message(role="assistant", content=reply), *again.messages),
+        templates=prompt.templates | again.templates,
+    )
+
+
+def _encodable(text: str) -> str:
+    """Half of a surrogate pair is legal in JSON, but can be neither sent nor stored as UTF-8."""
+    return text.encode(errors="replace").decode()

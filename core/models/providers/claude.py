@@ -1,0 +1,102 @@
+"""Claude, from Anthropic or through Vertex AI."""
+
+from typing import Any
+
+import anthropic
+import httpx2
+from google.auth.exceptions import GoogleAuthError
+
+from askfirst.core.calls import Usage
+from askfirst.core.models.backend import Completion, Ending, ProviderError, Request, settings_sent
+from askfirst.core.models.providers import Endpoint
+from askfirst.core.models.providers.google_login import login_error
+
+_ENDINGS: dict[str | None, Ending] = {
+    "end_turn": "finished",
+    "stop_sequence": "finished",
+    "refusal": "blocked",
+    "schema_enforcement_failed": "blocked",
+}
+
+
+def connect(endpoint: Endpoint) -> "Claude":
+    options: dict[str, Any] = {
+        "max_retries": 0,
+        "timeout": httpx2.Timeout(None, connect=30),
+        "http_client": anthropic.DefaultAioHttpClient(trust_env=not endpoint.local),
+    }
+    if endpoint.project is None:
+        return Claude(
+            anthropic.AsyncAnthropic(api_key=endpoint.key, base_url=endpoint.url, **options)
+        )
+    return Claude(
+        anthropic.AsyncAnthropicVertex(
+            project_id=endpoint.project,
+            region=endpoint.region,
+            access_token=endpoint.key,
+            base_url=endpoint.url,
+            **options,
+        )
+    )
+
+
+class Claude:
+    def __init__(self, client: anthropic.AsyncAnthropic | anthropic.AsyncAnthropicVertex) -> None:
+        self._client = client
+
+    async def complete(self, request: Request) -> Completion:
+        try:
+            message = await self._client.messages.create(**_body(request))
+        except anthropic.APIStatusError as error:
+            response = error.response
+            raise ProviderError(error.status_code, response.text, response.headers) from None
+        except anthropic.APIConnectionError as error:
+            raise ProviderError(None, f"the connection failed ({error.__cause__})") from None
+        except GoogleAuthError as error:
+            raise login_error(error) from None
+        except ValueError as error:
+            raise ProviderError(None, f"the reply is not a message ({error})") from None
+        if not isinstance(message, anthropic.types.Message):
+            raise ProviderError(None, f"the reply is not a message ({message})")
+        blocks = message.content or []
+        return Completion(
+            text="".join(block.text for block in blocks if block.type == "text"),
+            ending=_ENDINGS.get(message.stop_reason, "cut short"),
+            reasoning="\n\n".join(block.thinking for block in blocks if block.type == "thinking"),
+            usage=_usage(message.usage) if message.usage else None,
+            sent=settings_sent(request, "max_tokens"),
+        )
+
+    async def close(self) -> None:
+        await self._client.close()
+
+
+def _body(request: Request) -> dict[str, Any]:
+    blocks: list[dict[str, Any]] = [{"type": "text", "text": m.content} for m in request.messages]
+    if len(blocks) > 1 and "cache_marks" not in request.refused:
+        # The first message is often shared between episodes, and the rest only within one.
+        blocks[0]["cache_control"] = blocks[-2]["cache_control"] = {"type": "ephemeral"}
+    turns = [(m.role, block) for m, block in zip(request.messages, blocks, strict=True)]
+    body: dict[str, Any] = {
+        "model": request.model,
+        "max_tokens": request.max_tokens,
+        "messages": [{"role": role, "content": [b]} for role, b in turns if role != "system"],
+    }
+    if system := [block for role, block in turns if role == "system"]:
+        body["system"] = system
+    if request.schema:
+        body["output_config"] = {"format": {"type": "json_schema", "schema": request.schema}}
+    if request.temperature is not None:
+        # Only older models take it, and the SDK has no argument for it.
+        body["extra_body"] = {"temperature": request.temperature}
+    return body
+
+
+def _usage(usage: anthropic.types.Usage) -> Usage:
+    read, written = usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0
+    return Usage(
+        input=usage.input_tokens + read + written,
+        output=usage.output_tokens,
+        cache_read=read,
+        cache_write=written,
+    )

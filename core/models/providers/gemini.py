@@ -1,0 +1,111 @@
+"""Gemini, from Google's developer API or through Vertex AI. It caches prefixes by itself."""
+
+import json
+
+import aiohttp
+from google import genai
+from google.auth.exceptions import GoogleAuthError
+from google.genai import errors, types
+from google.oauth2.credentials import Credentials
+
+from askfirst.core.calls import Usage
+from askfirst.core.models.backend import Completion, Ending, ProviderError, Request, settings_sent
+from askfirst.core.models.providers import Endpoint
+from askfirst.core.models.providers.google_login import login_error
+
+_ENDINGS: dict[types.FinishReason | None, Ending] = {
+    None: "finished",
+    types.FinishReason.STOP: "finished",
+    types.FinishReason.MAX_TOKENS: "cut short",
+}
+
+
+def connect(endpoint: Endpoint) -> "Gemini":
+    return Gemini(endpoint)
+
+
+class Gemini:
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0), trust_env=not endpoint.local
+        )
+        options = types.HttpOptions(
+            base_url=endpoint.url,
+            aiohttp_client=self._session,
+            # With no retry options at all, the SDK sends again after a dropped connection.
+            retry_options=types.HttpRetryOptions(attempts=1),
+        )
+        if endpoint.project is None:
+            self._client = genai.Client(vertexai=False, api_key=endpoint.key, http_options=options)
+        else:
+            self._client = genai.Client(
+                vertexai=True,
+                project=endpoint.project,
+                location=endpoint.region,
+                credentials=Credentials(endpoint.key) if endpoint.key else None,  # type: ignore[no-untyped-call]
+                http_options=options,
+            )
+
+    async def complete(self, request: Request) -> Completion:
+        contents, config = _contents(request), _config(request)
+        try:
+            response = await self._client.aio.models.generate_content(
+                model=request.model, contents=contents, config=config
+            )
+        except errors.APIError as error:
+            headers = getattr(error.response, "headers", None)
+            raise ProviderError(error.code, json.dumps(error.details), headers) from None
+        except aiohttp.ClientError as error:
+            raise ProviderError(None, f"the connection failed ({error})") from None
+        except GoogleAuthError as error:
+            raise login_error(error) from None
+        except ValueError as error:
+            raise ProviderError(None, f"the reply cannot be read ({error})") from None
+        candidate = response.candidates[0] if response.candidates else types.Candidate()
+        parts = (candidate.content.parts if candidate.content else None) or []
+        blocked = response.prompt_feedback and response.prompt_feedback.block_reason
+        return Completion(
+            text="".join(part.text or "" for part in parts if not part.thought),
+            ending="blocked" if blocked else _ENDINGS.get(candidate.finish_reason, "blocked"),
+            reasoning="\n\n".join(part.text or "" for part in parts if part.thought),
+            usage=_usage(response.usage_metadata),
+            sent=settings_sent(request, "max_output_tokens"),
+        )
+
+    async def close(self) -> None:
+        await self._client.aio.aclose()
+        self._client.close()
+        await self._session.close()
+
+
+def _contents(request: Request) -> list[types.ContentUnion]:
+    return [
+        types.Content(
+            role="user" if message.role == "user" else "model",
+            parts=[types.Part(text=message.content)],
+        )
+        for message in request.messages
+        if message.role != "system"
+    ]
+
+
+def _config(request: Request) -> types.GenerateContentConfig:
+    system = "\n\n".join(m.content for m in request.messages if m.role == "system")
+    return types.GenerateContentConfig(
+        system_instruction=system or None,
+        max_output_tokens=request.max_tokens,
+        temperature=request.temperature,
+        response_mime_type="application/json" if request.schema else None,
+        response_json_schema=request.schema,
+        automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
+    )
+
+
+def _usage(usage: types.GenerateContentResponseUsageMetadata | None) -> Usage | None:
+    if usage is None or usage.prompt_token_count is None:
+        return None
+    return Usage(
+        input=usage.prompt_token_count,
+        output=(usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0),
+        cache_read=usage.cached_content_token_count or 0,
+    )

@@ -1,0 +1,145 @@
+"""Anthropic's Messages API, and the same through Vertex AI."""
+
+import re
+
+from askfirst.core.models.rehearsal.wire import (
+    Json,
+    Received,
+    Refusal,
+    allow_only,
+    is_recursive,
+    require,
+    subschemas,
+    tokens,
+)
+
+ROUTES: tuple[str, ...] = (
+    "/v1/messages",
+    "/v1/projects/{project}/locations/{region}/publishers/anthropic/models/{model}:rawPredict",
+)
+
+_FIELDS = [
+    "max_tokens",
+    "messages",
+    "system",
+    "temperature",
+    "top_k",
+    "top_p",
+    "stop_sequences",
+    "stream",
+    "metadata",
+    "output_config",
+    "thinking",
+    "tools",
+    "tool_choice",
+    "cache_control",
+    "service_tier",
+]
+_KEYWORDS = [
+    "type",
+    "title",
+    "description",
+    "default",
+    "enum",
+    "const",
+    "anyOf",
+    "allOf",
+    "$ref",
+    "$defs",
+    "definitions",
+    "properties",
+    "required",
+    "additionalProperties",
+    "items",
+    "minItems",
+    "format",
+    "pattern",
+]
+_FORMATS = [
+    "date-time",
+    "time",
+    "date",
+    "duration",
+    "email",
+    "hostname",
+    "uri",
+    "ipv4",
+    "ipv6",
+    "uuid",
+]
+_NO_TEMPERATURE = re.compile(r"claude-[a-z]+-(4-[7-9]|[5-9])\b")
+
+
+def check(request: Received) -> None:
+    body = request.body
+    if "project" in request.path:
+        require(request.bearer, "An access token is required.", 401)
+        require(body["anthropic_version"] == "vertex-2023-10-16", "Invalid anthropic_version.")
+        allow_only([*_FIELDS, "anthropic_version"], body, "the request")
+    else:
+        require(request.headers.get("x-api-key") or request.bearer, "x-api-key is required.", 401)
+        require(request.headers.get("anthropic-version"), "anthropic-version is required.")
+        allow_only([*_FIELDS, "model"], body, "the request")
+    require(body["max_tokens"] >= 0, "max_tokens cannot be negative.")
+    require(not body.get("stream"), "The rehearsal API does not stream.")
+    if "temperature" in body:
+        require(not _NO_TEMPERATURE.match(_model(request)), "This model takes no temperature.")
+        require(0 <= body["temperature"] <= 1, "temperature must be from 0 to 1.")
+    _check_messages(body)
+    if output := body.get("output_config", {}).get("format"):
+        require(output["type"] == "json_schema", "output_config.format must be json_schema.")
+        require(body["messages"][-1]["role"] != "assistant", "JSON output allows no prefill.")
+        _check_schema(output["schema"])
+
+
+def reply(request: Received, text: str) -> Json:
+    return {
+        "id": "msg_rehearsal",
+        "type": "message",
+        "role": "assistant",
+        "model": _model(request),
+        "content": [{"type": "text", "text": text}],
+        "stop_reason": "end_turn",
+        "stop_sequence": None,
+        "usage": {"input_tokens": tokens(request.size), "output_tokens": tokens(len(text))},
+    }
+
+
+def error(refusal: Refusal) -> Json:
+    kind = "authentication_error" if refusal.status == 401 else "invalid_request_error"
+    return {"type": "error", "error": {"type": kind, "message": str(refusal)}}
+
+
+def _model(request: Received) -> str:
+    return request.path.get("model") or str(request.body["model"])
+
+
+def _check_messages(body: Json) -> None:
+    messages = body["messages"]
+    require(messages, "At least one message is required.")
+    require(messages[0]["role"] != "system", "The system prompt belongs in the system field.")
+    blocks = _blocks(body.get("system") or [])
+    for message in messages:
+        require(message["role"] in ("user", "assistant", "system"), "Unknown role in messages.")
+        blocks += _blocks(message["content"])
+    texts = (block["text"] for block in blocks if block["type"] == "text")
+    require(all(text.strip() for text in texts), "Text blocks cannot be empty.")
+    marks = sum("cache_control" in block for block in blocks)
+    require(marks <= 4, "At most 4 blocks may have cache_control.")
+
+
+def _blocks(content: str | list[Json]) -> list[Json]:
+    return [{"type": "text", "text": content}] if isinstance(content, str) else list(content)
+
+
+def _check_schema(schema: Json) -> None:
+    require(not is_recursive(schema), "A schema cannot be recursive.")
+    for node in subschemas(schema):
+        allow_only(_KEYWORDS, node, "the schema")
+        require(node.get("minItems", 0) <= 1, "In a schema, minItems is 0 or 1.")
+        require(node.get("format", "date") in _FORMATS, "Unsupported format in the schema.")
+        require(node.get("$ref", "#").startswith("#"), "A schema cannot refer to another.")
+        require(not {"anyOf", "type"} <= node.keys(), "In a schema, anyOf stands without type.")
+        if node.get("type") == "object":
+            closed = node.get("additionalProperties") is False
+            require(closed, "In a schema, additionalProperties must be false.")

@@ -1,0 +1,115 @@
+"""Gemini's generateContent, and the same through Vertex AI."""
+
+from askfirst.core.models.rehearsal.wire import (
+    Json,
+    Received,
+    Refusal,
+    allow_only,
+    require,
+    subschemas,
+    tokens,
+)
+
+ROUTES: tuple[str, ...] = (
+    "/{version}/models/{model}:generateContent",
+    "/{version}/projects/{project}/locations/{region}/publishers/google/models/{model}"
+    ":generateContent",
+)
+
+_FIELDS = [
+    "contents",
+    "systemInstruction",
+    "generationConfig",
+    "safetySettings",
+    "tools",
+    "toolConfig",
+    "cachedContent",
+    "labels",
+]
+_SETTINGS = [
+    "maxOutputTokens",
+    "temperature",
+    "topP",
+    "topK",
+    "seed",
+    "stopSequences",
+    "candidateCount",
+    "thinkingConfig",
+    "responseMimeType",
+    "responseSchema",
+    "responseJsonSchema",
+]
+_KEYWORDS = [
+    "$id",
+    "$defs",
+    "$ref",
+    "$anchor",
+    "type",
+    "format",
+    "title",
+    "description",
+    "enum",
+    "items",
+    "prefixItems",
+    "minItems",
+    "maxItems",
+    "minimum",
+    "maximum",
+    "anyOf",
+    "oneOf",
+    "properties",
+    "additionalProperties",
+    "required",
+    "propertyOrdering",
+]
+
+
+def check(request: Received) -> None:
+    body = request.body
+    if "project" in request.path:
+        require(request.bearer, "An access token is required.", 401)
+    else:
+        require(request.headers.get("x-goog-api-key"), "An API key is required.", 403)
+    allow_only(_FIELDS, body, "the request")
+    require(body["contents"], "contents cannot be empty.")
+    for content in body["contents"]:
+        require(content.get("role", "user") in ("user", "model"), "The role is user or model.")
+        parts = content["parts"]
+        require(parts and all(any(part.values()) for part in parts), "parts cannot be empty.")
+    settings = body.get("generationConfig", {})
+    allow_only(_SETTINGS, settings, "generationConfig")
+    require(0 <= settings.get("temperature", 1) <= 2, "temperature must be from 0 to 2.")
+    if schema := settings.get("responseJsonSchema"):
+        require("responseSchema" not in settings, "Give only one schema.")
+        as_json = settings.get("responseMimeType") == "application/json"
+        require(as_json, "A schema needs the responseMimeType application/json.")
+        _check_schema(schema)
+
+
+def reply(request: Received, text: str) -> Json:
+    read, written = tokens(request.size), tokens(len(text))
+    content = {"role": "model", "parts": [{"text": text}]}
+    return {
+        "candidates": [{"index": 0, "content": content, "finishReason": "STOP"}],
+        "modelVersion": request.path["model"],
+        "usageMetadata": {
+            "promptTokenCount": read,
+            "candidatesTokenCount": written,
+            "totalTokenCount": read + written,
+        },
+    }
+
+
+def error(refusal: Refusal) -> Json:
+    names = {401: "UNAUTHENTICATED", 403: "PERMISSION_DENIED"}
+    status = names.get(refusal.status, "INVALID_ARGUMENT")
+    return {"error": {"code": refusal.status, "message": str(refusal), "status": status}}
+
+
+def _check_schema(schema: Json) -> None:
+    for node in subschemas(schema):
+        allow_only(_KEYWORDS, node, "the schema")
+        alone = all(keyword.startswith("$") for keyword in node)
+        require("$ref" not in node or alone, "In a schema, $ref stands alone.")
+        plain = all(type(value) in (str, int, float) for value in node.get("enum", []))
+        require(plain, "In a schema, enum holds strings or numbers.")

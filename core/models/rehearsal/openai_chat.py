@@ -1,0 +1,128 @@
+"""OpenAI's chat completions. Under /compatible, without the rules of OpenAI's own service."""
+
+import re
+
+from askfirst.core.models.rehearsal.wire import (
+    Json,
+    Received,
+    Refusal,
+    allow_only,
+    require,
+    subschemas,
+    tokens,
+)
+
+ROUTES: tuple[str, ...] = ("/v1/chat/completions", "/{compatible}/v1/chat/completions")
+
+_FIELDS = [
+    "model",
+    "messages",
+    "max_tokens",
+    "max_completion_tokens",
+    "temperature",
+    "top_p",
+    "stop",
+    "seed",
+    "n",
+    "stream",
+    "stream_options",
+    "response_format",
+    "reasoning_effort",
+    "tools",
+    "tool_choice",
+    "parallel_tool_calls",
+    "user",
+    "metadata",
+    "store",
+    "service_tier",
+    "prompt_cache_key",
+    "prompt_cache_options",
+]
+_ROLES = ("system", "developer", "user", "assistant", "tool")
+_KEYWORDS = [
+    "type",
+    "title",
+    "description",
+    "enum",
+    "const",
+    "anyOf",
+    "$ref",
+    "$defs",
+    "definitions",
+    "properties",
+    "required",
+    "additionalProperties",
+    "items",
+    "minItems",
+    "maxItems",
+    "minLength",
+    "maxLength",
+    "pattern",
+    "format",
+    "multipleOf",
+    "minimum",
+    "maximum",
+    "exclusiveMinimum",
+    "exclusiveMaximum",
+]
+_FORMATS = ["date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"]
+_REASONING = re.compile(r"o\d|gpt-[5-9]")
+
+
+def check(request: Received) -> None:
+    body = request.body
+    hosted = "compatible" not in request.path
+    require(request.bearer or not hosted, "An API key is required.", 401)
+    allow_only(_FIELDS, body, "the request")
+    require(body["model"], "A model is required.")
+    require(body["messages"], "At least one message is required.")
+    require(not body.get("stream"), "The rehearsal API does not stream.")
+    for message in body["messages"]:
+        require(message["role"] in _ROLES, "Unknown role in messages.")
+        require(message.get("tool_calls") or message["content"] is not None, "content is null.")
+    require(0 <= body.get("temperature", 1) <= 2, "temperature must be from 0 to 2.")
+    if hosted and _REASONING.match(body["model"]):
+        require("max_tokens" not in body, "Unsupported: max_tokens. Use max_completion_tokens.")
+        require(body.get("temperature", 1) == 1, "This model takes only the default temperature.")
+    if body.get("response_format", {}).get("type") == "json_schema":
+        output = body["response_format"]["json_schema"]
+        require(re.fullmatch(r"[\w-]{1,64}", output["name"]), "Invalid name in response_format.")
+        if output.get("strict"):
+            _check_strict(output["schema"])
+
+
+def reply(request: Received, text: str) -> Json:
+    read, written = tokens(request.size), tokens(len(text))
+    message = {"role": "assistant", "content": text, "refusal": None}
+    return {
+        "id": "chatcmpl-rehearsal",
+        "object": "chat.completion",
+        "created": 0,
+        "model": request.body["model"],
+        "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
+        "usage": {
+            "prompt_tokens": read,
+            "completion_tokens": written,
+            "total_tokens": read + written,
+        },
+    }
+
+
+def error(refusal: Refusal) -> Json:
+    kind = "invalid_request_error"
+    return {"error": {"message": str(refusal), "type": kind, "param": None, "code": None}}
+
+
+def _check_strict(schema: Json) -> None:
+    require(schema.get("type") == "object", "The root of a strict schema must be an object.")
+    for node in subschemas(schema):
+        allow_only(_KEYWORDS, node, "the schema")
+        require(node.keys() & {"type", "anyOf", "$ref"}, "Each part of a schema needs a type.")
+        require("$ref" not in node or len(node) == 1, "In a schema, $ref stands alone.")
+        require(node.get("format", "date") in _FORMATS, "Unsupported format in the schema.")
+        require(node.get("type") != "array" or "items" in node, "An array schema needs items.")
+        if node.get("type") == "object":
+            closed = node.get("additionalProperties") is False
+            require(closed, "In a strict schema, additionalProperties must be false.")
+            complete = set(node.get("required", [])) == set(node.get("properties", {}))
+            require(complete, "In a strict schema, every property must be required.")

@@ -1,0 +1,105 @@
+"""The only layer that sends a request again. The SDKs' own retries are off."""
+
+import random
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field, replace
+
+import anyio
+
+from askfirst.core.errors import FatalModelError, ModelError
+from askfirst.core.models import trouble
+from askfirst.core.models.backend import Backend, Completion, Feature, ProviderError, Request
+
+# A rate limit gets about a quarter of an hour, so that a wide batch slows down and goes on.
+TRIES = {"rate limit": 25, "failure": 6, "timeout": 2}
+LONGEST_BACKOFF_S = 60
+
+
+@dataclass
+class Pace:
+    """Shared by all calls to one provider, so that a rate limit met by one holds back the rest."""
+
+    now: Callable[[], float] = anyio.current_time
+    sleep: Callable[[float], Awaitable[None]] = anyio.sleep
+    _resume_at: float = field(default=float("-inf"), init=False)
+
+    def pause(self, seconds: float) -> None:
+        self._resume_at = max(self._resume_at, self.now() + seconds)
+
+    async def wait(self) -> None:
+        while (left := self._resume_at - self.now()) > 0:
+            # Spread out, or every waiting call would hit the limit again at the same instant.
+            await self.sleep(left * random.uniform(1, 1.25) + 0.001)
+
+
+@dataclass
+class Sender:
+    """Gets one model's requests answered, and remembers what that model refuses."""
+
+    name: str
+    backend: Backend
+    pace: Pace
+    timeout: float
+    refused: set[Feature] = field(default_factory=set)
+
+    async def send(self, request: Request) -> tuple[Completion, float]:
+        """The completion, and the seconds that the answered attempt took."""
+        failures: Counter[str] = Counter()
+        while True:
+            await self.pace.wait()
+            request = _without(request, self.refused)
+            started = self.pace.now()
+            try:
+                with anyio.fail_after(self.timeout):
+                    completion = await self.backend.complete(request)
+            except TimeoutError:
+                failures["timeout"] += 1
+                if failures["timeout"] == TRIES["timeout"]:
+                    raise ModelError(
+                        f"{self.name} gave no reply within {self.timeout:g} s, "
+                        f"{TRIES['timeout']} times. Raise --model-timeout."
+                    ) from None
+            except ProviderError as error:
+                if cause := trouble.fatal_cause(error):
+                    said = trouble.describe(error)
+                    raise FatalModelError(f"{self.name}: {said}. {cause}") from None
+                if feature := trouble.refused_feature(error, request):
+                    request = _without(request, {feature})
+                else:
+                    await self._back_off(error, failures)
+            else:
+                # Only now is it known that the error was about the feature that it mentioned.
+                self.refused |= request.refused
+                return completion, self.pace.now() - started
+
+    async def _back_off(self, error: ProviderError, failures: Counter[str]) -> None:
+        said = trouble.describe(error)
+        if not trouble.may_pass(error):
+            cure = " Try a lower --max-tokens." if "token" in said else ""
+            raise ModelError(f"{self.name} refused the request: {said}.{cure}") from None
+        kind = "rate limit" if error.status == 429 else "failure"
+        failures[kind] += 1
+        if failures[kind] == TRIES[kind]:
+            cure = "Lower --parallel" if kind == "rate limit" else "Check that the server is up"
+            raise ModelError(
+                f"{self.name} failed {TRIES[kind]} times: {said}. {cure}, then run again."
+            ) from None
+        wait = trouble.retry_after(error)
+        # A rate limit that keeps saying "no wait" would otherwise use up its tries at once.
+        if wait is None or (kind == "rate limit" and failures[kind] > 3):
+            backoff = min(2 ** (failures[kind] - 1), LONGEST_BACKOFF_S) * random.uniform(0.5, 1)
+            wait = max(wait or 0, backoff)
+        if kind == "rate limit":
+            self.pace.pause(wait)
+        else:
+            await self.pace.sleep(min(wait, trouble.LONGEST_WAIT_S))
+
+
+def _without(request: Request, features: set[Feature]) -> Request:
+    return replace(
+        request,
+        temperature=None if "temperature" in features else request.temperature,
+        schema=None if "schema" in features else request.schema,
+        refused=request.refused | features,
+    )

@@ -1,0 +1,82 @@
+"""What a provider's error means: give up, ask differently, or wait."""
+
+import json
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+
+from askfirst.core.models.backend import Feature, ProviderError, Request
+from askfirst.core.secrets import redact
+
+LONGEST_WAIT_S = 900
+
+_BAD_KEY = "The key or login was refused. Check it, and that it may use this model."
+_NO_MODEL = "The provider has no such model at this address. Check the name, URL and region."
+_NO_QUOTA = "The quota or credit is spent. Raise it or wait, then run the same command again."
+_FATAL_STATUS = {401: _BAD_KEY, 402: _NO_QUOTA, 403: _BAD_KEY, 404: _NO_MODEL, 405: _NO_MODEL}
+# Providers report these under statuses that otherwise mean a bad request or a passing limit.
+_FATAL_WORDS = [
+    (400, r"API_KEY_INVALID|API key (not valid|expired)|incorrect API key", _BAD_KEY),
+    (400, r"model_not_found|invalid model|not a valid model|unexpected model name", _NO_MODEL),
+    (400, r"credit balance|billing_hard_limit|API usage limits", _NO_QUOTA),
+    (
+        429,
+        r"insufficient_quota|per[ _-]?day|daily|spend(ing)?[ _](limit|cap)|limit: 0\b",
+        _NO_QUOTA,
+    ),
+]
+_REFUSALS: dict[Feature, str] = {
+    "limit_name": r"(unsupported|unrecognized|unknown|extra).{0,80}max_(completion_)?tokens"
+    r"|max_(completion_)?tokens.{0,80}(not supported|not permitted|unsupported)",
+    "cache_marks": r"prompt_cache|cache_control",
+    "schema": r"response_format|output_config|schema|structured.output|json mode|grammar",
+    "temperature": r"temperature",
+}
+
+
+def fatal_cause(error: ProviderError) -> str | None:
+    """Why no later call can succeed either, and what to do about it."""
+    for status, words, cause in _FATAL_WORDS:
+        if error.status == status and re.search(words, error.text, re.IGNORECASE):
+            return cause
+    if error.status == 429 and (retry_after(error) or 0) > LONGEST_WAIT_S:
+        return _NO_QUOTA
+    return _FATAL_STATUS.get(error.status or 0)
+
+
+def refused_feature(error: ProviderError, request: Request) -> Feature | None:
+    """The part of the request that the provider objects to, if we can do without it."""
+    # Some local servers answer 500 to a request that fails their validation.
+    if error.status not in (400, 422, 500, 501):
+        return None
+    unused = {"temperature": request.temperature is None, "schema": request.schema is None}
+    for feature, words in _REFUSALS.items():
+        in_use = feature not in request.refused and not unused.get(feature)
+        if in_use and re.search(words, error.text, re.IGNORECASE):
+            return feature
+    return None
+
+
+def may_pass(error: ProviderError) -> bool:
+    return error.status is None or error.status in (408, 409, 429, 499) or error.status >= 500
+
+
+def retry_after(error: ProviderError) -> float | None:
+    """The seconds that the provider asks us to wait. Google puts them in the body."""
+    header = error.headers.get("retry-after", "").strip()
+    if re.fullmatch(r"\d+(\.\d+)?", header):
+        return float(header)
+    with suppress(ValueError, TypeError):
+        return max(0, (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds())
+    delay = re.search(r'"retryDelay":\s*"(\d+(?:\.\d+)?)s"', error.text)
+    return float(delay[1]) if delay else None
+
+
+def describe(error: ProviderError) -> str:
+    """The provider's own words, on one line."""
+    words = error.text
+    with suppress(ValueError, LookupError, TypeError):
+        words = str(json.loads(words)["error"]["message"])
+    words = " ".join(redact(words).split())[:400].rstrip(".")
+    return f"HTTP {error.status}: {words}" if error.status else words
