@@ -74,7 +74,7 @@ def check(request: Received) -> None:
     body = request.body
     if "project" in request.path:
         require(request.bearer, "An access token is required.", 401)
-        require(body["anthropic_version"] == "vertex-2023-10-16", "Invalid anthropic_version.")
+        require(body["anthropic_version"], "Invalid anthropic_version.")
         allow_only([*_FIELDS, "anthropic_version"], body, "the request")
     else:
         require(request.headers.get("x-api-key") or request.bearer, "x-api-key is required.", 401)
