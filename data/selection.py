@@ -125,10 +125,13 @@ def _listed(path: Path) -> list[str]:
     except OSError as error:
         raise UsageError(f"Cannot read the task ids in {path}: {error.strerror}.") from None
     lines = (re.sub(r"(^|\s)#.*", "", line) for line in text.splitlines())
-    rows = csv.reader((re.sub(r"[;\t]", ",", line) for line in lines), skipinitialspace=True)
-    ids = [id for row in rows for cell in row if (id := cell.strip().strip("'"))]
-    if ids and re.fullmatch(r"(?i)ids?|tasks?([ _]ids?)?", ids[0]):
-        del ids[0]
+    table = csv.reader((re.sub(r"[;\t]", ",", line) for line in lines), skipinitialspace=True)
+    rows = [[cell.strip().strip("'") for cell in row] for row in table if "".join(row).strip()]
+    for column, heading in enumerate(rows[0] if rows else []):
+        if re.fullmatch(r"(?i)ids?|tasks?([ _]ids?)?", heading):
+            rows = [row[column : column + 1] for row in rows[1:]]
+            break
+    ids = [id for row in rows for id in row if id]
     if not ids:
         raise UsageError(f"{path} lists no task. Save it as plain text, with one id a line.")
     return ids

@@ -67,12 +67,15 @@ def units_of(gold: Gold, requirement: str) -> tuple[Unit, ...]:
         raise UnusableGold(
             f"were written for another text (only {share:.0%} of their words are in this one)"
         )
-    labels = defaultdict(set)
+    # A model copied each unit into its category, and may have changed a quote mark on the way.
+    exact, loose = defaultdict(set), defaultdict(set)
     for text, label in gold.labels:
-        labels[text.strip()].add(label)
+        exact[text.strip()].add(label)
+        loose[_words(text)].add(label)
     units = []
     for number, text in enumerate(gold.texts, start=1):
-        categories = [category for category in CATEGORIES if category in labels[text]]
+        labels = exact[text] or loose[_words(text)]
+        categories = [category for category in CATEGORIES if category in labels]
         if len(categories) != 1:
             raise UnusableGold(
                 f"give {'both categories' if categories else 'no category'} to {text!r}"
@@ -89,4 +92,8 @@ def overlap(units: Iterable[str], requirement: str) -> float:
 
 def _stems(text: str) -> set[str]:
     """Short words are in every text, and five letters make `amended` meet `amendment`."""
-    return {word[:5] for word in re.findall(r"[^\W_]{4,}", text.lower().replace("\\n", " "))}
+    return {word[:5] for word in _words(text) if len(word) > 3}
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^\W_]+", text.lower().replace("\\n", " ")))

@@ -10,7 +10,7 @@ from askfirst.data.areas.gold import MIN_OVERLAP, overlap
 from askfirst.data.areas.release import PUBLISHED, REPO
 from askfirst.data.areas.validation import DIMENSIONS
 from askfirst.data.selection import Selection
-from askfirst.data.suites import load_suite
+from askfirst.data.suites import STARTER, load_suite
 
 ELI5, BILLSUM = "Pavithree/eli5", "FiscalNote/billsum"
 TASKS = f"data_synthesized/{ELI5}/synthesized_output.json"
@@ -174,6 +174,7 @@ def test_the_highest_version_is_read_with_the_rows_of_that_version():
     "gold",
     [
         {"overall": [BRIEF, LINKS, BRIEF], "user_specified": [BRIEF], "data_specified": [LINKS]},
+        {"overall": [BRIEF, LINKS], "user_specified": [BRIEF[:-1]], "data_specified": [LINKS]},
         {"units": [BRIEF, LINKS], "categories": {LINKS: "data_specified", BRIEF: "user_specified"}},
         [
             {"unit": BRIEF, "category": "user_specified"},
@@ -254,6 +255,12 @@ def test_a_suite_that_cannot_be_meant_is_refused(name, options, message):
     load()
     with pytest.raises(UsageError, match=message):
         load_suite(name, Selection(**options))
+
+
+def test_the_starter_suite_and_a_copy_of_its_folder_are_selected_from_alike():
+    shutil.copytree(STARTER / "requirements", "mine")
+    starter, mine = (load_suite(name, Selection(limit=2)) for name in ("starter", "mine"))
+    assert (starter.name, mine.name, len(mine.tasks)) == ("starter", "mine", 2)
 
 
 def test_only_the_selected_dataset_is_downloaded_and_then_works_offline(hub):

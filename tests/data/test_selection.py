@@ -75,6 +75,7 @@ def test_a_larger_limit_contains_the_smaller_whatever_the_order_and_spreads_even
         "# the café's picks\nblog/ada  # slow\nwiki/bo\n".encode("cp1252"),
         b'Task ID,\n"blog/ada",\n"wiki/bo",\n',
         b"blog/ada, wiki/bo\n",
+        b"remark;id\nslow;blog/ada\n;wiki/bo\n",
     ],
 )
 def test_a_file_of_ids_is_read_however_it_was_saved(tmp_path, saved):
