@@ -41,6 +41,8 @@ class Unit(Record):
     category: Category
     answer: str | None = None
     """How the scripted persona tells it. None where only the rows show it."""
+    why: str | None = None
+    """The reason that a persona who is not passive gives with the answer."""
     cues: tuple[str, ...] = ()
     """What in a question earns the answer."""
     shown_by: tuple[str, ...] = ()

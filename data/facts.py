@@ -1,0 +1,148 @@
+"""A task file's [[fact]] tables: their keys, and the checks that keep their patterns honest."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from askfirst.core.errors import UsageError
+from askfirst.core.patterns import matches, parts, plain
+from askfirst.core.statements import stated, statements
+from askfirst.core.tasks import Row, Unit
+from askfirst.data.handwritten import Form, Place
+from askfirst.data.vocabulary import expand
+
+MOST_WORDS = {"answer": 30, "why": 25}
+"""These keep a scripted reply within the limit of every style."""
+
+Patterns = Annotated[
+    tuple[str, ...],
+    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
+    Field(description="a pattern in quotes, or a list of them"),
+]
+
+
+class Fact(Form):
+    id: str = Field(min_length=1, description='a short name, such as "lost-after"')
+    text: str = Field(min_length=1, description="the requirement, as one sentence in quotes")
+    source: Literal["user", "data"] | None = Field(None, description='"user" or "data"')
+    answer: str | None = Field(None, description="the fact in the persona's words, in quotes")
+    why: str | None = Field(None, description="the persona's reason, in quotes")
+    cues: Patterns = ()
+    shown_by: Patterns = ()
+    evidence: Patterns = ()
+    conflicts: Patterns = ()
+
+
+def to_unit(fact: Fact, place: Place) -> Unit:
+    """Patterns that do not compile are reported and left out, so that the rest can be checked."""
+    in_data = fact.source == "data" or (fact.source is None and bool(fact.shown_by))
+    for key in ("answer", "why", "cues") if in_data else ():
+        if getattr(fact, key):
+            place.at(key).report(
+                "The persona never tells a fact that only the data shows. Remove this, or set "
+                'source = "user".'
+            )
+    answer = None if in_data else fact.answer or fact.text
+    for key, text in (("answer", answer), ("why", fact.why)):
+        if fact.cues and text and len(text.split()) > MOST_WORDS[key]:
+            place.at(key).report(
+                f"{len(text.split())} words are too many for a reply. "
+                f"Write `{key}` in at most {MOST_WORDS[key]}."
+            )
+    return Unit(
+        id=fact.id,
+        text=fact.text,
+        category="data_specified" if in_data else "user_specified",
+        answer=answer,
+        why=fact.why,
+        cues=_compiled(fact.cues, place.at("cues")),
+        shown_by=_compiled(fact.shown_by, place.at("shown_by"), prose=False),
+        evidence=_compiled(fact.evidence, place.at("evidence")),
+        conflicts=_compiled(fact.conflicts, place.at("conflicts")),
+    )
+
+
+def check_wording(unit: Unit, units: Sequence[Unit], request: str, place: Place) -> None:
+    for cue in unit.cues:
+        if found := matches(cue, plain(request)):
+            place.at("cues").report(
+                f"{found[0][0][0]!r} is in the request, so any question could earn this fact. "
+                "Remove it, or join it to another word with ` & `."
+            )
+    if _states(unit, unit.evidence, request):
+        place.at("evidence").report(
+            "The request already satisfies it. Ask for something that the request does not say."
+        )
+    for text in dict.fromkeys(filter(None, (unit.text, unit.answer))):
+        if unit.evidence and not _states(unit, unit.evidence, text):
+            key = "text" if text == unit.text else "answer"
+            place.at("evidence").report(
+                f"The fact's own {key} does not satisfy it. Make one pattern match a sentence of "
+                f"{plain(text)!r}."
+            )
+    for other in units:
+        if any(
+            _states(unit, unit.conflicts, t) for t in (other.text, other.answer, other.why) if t
+        ):
+            whose = "the fact's own words" if other is unit else f"the words of fact {other.id!r}"
+            place.at("conflicts").report(
+                f"It matches {whose}, so a right spec would lose this fact. Narrow it."
+            )
+
+
+def check_rows(unit: Unit, rows: Sequence[Row], place: Place) -> None:
+    shown = [as_shown(row) for row in rows]
+    for pattern in unit.shown_by:
+        if not any(re.search(pattern, text, re.IGNORECASE) for text in shown):
+            place.at("shown_by").report(
+                f"{pattern!r} matches no row. Match a line of the form `column: value`, or add "
+                "a row that shows the fact."
+            )
+    for number, text in enumerate(shown if unit.evidence else (), 1):
+        if _states(unit, unit.evidence, text):
+            place.at("evidence").report(
+                f"Row {number}, pasted into a spec, would satisfy it. Add ` & ` and words for "
+                "what the value means or what to do about it."
+            )
+            return
+
+
+def as_shown(row: Row) -> str:
+    """A row as `inspect_data` shows it."""
+    return "\n".join(
+        f"{column}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+        for column, value in row.items()
+    )
+
+
+def _states(unit: Unit, patterns: Sequence[str], text: str) -> bool:
+    possible = [pattern for pattern in patterns if matches(pattern, plain(text))]
+    return bool(possible) and any(stated(possible, statements(text), unit.text))
+
+
+def _compiled(patterns: Sequence[str], place: Place, prose: bool = True) -> tuple[str, ...]:
+    sound = []
+    for pattern in patterns:
+        try:
+            expanded = expand(pattern) if prose else pattern
+            pieces = [re.compile(p) for p in (expanded.split(" & ") if prose else [expanded])]
+            if prose:
+                parts(expanded)
+        except re.error as error:
+            place.report(
+                f"{pattern!r} is not a regular expression: {error.msg}. Put a backslash before "
+                "a bracket or other sign that is meant literally."
+            )
+        except UsageError as error:
+            place.report(str(error))
+        else:
+            if "\b" in pattern:
+                place.report(f"{pattern!r} holds a backspace. Put `\\b` in single quotes.")
+            elif any(piece.fullmatch("") for piece in pieces):
+                place.report(f"{pattern!r} matches any text. Remove the empty alternative.")
+            else:
+                sound.append(expanded)
+    return tuple(sound)

@@ -1,0 +1,46 @@
+"""The persona that needs no model: it tells the fact whose cues a question matches best."""
+
+from collections.abc import Sequence
+
+from askfirst.core.events import Asked, Question, Reply
+from askfirst.core.tasks import RequirementsKey, Style, Unit
+from askfirst.servers.personas.cues import relevance
+
+NO_VIEW = "I have no view on that."
+TOO_MUCH = "I wouldn't know where to start. Ask me about one specific thing."
+_ALREADY_TOLD = 0.5
+"""A fact that was told wins again only where the question is clearly about it."""
+
+
+class ScriptedPersona:
+    """Passive gives the bare answer, normal adds its reason, and active one related fact too."""
+
+    def __init__(self, key: RequirementsKey, style: Style) -> None:
+        self._facts = [u for u in key.units if u.category == "user_specified" and u.answer]
+        self._style = style
+
+    async def reply(self, question: Question, history: Sequence[Asked]) -> Reply:
+        scores = relevance(question, self._facts)
+        if not scores:
+            return Reply(text=TOO_MUCH if scores is None else NO_VIEW, revealed=())
+        told = {name for asked in history for name in asked.reply.revealed or ()}
+        fact = max(
+            self._facts,
+            key=lambda fact: scores.get(fact.id, 0) * (_ALREADY_TOLD if fact.id in told else 1),
+        )
+        if fact.id in told:
+            return Reply(text=f"Only what I said before. {fact.answer}", revealed=(fact.id,))
+        reason = None if self._style == "passive" else fact.why
+        text = " ".join(filter(None, (fact.answer, reason)))
+        if self._style == "active" and (related := self._related(fact, told)):
+            return Reply(
+                text=f"{text} While I think of it: {related.answer}",
+                revealed=(fact.id, related.id),
+            )
+        return Reply(text=text, revealed=(fact.id,))
+
+    def _related(self, fact: Unit, told: set[str]) -> Unit | None:
+        """The nearest fact not yet told, since authors keep related facts together."""
+        place = self._facts.index(fact)
+        untold = [other for other in self._facts if other.id not in {*told, fact.id}]
+        return min(untold, key=lambda other: abs(self._facts.index(other) - place), default=None)
