@@ -1,10 +1,10 @@
 """One interface to every model: messages in; text, or an instance of a type, out."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from copy import copy
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from askfirst.core.calls import Call, Message, Prompt, Role, Usage
 from askfirst.core.errors import ModelError, UnreadableReply
@@ -72,7 +72,7 @@ class Model:
         check: Callable[[T], None] | None = None,
     ) -> T:
         """The reply as an instance of `shape`, which is any type that pydantic can validate."""
-        form = shape_of(shape)
+        form = shape_of(cast(Hashable, shape))
         if not self._settings.rehearsal:
             rehearsed = ""
         elif stand_in is None:

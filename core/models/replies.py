@@ -14,7 +14,8 @@ _NAME = "(?:think|thinking|thought)"
 _TAG = re.compile(
     # A spec about reasoning models may name the tags: as code, in quotes or inside a sentence.
     rf"""`</?{_NAME}>[^`\n]*` | "</?{_NAME}>"
-    | (?<=\w[ ]) </?{_NAME}> (?:[ .…]*</{_NAME}>)? (?=[ ](?-i:[a-z])|[,.]\s)
+    | (?<=\w[ ]) <{_NAME}> (?:[ .…]*|[ ]and[ ]) </{_NAME}>
+    | (?<=\w[ ]) </?{_NAME}> (?=[ ](?:tag|block|token|marker|section)s?\b|[,.]\s)
     | <(?P<slash>/?){_NAME}>""",
     re.IGNORECASE | re.VERBOSE,
 )

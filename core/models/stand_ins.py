@@ -6,7 +6,6 @@ It rides at the end of the prompt, which has room for any size and passes throug
 import math
 import re
 from base64 import urlsafe_b64decode, urlsafe_b64encode
-from typing import Any
 
 from pydantic import JsonValue
 
@@ -76,14 +75,14 @@ def example(node: Schema, definitions: dict[str, Schema], depth: int = 0) -> Jso
     return PLAIN.ljust(node.get("minLength", 0), ".")[: node.get("maxLength")]
 
 
-def _number(node: Schema) -> Any:
-    low = node.get("minimum", node.get("exclusiveMinimum", -math.inf))
-    high = node.get("maximum", node.get("exclusiveMaximum", math.inf))
-    step = node.get("multipleOf", 1)
+def _number(node: Schema) -> float:
+    low: float = max(node.get(key, -math.inf) for key in ("minimum", "exclusiveMinimum"))
+    high: float = min(node.get(key, math.inf) for key in ("maximum", "exclusiveMaximum"))
+    step: float = node.get("multipleOf", 1)
     if low > -math.inf:
         value = (math.floor(low / step) + 1) * step
     else:
         value = min(step, (math.ceil(high / step) - 1) * step) if high < math.inf else step
     if value < high or value == node.get("maximum"):
         return value
-    return node.get("minimum", (low + high) / 2)
+    return low if "minimum" in node else (low + high) / 2

@@ -60,13 +60,13 @@ class Clock:
 
 
 class Scripted:
-    def __init__(self, replies):
+    def __init__(self, replies, clock):
         self._replies = replies
         self.url = None
         self.requests = []
         self.headers = []
         self.errors = []
-        self.clock = Clock()
+        self.clock = clock
         self.models = Models(self.clock.pace)
 
     @property
@@ -109,8 +109,8 @@ class Scripted:
 
 
 @asynccontextmanager
-async def scripted_model(replies):
-    scripted = Scripted(replies)
+async def scripted_model(replies, clock=None):
+    scripted = Scripted(replies, clock or Clock())
     try:
         async with serve(scripted) as scripted.url, scripted.models:
             yield scripted

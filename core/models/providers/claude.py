@@ -1,5 +1,6 @@
 """Claude, from Anthropic or through Vertex AI."""
 
+from dataclasses import replace
 from typing import Any
 
 import anthropic
@@ -45,6 +46,8 @@ class Claude:
         self._client = client
 
     async def complete(self, request: Request) -> Completion:
+        # The API has taken no temperature since its version 2026-10-21.
+        request = replace(request, temperature=None)
         try:
             message = await self._client.messages.create(**_body(request))
         except anthropic.APIStatusError as error:
@@ -86,9 +89,6 @@ def _body(request: Request) -> dict[str, Any]:
         body["system"] = system
     if request.schema:
         body["output_config"] = {"format": {"type": "json_schema", "schema": request.schema}}
-    if request.temperature is not None:
-        # Only older models take it, and the SDK has no argument for it.
-        body["extra_body"] = {"temperature": request.temperature}
     return body
 
 

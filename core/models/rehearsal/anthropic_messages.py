@@ -1,7 +1,5 @@
 """Anthropic's Messages API, and the same through Vertex AI."""
 
-import re
-
 from askfirst.core.models.rehearsal.wire import (
     Json,
     Received,
@@ -18,73 +16,33 @@ ROUTES: tuple[str, ...] = (
     "/v1/projects/{project}/locations/{region}/publishers/anthropic/models/{model}:rawPredict",
 )
 
-_FIELDS = [
-    "max_tokens",
-    "messages",
-    "system",
-    "temperature",
-    "top_k",
-    "top_p",
-    "stop_sequences",
-    "stream",
-    "metadata",
-    "output_config",
-    "thinking",
-    "tools",
-    "tool_choice",
-    "cache_control",
-    "service_tier",
-]
-_KEYWORDS = [
-    "type",
-    "title",
-    "description",
-    "default",
-    "enum",
-    "const",
-    "anyOf",
-    "allOf",
-    "$ref",
-    "$defs",
-    "definitions",
-    "properties",
-    "required",
-    "additionalProperties",
-    "items",
-    "minItems",
-    "format",
-    "pattern",
-]
-_FORMATS = [
-    "date-time",
-    "time",
-    "date",
-    "duration",
-    "email",
-    "hostname",
-    "uri",
-    "ipv4",
-    "ipv6",
-    "uuid",
-]
-_NO_TEMPERATURE = re.compile(r"claude-[a-z]+-(4-[7-9]|[5-9])\b")
+_FIELDS = """
+    max_tokens messages system temperature top_k top_p stop_sequences stream metadata
+    output_config thinking tools tool_choice cache_control service_tier
+"""
+_KEYWORDS = """
+    type title description default enum const anyOf allOf $ref $defs definitions properties
+    required additionalProperties items minItems format pattern
+"""
+_FORMATS = "date-time time date duration email hostname uri ipv4 ipv6 uuid"
+_OLD_VERSIONS = ("2023-06-01", "vertex-2023-10-16")
 
 
 def check(request: Received) -> None:
     body = request.body
     if "project" in request.path:
         require(request.bearer, "An access token is required.", 401)
-        require(body["anthropic_version"], "Invalid anthropic_version.")
-        allow_only([*_FIELDS, "anthropic_version"], body, "the request")
+        version = body["anthropic_version"]
+        allow_only(f"{_FIELDS} anthropic_version", body, "the request")
     else:
-        require(request.headers.get("x-api-key") or request.bearer, "x-api-key is required.", 401)
-        require(request.headers.get("anthropic-version"), "anthropic-version is required.")
-        allow_only([*_FIELDS, "model"], body, "the request")
+        require(request.headers.get("x-api-key") or request.bearer, "An API key is required.", 401)
+        version = request.headers["anthropic-version"]
+        allow_only(f"{_FIELDS} model", body, "the request")
+        require(body["model"], "A model is required.")
     require(body["max_tokens"] >= 0, "max_tokens cannot be negative.")
     require(not body.get("stream"), "The rehearsal API does not stream.")
-    if "temperature" in body:
-        require(not _NO_TEMPERATURE.match(_model(request)), "This model takes no temperature.")
-        require(0 <= body["temperature"] <= 1, "temperature must be from 0 to 1.")
+    sampling = body.keys() & {"temperature", "top_k", "top_p"}
+    require(version in _OLD_VERSIONS or not sampling, "temperature, top_k and top_p are removed.")
     _check_messages(body)
     if output := body.get("output_config", {}).get("format"):
         require(output["type"] == "json_schema", "output_config.format must be json_schema.")
@@ -97,7 +55,7 @@ def reply(request: Received, text: str) -> Json:
         "id": "msg_rehearsal",
         "type": "message",
         "role": "assistant",
-        "model": _model(request),
+        "model": request.path.get("model") or request.body["model"],
         "content": [{"type": "text", "text": text}],
         "stop_reason": "end_turn",
         "stop_sequence": None,
@@ -108,10 +66,6 @@ def reply(request: Received, text: str) -> Json:
 def error(refusal: Refusal) -> Json:
     kind = "authentication_error" if refusal.status == 401 else "invalid_request_error"
     return {"type": "error", "error": {"type": kind, "message": str(refusal)}}
-
-
-def _model(request: Received) -> str:
-    return request.path.get("model") or str(request.body["model"])
 
 
 def _check_messages(body: Json) -> None:
@@ -137,7 +91,7 @@ def _check_schema(schema: Json) -> None:
     for node in subschemas(schema):
         allow_only(_KEYWORDS, node, "the schema")
         require(node.get("minItems", 0) <= 1, "In a schema, minItems is 0 or 1.")
-        require(node.get("format", "date") in _FORMATS, "Unsupported format in the schema.")
+        require(node.get("format", "date") in _FORMATS.split(), "Unsupported format in the schema.")
         require(node.get("$ref", "#").startswith("#"), "A schema cannot refer to another.")
         require(not {"anyOf", "type"} <= node.keys(), "In a schema, anyOf stands without type.")
         if node.get("type") == "object":

@@ -16,52 +16,19 @@ ROUTES: tuple[str, ...] = (
     ":generateContent",
 )
 
-_FIELDS = [
-    "contents",
-    "systemInstruction",
-    "generationConfig",
-    "safetySettings",
-    "tools",
-    "toolConfig",
-    "cachedContent",
-    "labels",
-]
-_SETTINGS = [
-    "maxOutputTokens",
-    "temperature",
-    "topP",
-    "topK",
-    "seed",
-    "stopSequences",
-    "candidateCount",
-    "thinkingConfig",
-    "responseMimeType",
-    "responseSchema",
-    "responseJsonSchema",
-]
-_KEYWORDS = [
-    "$id",
-    "$defs",
-    "$ref",
-    "$anchor",
-    "type",
-    "format",
-    "title",
-    "description",
-    "enum",
-    "items",
-    "prefixItems",
-    "minItems",
-    "maxItems",
-    "minimum",
-    "maximum",
-    "anyOf",
-    "oneOf",
-    "properties",
-    "additionalProperties",
-    "required",
-    "propertyOrdering",
-]
+_FIELDS = """
+    contents systemInstruction generationConfig safetySettings tools toolConfig cachedContent
+    labels
+"""
+_SETTINGS = """
+    maxOutputTokens temperature topP topK seed stopSequences candidateCount thinkingConfig
+    responseMimeType responseSchema responseJsonSchema
+"""
+_KEYWORDS = """
+    $id $defs $ref $anchor type format title description enum items prefixItems minItems
+    maxItems minimum maximum anyOf oneOf properties additionalProperties required
+    propertyOrdering
+"""
 
 
 def check(request: Received) -> None:

@@ -14,58 +14,18 @@ from askfirst.core.models.rehearsal.wire import (
 
 ROUTES: tuple[str, ...] = ("/v1/chat/completions", "/{compatible}/v1/chat/completions")
 
-_FIELDS = [
-    "model",
-    "messages",
-    "max_tokens",
-    "max_completion_tokens",
-    "temperature",
-    "top_p",
-    "stop",
-    "seed",
-    "n",
-    "stream",
-    "stream_options",
-    "response_format",
-    "reasoning_effort",
-    "tools",
-    "tool_choice",
-    "parallel_tool_calls",
-    "user",
-    "metadata",
-    "store",
-    "service_tier",
-    "prompt_cache_key",
-    "prompt_cache_options",
-]
+_FIELDS = """
+    model messages max_tokens max_completion_tokens temperature top_p stop seed n stream
+    stream_options response_format reasoning_effort tools tool_choice parallel_tool_calls user
+    metadata store service_tier prompt_cache_key prompt_cache_options
+"""
 _ROLES = ("system", "developer", "user", "assistant", "tool")
-_KEYWORDS = [
-    "type",
-    "title",
-    "description",
-    "enum",
-    "const",
-    "anyOf",
-    "$ref",
-    "$defs",
-    "definitions",
-    "properties",
-    "required",
-    "additionalProperties",
-    "items",
-    "minItems",
-    "maxItems",
-    "minLength",
-    "maxLength",
-    "pattern",
-    "format",
-    "multipleOf",
-    "minimum",
-    "maximum",
-    "exclusiveMinimum",
-    "exclusiveMaximum",
-]
-_FORMATS = ["date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"]
+_KEYWORDS = """
+    type title description enum const anyOf $ref $defs definitions properties required
+    additionalProperties items minItems maxItems minLength maxLength pattern format multipleOf
+    minimum maximum exclusiveMinimum exclusiveMaximum
+"""
+_FORMATS = "date-time time date duration email hostname ipv4 ipv6 uuid"
 _REASONING = re.compile(r"o\d|gpt-[5-9]")
 
 
@@ -119,7 +79,7 @@ def _check_strict(schema: Json) -> None:
         allow_only(_KEYWORDS, node, "the schema")
         require(node.keys() & {"type", "anyOf", "$ref"}, "Each part of a schema needs a type.")
         require("$ref" not in node or len(node) == 1, "In a schema, $ref stands alone.")
-        require(node.get("format", "date") in _FORMATS, "Unsupported format in the schema.")
+        require(node.get("format", "date") in _FORMATS.split(), "Unsupported format in the schema.")
         require(node.get("type") != "array" or "items" in node, "An array schema needs items.")
         if node.get("type") == "object":
             closed = node.get("additionalProperties") is False

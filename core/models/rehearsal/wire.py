@@ -1,6 +1,6 @@
 """What the wire formats share. Each one checks a request, builds a reply and words a refusal."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -42,8 +42,9 @@ def require(condition: object, message: str, status: int = 400) -> None:
         raise Refusal(message, status)
 
 
-def allow_only(known: Iterable[str], given: Json, where: str) -> None:
-    extra = sorted(given.keys() - set(known))
+def allow_only(known: str, given: Json, where: str) -> None:
+    """`known` is a list of names, separated by white space."""
+    extra = sorted(given.keys() - set(known.split()))
     require(not extra, f"Unknown or unsupported in {where}: {', '.join(extra)}")
 
 

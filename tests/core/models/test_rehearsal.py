@@ -1,0 +1,192 @@
+import datetime
+import enum
+from typing import Annotated, Any, Literal
+
+import httpx2
+import pytest
+from pydantic import BaseModel, Field
+
+from askfirst.core.calls import Message, Prompt
+from askfirst.core.errors import UnreadableReply
+from askfirst.core.models.catalog import Models, ModelSpec
+from askfirst.core.models.rehearsal import rehearsal_api
+
+pytestmark = pytest.mark.anyio
+
+NAMES = [
+    "anthropic/claude-sonnet-5-5",
+    "openai/gpt-5",
+    "gemini/gemini-2.5-pro",
+    "vertex/claude-haiku-4-5@20251001",
+    "vertex/gemini-2.5-pro",
+    "openai/local@http://127.0.0.1:9/v1",
+]
+
+
+class Colour(enum.Enum):
+    RED = "red"
+
+
+class Ask(BaseModel):
+    kind: Literal["ask"]
+    title: str = Field(min_length=40, alias="Title")
+
+
+class Stop(BaseModel):
+    kind: Literal["stop"]
+
+
+class Plan(BaseModel):
+    steps: list[Annotated[Ask | Stop, Field(discriminator="kind")]] = Field(min_length=2)
+    colour: Colour = Field(description="Any colour")
+    share: float = Field(gt=0, lt=1)
+    count: int = Field(ge=10, multiple_of=5)
+    day: datetime.date
+    note: str | None = None
+
+
+class Tree(BaseModel):
+    children: list["Tree"]
+    parent: "Tree | None"
+
+
+class Loose(BaseModel):
+    answers: dict[str, int]
+    pair: tuple[int, str]
+    anything: Any
+
+
+@pytest.fixture(scope="module")
+async def url():
+    async with rehearsal_api() as url:
+        yield url
+
+
+@pytest.fixture(scope="module")
+async def rehearsed(url):
+    async with Models() as models:
+        yield lambda name: models.open(ModelSpec(name=name, rehearsal_url=url, temperature=0))
+
+
+@pytest.mark.parametrize("name", NAMES)
+async def test_every_provider_returns_a_long_stand_in_with_no_key_and_no_cost(rehearsed, name):
+    calls, stand_in = [], 'Größe "45"\n' * 20_000 + "end"
+    parts = [("system", "Rules"), ("user", "[[stand-in:Tm8=]]"), ("user", "Go")]
+    prompt = Prompt(messages=tuple(Message(role=r, content=c) for r, c in parts))
+    model = rehearsed(name).recording("persona", calls.append)
+    assert await model.text(prompt, stand_in=stand_in) == stand_in
+    assert [(call.prompt, call.cost_usd) for call in calls] == [(prompt, 0.0)]
+    assert calls[0].usage.input > 0
+    assert ("temperature" in calls[0].sent) == ("gemini" in name or "local" in name)
+
+
+@pytest.mark.parametrize("name", NAMES)
+async def test_every_provider_accepts_the_schema_of_a_demanding_type(rehearsed, name):
+    calls = []
+    model = rehearsed(name).recording("agent", calls.append)
+    plan = (await model.parse("Plan", Plan)).model_copy(update={"note": "Mine"})
+    assert await model.parse("Plan", Plan, stand_in=plan) == plan
+    assert [call.sent["output"] for call in calls] == ["json_schema"] * 2
+
+
+@pytest.mark.parametrize("shape", [Tree, Loose, list[Stop], int])
+async def test_a_type_that_providers_cannot_enforce_is_asked_for_in_words(rehearsed, shape):
+    calls = []
+    await rehearsed(NAMES[0]).recording("agent", calls.append).parse("Go", shape)
+    assert [(call.sent["output"], call.problem) for call in calls] == [("text", None)]
+    assert "JSON Schema" in calls[0].prompt.text
+
+
+@pytest.mark.parametrize("name", NAMES)
+async def test_a_type_beyond_a_made_up_reply_asks_for_a_stand_in(rehearsed, name):
+    with pytest.raises(UnreadableReply, match="pass a stand_in"):
+        await rehearsed(name).parse("Go", Annotated[str, Field(pattern=r"^Q\d$")])
+
+
+def closed(**fields):
+    schema = {"type": "object", "properties": fields, "required": list(fields)}
+    return schema | {"additionalProperties": False}
+
+
+TEXT = {"type": "string"}
+PLAIN = closed(a=TEXT)
+HI = [{"role": "user", "content": "Hi"}]
+VERTEX = "/v1/projects/p/locations/global/publishers"
+HEADERS = {"authorization": "Bearer k", "x-goog-api-key": "k", "anthropic-version": "2026-10-21"}
+
+
+def claude(schema=PLAIN, **changes):
+    output = {"format": {"type": "json_schema", "schema": schema}}
+    body = {"model": "claude", "max_tokens": 9, "messages": HI, "output_config": output}
+    return "/v1/messages", body | changes
+
+
+def vertex_claude(**changes):
+    body = claude(model=None, anthropic_version="2026-10-21")[1]
+    return f"{VERTEX}/anthropic/models/claude:rawPredict", body | changes
+
+
+def gpt(schema=PLAIN, **changes):
+    output = {"type": "json_schema", "json_schema": {"name": "a", "strict": True, "schema": schema}}
+    body = {"model": "gpt-5", "messages": HI, "response_format": output}
+    return "/v1/chat/completions", body | changes
+
+
+def gemini(schema=PLAIN, mime="application/json", root="/v1beta", **changes):
+    settings = {"responseJsonSchema": schema, "responseMimeType": mime}
+    body = {"contents": [{"parts": [{"text": "Hi"}]}], "generationConfig": settings}
+    return f"{root}/models/gemini:generateContent", body | changes
+
+
+@pytest.fixture(scope="module")
+async def post(url):
+    async with httpx2.AsyncClient(base_url=url) as client:
+        yield lambda path, body, headers=HEADERS: client.post(
+            path, json={k: v for k, v in body.items() if v is not None}, headers=headers
+        )
+
+
+@pytest.mark.parametrize(
+    "sent", [claude(), vertex_claude(), gpt(), gemini(), gemini(root=f"{VERTEX}/google")]
+)
+async def test_a_sound_request_is_answered_only_with_a_key(post, sent):
+    assert (await post(*sent)).status_code == 200
+    assert (await post(*sent, {"anthropic-version": "2026-10-21"})).status_code in (401, 403)
+
+
+CACHED = {"type": "text", "text": "Rules", "cache_control": {"type": "ephemeral"}}
+LOOP = closed(a={"$ref": "#/$defs/A"}) | {"$defs": {"A": closed(a={"$ref": "#/$defs/A"})}}
+
+
+@pytest.mark.parametrize(
+    ("sent", "named"),
+    [
+        (claude(max_tokens=None), "max_tokens"),
+        (claude(temperature=1), "temperature"),
+        (claude(messages=[]), "message"),
+        (claude(messages=[{"role": "user", "content": " "}]), "empty"),
+        (claude(system=[CACHED] * 5), "cache_control"),
+        (claude(closed(a={"type": "integer", "minimum": 1})), "minimum"),
+        (claude(closed(a={"type": "array", "items": TEXT, "minItems": 2})), "minItems"),
+        (claude(closed(a={"type": "object"})), "additionalProperties"),
+        (claude(LOOP), "recursive"),
+        (vertex_claude(anthropic_version=None), "anthropic_version"),
+        (vertex_claude(model="claude"), "model"),
+        (gpt(model=None), "model"),
+        (gpt(max_tokens=9), "max_completion_tokens"),
+        (gpt(temperature=0), "temperature"),
+        (gpt(PLAIN | {"required": []}), "required"),
+        (gpt(closed(a={"oneOf": [TEXT]})), "oneOf"),
+        (gpt(closed(a={})), "needs a type"),
+        (gpt({"type": "array", "items": TEXT}), "root"),
+        (gemini(contents=None), "contents"),
+        (gemini(contents=[{"role": "assistant", "parts": [{"text": "Hi"}]}]), "role"),
+        (gemini(mime="text/plain"), "responseMimeType"),
+        (gemini(closed(a={"const": "x"})), "const"),
+        (gemini(closed(a={"$ref": "#", "description": "x"})), "$ref"),
+    ],
+)
+async def test_what_a_real_api_refuses_is_refused(post, sent, named):
+    response = await post(*sent)
+    assert response.status_code == 400
+    assert named in response.json()["error"]["message"]
