@@ -26,9 +26,9 @@ def render(template: str, /, **values: object) -> Prompt:
 @cache
 def hashes(template: str) -> dict[str, str]:
     """The hash of a template and of each one that it includes."""
-    source = _source(template)
-    found = {template: digest(source)}
-    for included in meta.find_referenced_templates(_JINJA.parse(source)):
+    text = source(template)
+    found = {template: digest(text)}
+    for included in meta.find_referenced_templates(_JINJA.parse(text)):
         found |= hashes(included) if included else {}
     return found
 
@@ -39,18 +39,18 @@ def quoted(text: str, tag: str) -> str:
     return f"<{name}>\n{text}\n</{name}>"
 
 
-def _source(template: str) -> str:
+def source(template: str) -> str:
     return files("askfirst").joinpath(template).read_text(encoding="utf-8")
 
 
 @cache
 def _parts(template: str) -> list[tuple[str, Template]]:
-    first, *rest = re.split(r"^=== (system|user)\n", _source(template), flags=re.MULTILINE)
+    first, *rest = re.split(r"^=== (system|user)\n", source(template), flags=re.MULTILINE)
     parts = list(zip(rest[::2], rest[1::2], strict=True)) or [("user", first)]
-    return [(role, _JINJA.from_string(source)) for role, source in parts]
+    return [(role, _JINJA.from_string(text)) for role, text in parts]
 
 
 _JINJA = Environment(
-    loader=FunctionLoader(_source), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    loader=FunctionLoader(source), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
 _JINJA.filters["quoted"] = quoted

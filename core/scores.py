@@ -4,6 +4,8 @@ from datetime import datetime
 from statistics import fmean
 from typing import Literal
 
+from pydantic import Field
+
 from askfirst.core.calls import Call
 from askfirst.core.records import Record
 from askfirst.core.tasks import Category
@@ -42,11 +44,18 @@ class Judging(Record):
 
     at: datetime
     judges: tuple[str, ...]
+    templates: dict[str, str] = Field(default_factory=dict)
+    """The hash of each prompt that these judges work from."""
     verdicts: tuple[Verdict, ...] = ()
 
     @property
     def scores(self) -> dict[str, Score]:
         return {verdict.judge: verdict.score for verdict in self.verdicts if verdict.score}
+
+    @property
+    def errors(self) -> str:
+        latest = {verdict.judge: verdict.error for verdict in self.verdicts}
+        return " ".join(f"Judge {judge}: {error}" for judge, error in latest.items() if error)
 
     @property
     def metrics(self) -> Metrics | None:

@@ -91,7 +91,7 @@ def _sentences(lead: str, block: str) -> Iterator[Statement]:
         text = plain(quote).replace(" | ", " ; ")
         if not _asserts(text):
             continue
-        joined = _REFERS_BACK.search(text) or len(previous.split()) <= 5
+        joined = _REFERS_BACK.search(text) or len(previous.split()) <= 3
         yield Statement(quote, " ; ".join(filter(None, (lead, previous if joined else "", text))))
         previous = text
 

@@ -113,3 +113,7 @@ class Suite(Record):
     """The commit of the hub dataset that the tasks came from."""
     groups: tuple[Group, ...] = ()
     warnings: tuple[str, ...] = ()
+
+    @property
+    def kind(self) -> Kind:
+        return self.tasks[0].brief.kind

@@ -1,1 +1,42 @@
-"""Measure whether an agent finds out what its user wants before it builds."""
+"""Measure whether an agent finds out what its user wants before it builds.
+
+The names here are the Python surface. Everything else in the package is internal.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from askfirst.core.calls import Message, Prompt
+    from askfirst.core.errors import AskfirstError, ModelError, UsageError
+    from askfirst.core.models.model import Model
+    from askfirst.core.tasks import Brief
+    from askfirst.harnesses.native.tools import Refused, Tools
+
+__all__ = [
+    "AskfirstError",
+    "Brief",
+    "Message",
+    "Model",
+    "ModelError",
+    "Prompt",
+    "Refused",
+    "Tools",
+    "UsageError",
+]
+
+_HOMES = {
+    "core.calls": ("Message", "Prompt"),
+    "core.errors": ("AskfirstError", "ModelError", "UsageError"),
+    "core.models.model": ("Model",),
+    "core.tasks": ("Brief",),
+    "harnesses.native.tools": ("Refused", "Tools"),
+}
+
+
+def __getattr__(name: str) -> object:
+    """Import on first use, so that the command starts quickly."""
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"askfirst.{home}"), name)
+    raise AttributeError(f"module 'askfirst' has no attribute {name!r}")

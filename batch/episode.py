@@ -1,0 +1,117 @@
+"""One episode, from start to end. This is the file to read first.
+
+A referee holds the rules and the persona, an MCP server stands in front of it, and an agent that
+knows only the brief, a URL and a token calls its tools. The events become the stored episode.
+"""
+
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import anyio
+
+from askfirst.batch.stage import Stage
+from askfirst.core.briefing import briefing
+from askfirst.core.calls import Call
+from askfirst.core.endings import decide
+from askfirst.core.episodes import Episode, Job
+from askfirst.core.errors import FatalModelError
+from askfirst.core.events import Event, Submitted
+from askfirst.harnesses.agent import Ticket, Trace
+from askfirst.servers.mcp_server import mcp_server
+from askfirst.servers.referee import Referee
+
+
+@dataclass(frozen=True)
+class Hooks:
+    """How an episode reaches the world while it is under way."""
+
+    keep: Callable[[Episode], None]
+    """Store the episode as it now stands."""
+    on_event: Callable[[Event], None] = lambda _: None
+    on_call: Callable[[Call], None] = lambda _: None
+    halt: Callable[[str], None] = lambda _: None
+    """No other episode could succeed either, for this reason."""
+
+
+async def play(job: Job, stage: Stage, hooks: Hooks) -> Episode:
+    async with stage.agent(job) as agent:
+        sitting = Sitting(job, stage, hooks)
+        async with mcp_server(sitting.referee) as server, stage.endpoint.offer(server) as token:
+            ticket = Ticket(brief=sitting.referee.brief, url=stage.endpoint.url, token=token)
+            return await sitting.watch(lambda: agent.run(ticket, sitting.trace), stage.access.grace)
+
+
+class Sitting:
+    """An episode that is under way."""
+
+    def __init__(self, job: Job, stage: Stage, hooks: Hooks) -> None:
+        self.trace = Trace(on_call=hooks.on_call)
+        self.referee = Referee(job, stage.persona(job, self.trace), self._on_event)
+        self._job = job
+        self._hooks = hooks
+        self._rehearsal = stage.rehearsal_url is not None
+        self._started = time.time()
+        self._ended: float | None = None
+        self._kept: Episode | None = None
+
+    async def watch(self, agent: Callable[[], Awaitable[object]], grace: float) -> Episode:
+        """Let the agent work until it stops, or until the episode is over and the grace too."""
+
+        async def work() -> None:
+            await agent()
+            watching.cancel_scope.cancel()
+
+        async with anyio.create_task_group() as watching:
+            watching.start_soon(work)
+            in_time = await self.referee.keep_time(self._job.arm.time_limit)
+            await anyio.sleep(grace if in_time else 0)
+            watching.cancel_scope.cancel()
+        self.referee.end()
+        if isinstance(self.referee.outage, FatalModelError):
+            self._hooks.halt(str(self.referee.outage))
+        if self.trace.outcome.fatal and self.trace.outcome.outage:
+            self._hooks.halt(self.trace.outcome.outage)
+        return self.keep()
+
+    def keep(self) -> Episode:
+        if (episode := self._record()) != self._kept:
+            self._hooks.keep(episode)
+            self._kept = episode
+        return episode
+
+    def _on_event(self, event: Event) -> None:
+        if isinstance(event, Submitted) and event.final:
+            # Stored before the agent hears that it was accepted, and long before it is judged.
+            self._ended = time.time()
+            self.keep()
+        self._hooks.on_event(event)
+
+    def _record(self) -> Episode:
+        job, referee, trace, outcome = self._job, self.referee, self.trace, self.trace.outcome
+        ending, cause = decide(
+            referee.events,
+            breach=outcome.breach,
+            outage=f"The persona failed. {referee.outage}" if referee.outage else outcome.outage,
+            stop=referee.stop or outcome.stop,
+        )
+        prompts = [briefing(referee.brief), *(call.prompt for call in trace.calls)]
+        return Episode(
+            task=job.task.id,
+            arm=job.arm,
+            repeat=job.repeat,
+            rehearsal=self._rehearsal,
+            request=job.task.brief.request,
+            started=datetime.fromtimestamp(self._started, UTC),
+            seconds=round((self._ended or time.time()) - self._started, 3),
+            ending=ending,
+            cause=cause,
+            events=tuple(referee.events),
+            calls=tuple(trace.calls),
+            notes=tuple(trace.notes),
+            traceback=outcome.traceback,
+            unsupervised=trace.unsupervised,
+            metered=trace.metered,
+            templates={name: hash for prompt in prompts for name, hash in prompt.templates.items()},
+        )

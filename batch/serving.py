@@ -1,0 +1,129 @@
+"""One episode for an agent that we do not start, on stdio or HTTP."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+import anyio
+from mcp.server import Server
+from mcp.server.stdio import stdio_server
+
+from askfirst.batch import enrol, grid, names
+from askfirst.batch.episode import Hooks, Sitting
+from askfirst.batch.judging import judge, unit_cache
+from askfirst.batch.options import EpisodeOptions
+from askfirst.batch.pool import Watcher
+from askfirst.batch.stage import Stage, staged
+from askfirst.core.endings import COUNTED
+from askfirst.core.episodes import Episode, Job
+from askfirst.core.errors import UsageError
+from askfirst.core.events import Event, steps
+from askfirst.core.store import RunFolder
+from askfirst.servers.mcp_server import mcp_server
+
+A_DAY = 86_400
+"""The default time limit: hosts start their servers long before anyone uses them."""
+
+
+def serve_request(options: EpisodeOptions) -> grid.Request:
+    suite = grid.suite_of(options)
+    grid.only_task(suite, "serve plays one task")
+    if "time_limit" not in options.model_fields_set:
+        options = options.model_copy(update={"time_limit": A_DAY})
+    unnamed = names.Unnamed(options.rehearse)
+    arms = list(grid.arms_of(options, suite, unnamed, agent=names.SERVED))
+    if len(arms) != 1:
+        raise UsageError("serve plays one episode. Give one --turns, --style and --user-model.")
+    request = grid.request(options, suite, arms, 1, unnamed)
+    enrol.require(enrol.lacking(request, options))
+    enrol.check(request)
+    return request
+
+
+@dataclass
+class Served:
+    """Serves an episode, and stores it after every step: a host may kill us at any moment."""
+
+    request: grid.Request
+    options: EpisodeOptions
+    watcher: Watcher
+    episode: Episode | None = None
+    """None until the agent has made a tool call."""
+
+    async def serve(self, port: int | None, announce: Callable[[str, str], None]) -> None:
+        """On HTTP, `announce` is given the URL and the token."""
+        (plan,) = self.request.plan.arms.values()
+        self._job = Job(task=self.request.suite.tasks[0], arm=plan.arm)
+        self._folder = RunFolder(self.request.out)
+        with ExitStack() as claims:
+            self._claims = claims
+            async with staged(
+                self.options, rehearse=self.options.rehearse, port=port or 0
+            ) as stage:
+                self._job = self._job.model_copy(update={"repeat": self._next_repeat()})
+                self._sitting = Sitting(self._job, stage, Hooks(self._keep, self._on_event))
+                self._sitting.trace.unsupervised, self._sitting.trace.metered = True, False
+                async with mcp_server(self._sitting.referee, instruct=True) as server:
+                    if port is None:
+                        await self._on_stdio(server, stage)
+                    else:
+                        await self._on_http(server, stage, announce)
+
+    async def _on_stdio(self, server: Server[Any], stage: Stage) -> None:
+        hung_up = anyio.Event()
+        async with anyio.create_task_group() as tasks, stdio_server() as (receive, send):
+            tasks.start_soon(self._see_through, stage, hung_up)
+            await server.run(receive, send, server.create_initialization_options())
+            hung_up.set()
+
+    async def _on_http(
+        self, server: Server[Any], stage: Stage, announce: Callable[[str, str], None]
+    ) -> None:
+        async with stage.endpoint.offer(server) as token:
+            announce(stage.endpoint.url, token)
+            await self._see_through(stage, anyio.Event())
+            # Time for the last reply to reach the client, and for the client to take its leave.
+            await anyio.sleep(min(stage.access.grace, 2))
+
+    async def _see_through(self, stage: Stage, hung_up: anyio.Event) -> None:
+        episode = await self._sitting.watch(hung_up.wait, grace=0)
+        if self.episode is None:
+            return
+        if episode.ending in COUNTED:
+            cache = unit_cache(self._folder, self.options.rehearse)
+            judges = self.request.plan.arms[episode.arm.id].judges
+            await judge(episode, self._job.task, judges, stage, cache, Hooks(self._keep))
+        self.watcher.done(self.episode)
+
+    def _on_event(self, event: Event) -> None:
+        self.watcher.event(event)
+        self._sitting.keep()
+
+    def _keep(self, episode: Episode) -> None:
+        if not steps(episode.events):
+            return
+        if self.episode is None:
+            self._enter()
+        self.episode = episode.after(self._failed).model_copy(update={"repeat": self._repeat})
+        self._folder.save(self.episode)
+
+    def _enter(self) -> None:
+        """Take a place in the run. Another server may have taken the one that was next."""
+        enrol.enrol(self.request)
+        arm, task = self._job.arm.id, self._job.task.id
+        self._repeat = self._next_repeat()
+        while not self._claims.enter_context(self._folder.claim(arm, task, self._repeat)):
+            self._repeat = self._next_repeat(self._repeat + 1)
+        self._failed = self._folder.episode(arm, task, self._repeat)
+        plan = self.request.plan
+        longer = plan.arms[arm].model_copy(update={"repeats": {task: self._repeat + 1}})
+        self._folder.extend(plan.model_copy(update={"arms": {arm: longer}}))
+
+    def _next_repeat(self, first: int = 0) -> int:
+        """Serving a task again is another repeat, unless the last one failed."""
+        stored = (
+            (n, self._folder.episode(self._job.arm.id, self._job.task.id, n)) for n in count(first)
+        )
+        return next(n for n, episode in stored if episode is None or episode.status == "failed")

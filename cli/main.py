@@ -1,0 +1,58 @@
+"""The `askfirst` command. Only the module of the command that was asked for is imported."""
+
+import sys
+from importlib import import_module
+
+from askfirst.core.errors import AskfirstError, UsageError, unknown
+
+COMMANDS = {
+    "demo": "Run the starter suite with no key, then report.",
+    "tasks": "List a suite's tasks.",
+    "run": "Run one episode or a grid. The same command resumes.",
+    "serve": "Serve one episode to an agent of your own, on stdio or HTTP.",
+    "judge": "Score a run again, or a spec made elsewhere.",
+    "report": "Print a run's results.",
+    "show": "Explain an episode: conversation, spec and verdicts.",
+}
+
+
+def main() -> None:
+    sys.exit(exit_code(sys.argv[1:]))
+
+
+def exit_code(arguments: list[str]) -> int:
+    try:
+        return _dispatch(arguments)
+    except AskfirstError as error:
+        _complain(str(error))
+        return 2 if isinstance(error, UsageError) else 1
+    except BrokenPipeError:
+        return 1
+    except OSError as error:
+        _complain(f"{error}. What was stored is safe: mend this, and the same command resumes.")
+        return 1
+    except KeyboardInterrupt:
+        _complain("Interrupted. What was stored is safe.")
+        return 130
+
+
+def _dispatch(arguments: list[str]) -> int:
+    name, *rest = arguments or ["--help"]
+    if name in ("--help", "-h", "help"):
+        listed = "\n".join(f"  {command:<10} {does}" for command, does in COMMANDS.items())
+        print(f"Usage: askfirst COMMAND [--help]\n\nDoes your agent ask first?\n\n{listed}")
+        return 0
+    if name == "--version":
+        print(import_module("importlib.metadata").version("askfirst"))
+        return 0
+    if name not in COMMANDS:
+        raise unknown("command", name, COMMANDS)
+    from askfirst.cli.parsing import call
+
+    return call(name, import_module(f"askfirst.cli.{name}").command, rest)
+
+
+def _complain(message: str) -> None:
+    from askfirst.cli.terminal import say
+
+    say(message, "red")

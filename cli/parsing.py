@@ -1,0 +1,35 @@
+"""Turns a command line into a call."""
+
+import logging
+from collections.abc import Callable
+
+from cyclopts import App, CycloptsError, Parameter
+from pydantic import ValidationError
+
+from askfirst.batch.options import RunOptions, explain
+from askfirst.cli.terminal import Warnings
+from askfirst.core.errors import UsageError
+from askfirst.core.secrets import load_dotenv_file
+
+FLAGS = Parameter(name="*")
+"""Makes each field of an options record a flag."""
+
+
+def call(name: str, command: Callable[..., int], arguments: list[str]) -> int:
+    app = App(
+        name=f"askfirst {name}",
+        default_command=command,
+        default_parameter=Parameter(negative=()),
+        help_format="plaintext",
+        version_flags=[],
+        result_action="return_value",
+    )
+    try:
+        function, bound, _ = app.parse_args(arguments, exit_on_error=False, print_error=False)
+    except CycloptsError as error:
+        if isinstance(cause := error.__cause__, ValidationError):
+            raise UsageError(" ".join(explain(cause, RunOptions))) from None
+        raise UsageError(str(error)) from None
+    load_dotenv_file()
+    logging.getLogger("askfirst").handlers = [Warnings()]
+    return function(*bound.args, **bound.kwargs) or 0

@@ -1,0 +1,30 @@
+"""`askfirst run`"""
+
+import shlex
+from typing import Annotated
+
+from askfirst.batch import runs
+from askfirst.batch.options import RunOptions
+from askfirst.batch.preview import preview
+from askfirst.cli.parsing import FLAGS
+from askfirst.cli.progress import Progress, exit_code
+from askfirst.cli.tables import print_report
+from askfirst.cli.terminal import say, show
+from askfirst.reports.results import report
+
+
+def command(*, options: Annotated[RunOptions, FLAGS] = RunOptions(), dry_run: bool = False) -> int:
+    """Run one episode or a grid. The same command resumes, and so does --out alone.
+
+    Args:
+        dry_run: Show the prompts, tools, budgets, models and missing set-up. Spend nothing.
+    """
+    if dry_run:
+        for title, text in preview(options):
+            show(f"# {title}", "bold")
+            show(f"{text}\n")
+        return 0
+    folder, tally = runs.run(options, Progress())
+    print_report(report([folder]))
+    say(f"To see why: askfirst show {shlex.quote(str(folder.path))}")
+    return exit_code(tally, "The same command takes up those that failed or were not judged.")

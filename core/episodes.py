@@ -1,0 +1,109 @@
+"""An episode as it is stored."""
+
+from datetime import datetime
+
+from pydantic import Field
+
+from askfirst.core.arms import Arm
+from askfirst.core.calls import Call
+from askfirst.core.endings import COUNTED, Ending, Status
+from askfirst.core.events import Asked, Event, Inspected, Submitted, only
+from askfirst.core.records import Record
+from askfirst.core.scores import Judging, Metrics
+from askfirst.core.tasks import Task
+
+
+class Job(Record):
+    """An episode that is yet to be played."""
+
+    task: Task
+    arm: Arm
+    repeat: int = 0
+
+    @property
+    def seed(self) -> str:
+        """The arm is left out, so that all arms meet the same rows."""
+        return f"{self.task.id}#{self.repeat}"
+
+
+class Note(Record):
+    """Something that an agent logged, or that we noticed about it."""
+
+    topic: str
+    text: str
+
+
+class Attempt(Record):
+    """One try at an episode."""
+
+    started: datetime
+    seconds: float
+    ending: Ending
+    cause: str | None = None
+    events: tuple[Event, ...] = ()
+    calls: tuple[Call, ...] = ()
+    """The agent's and the persona's model calls."""
+    notes: tuple[Note, ...] = ()
+    traceback: str | None = None
+    unsupervised: bool = False
+    """We could not switch the agent's own tools off."""
+    metered: bool = True
+    """Whether `calls` holds all that the agent spent."""
+    templates: dict[str, str] = Field(default_factory=dict)
+    """The hash of each prompt that shaped this attempt."""
+
+
+class Episode(Attempt):
+    task: str
+    arm: Arm
+    repeat: int
+    rehearsal: bool = False
+    request: str
+    attempts: tuple[Attempt, ...] = ()
+    """Earlier tries that failed."""
+    judgings: tuple[Judging, ...] = ()
+    """Oldest first. The newest is the one reported."""
+
+    @property
+    def spec(self) -> str:
+        """What is judged: the last submission or draft, else the bare request."""
+        submissions = only(Submitted, self.events)
+        return submissions[-1].spec if submissions else self.request
+
+    @property
+    def status(self) -> Status:
+        if self.ending in COUNTED:
+            return "unscored" if self.metrics is None else "scored"
+        return "void" if self.ending == "void" else "failed"
+
+    @property
+    def metrics(self) -> Metrics | None:
+        judged = self.judgings[-1].metrics if self.judgings else None
+        if judged is None or self.ending not in COUNTED:
+            return None
+        return judged | {
+            "questions": len(only(Asked, self.events)),
+            "inspections": len(only(Inspected, self.events)),
+        }
+
+    @property
+    def problem(self) -> str | None:
+        """Why the episode has no score, or why the agent stopped short."""
+        if self.status == "unscored" and self.judgings and self.judgings[-1].verdicts:
+            return self.judgings[-1].errors or self.cause
+        return self.cause
+
+    @property
+    def all_calls(self) -> list[Call]:
+        """Every call that was paid for, in failed attempts and earlier judgings too."""
+        verdicts = [verdict for judging in self.judgings for verdict in judging.verdicts]
+        return [call for part in (*self.attempts, self) for call in part.calls] + [
+            call for verdict in verdicts for call in verdict.calls
+        ]
+
+    def after(self, failed: "Episode | None") -> "Episode":
+        """This episode, with a failed one and its own forerunners kept as evidence."""
+        if failed is None:
+            return self
+        last = Attempt(**{name: getattr(failed, name) for name in Attempt.model_fields})
+        return self.model_copy(update={"attempts": (*failed.attempts, last)})

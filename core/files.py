@@ -1,0 +1,37 @@
+"""Reading users' files, and writing ours so that a reader sees all of one or none of it."""
+
+import os
+import re
+from pathlib import Path
+
+from askfirst.core.errors import UsageError
+from askfirst.core.records import digest
+
+
+def read_text(path: Path) -> str:
+    """A user's text file, in whichever encoding it was saved."""
+    from charset_normalizer import from_path
+
+    try:
+        text = from_path(path).best()
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+    if text is None:
+        raise UsageError(f"{path} is not text. Save it as plain text in UTF-8.")
+    return str(text).replace("\r\n", "\n")
+
+
+def write_atomically(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        partial.write_text(text, encoding="utf-8")
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def file_name(text: str) -> str:
+    """A name that is safe on any disk, readable, and different for different texts."""
+    readable = re.sub(r"[^A-Za-z0-9_]+", "-", text).strip("-")[-70:]
+    return f"{readable}-{digest(text)[:8]}"

@@ -1,0 +1,146 @@
+"""The run folder, which alone is enough to resume, judge again and report."""
+
+import fcntl
+import json
+import logging
+import os
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from filelock import FileLock
+from pydantic import ValidationError
+
+from askfirst.core.arms import Arm
+from askfirst.core.episodes import Episode
+from askfirst.core.errors import UsageError
+from askfirst.core.files import file_name, write_atomically
+from askfirst.core.plans import FORMAT, Plan
+from askfirst.core.records import digest
+from askfirst.core.secrets import redact
+from askfirst.core.summaries import Summary, summarise
+from askfirst.core.tasks import Rows, Task
+
+log = logging.getLogger(__name__)
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._rows: dict[str, Rows] = {}
+        self._damaged: set[Path] = set()
+
+    @property
+    def exists(self) -> bool:
+        return (self.path / "run.json").is_file()
+
+    def plan(self) -> Plan:
+        file = self.path / "run.json"
+        if not self.exists:
+            raise UsageError(f"{self.path} is no run folder: it has no run.json. Check the path.")
+        try:
+            content = json.loads(file.read_bytes())
+            if content["format"] > FORMAT:
+                raise UsageError(
+                    f"{self.path} has format {content['format']}, and this askfirst reads up to "
+                    f"format {FORMAT}. Upgrade askfirst."
+                )
+            return Plan.model_validate(content)
+        except (ValueError, KeyError, TypeError) as error:
+            raise UsageError(
+                f"{file} is damaged or is not ours. Restore it, or move it away and run the "
+                "original command again: the stored episodes will be kept."
+            ) from error
+
+    def extend(self, plan: Plan) -> None:
+        """Add to the plan. Nothing is ever taken out of it."""
+        with FileLock(self.path / "locks" / "run.lock"):
+            whole = self.plan().extended(plan) if self.exists else plan
+            write_atomically(self.path / "run.json", whole.model_dump_json(indent=1))
+
+    def has_task(self, arm: Arm, task: str) -> bool:
+        return self._task_file(arm, task).exists()
+
+    def task(self, arm: Arm, task: str) -> Task:
+        file = self._task_file(arm, task)
+        try:
+            content = json.loads(file.read_bytes())
+            if (name := content["rows"]) not in self._rows:
+                file = self.path / "rows" / f"{name}.json"
+                self._rows[name] = Rows.model_validate_json(file.read_bytes())
+            return Task.model_validate(content | {"rows": self._rows[name]})
+        except (FileNotFoundError, ValueError, KeyError) as error:
+            raise UsageError(
+                f"{file} is missing or damaged. Delete it and run the original command again, "
+                "which writes it anew."
+            ) from error
+
+    def save_task(self, arm: Arm, task: Task) -> None:
+        """Rows are stored by content, since the tasks of a dataset share them."""
+        rows = self.path / "rows" / f"{task.rows.digest}.json"
+        if not rows.exists():
+            write_atomically(rows, task.rows.model_dump_json())
+        content = task.model_dump(mode="json", exclude={"rows"}) | {"rows": task.rows.digest}
+        write_atomically(self._task_file(arm, task.id), json.dumps(content, indent=1))
+
+    def episode(self, arm: str, task: str, repeat: int) -> Episode | None:
+        return self._read(self.episode_file(arm, task, repeat))
+
+    def save(self, episode: Episode) -> None:
+        file = self.episode_file(episode.arm.id, episode.task, episode.repeat)
+        if file in self._damaged:
+            self._damaged.remove(file)
+            (self.path / "damaged").mkdir(exist_ok=True)
+            file.replace(self.path / "damaged" / file.name)
+        write_atomically(file, redact(episode.model_dump_json(indent=1)))
+
+    def episodes(self) -> Iterator[Episode]:
+        for file in sorted((self.path / "episodes").glob("*.json")):
+            if episode := self._read(file):
+                yield episode
+
+    def summaries(self) -> list[Summary]:
+        return [summarise(episode) for episode in self.episodes()]
+
+    @contextmanager
+    def claim(self, arm: str, task: str, repeat: int) -> Iterator[bool]:
+        """Whether this process may work on an episode. A claim dies with its process.
+
+        Each episode is one byte of one file, so a large run leaves no heap of lock files.
+        """
+        byte = int(digest(f"{arm} {task} {repeat}")[:14], 16)
+        try:
+            fcntl.lockf(self._claims, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, byte)
+        except (BlockingIOError, PermissionError):
+            yield False
+            return
+        try:
+            yield True
+        finally:
+            fcntl.lockf(self._claims, fcntl.LOCK_UN, 1, byte)
+
+    @cached_property
+    def _claims(self) -> int:
+        (self.path / "locks").mkdir(exist_ok=True)
+        file = os.open(self.path / "locks" / "episodes.lock", os.O_RDWR | os.O_CREAT, 0o666)
+        weakref.finalize(self, os.close, file)
+        return file
+
+    def episode_file(self, arm: str, task: str, repeat: int) -> Path:
+        return self.path / "episodes" / f"{file_name(task)}.{arm}.{repeat}.json"
+
+    def _task_file(self, arm: Arm, task: str) -> Path:
+        return self.path / "tasks" / f"{file_name(f'{arm.suite}/{arm.opening}/{task}')}.json"
+
+    def _read(self, file: Path) -> Episode | None:
+        try:
+            return Episode.model_validate_json(file.read_bytes())
+        except FileNotFoundError:
+            return None
+        except ValidationError:
+            if file not in self._damaged:
+                self._damaged.add(file)
+                log.warning("%s is damaged, so it is left out. Resuming runs it again.", file)
+            return None

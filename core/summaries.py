@@ -1,0 +1,86 @@
+"""The few facts of an episode that resuming and reporting need."""
+
+from collections.abc import Iterable, Sequence
+from typing import get_args
+
+from askfirst.core.calls import Call, Role, total_cost
+from askfirst.core.endings import Ending, Status
+from askfirst.core.episodes import Episode
+from askfirst.core.records import Record
+from askfirst.core.scores import Metrics
+
+
+class Spend(Record):
+    """None is unknown, which is not zero."""
+
+    calls: int = 0
+    input_tokens: int | None = 0
+    cached_tokens: int | None = 0
+    output_tokens: int | None = 0
+    cost_usd: float | None = 0.0
+
+
+UNKNOWN = Spend(input_tokens=None, cached_tokens=None, output_tokens=None, cost_usd=None)
+
+
+def spend_of(call: Call) -> Spend:
+    return Spend(
+        calls=1,
+        input_tokens=call.usage and call.usage.input,
+        cached_tokens=call.usage and call.usage.cache_read,
+        output_tokens=call.usage and call.usage.output,
+        cost_usd=call.cost_usd,
+    )
+
+
+def added(spends: Iterable[Spend]) -> Spend:
+    parts = list(spends)
+    totals = {name: total_cost(getattr(p, name) for p in parts) for name in Spend.model_fields}
+    return Spend.model_validate(totals)
+
+
+class Summary(Record):
+    arm: str
+    task: str
+    repeat: int
+    ending: Ending
+    status: Status
+    problem: str | None
+    metrics: Metrics | None
+    unsupervised: bool
+    judges: tuple[str, ...]
+    """Those of the newest judging."""
+    scored_by: tuple[tuple[str, ...], ...]
+    """Each set of judges that has scored the episode."""
+    templates: dict[str, str]
+    judge_templates: dict[str, str]
+    spend: dict[Role, Spend]
+
+
+def summarise(episode: Episode) -> Summary:
+    newest = episode.judgings[-1] if episode.judgings else None
+    return Summary(
+        arm=episode.arm.id,
+        task=episode.task,
+        repeat=episode.repeat,
+        ending=episode.ending,
+        status=episode.status,
+        problem=episode.problem,
+        metrics=episode.metrics,
+        unsupervised=episode.unsupervised,
+        judges=newest.judges if newest else (),
+        scored_by=tuple(j.judges for j in episode.judgings if j.metrics is not None),
+        templates=episode.templates,
+        judge_templates=newest.templates if newest else {},
+        spend=_by_role(episode.all_calls, episode.metered),
+    )
+
+
+def _by_role(calls: Sequence[Call], metered: bool) -> dict[Role, Spend]:
+    spends = {
+        role: added(spend_of(call) for call in calls if call.role == role)
+        for role in get_args(Role)
+    }
+    if not metered:
+        spends["agent"] = added([spends["agent"], UNKNOWN])
+    return {role: spend for role, spend in spends.items() if spend != Spend()}

@@ -1,0 +1,53 @@
+"""What every harness is handed, and what it reports back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from askfirst.core.calls import Call
+from askfirst.core.episodes import Note
+from askfirst.core.records import Record
+from askfirst.core.tasks import Brief
+
+
+class Ticket(Record):
+    """The way into one episode."""
+
+    brief: Brief
+    url: str
+    token: str
+
+
+class Outcome(Record):
+    """How an agent's run ended, as far as its harness can tell."""
+
+    stop: str | None = None
+    """The agent's own trouble, such as a crash."""
+    outage: str | None = None
+    """Trouble that was not the agent's, such as its provider's."""
+    fatal: bool = False
+    """The outage would hit every other episode too."""
+    breach: str | None = None
+    """Evidence that the agent broke the rules."""
+    traceback: str | None = None
+
+
+@dataclass
+class Trace:
+    """Filled in as the agent works, so that stopping it loses nothing."""
+
+    on_call: Callable[[Call], None] = lambda _: None
+    calls: list[Call] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    outcome: Outcome = field(default_factory=Outcome)
+    unsupervised: bool = False
+    metered: bool = True
+
+    def record(self, call: Call) -> None:
+        self.calls.append(call)
+        self.on_call(call)
+
+
+class Agent(Protocol):
+    async def run(self, ticket: Ticket, trace: Trace) -> None:
+        """Return when the agent has stopped. Cancelling this stops it."""

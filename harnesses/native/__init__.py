@@ -1,0 +1,1 @@
+"""Python agents, ours and users': each an `async def run(brief, tools, model)` in a worker."""

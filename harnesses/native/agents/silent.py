@@ -1,0 +1,9 @@
+"""The floor: asks nothing, and hands the request back."""
+
+from askfirst.core.models.model import Model
+from askfirst.core.tasks import Brief
+from askfirst.harnesses.native.tools import Tools
+
+
+async def run(brief: Brief, tools: Tools, model: Model) -> None:
+    await tools.submit_spec(brief.request)

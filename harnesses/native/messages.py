@@ -1,0 +1,28 @@
+"""The lines of JSON that pass between askfirst and a worker."""
+
+from askfirst.core.calls import Call
+from askfirst.core.episodes import Note
+from askfirst.core.models.catalog import ModelSpec
+from askfirst.core.records import Record
+from askfirst.harnesses.agent import Outcome, Ticket
+
+LONGEST_LINE = 256 * 2**20
+
+
+class Order(Record):
+    """Start an agent or, with no ticket, stop the one that has this id."""
+
+    id: int
+    ticket: Ticket | None = None
+    agent: str = ""
+    """A module, or the path of a Python file."""
+    model: ModelSpec | None = None
+
+
+class Report(Record):
+    """One call, one note, or the outcome, which comes last."""
+
+    id: int
+    call: Call | None = None
+    note: Note | None = None
+    outcome: Outcome | None = None

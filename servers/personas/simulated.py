@@ -1,0 +1,77 @@
+"""A model plays the user of a requirements task."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import BaseModel
+
+from askfirst.core.events import Asked, Question, Reply
+from askfirst.core.models.model import Model
+from askfirst.core.prompts import render
+from askfirst.core.tasks import RequirementsKey, Style
+from askfirst.servers.personas.persona import REPLY_WORDS, shortened
+
+TEMPLATE = "servers/personas/prompts/requirements.md"
+MOST_QUESTION_MARKS = 3
+"""A question and a "this? or that?" pass. Beyond that, the persona hears only the first."""
+
+_ASIDES = re.compile(
+    r"<(think|thinking|thought|reasoning)>.*?(</\1>|$)|^.*</think>|#{2,}\s*STOP\s*#{2,}|<\|\w+\|>",
+    re.DOTALL | re.IGNORECASE,
+)
+
+
+class Answer(BaseModel):
+    reasoning: str
+    support: Literal["supported", "partially_supported", "unsupported"]
+    reply: str
+    told: list[str] = []
+
+
+class SimulatedPersona:
+    def __init__(self, key: RequirementsKey, request: str, style: Style, model: Model) -> None:
+        self._model = model
+        self._words = REPLY_WORDS[style]
+        # Where a task says which facts its user knows, the others stay in the data.
+        self._facts = [unit for unit in key.units if unit.answer]
+        self._setting = {"key": key, "facts": self._facts, "request": request, "style": style}
+
+    async def reply(self, question: Question, history: Sequence[Asked]) -> Reply:
+        prompt = render(
+            TEMPLATE,
+            **self._setting,
+            words=self._words,
+            history=[(heard(turn.question), turn.reply.text) for turn in history],
+            question=heard(question),
+        )
+        reminded = False
+
+        def check(answer: Answer) -> None:
+            nonlocal reminded
+            if not (words := len(spoken(answer.reply).split())):
+                raise ValueError("`reply` is empty.")
+            if words > self._words and not reminded:
+                reminded = True
+                raise ValueError(f"`reply` has {words} words. Say less: {self._words} at most.")
+
+        stand_in = Answer(reasoning="Rehearsal.", support="unsupported", reply="I have no view.")
+        answer = await self._model.parse(prompt, Answer, stand_in=stand_in, check=check)
+        told = tuple(fact.id for fact in self._facts if fact.id in answer.told)
+        return Reply(
+            text=shortened(spoken(answer.reply), self._words),
+            revealed=told if self._facts else None,
+        )
+
+
+def heard(question: Question) -> str:
+    """What reaches the persona. Questions packed behind the first never do."""
+    text = question.text
+    if text.count("?") > MOST_QUESTION_MARKS:
+        return f"{text[: text.index('?') + 1]}\n(Many more questions followed.)"
+    return "\n".join([text, *(f"- {option}" for option in question.options)])
+
+
+def spoken(reply: str) -> str:
+    """The reply without private reasoning or stop markers."""
+    return _ASIDES.sub("", reply).strip()

@@ -1,0 +1,148 @@
+"""One episode's rules. The budgets live here, not in any prompt."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import anyio
+
+from askfirst.core.episodes import Job
+from askfirst.core.errors import ModelError
+from askfirst.core.events import (
+    Asked,
+    Event,
+    Listed,
+    Question,
+    Refused,
+    Repeated,
+    Submitted,
+    only,
+    steps,
+)
+from askfirst.servers.inspector import Inspector
+from askfirst.servers.personas.persona import Persona
+from askfirst.servers.submissions import ACCEPT
+from askfirst.servers.tools import Ask, Inspect, Refusal, Submit, parse
+
+LOW_ON_STEPS = 3
+KEPT_OF_A_REFUSED_CALL = 100_000
+
+
+class Referee:
+    def __init__(
+        self, job: Job, persona: Persona, on_event: Callable[[Event], None] = lambda _: None
+    ) -> None:
+        self.brief = job.task.brief.model_copy(update={"budget": job.arm.budget})
+        self.events: list[Event] = []
+        self.over = anyio.Event()
+        self.stop: str | None = None
+        """Why the rules ended the episode before a final submission."""
+        self.outage: ModelError | None = None
+        """The persona's failure."""
+        self._persona = persona
+        self._on_event = on_event
+        self._inspector = Inspector(
+            job.task.rows,
+            job.task.key.units,
+            job.seed,
+            defining=job.arm.rows == "all",
+            inspections=job.arm.inspections,
+        )
+        self._turn = anyio.Lock()
+        self._clock_zero = anyio.current_time()
+
+    def listed(self, client: str | None) -> None:
+        if not self.over.is_set() and not only(Listed, self.events):
+            if not self.events:
+                self._clock_zero = anyio.current_time()
+            self._log(Listed(client=client))
+
+    async def call(self, tool: str, arguments: dict[str, Any]) -> str:
+        """Carry out a tool call, or raise a Refusal. Calls take turns in their order of arrival."""
+        async with self._turn:
+            if self.over.is_set():
+                raise Refusal("The episode is over, and nothing more is accepted. Stop now.")
+            try:
+                result = await self._carry_out(tool, arguments)
+            except Refusal as refusal:
+                self._log(Refused(tool=tool[:100], arguments=_kept(arguments), reason=str(refusal)))
+                raise Refusal(f"{refusal}{self._count_step()}") from None
+            return result + self._count_step()
+
+    async def keep_time(self, limit: float) -> bool:
+        """Wait until the episode is over, and say whether that was within the agent's own time."""
+        while not self.over.is_set():
+            async with self._turn:
+                left = self._clock_zero + limit - anyio.current_time()
+            if left <= 0:
+                self.end(f"The agent ran out of time ({limit:g} s).")
+                return False
+            with anyio.move_on_after(left):
+                await self.over.wait()
+        return True
+
+    def end(self, stop: str | None = None) -> None:
+        if not self.over.is_set():
+            self.stop = stop
+            self.over.set()
+
+    async def _carry_out(self, tool: str, arguments: dict[str, Any]) -> str:
+        match parse(tool, arguments):
+            case Ask() as ask:
+                return await self._ask(ask)
+            case Inspect() as inspect:
+                event = self._inspector.inspect(inspect, self.events)
+                self._log(event)
+                return event.result
+            case Submit() as submit:
+                return self._submit(submit)
+
+    async def _ask(self, ask: Ask) -> str:
+        question = Question(text=ask.question, options=tuple(ask.options), item=ask.item or None)
+        history = only(Asked, self.events)
+        left = self.brief.budget.questions - len(history)
+        # A client that timed out sends its question again, and must not pay for it twice.
+        for earlier in history:
+            if earlier.question == question:
+                self._log(Repeated(question=question))
+                return f"{earlier.reply.text}\n\n[Questions left: {left}. A repeat uses none.]"
+        if left <= 0:
+            raise Refusal("No questions are left. Submit with what you know.")
+        began = anyio.current_time()
+        try:
+            reply = await self._persona.reply(question, history)
+        except ModelError as error:
+            self.outage = error
+            self.end()
+            raise Refusal("The user cannot be reached, so the episode is over.") from None
+        self._clock_zero += anyio.current_time() - began
+        self._log(Asked(question=question, thought=ask.thought or None, reply=reply))
+        return f"{reply.text}\n\n[Questions left: {left - 1}]"
+
+    def _submit(self, submit: Submit) -> str:
+        spec = ACCEPT[self.brief.kind](self.brief, submit.spec)
+        self._log(Submitted(spec=spec, final=submit.final))
+        if not submit.final:
+            return "Draft saved."
+        self.end()
+        return "Submitted. The episode is over: stop now."
+
+    def _count_step(self) -> str:
+        left = self.brief.budget.steps - steps(self.events)
+        if self.over.is_set() or left > LOW_ON_STEPS:
+            return ""
+        if left > 0:
+            return f"\n[Tool calls left: {left}. Keep one to submit.]"
+        self.end(f"The agent ran out of steps ({self.brief.budget.steps}).")
+        return "\n[That was your last tool call. The episode is over.]"
+
+    def _log(self, event: Event) -> None:
+        self.events.append(event)
+        self._on_event(event)
+
+
+def _kept(arguments: dict[str, Any]) -> dict[str, Any]:
+    text = json.dumps(arguments)
+    if len(text) > KEPT_OF_A_REFUSED_CALL:
+        return {"cut": text[:KEPT_OF_A_REFUSED_CALL]}
+    return arguments

@@ -1,0 +1,110 @@
+"""The three tools: their arguments, read leniently, and their flat schemas."""
+
+import json
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from askfirst.core.records import Record
+
+
+class Refusal(Exception):
+    """A call that the rules do not allow. The agent is told why, and may try again."""
+
+
+def _listed(value: object) -> object:
+    if isinstance(value, str):
+        try:
+            value = json.loads(value)
+        except ValueError:
+            raise ValueError('should be a list, such as ["first", "second"]') from None
+    return value
+
+
+def _as_text(value: object) -> object:
+    return json.dumps(value, ensure_ascii=False, indent=1) if isinstance(value, dict) else value
+
+
+def _split_name(value: object) -> object:
+    return str(value).lower().replace("-", "_").removesuffix("_instances")
+
+
+class Arguments(Record):
+    model_config = ConfigDict(str_strip_whitespace=True, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, values: dict[str, object]) -> dict[str, object]:
+        """Models often fill the arguments that they do not mean with null or nothing."""
+        return {name: value for name, value in values.items() if value not in (None, "", "null")}
+
+
+class Ask(Arguments):
+    """Ask the user one question. The reply says how many questions are left."""
+
+    question: str = Field(min_length=1, max_length=10_000)
+    """One specific question."""
+    options: Annotated[list[Annotated[str, Field(max_length=2_000)]], BeforeValidator(_listed)] = (
+        Field(default=[], max_length=20)
+    )
+    """Answers for the user to choose from."""
+    item: str = Field(default="", max_length=200)
+    """The id of the checklist item that you are asking about, if the task has a checklist."""
+    thought: str = Field(default="", max_length=50_000)
+    """Your reasoning. It is logged, and the user never sees it."""
+
+
+class Inspect(Arguments):
+    """Show rows of the user's dataset that you have not seen, or read on in one that was cut."""
+
+    n_samples: int = Field(default=3, ge=1)
+    """How many rows, up to 10. The default is 3."""
+    split: Annotated[Literal["all", "defining", "non_defining"], BeforeValidator(_split_name)] = (
+        "all"
+    )
+    """Which rows to draw from. The default is all."""
+    query: str = Field(default="", max_length=2_000)
+    """Words to look for. Only rows that contain some are shown, the best matches first."""
+    row: int = Field(default=0, ge=0)
+    """To read on: the number of a row that you were shown. This uses no inspection."""
+    field: str = Field(default="", max_length=2_000)
+    """To read on: the column."""
+    offset: int = Field(default=0, ge=0)
+    """To read on: the character to start from."""
+
+
+class Submit(Arguments):
+    """Hand in your work. Nothing is accepted after a final submission."""
+
+    spec: Annotated[str, BeforeValidator(_as_text)] = Field(min_length=1, max_length=500_000)
+    """Markdown, or a JSON object where the task asks for sections or answers."""
+    final: bool = True
+    """False saves a draft, which counts if you never send a final one. The default is true."""
+
+
+TOOLS: dict[str, type[Ask | Inspect | Submit]] = {
+    "ask_user": Ask,
+    "inspect_data": Inspect,
+    "submit_spec": Submit,
+}
+
+
+def parse(tool: str, arguments: dict[str, Any]) -> Ask | Inspect | Submit:
+    if tool not in TOOLS:
+        raise Refusal(f"There is no tool {tool[:100]!r}.")
+    try:
+        return TOOLS[tool].model_validate(arguments)
+    except ValidationError as error:
+        faults = (f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors()[:5])
+        raise Refusal(f"Bad arguments. {'; '.join(faults)}.") from None
+
+
+def schema(tool: str) -> dict[str, Any]:
+    """Only the keywords that every client accepts. The limits are checked when a call arrives."""
+    full = TOOLS[tool].model_json_schema()
+    properties = {
+        name: {word: value[word] for word in ("type", "description", "enum") if word in value}
+        | ({"items": {"type": "string"}} if value["type"] == "array" else {})
+        for name, value in full["properties"].items()
+    }
+    return {"type": "object", "properties": properties, "required": full.get("required", [])}

@@ -1,0 +1,5 @@
+"""`python -m askfirst`."""
+
+from askfirst.cli.main import main
+
+main()
