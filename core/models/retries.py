@@ -1,6 +1,7 @@
 """The only layer that sends a request again. The SDKs' own retries are off."""
 
 import random
+import re
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
@@ -76,7 +77,8 @@ class Sender:
     async def _back_off(self, error: ProviderError, failures: Counter[str]) -> None:
         said = trouble.describe(error)
         if not trouble.may_pass(error):
-            cure = " Try a lower --max-tokens." if "token" in said else ""
+            too_high = re.search(r"max_?\w*tokens|completion", said, re.IGNORECASE)
+            cure = " Try a lower --max-tokens." if too_high else ""
             raise ModelError(f"{self.name} refused the request: {said}.{cure}") from None
         kind = "rate limit" if error.status == 429 else "failure"
         failures[kind] += 1

@@ -11,7 +11,7 @@ from askfirst.core.secrets import redact
 
 LONGEST_WAIT_S = 900
 
-_BAD_KEY = "The key or login was refused. Check it, and that it may use this model."
+_BAD_KEY = "The key or login was refused. Check it; a server at a URL takes --key-env."
 _NO_MODEL = "The provider has no such model at this address. Check the name, URL and region."
 _NO_QUOTA = "The quota or credit is spent. Raise it or wait, then run the same command again."
 _FATAL_STATUS = {401: _BAD_KEY, 402: _NO_QUOTA, 403: _BAD_KEY, 404: _NO_MODEL, 405: _NO_MODEL}
