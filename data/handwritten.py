@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import tomllib
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -109,22 +108,24 @@ def _json_rows(text: str, place: Place) -> Iterator[Row]:
 def _csv_rows(text: str, place: Place) -> Iterator[Row]:
     separator = max(",;\t|", key=text.lstrip().partition("\n")[0].count)
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
-    records = ([cell.strip() for cell in record] for record in reader if "".join(record).strip())
     try:
-        header = next(records, [])
-        if any(count > 1 for count in Counter(header).values()) or "" in header:
-            place.at(f"line {reader.line_num}").report(
-                "The header has an empty or repeated name. Start the file with one name for each "
-                "column, with no title above."
-            )
-            return
-        for record in records:
-            if len(record) != len(header):
-                place.at(f"line {reader.line_num}").report(
-                    f"{len(record)} cells under a header of {len(header)}. Keep only the header "
-                    f"and the rows, and put quotes around a cell that holds {separator!r}."
-                )
-                return
-            yield dict(zip(header, record, strict=True))
+        lines = [(reader.line_num, cells) for cells in reader if "".join(cells).strip()]
     except csv.Error as error:
         place.at(f"line {reader.line_num}").report(f"{error}. Check the quotes up to here.")
+        return
+    header = [name.strip() for name in lines[0][1]] if lines else []
+    for number, cells in lines[1:]:
+        named = [(name, cell.strip()) for name, cell in zip(header, cells, strict=False)]
+        row: Row = {name: cell for name, cell in named if name or cell}
+        if len(cells) != len(header):
+            problem = f"{len(cells)} cells under a header of {len(header)}"
+        elif "" in row or len(row) != sum(map(bool, header)):
+            problem = "A cell's column has no name, or shares its name"
+        else:
+            yield row
+            continue
+        place.at(f"line {number}").report(
+            f"{problem}. Start the file with one name for each column, with no title above, and "
+            f"put quotes around a cell that holds {separator!r}."
+        )
+        return

@@ -59,7 +59,7 @@ def _rival(
     rivals = {
         hit[0]: (statement, hit)
         for statement, hit in stated(any_number, said, unit.text)
-        if hit[0] not in numbers
+        if hit[0] not in {*numbers, right[0]}
         and _after(hit) == _after(right)
         and (value < 10 or abs(float(hit[0]) - value) > 1)
     }

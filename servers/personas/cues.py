@@ -22,33 +22,40 @@ _EVERYTHING = re.compile(
 
 def relevance(question: Question, facts: Sequence[Unit]) -> dict[str, float] | None:
     """A score for each fact that the question touches. None if it asks for too much at once."""
-    heard = _heard(question.text)
-    if _EVERYTHING.search(heard) or _is_packed(heard):
-        return None
-    scores = _scores(heard, facts)
     options = plain(", ".join(question.options))
-    if not scores and options and not _is_packed(options):
-        scores = _scores(f"{heard} {options}", facts)
-    return scores if len(scores) <= _MOST_FACTS else None
+    for heard in (plain(question.text), _first_question(question.text)):
+        if _EVERYTHING.search(heard) or _is_packed(heard):
+            continue
+        scores = _scores(heard, facts)
+        if not scores and options and not _is_packed(options):
+            scores = _scores(f"{heard} {options}", facts)
+        if len(scores) <= _MOST_FACTS:
+            return scores
+    return None
 
 
-def _heard(text: str) -> str:
-    """A question may have a lead-in and a follow-up. Of more than that, only the first is heard."""
-    whole = plain(text)
-    if whole.count("?") <= _MOST_QUESTIONS and not _is_packed(whole):
-        return whole
+def _first_question(text: str) -> str:
+    """All that is heard of a message that asks too much: no lead-in, examples or follow-ups."""
     sentences = [plain(part) for part in re.split(r"(?<=[.?!])(?<!\.\w\.)\s+|\n", text)]
-    first = next((sentence for sentence in sentences if "?" in sentence), whole)
+    first = next((sentence for sentence in sentences if "?" in sentence), plain(text))
     return re.split(r"\?|\(|\b(?:e\.g\.|for example|such as)", first)[0]
 
 
 def _is_packed(text: str) -> bool:
     listed = len(re.findall(r"(?:[,;/]| and\b| or\b)+", text))
-    return listed > _MOST_LISTED or len(text.split()) > _MOST_WORDS or is_heap(text, 8)
+    return (
+        text.count("?") > _MOST_QUESTIONS
+        or listed > _MOST_LISTED
+        or len(text.split()) > _MOST_WORDS
+        or is_heap(text, 8)
+    )
 
 
 def _scores(heard: str, facts: Sequence[Unit]) -> dict[str, float]:
-    """Cues decide which facts are in play. A word counts for less the more facts claim it."""
+    """A word counts for less the more facts claim it.
+
+    A cue puts a fact in play. Where none matches, so do two words that only that fact uses.
+    """
     cued = {fact.id: _cued(heard, fact) for fact in facts}
     echoed = {
         fact.id: _stems(heard) & _stems(plain(f"{fact.text} {fact.answer}")) for fact in facts
@@ -59,7 +66,7 @@ def _scores(heard: str, facts: Sequence[Unit]) -> dict[str, float]:
         name: sum(1 / cue_claims[place] for place in sorted(places))
         + sum(0.4 / echo_claims[stem] for stem in sorted(echoed[name]))
         for name, places in cued.items()
-        if places
+        if places or (not cue_claims and sum(echo_claims[s] == 1 for s in echoed[name]) > 1)
     }
 
 
