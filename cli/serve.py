@@ -7,7 +7,7 @@ from askfirst.batch.options import EpisodeOptions
 from askfirst.batch.serving import Served, serve_request
 from askfirst.cli.parsing import FLAGS
 from askfirst.cli.progress import Progress
-from askfirst.cli.terminal import say, show
+from askfirst.cli.terminal import say
 from askfirst.core.errors import UsageError
 
 
@@ -32,4 +32,4 @@ def command(
 
 
 def _announce(url: str, token: str) -> None:
-    show(f"ASKFIRST_MCP_URL={url}\nASKFIRST_MCP_TOKEN={token}")
+    print(f"ASKFIRST_MCP_URL={url}\nASKFIRST_MCP_TOKEN={token}", flush=True)

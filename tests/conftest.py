@@ -2,9 +2,13 @@
 
 import os
 import re
+import shlex
 from pathlib import Path
 
 import pytest
+from cases import Finished
+
+from askfirst.cli.main import exit_code
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 FOREIGN = re.compile(
@@ -42,3 +46,14 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("the outside data in ../shared/data is absent")
     return SHARED
+
+
+@pytest.fixture
+def askfirst(capfd):
+    """Runs a command line, given as one string, in this process."""
+
+    def run(line):
+        code = exit_code(shlex.split(line))
+        return Finished(code, *capfd.readouterr())
+
+    return run

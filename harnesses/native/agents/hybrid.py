@@ -47,7 +47,7 @@ async def run(brief: Brief, tools: Tools, model: Model) -> None:
         if move == "user":
             talk.append(await ask(tools, review.question, review.thought))
         elif (rows := await five_rows(tools)) is None:
-            left["data"] = 0
+            left["data"], rows = 0, "There are no more rows to see."
         left[move] = max(left[move] - 1, 0)
         turn += 1
     spec = await write(model, brief, "hybrid-merge", draft=draft, memo=memo, talk=talk)

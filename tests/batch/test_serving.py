@@ -1,0 +1,52 @@
+import os
+import subprocess
+from pathlib import Path
+
+import httpx2
+import pytest
+from cases import ASKFIRST, BAKERY, Seat, stored
+from mcp import Client, StdioServerParameters
+
+SERVE = [*ASKFIRST, "serve", *BAKERY.split(), "--out", "run"]
+
+
+def on_stdio(era="auto"):
+    server = StdioServerParameters(command=SERVE[0], args=SERVE[1:], env=dict(os.environ))
+    return Client(server, mode=era)
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("era", ["legacy", "auto"])
+async def test_an_outside_agent_on_stdio_is_briefed_stored_and_judged(era):
+    async with on_stdio(era) as client:
+        assert "bake sheet" in client.instructions
+        assert "bake sheet" in (await client.get_prompt("brief")).messages[0].content.text
+        await client.list_tools()
+        reply = await Seat(client)("ask_user", question="Is there a cut-off time for orders?")
+        await Seat(client)("submit_spec", spec=reply)
+    (episode,) = stored()
+    assert (episode.ending, episode.unsupervised) == ("submitted", True)
+    assert episode.metrics["recall"] > 0
+
+
+@pytest.mark.anyio
+async def test_a_client_that_only_lists_the_tools_starts_no_episode():
+    async with on_stdio() as client:
+        await client.list_tools()
+    assert not Path("run").exists()
+
+
+def test_a_killed_server_loses_nothing_and_the_next_is_another_repeat(askfirst):
+    for final in (False, True):
+        with subprocess.Popen([*SERVE, "--http", "0"], stdout=subprocess.PIPE, text=True) as server:
+            url, token = (server.stdout.readline().strip().split("=", 1)[1] for _ in range(2))
+            arguments = {"spec": "Bake 7 percent extra.", "final": final}
+            call = {"name": "submit_spec", "arguments": arguments}
+            body = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
+            httpx2.post(url, json=body, headers={"Authorization": f"Bearer {token}"})
+            if not final:
+                server.kill()
+            assert server.wait(60) == (0 if final else -9)
+    assert askfirst("judge run --unjudged").code == 0
+    assert [(e.repeat, e.ending) for e in stored()] == [(0, "stopped"), (1, "submitted")]
+    assert all(episode.metrics["recall"] > 0 for episode in stored())
