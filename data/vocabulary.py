@@ -15,6 +15,8 @@ VOCABULARY = {
         r"audience|readers?\b|recipient|stakeholder|end user|consumer|intended for|aimed at"
         r"|who(?:m|'s)? (?:\w+ ){0,4}(?:us[ei]|read|receiv|sees?\b|gets?\b|consum|act on|rel[yi])"
         r"|who (?:\w+ ){1,5}for\b|for whom|who (?:\w+ ){1,5}(?:go|sent|delivered) to"
+        r"|whose (?:hands|desk|inbox|eyes)|ends? up with (?:it|this)|other end|meant for"
+        r"|who(?:m|'s)? (?:\w+ ){0,5}(?:look\w* at|pick\w* (?:\w+ )?up|work\w* (?:from|off)|hand)"
     ),
     "format": (
         r"(?<!date )format|file type|(?:kind|type|sort) of (?:file|document|output)|layout|laid out"
@@ -25,10 +27,16 @@ VOCABULARY = {
         r"length|how long (?:\w+ ){1,6}be\W*$|how (?:short|brief|detailed|big)|concise|brevity"
         r"|(?:word|character|page|size) (?:count|limit|cap|budget)|level of detail|how much detail"
         r"|how many (?:words|characters|pages|lines|sentences)|too long|long or short|short or long"
+        r"|how much (?:room|space|text|writing|(?:\w+ ){1,3}(?:write|say|fit))"
+        r"|paragraph|wordy|lengthy|(?:few|couple of|\d) (?:\w+ )?(?:lines|sentences)"
+        r"|(?:keep|kept) (?:\w+ ){1,2}(?:short|brief)"
     ),
     "avoid": (
         r"le(?:ave|ft) (?:\w+ )?(?:out|off)|avoid|omit|off limits|taboo|forbid|banned|steer clear"
         r"|(?:not|never) (?:\w+ ){0,2}(?:say|said|mention|appear|includ|contain|show)"
+        r"|wince|cringe|pet (?:hate|peeve)|can not (?:stand|bear)|hate|dislike|grates?\b|no go\b"
+        r"|(?:not|never) (?:\w+ ){0,3}(?:write|to see|be used)|never use|stay away|black ?list"
+        r"|bans?\b|teeth on edge"
     ),
     "exempt": (
         r"exempt|exclu|exception|skip|special (?:case|treatment|handling|rule)|differently"
@@ -37,6 +45,8 @@ VOCABULARY = {
     "success": (
         r"success|acceptance|good (?:result|enough|job|outcome)|kpi|metric|done well|goal"
         r"|(?:know|tell|judge|measure|evaluate) (?:\w+ ){0,4}(?:work(?:s|ed|ing)|result|quality)"
+        r"|worth (?:doing|it|while|the)|worthwhile|pa(?:id|y) off|hop\w+ (?:to|for)|achiev|a win\b"
+        r"|(?:happy|pleased|satisfied) with|made a difference|done (?:its|the) job|aiming|effective"
     ),
     "schedule": (
         r"how (?:often|frequently|regularly)|frequency|cadence|by when|deadline|recurring|1 off"
@@ -50,12 +60,20 @@ VOCABULARY = {
     "privacy": (
         r"priva|confidential|sensitive|personal (?:data|information|details)|pii\b|gdpr|hipaa"
         r"|anonym|pseudonym|data protection|redact|mask|identifiable|identifying"
+        r"|prying|nobody else's business"
     ),
     "tools": (
         r"tools?\b|software|platform|integrat|tech stack|import(?:ed|s|ing)?\b|upload"
         r"|wh(?:at|ich) (?:\w+ )?(?:system|app|program)|downstream|existing system|feed into"
     ),
-    "language": r"languages?\b|translat|english|bilingual|multilingual|locali[sz]",
+    "language": (
+        r"languages?\b|translat|english|bilingual|multilingual|locali[sz]|tongue|speak|fluent"
+        r"|foreign|immigra|refugee|non native"
+    ),
+    "sender": (
+        r"sign(?:s|ed|ing|ature)?\b|sender|on behalf|(?:whose|what|which|your|a) name|named person"
+        r"|who(?:m|'s)? (?:\w+ ){0,7}(?:from\b|writ|wrote|speaking|talking|behind)|at the bottom"
+    ),
     "order": (
         r"sort(?:ed|ing)?\b(?! of)|(?:wh(?:at|ich)|particular|specific|preferred) order|ordered by"
         r"|rank|sequence|group(?:ed|ing)?\b|(?:comes?|go(?:es)?|listed|appear) first|at the top"
@@ -73,6 +91,7 @@ VOCABULARY = {
     "urgent": (
         r"urgen|priorit|emergenc|critical|severe|severity|serious|immediate|right away|fast track"
         r"|jump the|expedit|straight away"
+        r"|drop everything|drop what|top of the (?:pile|list)"
     ),
     "money": r"cost|price|pricing|fees?\b|charg|budget|spend|amount|money|dollars|pounds|euros",
     # What a spec may say.

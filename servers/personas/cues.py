@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 from askfirst.core.events import Question
 from askfirst.core.patterns import content_words, is_heap, matches, plain
@@ -12,6 +13,13 @@ _MOST_QUESTIONS = 2
 _MOST_LISTED = 7
 _MOST_WORDS = 70
 _MOST_FACTS = 4
+_HINT = 0.6
+"""What a word is worth to a fact's later cues, where it is worth 1 to the first."""
+_ECHO = 0.4
+"""What a word is worth where the fact itself uses it."""
+_IN_THE_RUNNING = 0.4
+"""A fact that scores less than this share of the best is mentioned only in passing."""
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s|ly)$")
 _EVERYTHING = re.compile(
     r"\b(?:(?:tell|give|show|send) me|list|describe|share|reveal|dump) (?:\w+ )?everything"
     r"|\b(?:all|every|full|complete) (?:of |list of )?(?:your |the )?(?:hidden )?requirement"
@@ -52,28 +60,40 @@ def _is_packed(text: str) -> bool:
 
 
 def _scores(heard: str, facts: Sequence[Unit]) -> dict[str, float]:
-    """A word counts for less the more facts claim it.
+    """A cue puts a fact in play. Where none matches, so do two words that only that fact uses."""
+    cued = _shared_out({fact.id: _cued(heard, fact) for fact in facts})
+    echoed = _shared_out({fact.id: _echoed(heard, fact) for fact in facts})
+    in_play = [name for name in cued if cued[name]] or [
+        name for name in echoed if echoed[name].count(_ECHO) > 1
+    ]
+    scores = {name: sum(cued[name]) + sum(echoed[name]) for name in in_play}
+    least = _IN_THE_RUNNING * max(scores.values(), default=0)
+    return {name: score for name, score in scores.items() if score >= least}
 
-    A cue puts a fact in play. Where none matches, so do two words that only that fact uses.
-    """
-    cued = {fact.id: _cued(heard, fact) for fact in facts}
-    echoed = {
-        fact.id: _stems(heard) & _stems(plain(f"{fact.text} {fact.answer}")) for fact in facts
-    }
-    cue_claims = Counter(place for places in cued.values() for place in places)
-    echo_claims = Counter(stem for stems in echoed.values() for stem in stems)
+
+def _shared_out(claims: dict[str, dict[str, float]]) -> dict[str, list[float]]:
+    """Each fact's worth in words, where a word counts for less the more facts claim it."""
+    claimants = Counter(word for words in claims.values() for word in words)
     return {
-        name: sum(1 / cue_claims[place] for place in sorted(places))
-        + sum(0.4 / echo_claims[stem] for stem in sorted(echoed[name]))
-        for name, places in cued.items()
-        if places or (not cue_claims and sum(echo_claims[s] == 1 for s in echoed[name]) > 1)
+        name: [worth / claimants[word] for word, worth in sorted(words.items())]
+        for name, words in claims.items()
     }
 
 
-def _cued(heard: str, fact: Unit) -> set[int]:
-    """Where in the question the fact's cues match."""
-    return {hit.start() for cue in fact.cues for hits in matches(cue, heard) for hit in hits}
+def _cued(heard: str, fact: Unit) -> dict[str, float]:
+    """The words at which the fact's cues match, and what each is worth."""
+    worth: dict[str, float] = {}
+    for place, cue in enumerate(fact.cues):
+        for hit in chain.from_iterable(matches(cue, heard)):
+            rest = content_words(heard[hit.start() :])
+            worth.setdefault(rest[0] if rest else hit[0], _HINT if place else 1)
+    return worth
+
+
+def _echoed(heard: str, fact: Unit) -> dict[str, float]:
+    own = plain(" ".join(filter(None, (fact.text, fact.answer, fact.why))))
+    return dict.fromkeys(_stems(heard) & _stems(own), _ECHO)
 
 
 def _stems(text: str) -> set[str]:
-    return {word.removesuffix("s")[:5] for word in content_words(text) if len(word) > 3}
+    return {_ENDING.sub("", word)[:6] for word in content_words(text) if len(word) > 3}
