@@ -110,6 +110,7 @@ class Sitting:
             events=tuple(referee.events),
             calls=tuple(trace.calls),
             notes=tuple(trace.notes),
+            processes=tuple(trace.processes),
             traceback=outcome.traceback,
             unsupervised=trace.unsupervised,
             metered=trace.metered,

@@ -33,6 +33,20 @@ class Note(Record):
     text: str
 
 
+class Process(Record):
+    """What is kept of an agent that ran as a program of its own."""
+
+    adapter: str | None = None
+    """The built-in adapter that can read `stream`."""
+    argv: tuple[str, ...] = ()
+    version: str | None = None
+    models: tuple[str, ...] = ()
+    """The models that it says it used."""
+    exit_code: int | None = None
+    stream: str = ""
+    stderr: str = ""
+
+
 class Attempt(Record):
     """One try at an episode."""
 
@@ -44,6 +58,7 @@ class Attempt(Record):
     calls: tuple[Call, ...] = ()
     """The agent's and the persona's model calls."""
     notes: tuple[Note, ...] = ()
+    processes: tuple[Process, ...] = ()
     traceback: str | None = None
     unsupervised: bool = False
     """We could not switch the agent's own tools off."""

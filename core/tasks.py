@@ -1,13 +1,14 @@
 """A task: the brief that an agent may see, and the key that it may not."""
 
 from functools import cached_property
-from typing import Literal
+from string import ascii_uppercase
+from typing import Annotated, ClassVar, Literal, TypeVar
 
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, SkipValidation
 
 from askfirst.core.records import Record, digest
 
-Kind = Literal["requirements"]
+Kind = Literal["requirements", "preferences", "drafting"]
 Category = Literal["user_specified", "data_specified"]
 Style = Literal["passive", "normal", "active"]
 Row = dict[str, JsonValue]
@@ -24,6 +25,19 @@ class Budget(Record):
     """The longest free-form spec that is accepted."""
 
 
+class Item(Record):
+    """One single-choice question of a checklist. Its options go by letter, from A on."""
+
+    id: str
+    title: str = ""
+    question: str
+    options: tuple[str, ...]
+
+    @property
+    def lettered(self) -> dict[str, str]:
+        return dict(zip(ascii_uppercase, self.options, strict=False))
+
+
 class Brief(Record):
     """All that an agent is told."""
 
@@ -31,6 +45,14 @@ class Brief(Record):
     request: str
     """What the user opens with."""
     budget: Budget = Budget()
+    checklist: tuple[Item, ...] = ()
+    """The questions whose answers are to be predicted."""
+    summary: str = ""
+    """What an earlier project showed of how this user works."""
+    history: str = ""
+    """The whole of that earlier conversation, for the arms that are given it."""
+    priors: str | None = None
+    """The path of a JSON list of other people's answers, for the arms that are given it."""
 
 
 class Unit(Record):
@@ -73,7 +95,44 @@ class RequirementsKey(Record):
         return bool(self.units) and all(unit.evidence for unit in self.units)
 
 
-Key = RequirementsKey
+class Person(Record):
+    """The user of a preferences or drafting task. Of a survey's, only the id is known."""
+
+    id: str
+    name: str = ""
+    age: int | None = None
+    occupation: str = ""
+    location: str = ""
+    traits: dict[str, str] = Field(default_factory=dict)
+    """experience, priorities, engagement, goal_clarity and collaboration."""
+    backstory: str = ""
+    behavioral_notes: tuple[str, ...] = ()
+    example_phrases: tuple[str, ...] = ()
+
+
+class PreferencesKey(Record):
+    kind: Literal["preferences"] = "preferences"
+    person: Person
+    answers: dict[str, str]
+    """An option's letter, by item id. An item on which they have no preference is absent."""
+    reasons: dict[str, str] = Field(default_factory=dict)
+
+    scripted: ClassVar[bool] = True
+    exact: ClassVar[bool] = True
+
+
+class DraftingKey(Record):
+    kind: Literal["drafting"] = "drafting"
+    person: Person
+    requirement: str
+    """The requirements document: for each section, what they want and what they do not."""
+
+    scripted: ClassVar[bool] = False
+    exact: ClassVar[bool] = False
+
+
+Key = Annotated[RequirementsKey | PreferencesKey | DraftingKey, Field(discriminator="kind")]
+K = TypeVar("K", bound=Record)
 
 
 class Rows(Record):
@@ -93,8 +152,14 @@ class Task(Record):
     key: Key
     rows: Rows = Rows()
     """Tasks of one dataset share one object."""
+    priors: SkipValidation[tuple[dict[str, str], ...]] = ()
+    """The answers of the people in the other folds. Tasks of one fold share one object."""
     tags: dict[str, str] = Field(default_factory=dict)
     """What to select, cluster and split by: dataset, project, persona, difficulty."""
+
+    def key_as(self, kind: type[K]) -> K:
+        assert isinstance(self.key, kind)
+        return self.key
 
 
 class Group(Record):

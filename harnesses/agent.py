@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from askfirst.core.calls import Call
-from askfirst.core.episodes import Note
+from askfirst.core.episodes import Note, Process
 from askfirst.core.records import Record
 from askfirst.core.tasks import Brief
 
@@ -39,6 +39,7 @@ class Trace:
     on_call: Callable[[Call], None] = lambda _: None
     calls: list[Call] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
+    processes: list[Process] = field(default_factory=list)
     outcome: Outcome = field(default_factory=Outcome)
     unsupervised: bool = False
     metered: bool = True
