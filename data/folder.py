@@ -1,20 +1,23 @@
-"""A suite that a person wrote: a folder with `suite.toml` and one TOML file for each task."""
+"""A suite that a person wrote: a folder of TOML files, whose kind `suite.toml` gives."""
 
 from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, get_args
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from askfirst.core.errors import UsageError, unknown
-from askfirst.core.tasks import Brief, Group, RequirementsKey, Row, Rows, Suite, Task, Unit
+from askfirst.core.tasks import Brief, Group, Kind, RequirementsKey, Row, Rows, Suite, Task, Unit
 from askfirst.data.facts import Fact, check_rows, check_wording, to_unit
-from askfirst.data.handwritten import Form, Place, fill, read_rows, read_toml
+from askfirst.data.handwritten import Form, Place, fill, read_rows, read_toml, toml_files
+from askfirst.data.projects.folder import read_projects
+from askfirst.data.selection import Selection, select
 
 
 class _SuiteFile(Form):
-    kind: str = Field(description='kind = "requirements"')
+    kind: Annotated[
+        tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+    ] = Field(min_length=1, description='kind = "requirements", "preferences" or "drafting"')
     written_by: str = Field("", description="who or what wrote the tasks, in quotes")
 
 
@@ -29,38 +32,51 @@ class _RequirementsFile(Form):
     fact: list[dict[str, Any]] = Field([], description="a [[fact]] table for each fact")
 
 
-def read_folder(path: Path, name: str) -> Suite:
-    """Raises one UsageError that lists every mistake in the folder."""
+def read_folder(path: Path, name: str, selection: Selection | None = None) -> Suite:
+    """The selected tasks. Raises one UsageError that lists every mistake in the folder.
+
+    Where the folder offers several kinds, the suite's name ends with the one that was read.
+    """
     if not (path / "suite.toml").is_file():
         raise UsageError(
             f"{path} is not a suite, since it holds no suite.toml. Name the suite's folder, or add "
-            'that file with the line: kind = "requirements"'
+            'that file with the line: kind = "requirements" (or "preferences", or "drafting")'
         )
-    suite = Place()
-    read_task = _reader(path / "suite.toml", suite.at("suite.toml"))
-    files = [
-        file
-        for file in sorted(path.iterdir())
-        if file.suffix.lower() == ".toml" and file.name != "suite.toml" and file.name[0] != "."
-    ]
-    if not files:
-        suite.at("suite.toml").report("No task is beside it. Add a NAME.toml for each task.")
-    tasks = tuple(task for file in files if read_task and (task := read_task(file, suite)))
-    if mistakes := list(dict.fromkeys(suite.mistakes)):
-        count = f"{len(mistakes)} mistake{'s' if len(mistakes) > 1 else ''}"
-        raise UsageError("\n  ".join([f"The suite in {path} has {count}:", *mistakes]))
-    sizes = Counter(task.tags["dataset"] for task in tasks if "dataset" in task.tags)
-    groups = tuple(Group(name=dataset, found=size, kept=size) for dataset, size in sizes.items())
-    return Suite(name=name, tasks=tasks, groups=groups)
+    selection, suite = selection or Selection(), Place()
+    if not (kinds := _kinds(path / "suite.toml", suite.at("suite.toml"))):
+        suite.refuse_mistakes(path)
+    kind = selection.kind or kinds[0]
+    if kind not in kinds:
+        raise UsageError(
+            f"The suite in {path} offers {' and '.join(kinds)}, not {kind}. Leave out --kind, or "
+            "add it to `kind` in suite.toml."
+        )
+    name = f"{name}-{kind}" if kinds[1:] else name
+    if kind == "requirements":
+        return _read_requirements(path, name, selection, suite)
+    return read_projects(path, name, kind, selection, suite)
 
 
-def _reader(file: Path, place: Place) -> Callable[[Path, Place], Task | None] | None:
+def _kinds(file: Path, place: Place) -> list[Kind]:
     table = read_toml(file, place)
     if table is None or not (form := fill(_SuiteFile, table, place)):
-        return None
-    if form.kind not in _KINDS:
-        place.at("kind").report(str(unknown("kind", form.kind, _KINDS)))
-    return _KINDS.get(form.kind)
+        return []
+    known: dict[str, Kind] = {kind: kind for kind in get_args(Kind)}
+    for kind in form.kind:
+        if kind not in known:
+            place.at("kind").report(str(unknown("kind", kind, known)))
+    return [known[kind] for kind in dict.fromkeys(form.kind) if kind in known]
+
+
+def _read_requirements(path: Path, name: str, selection: Selection, suite: Place) -> Suite:
+    files = [file for file in toml_files(path) if file.name != "suite.toml"]
+    if not files:
+        suite.at("suite.toml").report("No task is beside it. Add a NAME.toml for each task.")
+    tasks = [task for file in files if (task := _requirements_task(file, suite))]
+    suite.refuse_mistakes(path)
+    sizes = Counter(task.tags["dataset"] for task in tasks if "dataset" in task.tags)
+    groups = tuple(Group(name=dataset, found=size, kept=size) for dataset, size in sizes.items())
+    return Suite(name=name, tasks=select(tasks, selection), groups=groups)
 
 
 def _requirements_task(file: Path, suite: Place) -> Task | None:
@@ -105,6 +121,3 @@ def _units(tables: object, request: str, rows: list[Row] | None, task: Place) ->
         if rows is not None:
             check_rows(unit, rows, place)
     return units
-
-
-_KINDS = {"requirements": _requirements_task}

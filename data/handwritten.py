@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from askfirst.core.errors import unknown
+from askfirst.core.errors import UsageError, unknown
 from askfirst.core.tasks import Row
 
 
@@ -36,6 +36,15 @@ class Place:
 
     def report(self, problem: str) -> None:
         self.mistakes.append(f"{self.name}: {problem}")
+
+    def refuse_mistakes(self, suite: Path) -> None:
+        if mistakes := list(dict.fromkeys(self.mistakes)):
+            count = f"{len(mistakes)} mistake{'s' if len(mistakes) > 1 else ''}"
+            raise UsageError("\n  ".join([f"The suite in {suite} has {count}:", *mistakes]))
+
+
+def toml_files(folder: Path) -> list[Path]:
+    return sorted(folder.glob("[!.]*.[tT][oO][mM][lL]"))
 
 
 def read_toml(path: Path, place: Place) -> dict[str, Any] | None:

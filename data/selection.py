@@ -6,13 +6,26 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Protocol, TypeVar
 
 from pydantic import Field
 
 from askfirst.core.errors import UsageError, unknown
 from askfirst.core.records import Record, digest
-from askfirst.core.tasks import Task
+from askfirst.core.tasks import Kind
+
+
+class Listed(Protocol):
+    """A task, or as much of one as is known before its files are read."""
+
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def tags(self) -> Mapping[str, str]: ...
+
+
+T = TypeVar("T", bound=Listed)
 
 
 class Selection(Record):
@@ -26,6 +39,12 @@ class Selection(Record):
     """Only the tasks of these projects or datasets."""
     limit: int | None = Field(default=None, ge=1)
     """At most this many tasks: a stable sample, spread over the suite."""
+    kind: Kind | None = None
+    """Which kind of task to read from a folder that offers several. The default is its first."""
+    priors: bool = False
+    """Give agents other people's answers."""
+    layout: Path | None = None
+    """SpecBench: a TOML file that says where the release keeps things, in place of ours."""
     opening: Literal["pitch", "deep-dive"] = "pitch"
     """AREAs-Lab: which summary the user opens with."""
     min_score: float = Field(default=4, ge=0, le=5)
@@ -37,8 +56,8 @@ class Selection(Record):
 
 
 def select(
-    tasks: Sequence[Task], selection: Selection, dropped: Mapping[str, str] | None = None
-) -> tuple[Task, ...]:
+    tasks: Sequence[T], selection: Selection, dropped: Mapping[str, str] | None = None
+) -> tuple[T, ...]:
     """The chosen tasks, in the suite's order.
 
     `dropped` says, by id, why the validation filter rules some of `tasks` out.
@@ -102,11 +121,11 @@ def _named(
     return ids
 
 
-def _project(task: Task) -> str:
+def _project(task: Listed) -> str:
     return task.tags.get("project") or task.tags.get("dataset", "")
 
 
-def _sample(tasks: Sequence[Task], limit: int | None) -> tuple[Task, ...]:
+def _sample(tasks: Sequence[T], limit: int | None) -> tuple[T, ...]:
     """Deal one task from each project in turn, in an order that depends only on their names."""
     dealt: Counter[str] = Counter()
     turn = {}

@@ -1,0 +1,1 @@
+"""Suites in which personas meet projects: preferences and drafting."""

@@ -1,0 +1,130 @@
+"""The three sorts of file in a folder of personas and projects, and the mistakes in each."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from askfirst.core.errors import unknown
+from askfirst.core.tasks import Item, Person
+from askfirst.data.handwritten import Form, Place, fill, read_toml
+from askfirst.data.projects.pairs import Profile, Sheet
+from askfirst.data.projects.traits import TRAITS, spelt
+
+_ANSWER = re.compile(r"(?is)(none|option [a-z]|[a-z])\s*(?::\s*(.*))?")
+
+
+class _PersonaFile(Form):
+    name: str = Field("", description="their name, in quotes")
+    age: int | None = Field(None, ge=0, description="a whole number")
+    occupation: str = Field("", description="their work, in quotes")
+    location: str = Field("", description="where they live, in quotes")
+    backstory: str = Field("", description="a few sentences, in quotes")
+    behavioral_notes: tuple[str, ...] = Field((), description="a list of sentences in quotes")
+    example_phrases: tuple[str, ...] = Field((), description="a list of phrases in quotes")
+    history: str = Field("", description="an earlier conversation, in triple quotes")
+    history_summary: str = Field("", description="what that conversation showed, in quotes")
+    traits: dict[str, str] = Field({}, description="a [traits] table, with values in quotes")
+
+
+class ProjectFile(Form):
+    proposal: str = Field("", description="what is to be built, in quotes")
+    question: list[dict[str, Any]] = Field([], description="a [[question]] table for each question")
+
+
+class _Question(Form):
+    id: str = Field(min_length=1, description='a short name, such as "Q1"')
+    title: str = Field("", description="a few words, in quotes")
+    question: str = Field(min_length=1, description="the question, in quotes")
+    options: tuple[str, ...] = Field(
+        min_length=2, max_length=26, description="a list of 2 to 26 options, each in quotes"
+    )
+
+
+class WishesFile(Form):
+    proposal: str = Field("", description="the project in this persona's words, in quotes")
+    requirements: str = Field("", description="what they want and do not want, in triple quotes")
+    answers: dict[str, Any] = Field({}, description='an [answers] table, such as Q1 = "B: why"')
+
+
+def read_profile(file: Path, place: Place) -> Profile | None:
+    if (table := read_toml(file, place)) is None:
+        return None
+    traits = _traits(table.get("traits"), place.at("traits"))
+    if not (form := fill(_PersonaFile, table, place)):
+        return None
+    person = Person.model_validate(form.model_dump() | {"id": file.stem, "traits": traits})
+    return Profile(person=person, summary=form.history_summary, history=form.history)
+
+
+def read_checklist(tables: object, project: Place) -> dict[str, Item | None]:
+    """By id. A question with a mistake is None, so that answers to the rest can be checked."""
+    items: dict[str, Item | None] = {}
+    if not tables:
+        project.at("question").report("There is nothing to predict. Add [[question]] tables.")
+    for number, table in enumerate(tables if isinstance(tables, list) else (), 1):
+        if not isinstance(table, dict):
+            continue
+        id = str(table.get("id", "")).strip()
+        place = project.at(f"question {id or number!r}")
+        if id and id.casefold() in map(str.casefold, items):
+            place.at("id").report("Two questions have this id. Rename one.")
+        form = fill(_Question, table, place)
+        if form and len(set(filter(None, form.options))) < len(form.options):
+            place.at("options").report("An option is empty or repeated. Reword or remove it.")
+        if id:
+            items.setdefault(id, form and Item.model_validate(form.model_dump()))
+    return items
+
+
+def read_sheet(table: object, items: Mapping[str, Item | None], place: Place) -> Sheet:
+    given = table if isinstance(table, dict) else {}
+    if missing := [id for id in items if id not in given]:
+        place.report(
+            f"There is no answer to {', '.join(missing[:10])}{', ...' if missing[10:] else ''}. "
+            f'Under [answers], add lines such as {missing[0]} = "B: why", or "N" for no preference.'
+        )
+    answers, reasons = {}, {}
+    for id, value in given.items():
+        if id not in items:
+            place.at(id).report(str(unknown("question", id, items)))
+        elif not (found := isinstance(value, str) and _ANSWER.fullmatch(value.strip())):
+            place.at(id).report(
+                f"{value!r} is no answer. Write one letter in quotes, with any reason after a "
+                'colon, as in "B: why". "N" means no preference.'
+            )
+        elif item := items[id]:
+            if letter := _letter(found[1].upper(), item, place.at(id)):
+                answers[id] = letter
+            if found[2]:
+                reasons[id] = found[2]
+    return Sheet(answers=answers, reasons=reasons)
+
+
+def _letter(said: str, item: Item, place: Place) -> str | None:
+    if said == "N" and "N" in item.lettered:
+        place.report(
+            'Here "N" could be the 14th option or no preference. Write "option N" or "none".'
+        )
+    elif said not in ("N", "NONE"):
+        if said[-1] in item.lettered:
+            return said[-1]
+        place.report(
+            f"The question has no option {said[-1]}. Write a letter from A to "
+            f'{max(item.lettered)}, or "N" for no preference.'
+        )
+    return None
+
+
+def _traits(table: object, place: Place) -> dict[str, str]:
+    given = table if isinstance(table, dict) else {}
+    traits = {name: spelt(str(value)) for name, value in given.items()}
+    for name, value in traits.items():
+        if name not in TRAITS:
+            cure = "Other keys of the file go above [traits]."
+            place.at(name).report(str(unknown("trait", name, TRAITS, cure)))
+        elif value not in TRAITS[name]:
+            place.at(name).report(str(unknown("value", value, TRAITS[name])))
+    return traits

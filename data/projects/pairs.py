@@ -1,0 +1,112 @@
+"""A persona and a project make a task, whichever files they were read from."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from askfirst.core.errors import UsageError
+from askfirst.core.records import Record
+from askfirst.core.tasks import Brief, DraftingKey, Group, Item, Person, PreferencesKey, Suite, Task
+from askfirst.data.folds import Answers, priors
+from askfirst.data.selection import Selection, matching, select
+
+USUAL_PROJECT = "personal-website"
+
+
+@dataclass(frozen=True)
+class Pair:
+    """A task by name only, so that it can be selected before any of its files is read."""
+
+    project: str
+    persona: str
+
+    @property
+    def id(self) -> str:
+        return f"{self.project}/{self.persona}"
+
+    @property
+    def tags(self) -> dict[str, str]:
+        return {"project": self.project, "persona": self.persona}
+
+
+class Profile(Record):
+    """What a persona brings to every project."""
+
+    person: Person
+    summary: str
+    history: str
+
+
+class Sheet(Record):
+    """One persona's answers to one project's checklist."""
+
+    answers: Answers
+    reasons: dict[str, str]
+
+
+def choose(pairs: Sequence[Pair], selection: Selection) -> tuple[Pair, ...]:
+    """As in SpecBench's own scripts, --persona alone means one project, not all."""
+    if selection.persona and not (selection.project or selection.task):
+        everyone = [pair.persona for pair in pairs]
+        named = {who for name in selection.persona for who in matching("persona", name, everyone)}
+        if named <= {pair.persona for pair in pairs if pair.project == USUAL_PROJECT}:
+            selection = selection.model_copy(update={"project": (USUAL_PROJECT,)})
+    return select(pairs, selection)
+
+
+def preferences_task(
+    pair: Pair, profile: Profile, proposal: str, checklist: tuple[Item, ...], sheet: Sheet
+) -> Task:
+    key = PreferencesKey(person=profile.person, answers=sheet.answers, reasons=sheet.reasons)
+    return _task(pair, profile, proposal, key, checklist)
+
+
+def drafting_task(pair: Pair, profile: Profile, proposal: str, requirement: str) -> Task:
+    key = DraftingKey(person=profile.person, requirement=requirement)
+    return _task(pair, profile, proposal, key, ())
+
+
+def with_priors(tasks: Sequence[Task], answers: Mapping[Pair, Answers]) -> list[Task]:
+    """`answers` holds everyone's in the tasks' projects, selected or not."""
+    known = {
+        project: priors({p.persona: said for p, said in answers.items() if p.project == project})
+        for project in {task.tags["project"] for task in tasks}
+    }
+    return [
+        task.model_copy(update={"priors": known[task.tags["project"]][task.tags["persona"]]})
+        for task in tasks
+    ]
+
+
+def suite_of(name: str, tasks: Sequence[Task], pairs: Sequence[Pair]) -> Suite:
+    """The selected tasks that can be scored. `pairs` is the whole suite."""
+    blank = [t.id for t in tasks if isinstance(t.key, PreferencesKey) and not t.key.answers]
+    if len(blank) == len(tasks):
+        raise UsageError(
+            f"No selected task can be scored: {blank[0]} has no preference on any question. "
+            "Select other tasks, or give it an answer."
+        )
+    sizes = Counter(pair.project for pair in pairs)
+    return Suite(
+        name=name,
+        tasks=tuple(task for task in tasks if task.id not in blank),
+        groups=tuple(Group(name=project, found=n, kept=n) for project, n in sizes.items()),
+        warnings=tuple(f"{id} is left out: it has no preference to predict." for id in blank),
+    )
+
+
+def _task(
+    pair: Pair,
+    profile: Profile,
+    proposal: str,
+    key: PreferencesKey | DraftingKey,
+    checklist: tuple[Item, ...],
+) -> Task:
+    brief = Brief(kind=key.kind, request=proposal, summary=profile.summary, history=profile.history)
+    return Task(
+        id=pair.id,
+        # Validation would give each task a copy of the checklist.
+        brief=brief.model_copy(update={"checklist": checklist}),
+        key=key,
+        tags=profile.person.traits | pair.tags,
+    )
