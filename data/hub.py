@@ -54,6 +54,28 @@ class Hub:
             self._keep(Pin(revision=pin.revision, listings=pin.listings | {folder: paths}))
         return paths
 
+    def entries(self, folder: str) -> tuple[str, ...]:
+        """The names directly in a folder, or none if it is absent. A folder's ends in a slash."""
+        listing = f"{folder}/*"
+        if self._pin and listing in self._pin.listings:
+            return self._pin.listings[listing]
+        with self._online("the selected tasks' files") as pin:
+            from huggingface_hub import HfApi, RepoFolder
+            from huggingface_hub.errors import RemoteEntryNotFoundError
+
+            tree = HfApi(_endpoint()).list_repo_tree(
+                self.name, folder, revision=pin.revision, repo_type="dataset"
+            )
+            try:
+                names = tuple(
+                    entry.path.rpartition("/")[2] + "/" * isinstance(entry, RepoFolder)
+                    for entry in tree
+                )
+            except RemoteEntryNotFoundError:
+                names = ()
+            self._keep(Pin(revision=pin.revision, listings=pin.listings | {listing: names}))
+        return names
+
     def fetch(self, paths: Iterable[str]) -> dict[str, Path]:
         """Where each of these files is on disk: all of them, or an error."""
         wanted = list(dict.fromkeys(paths))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from askfirst.core.errors import SetupError, UsageError
 from askfirst.core.records import Record
-from askfirst.core.tasks import Group, Row, Rows, Suite, Task
+from askfirst.core.tasks import Group, RequirementsKey, Row, Rows, Suite, Task
 from askfirst.data.areas.gold import UnusableGold, read_gold, units_of
 from askfirst.data.areas.release import (
     PUBLISHED,
@@ -106,7 +106,7 @@ def _completed(
         rows = _read_rows(paths[dataset.rows])
         released = read_gold(paths[dataset.gold]) if dataset.gold else {}
         for task in (task for task in tasks if task.tags["dataset"] == dataset.name):
-            key = task.key
+            key = task.key_as(RequirementsKey)
             try:
                 if gold := released.get(task.id.rpartition("/")[2]):
                     key = key.model_copy(update={"units": units_of(gold, key.requirement)})

@@ -75,7 +75,7 @@ def read_checklist(tables: object, project: Place) -> dict[str, Item | None]:
         if form and len(set(filter(None, form.options))) < len(form.options):
             place.at("options").report("An option is empty or repeated. Reword or remove it.")
         if id:
-            items.setdefault(id, form and Item.model_validate(form.model_dump()))
+            items.setdefault(id, Item.model_validate(form.model_dump()) if form else None)
     return items
 
 

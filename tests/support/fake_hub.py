@@ -39,10 +39,12 @@ class FakeHub:
         files, name = self.commits[sha], "/".join(parts)
         if route == "revision":
             return 200, {}, json.dumps({"id": self.repo, "sha": sha}).encode(), None
-        if route == "tree" and (entries := _tree(files, name)):
-            start = int(parse_qs(url.query).get("cursor", [0])[0])
+        query = parse_qs(url.query)
+        recursive = query.get("recursive", ["false"])[0].lower() == "true"
+        if route == "tree" and (entries := _tree(files, name, recursive)):
+            start = int(query.get("cursor", [0])[0])
             end = start + self.page_size
-            link = f'<{self.url}{url.path}?cursor={end}>; rel="next"'
+            link = f'<{self.url}{url.path}?recursive={recursive}&cursor={end}>; rel="next"'
             headers = {"Link": link} if entries[end:] else {}
             return 200, headers, json.dumps(entries[start:end]).encode(), None
         if route == "resolve" and name in files:
@@ -51,9 +53,13 @@ class FakeHub:
         return 404, {"X-Error-Code": "EntryNotFound"}, b"", None
 
 
-def _tree(files, folder):
-    paths = sorted(path for path in files if path.startswith(f"{folder}/"))
+def _tree(files, folder, recursive):
+    above = f"{folder}/" if folder else ""
+    paths = sorted(path for path in files if path.startswith(above))
     folders = sorted({path.rpartition("/")[0] for path in paths} - {folder})
+    if not recursive:
+        folders = sorted({above + path.removeprefix(above).split("/")[0] for path in folders})
+        paths = [path for path in paths if path.rpartition("/")[0] == folder]
     return [{"type": "directory", "path": path, "oid": "0"} for path in folders] + [
         {"type": "file", "path": path, "oid": "0", "size": len(files[path])} for path in paths
     ]

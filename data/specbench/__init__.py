@@ -1,0 +1,1 @@
+"""The SpecBench release, read through a layout file."""

@@ -1,0 +1,121 @@
+"""The layout file: every path and key that we assume of the release."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from askfirst.core.errors import UsageError, unknown
+from askfirst.core.records import Record
+from askfirst.data.handwritten import Form, Place, fill, read_toml
+from askfirst.data.projects.pairs import Pair
+
+OURS = Path(__file__).with_name("layout.toml").resolve()
+
+Key = Annotated[str, Field(description="a key in quotes, with dots between its steps")]
+
+
+class Ids(Form):
+    projects: str = Field(
+        pattern=r"^[^{}]*\{project\}[^/{}]*/?$",
+        description='a path that ends in a project\'s name, such as "projects/{project}/"',
+    )
+    personas: str = Field(
+        pattern=r"^[^{}]*(\{project\}[^{}]*/)?[^/{}]*\{persona\}[^/{}]*/?$",
+        description='a path that ends in a persona\'s id, such as "personas/{persona}.json"',
+    )
+
+
+class Source(Form):
+    file: str = Field(min_length=1, description="a path in the release, in quotes")
+    key: Key = ""
+
+    def path(self, pair: Pair) -> str:
+        return filled(self.file, pair)
+
+
+class PersonaSource(Source):
+    name: Key = ""
+    age: Key = ""
+    occupation: Key = ""
+    location: Key = ""
+    backstory: Key = ""
+    behavioral_notes: Key = ""
+    example_phrases: Key = ""
+    traits: Key
+    spellings: dict[str, str] = Field({}, description='a table, such as { theirs = "ours" }')
+
+
+class HistorySource(Source):
+    role: Key = ""
+    text: Key = ""
+
+
+class QuestionsSource(Source):
+    id: Key = ""
+    title: Key = ""
+    question: Key
+    options: str | tuple[str, ...] = Field(description="a key in quotes, or a list of them")
+
+
+class AnswersSource(Source):
+    id: Key = ""
+    answer: Key = ""
+    reason: Key = ""
+    no_preference: tuple[str, ...] = Field((), description='a list, such as ["N"]')
+    first_number: int | None = Field(None, ge=0, le=1, strict=True, description="0 or 1")
+
+
+class Layout(Record):
+    ids: Ids
+    persona: PersonaSource
+    summary: Source
+    history: HistorySource | None = None
+    proposal: Source
+    requirements: Source
+    questions: QuestionsSource
+    answers: AnswersSource
+
+
+_TABLES: dict[str, tuple[type[Form], tuple[str, ...]]] = {
+    "ids": (Ids, ()),
+    "persona": (PersonaSource, ("persona",)),
+    "summary": (Source, ("persona",)),
+    "history": (HistorySource, ("persona",)),
+    "proposal": (Source, ("project",)),
+    "requirements": (Source, ("project", "persona")),
+    "questions": (QuestionsSource, ("project",)),
+    "answers": (AnswersSource, ("project", "persona")),
+}
+"""Each table's form, and what its value must vary with."""
+
+
+def read_layout(path: Path) -> Layout:
+    place = Place(path.name)
+    tables = read_toml(path.expanduser(), place)
+    forms = {} if tables is None else _forms(tables, place)
+    if mistakes := list(dict.fromkeys(place.mistakes)):
+        raise UsageError("\n  ".join([f"Cannot use the layout in {path}:", *mistakes]))
+    return Layout.model_validate(forms)
+
+
+def filled(template: str, pair: Pair) -> str:
+    return template.replace("{project}", pair.project).replace("{persona}", pair.persona)
+
+
+def _forms(tables: dict[str, Any], place: Place) -> dict[str, Form | None]:
+    for name in tables:
+        if name not in _TABLES:
+            place.report(str(unknown("table", name, _TABLES)))
+    forms = {}
+    for name, (shape, varies) in _TABLES.items():
+        if isinstance(table := tables.get(name), dict):
+            form = forms[name] = fill(shape, table, place.at(name))
+            for thing in varies:
+                if isinstance(form, Source) and f"{{{thing}}}" not in form.file + form.key:
+                    place.at(name).report(
+                        f"Every {thing} would get the same. Put {{{thing}}} in `file` or `key`."
+                    )
+        elif name != "history" or table is not None:
+            place.report(f"There is no [{name}] table. Copy it from {OURS}.")
+    return forms

@@ -1,0 +1,106 @@
+"""The release's files, on the hub or in a clone. Folders are listed one level at a time."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from askfirst.core.errors import SetupError
+from askfirst.data.hub import Hub
+from askfirst.data.projects.pairs import Pair
+from askfirst.data.specbench.layout import Ids, Source, filled
+from askfirst.data.specbench.values import Mismatch, Value, some
+
+REPO = "haowang94/specbench"
+
+
+class Clone:
+    """A folder, read the way a `Hub` is."""
+
+    revision = None
+
+    def __init__(self, root: Path) -> None:
+        self.name = str(root)
+        self._root = root.expanduser()
+        if not self._root.is_dir():
+            raise SetupError(f"{root} is not a folder. Give --data-dir a clone of {REPO}.")
+
+    def entries(self, folder: str) -> tuple[str, ...]:
+        found = (self._root / folder).glob("*")
+        return tuple(path.name + "/" * path.is_dir() for path in found)
+
+    def fetch(self, paths: Iterable[str]) -> dict[str, Path]:
+        return {path: self._root / path for path in paths}
+
+
+class Release:
+    def __init__(self, store: Hub | Clone) -> None:
+        self._store = store
+        self._entries = cache(
+            lambda folder: sorted(e for e in store.entries(folder) if e[0] != ".")
+        )
+        self._fetched: dict[str, Path] = {}
+        self._parsed: dict[str, Any] = {}
+
+    def pairs(self, ids: Ids) -> list[Pair]:
+        """Every persona has every project, so one project's personas stand for all."""
+        projects = self._names(ids.projects, "{project}")
+        personas = self._names(ids.personas.replace("{project}", projects[0]), "{persona}")
+        return [Pair(project, persona) for project in projects for persona in personas]
+
+    def has(self, path: str) -> bool:
+        folder, _, name = path.rpartition("/")
+        return name in self._entries(folder)
+
+    def fetch(self, wanted: Sequence[tuple[str, str]]) -> None:
+        """Takes each path with its table in the layout. If one is absent, nothing is fetched."""
+        for table, path in wanted:
+            if not self.has(path):
+                raise Mismatch(path, "a file", self.around(path), table)
+        self._fetched |= self._store.fetch(path for _, path in wanted)
+
+    def read(self, table: str, source: Source, pair: Pair) -> Value:
+        path = source.path(pair)
+        if path not in self._parsed:
+            self._parsed[path] = _parse(self._fetched[path], path, table)
+        return Value(self._parsed[path], path, table).at(filled(source.key, pair))
+
+    def around(self, path: str) -> str:
+        """What the nearest folder above this path holds."""
+        folder = path.rstrip("/").rpartition("/")[0]
+        if entries := self._entries(folder):
+            where = f"{folder}/" if folder else "the top folder"
+            return f"{where} holds {some(sorted(entries, key=lambda e: not e.endswith('/')))}"
+        return self.around(folder) if folder else "an empty folder"
+
+    def _names(self, template: str, slot: str) -> list[str]:
+        above, _, after = template.partition(slot)
+        folder, _, before = above.rpartition("/")
+        shape = re.compile(f"{re.escape(before)}([^/]+){re.escape(after)}")
+        if names := [found[1] for e in self._entries(folder) if (found := shape.fullmatch(e))]:
+            return names
+        raise Mismatch(template, f"one for each {slot[1:-1]}", self.around(template), "ids")
+
+
+def _parse(file: Path, path: str, table: str) -> object:
+    try:
+        text = file.read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeDecodeError) as error:
+        raise Mismatch(path, "a readable file of UTF-8 text", str(error), table) from None
+    if text.startswith("version https://git-lfs"):
+        raise SetupError(f"{file} is a Git LFS pointer. Run `git lfs pull` in the clone.")
+    try:
+        return json.loads(text, object_pairs_hook=_object) if path.endswith(".json") else text
+    except ValueError as error:
+        raise Mismatch(path, "JSON", f"{error}, in {text[:40]!r}...", table) from None
+
+
+def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    """`json` alone would keep the last of two answers to one question."""
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise ValueError(f"the key {key!r} twice")
+    return dict(pairs)

@@ -1,0 +1,135 @@
+"""From the release to a suite: list the ids, select, then fetch the files of those tasks alone."""
+
+from collections.abc import Sequence
+
+from askfirst.core.errors import UsageError
+from askfirst.core.tasks import Suite, Task
+from askfirst.data.hub import Hub
+from askfirst.data.projects.pairs import (
+    Pair,
+    Profile,
+    choose,
+    drafting_task,
+    preferences_task,
+    suite_of,
+    with_priors,
+)
+from askfirst.data.selection import Selection
+from askfirst.data.specbench.layout import OURS, Layout, Source, read_layout
+from askfirst.data.specbench.records import checklist_of, history_of, person_of, sheet_of
+from askfirst.data.specbench.release import REPO, Clone, Release
+from askfirst.data.specbench.values import Mismatch
+
+
+def load_specbench(selection: Selection, *, download: bool) -> Suite:
+    layout = read_layout(selection.layout or OURS)
+    store = Clone(selection.data_dir) if selection.data_dir else Hub(REPO, download=download)
+    release = Release(store)
+    try:
+        pairs = release.pairs(layout.ids)
+        chosen = choose(pairs, selection)
+        if selection.kind == "drafting":
+            tasks = _drafting(release, layout, chosen)
+        else:
+            tasks = _preferences(release, layout, chosen, pairs if selection.priors else ())
+    except Mismatch as mismatch:
+        cure = (
+            f"Correct [{mismatch.setting}] in {selection.layout}, which --layout names."
+            if selection.layout
+            else f"Copy {OURS}, correct [{mismatch.setting}] in it, and give --layout COPY."
+        )
+        raise UsageError(f"{store.name} does not fit the layout: {mismatch}\n{cure}") from None
+    suite = suite_of(f"specbench-{selection.kind}", tasks, pairs)
+    warnings = (*suite.warnings, *_missing_histories(release, layout, chosen))
+    return suite.model_copy(update={"revision": store.revision, "warnings": warnings})
+
+
+def _drafting(release: Release, layout: Layout, chosen: Sequence[Pair]) -> list[Task]:
+    release.fetch(
+        _opening(release, layout, chosen) + _paths("requirements", layout.requirements, chosen)
+    )
+    profiles = _profiles(release, layout, chosen)
+    return [
+        drafting_task(
+            pair,
+            profiles[pair.persona],
+            release.read("proposal", layout.proposal, pair).text(),
+            release.read("requirements", layout.requirements, pair).text(),
+        )
+        for pair in chosen
+    ]
+
+
+def _preferences(
+    release: Release, layout: Layout, chosen: Sequence[Pair], for_priors: Sequence[Pair]
+) -> list[Task]:
+    projects = {pair.project: pair for pair in chosen}
+    answering = [pair for pair in for_priors if pair.project in projects] or chosen
+    release.fetch(
+        _opening(release, layout, chosen)
+        + _paths("questions", layout.questions, chosen)
+        + _paths("answers", layout.answers, answering)
+    )
+    profiles = _profiles(release, layout, chosen)
+    checklists = {
+        project: checklist_of(release.read("questions", layout.questions, pair), layout.questions)
+        for project, pair in projects.items()
+    }
+    sheets = {
+        pair: sheet_of(
+            release.read("answers", layout.answers, pair), layout.answers, checklists[pair.project]
+        )
+        for pair in answering
+    }
+    tasks = [
+        preferences_task(
+            pair,
+            profiles[pair.persona],
+            release.read("proposal", layout.proposal, pair).text(),
+            checklists[pair.project],
+            sheets[pair],
+        )
+        for pair in chosen
+    ]
+    answers = {pair: sheet.answers for pair, sheet in sheets.items()}
+    return with_priors(tasks, answers) if for_priors else tasks
+
+
+def _opening(release: Release, layout: Layout, chosen: Sequence[Pair]) -> list[tuple[str, str]]:
+    """The files that both kinds of task need."""
+    histories = _paths("history", layout.history, chosen) if layout.history else []
+    return [
+        *_paths("persona", layout.persona, chosen),
+        *_paths("summary", layout.summary, chosen),
+        *_paths("proposal", layout.proposal, chosen),
+        *((table, path) for table, path in histories if release.has(path)),
+    ]
+
+
+def _paths(table: str, source: Source, pairs: Sequence[Pair]) -> list[tuple[str, str]]:
+    return [(table, path) for path in dict.fromkeys(map(source.path, pairs))]
+
+
+def _profiles(release: Release, layout: Layout, chosen: Sequence[Pair]) -> dict[str, Profile]:
+    profiles = {}
+    for id, pair in {pair.persona: pair for pair in chosen}.items():
+        history = ""
+        if layout.history and release.has(layout.history.path(pair)):
+            history = history_of(release.read("history", layout.history, pair), layout.history)
+        profiles[id] = Profile(
+            person=person_of(release.read("persona", layout.persona, pair), layout.persona, id),
+            summary=release.read("summary", layout.summary, pair).text(),
+            history=history,
+        )
+    return profiles
+
+
+def _missing_histories(release: Release, layout: Layout, chosen: Sequence[Pair]) -> list[str]:
+    expected = _paths("history", layout.history, chosen) if layout.history else []
+    if not (absent := [path for _, path in expected if not release.has(path)]):
+        return []
+    return [
+        f"No transcript for {len(absent)} of the selected personas, so agents get only their "
+        f"summaries. {absent[0]} is absent; {release.around(absent[0])}. To read them from "
+        "elsewhere, correct [history] in a file for --layout."
+    ]
