@@ -3,6 +3,8 @@ from pathlib import Path
 import pytest
 
 from askfirst.core.errors import UsageError
+from askfirst.core.sections import SECTIONS
+from askfirst.data.projects.traits import TRAITS
 from askfirst.data.selection import Selection
 from askfirst.data.suites import kind_of, load_suite
 
@@ -158,3 +160,15 @@ def test_a_flag_that_the_suite_would_ignore_is_refused():
 def test_a_named_suites_kind_is_known_without_its_data():
     names = ("task1", "specbench-drafting", "starter", "mine")
     assert list(map(kind_of, names)) == ["preferences", "drafting", "requirements", None]
+
+
+def test_the_starter_suites_pair_eight_personas_who_span_the_traits_with_two_projects():
+    preferences = load_suite("starter-preferences", Selection())
+    drafting = load_suite("starter-drafting", Selection())
+    assert (preferences.name, drafting.name) == ("starter-preferences", "starter-drafting")
+    assert ids(preferences) == ids(drafting)
+    assert [len(task.brief.checklist) for task in preferences.tasks] == [80] * 16
+    for trait, values in TRAITS.items():
+        assert {task.tags[trait] for task in drafting.tasks} == set(values)
+    for task in drafting.tasks:
+        assert task.key.requirement.count("Do not want:") == len(SECTIONS)
