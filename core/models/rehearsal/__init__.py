@@ -1,5 +1,11 @@
-"""A stand-in for every provider's API on loopback, so that the real SDKs run without a key."""
+"""A stand-in for every provider's API on loopback, so that real SDKs and CLIs run without a key."""
 
-from askfirst.core.models.rehearsal.api import rehearsal_api
+from contextlib import AbstractAsyncContextManager
 
-__all__ = ["rehearsal_api"]
+
+def rehearsal_api() -> AbstractAsyncContextManager[str]:
+    """Yield the URL for `ModelSpec.rehearsal_url`."""
+    from askfirst.core.loopback import serve
+    from askfirst.core.models.rehearsal.api import application
+
+    return serve(application())

@@ -1,5 +1,8 @@
 """Anthropic's Messages API, and the same through Vertex AI."""
 
+import json
+
+from askfirst.core.models.rehearsal.scripts import ToolCall
 from askfirst.core.models.rehearsal.wire import (
     Json,
     Received,
@@ -40,7 +43,6 @@ def check(request: Received) -> None:
         allow_only(f"{_FIELDS} model", body, "the request")
         require(body["model"], "A model is required.")
     require(body["max_tokens"] >= 0, "max_tokens cannot be negative.")
-    require(not body.get("stream"), "The rehearsal API does not stream.")
     sampling = body.keys() & {"temperature", "top_k", "top_p"}
     require(version in _OLD_VERSIONS or not sampling, "temperature, top_k and top_p are removed.")
     _check_messages(body)
@@ -50,17 +52,44 @@ def check(request: Received) -> None:
         _check_schema(output["schema"])
 
 
-def reply(request: Received, text: str) -> Json:
+def tools(request: Received) -> tuple[list[str], int]:
+    blocks = [block for m in request.body["messages"] for block in _blocks(m["content"])]
+    offered = [tool["name"] for tool in request.body.get("tools", [])]
+    return offered, sum(block["type"] == "tool_result" for block in blocks)
+
+
+def reply(request: Received, text: str, call: ToolCall | None = None) -> Json:
+    block: Json = {"type": "text", "text": text}
+    if call:
+        block = {"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments}
     return {
-        "id": "msg_rehearsal",
+        "id": f"msg_{call.id}" if call else "msg_rehearsal",
         "type": "message",
         "role": "assistant",
         "model": request.path.get("model") or request.body["model"],
-        "content": [{"type": "text", "text": text}],
-        "stop_reason": "end_turn",
+        "content": [block],
+        "stop_reason": "tool_use" if call else "end_turn",
         "stop_sequence": None,
         "usage": {"input_tokens": tokens(request.size), "output_tokens": tokens(len(text))},
     }
+
+
+def stream(reply: Json) -> list[Json]:
+    (block,) = reply["content"]
+    if block["type"] == "text":
+        empty, delta = block | {"text": ""}, {"type": "text_delta", "text": block["text"]}
+    else:
+        empty = block | {"input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+    ending = {"stop_reason": reply["stop_reason"], "stop_sequence": None}
+    return [
+        {"type": "message_start", "message": reply | {"content": [], "stop_reason": None}},
+        {"type": "content_block_start", "index": 0, "content_block": empty},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": ending, "usage": reply["usage"]},
+        {"type": "message_stop"},
+    ]
 
 
 def error(refusal: Refusal) -> Json:

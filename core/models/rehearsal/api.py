@@ -1,41 +1,51 @@
-"""Route each request to its wire format, and answer with the stand-in that it carries."""
+"""Route each request to its wire format, and answer with the script or stand-in that it carries."""
 
 import json
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from functools import partial
 
 from starlette.applications import Starlette
 from starlette.requests import Request
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from askfirst.core.loopback import serve
 from askfirst.core.models import stand_ins
-from askfirst.core.models.rehearsal import anthropic_messages, gemini_content, openai_chat
-from askfirst.core.models.rehearsal.wire import Received, Refusal, WireFormat
+from askfirst.core.models.rehearsal import (
+    anthropic_messages,
+    gemini_content,
+    openai_chat,
+    openai_responses,
+    scripts,
+)
+from askfirst.core.models.rehearsal.wire import Json, Received, Refusal, WireFormat
 
-FORMATS: tuple[WireFormat, ...] = (anthropic_messages, gemini_content, openai_chat)
+FORMATS: tuple[WireFormat, ...] = (
+    anthropic_messages,
+    gemini_content,
+    openai_chat,
+    openai_responses,
+)
 
 
-@asynccontextmanager
-async def rehearsal_api() -> AsyncIterator[str]:
-    """Yield the URL for `ModelSpec.rehearsal_url`."""
+def application() -> Starlette:
     routes = [
         Route(path, partial(_answer, wire), methods=["POST"])
         for wire in FORMATS
         for path in wire.ROUTES
     ]
-    async with serve(Starlette(routes=routes)) as url:
-        yield url
+    return Starlette(routes=routes)
 
 
-async def _answer(wire: WireFormat, http: Request) -> JSONResponse:
+async def _answer(wire: WireFormat, http: Request) -> Response:
     raw = await http.body()
     try:
         request = Received(json.loads(raw), http.headers, http.path_params, len(raw))
-        wire.check(request)
-        return JSONResponse(wire.reply(request, stand_ins.unpack(raw)))
+        streamed = request.body.get("stream") or http.url.path.endswith(":streamGenerateContent")
+        # The checks are for our own requests, which never stream. The CLIs use preview features.
+        if not streamed:
+            wire.check(request)
+        call = scripts.next_call(raw, *wire.tools(request))
+        reply = wire.reply(request, stand_ins.unpack(raw), call)
+        return _events(wire.stream(reply)) if streamed else JSONResponse(reply)
     except Refusal as error:
         refusal = error
     except KeyError as error:
@@ -43,3 +53,9 @@ async def _answer(wire: WireFormat, http: Request) -> JSONResponse:
     except (ValueError, TypeError, AttributeError) as error:
         refusal = Refusal(f"The request is malformed: {error}")
     return JSONResponse(wire.error(refusal), refusal.status)
+
+
+def _events(events: list[Json]) -> Response:
+    named = (f"event: {event['type']}\n" if "type" in event else "" for event in events)
+    lines = (f"{name}data: {json.dumps(e)}\n\n" for name, e in zip(named, events, strict=True))
+    return Response("".join(lines), media_type="text/event-stream")

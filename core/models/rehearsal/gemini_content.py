@@ -1,5 +1,6 @@
 """Gemini's generateContent, and the same through Vertex AI."""
 
+from askfirst.core.models.rehearsal.scripts import ToolCall
 from askfirst.core.models.rehearsal.wire import (
     Json,
     Received,
@@ -12,6 +13,7 @@ from askfirst.core.models.rehearsal.wire import (
 
 ROUTES: tuple[str, ...] = (
     "/{version}/models/{model}:generateContent",
+    "/{version}/models/{model}:streamGenerateContent",
     "/{version}/projects/{project}/locations/{region}/publishers/google/models/{model}"
     ":generateContent",
 )
@@ -53,9 +55,17 @@ def check(request: Received) -> None:
         _check_schema(schema)
 
 
-def reply(request: Received, text: str) -> Json:
+def tools(request: Received) -> tuple[list[str], int]:
+    groups = request.body.get("tools", [])
+    offered = [tool["name"] for group in groups for tool in group.get("functionDeclarations", [])]
+    parts = [part for content in request.body["contents"] for part in content["parts"]]
+    return offered, sum("functionResponse" in part for part in parts)
+
+
+def reply(request: Received, text: str, call: ToolCall | None = None) -> Json:
+    part = {"functionCall": {"name": call.name, "args": call.arguments}} if call else {"text": text}
     read, written = tokens(request.size), tokens(len(text))
-    content = {"role": "model", "parts": [{"text": text}]}
+    content = {"role": "model", "parts": [part]}
     return {
         "candidates": [{"index": 0, "content": content, "finishReason": "STOP"}],
         "modelVersion": request.path["model"],
@@ -65,6 +75,10 @@ def reply(request: Received, text: str) -> Json:
             "totalTokenCount": read + written,
         },
     }
+
+
+def stream(reply: Json) -> list[Json]:
+    return [reply]
 
 
 def error(refusal: Refusal) -> Json:

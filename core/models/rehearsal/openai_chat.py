@@ -1,7 +1,9 @@
 """OpenAI's chat completions. Under /compatible, without the rules of OpenAI's own service."""
 
+import json
 import re
 
+from askfirst.core.models.rehearsal.scripts import ToolCall
 from askfirst.core.models.rehearsal.wire import (
     Json,
     Received,
@@ -36,7 +38,6 @@ def check(request: Received) -> None:
     allow_only(_FIELDS, body, "the request")
     require(body["model"], "A model is required.")
     require(body["messages"], "At least one message is required.")
-    require(not body.get("stream"), "The rehearsal API does not stream.")
     for message in body["messages"]:
         require(message["role"] in _ROLES, "Unknown role in messages.")
         require(message.get("tool_calls") or message["content"] is not None, "content is null.")
@@ -51,21 +52,37 @@ def check(request: Received) -> None:
             _check_strict(output["schema"])
 
 
-def reply(request: Received, text: str) -> Json:
+def tools(request: Received) -> tuple[list[str], int]:
+    offered = [tool["function"]["name"] for tool in request.body.get("tools", [])]
+    return offered, sum(message["role"] == "tool" for message in request.body["messages"])
+
+
+def reply(request: Received, text: str, call: ToolCall | None = None) -> Json:
     read, written = tokens(request.size), tokens(len(text))
-    message = {"role": "assistant", "content": text, "refusal": None}
+    message: Json = {"role": "assistant", "content": text, "refusal": None}
+    if call:
+        function = {"name": call.name, "arguments": json.dumps(call.arguments)}
+        made = {"index": 0, "id": call.id, "type": "function", "function": function}
+        message |= {"content": None, "tool_calls": [made]}
+    ending = "tool_calls" if call else "stop"
     return {
         "id": "chatcmpl-rehearsal",
         "object": "chat.completion",
         "created": 0,
         "model": request.body["model"],
-        "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
+        "choices": [{"index": 0, "message": message, "finish_reason": ending}],
         "usage": {
             "prompt_tokens": read,
             "completion_tokens": written,
             "total_tokens": read + written,
         },
     }
+
+
+def stream(reply: Json) -> list[Json]:
+    (choice,) = reply["choices"]
+    delta = {"index": 0, "delta": choice["message"], "finish_reason": choice["finish_reason"]}
+    return [reply | {"object": "chat.completion.chunk", "choices": [delta]}]
 
 
 def error(refusal: Refusal) -> Json:

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from askfirst.core.models.rehearsal.scripts import ToolCall
+
 Json = dict[str, Any]
 
 
@@ -32,7 +34,13 @@ class WireFormat(Protocol):
 
     def check(self, request: Received) -> None: ...
 
-    def reply(self, request: Received, text: str) -> Json: ...
+    def tools(self, request: Received) -> tuple[list[str], int]:
+        """The names of the tools on offer, and how many calls have been answered."""
+
+    def reply(self, request: Received, text: str, call: ToolCall | None = None) -> Json: ...
+
+    def stream(self, reply: Json) -> list[Json]:
+        """The same reply, as the events of a stream."""
 
     def error(self, refusal: Refusal) -> Json: ...
 

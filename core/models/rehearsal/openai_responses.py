@@ -1,0 +1,58 @@
+"""OpenAI's Responses API, as far as agents need it."""
+
+import json
+
+from askfirst.core.models.rehearsal import openai_chat
+from askfirst.core.models.rehearsal.scripts import ToolCall
+from askfirst.core.models.rehearsal.wire import Json, Received, require, tokens
+
+ROUTES: tuple[str, ...] = ("/v1/responses",)
+
+error = openai_chat.error
+
+
+def check(request: Received) -> None:
+    require(request.bearer, "An API key is required.", 401)
+    require(request.body["model"], "A model is required.")
+    require(request.body["input"], "input cannot be empty.")
+
+
+def tools(request: Received) -> tuple[list[str], int]:
+    """A tool in a namespace is named NAMESPACE.TOOL here. Some models get theirs in the input."""
+    given = request.body["input"]
+    items = given if isinstance(given, list) else []
+    groups = [tool for holder in (request.body, *items) for tool in holder.get("tools") or []]
+    offered = [
+        f"{group['name']}.{tool['name']}" if tool is not group else tool.get("name", tool["type"])
+        for group in groups
+        for tool in group.get("tools", [group])
+    ]
+    return offered, sum(item.get("type") == "function_call_output" for item in items)
+
+
+def reply(request: Received, text: str, call: ToolCall | None = None) -> Json:
+    content = [{"type": "output_text", "text": text, "annotations": []}]
+    item: Json = {"type": "message", "id": "msg_rehearsal", "role": "assistant", "content": content}
+    if call:
+        namespace, _, name = call.name.rpartition(".")
+        item = {"type": "function_call", "id": f"fc_{call.id}", "call_id": call.id, "name": name}
+        item["arguments"] = json.dumps(call.arguments)
+        item |= {"namespace": namespace} if namespace else {}
+    read, written = tokens(request.size), tokens(len(text))
+    return {
+        "id": "resp_rehearsal",
+        "object": "response",
+        "created_at": 0,
+        "status": "completed",
+        "model": request.body["model"],
+        "output": [item | {"status": "completed"}],
+        "usage": {"input_tokens": read, "output_tokens": written, "total_tokens": read + written},
+    }
+
+
+def stream(reply: Json) -> list[Json]:
+    return [
+        {"type": "response.created", "response": reply | {"status": "in_progress", "output": []}},
+        {"type": "response.output_item.done", "output_index": 0, "item": reply["output"][0]},
+        {"type": "response.completed", "response": reply},
+    ]

@@ -1,0 +1,34 @@
+"""The tool calls that a rehearsed agent's model is to make, and how they get to the rehearsal API.
+
+They ride in the prompt, as stand-ins do. The API keeps no state, so it serves any number of
+episodes at once: the number of tool results in a request says which call is next.
+"""
+
+import json
+import re
+from base64 import urlsafe_b64decode, urlsafe_b64encode
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+_MARK = re.compile(rb"\[\[script:([\w=-]*)\]\]")
+
+
+class ToolCall(NamedTuple):
+    id: str
+    name: str
+    arguments: dict[str, Any]
+
+
+def pack(calls: Sequence[tuple[str, dict[str, Any]]]) -> str:
+    return f"[[script:{urlsafe_b64encode(json.dumps(calls).encode()).decode()}]]"
+
+
+def next_call(body: bytes, offered: Sequence[str], done: int) -> ToolCall | None:
+    """Each client puts a prefix of its own before our tools' names."""
+    marks = _MARK.findall(body) if offered else []
+    script = json.loads(urlsafe_b64decode(marks[-1])) if marks else []
+    if done >= len(script):
+        return None
+    tool, arguments = script[done]
+    name = next((name for name in offered if name.endswith(tool)), tool)
+    return ToolCall(f"call_{done}", name, arguments)

@@ -1,0 +1,112 @@
+"""What an adapter declares about its CLI, and what it is told about one run."""
+
+import json
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from askfirst.harnesses.programs.launch import Folders, Launch, Mcp, passed
+from askfirst.harnesses.programs.reading import Reading
+
+# Models see this name in front of each tool's. Our own would be a hint to ask.
+SERVER = "bench"
+# The persona may be a slow model, and the episode has a time limit of its own.
+TOOL_TIMEOUT_S = 3600
+
+Event = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A model as the user named it. Either part may be empty."""
+
+    provider: str = ""
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Account:
+    """Who pays, and how the CLI proves it."""
+
+    payer: str
+    env: Mapping[str, str] = field(default_factory=dict)
+    links: Mapping[str, Path] = field(default_factory=dict)
+    """Login files, by their place in the throw-away home."""
+    missing: str | None = None
+
+
+@dataclass(frozen=True)
+class Setting:
+    folders: Folders
+    model: Choice
+    account: Account
+    mcp: Mcp | None = None
+    """None switches all tools off."""
+    turns: int = 3
+    system: str = ""
+    """Added to the CLI's own system prompt."""
+    bare: bool = False
+    """The CLI is used as a plain model: `system` replaces its own, and the caller retries."""
+    skills: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True)
+class Adapter:
+    name: str
+    title: str
+    binaries: tuple[str, ...]
+    tested_version: str | None
+    install: str
+    sign_in: str
+    providers: tuple[str, ...] | None
+    """The prefixes that --model may have, its maker's first. None allows any."""
+    account: Callable[[Choice], Account]
+    rehearsal: Callable[[str], Account] | None
+    """The account at a rehearsal API's URL, if the CLI can be pointed at one."""
+    launch: Callable[[Setting], Launch]
+    """Without the binary, the account and the basic environment."""
+    read: Callable[[Event, Reading], None]
+    hear: Callable[[str, Reading], None] = lambda _line, _reading: None
+    """Reads a line of stderr."""
+    seller: str = ""
+    """Whose price list applies."""
+    ask_tool: str = "ask_user"
+    skill_tool: str | None = None
+    """The tool that loads a skill, if the CLI can do that without reading files."""
+
+    def read_line(self, line: str, reading: Reading) -> None:
+        # A warning among the events, or an event whose shape has changed, must not end a batch.
+        with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            self.read(json.loads(line), reading)
+
+    def tool_use(self, reading: Reading) -> tuple[list[str], list[str]]:
+        """The foreign tools that ran, and those that were only tried."""
+        ran = [name for id, name in reading.foreign.items() if id in reading.ran]
+        refused = [name for id, name in reading.foreign.items() if id not in reading.ran]
+        return [name for name in ran if name != self.skill_tool], refused
+
+
+def first_set(*names: str) -> str:
+    return next(iter(passed(names).values()), "")
+
+
+def with_key(variable: str, *others: str) -> Account:
+    missing = None if first_set(variable) else f"{variable}: set it or put it in .env"
+    return Account(f"the API key in {variable}", passed([variable, *others]), missing=missing)
+
+
+def on_vertex(project: str, env: Mapping[str, str]) -> Account:
+    login = passed(["GOOGLE_APPLICATION_CREDENTIALS"])
+    gcloud = Path(first_set("CLOUDSDK_CONFIG") or Path.home() / ".config/gcloud")
+    return Account(
+        f"Vertex AI, in the project {project}" if project else "Vertex AI",
+        {**env, **{name: str(Path(path).absolute()) for name, path in login.items()}},
+        {".config/gcloud": gcloud},
+        missing=None if project else "GOOGLE_CLOUD_PROJECT: set it or put it in .env",
+    )
+
+
+def as_json(config: object) -> str:
+    return json.dumps(config, indent=2)

@@ -1,0 +1,155 @@
+"""Codex. It keeps a few tools that cannot be switched off, but no shell and no web."""
+
+import json
+from pathlib import Path
+
+from askfirst.core.calls import Usage
+from askfirst.harnesses.programs.adapter import (
+    SERVER,
+    TOOL_TIMEOUT_S,
+    Account,
+    Adapter,
+    Choice,
+    Event,
+    Setting,
+    first_set,
+)
+from askfirst.harnesses.programs.launch import DUMMY_KEY, TOKEN_VARIABLE, Launch, passed
+from askfirst.harnesses.programs.reading import Reading
+
+_FEATURES_OFF = """
+    shell_tool unified_exec view_image multi_agent apps plugins image_generation goals sleep_tool
+    tool_suggest hooks browser_use computer_use unbounded_connection_retries
+"""
+_OWN_TOOLS = ("command_execution", "file_change", "web_search", "collab_tool_call")
+# These list what our own server offers.
+_LISTINGS = ("list_mcp_resources", "list_mcp_resource_templates")
+
+
+def account(_: Choice) -> Account:
+    for variable, key in passed(["CODEX_API_KEY", "OPENAI_API_KEY"]).items():
+        env = {"CODEX_API_KEY": key, **passed(["OPENAI_BASE_URL"])}
+        return Account(f"the API key in {variable}", env)
+    login = Path(first_set("CODEX_HOME") or Path.home() / ".codex") / "auth.json"
+    cure = "a login or a key: run `codex login`, or set OPENAI_API_KEY"
+    return Account(
+        "your Codex login",
+        links={".codex/auth.json": login},
+        missing=None if login.exists() else cure,
+    )
+
+
+def rehearsal(url: str) -> Account:
+    return Account("nobody", {"OPENAI_BASE_URL": f"{url}/v1", "CODEX_API_KEY": DUMMY_KEY})
+
+
+def launch(setting: Setting) -> Launch:
+    home = setting.folders.home / ".codex"
+    argv = ["exec", "--json", "--skip-git-repo-check", "--ephemeral", "--ignore-rules"]
+    argv += ["-s", "read-only"]
+    if setting.model.name:
+        argv += ["-m", setting.model.name]
+    config, files = _config(setting), {}
+    if setting.bare:
+        files[home / "system.md"] = setting.system
+        config["model_instructions_file"] = str(home / "system.md")
+    elif setting.system:
+        config["developer_instructions"] = setting.system
+    files[home / "config.toml"] = _as_toml(config)
+    return Launch(tuple(argv), {"CODEX_HOME": str(home)}, files)
+
+
+def _config(setting: Setting) -> dict[str, object]:
+    config: dict[str, object] = {
+        "approval_policy": "never",
+        "web_search": "disabled",
+        "project_doc_max_bytes": 0,
+        "check_for_update_on_startup": False,
+        "analytics": {"enabled": False},
+        "agents": {"enabled": False},
+        "skills": {"include_instructions": False},
+        "tools": {"experimental_request_user_input": {"enabled": False}},
+        "features": dict.fromkeys(_FEATURES_OFF.split(), False),
+    }
+    if setting.mcp:
+        server = {
+            "url": setting.mcp.url,
+            "bearer_token_env_var": TOKEN_VARIABLE,
+            "required": True,
+            "default_tools_approval_mode": "approve",
+            # Some models would otherwise find our tools only through a search or a script.
+            "omit_tools_from": ["deferred", "code_mode"],
+            "tool_timeout_sec": TOOL_TIMEOUT_S,
+        }
+        config["mcp_servers"] = {SERVER: server}
+    if url := setting.account.env.get("OPENAI_BASE_URL"):
+        # Its built-in provider would first spend six seconds on trying a WebSocket.
+        own = {"name": "own", "wire_api": "responses", "base_url": url, "env_key": "CODEX_API_KEY"}
+        config |= {"model_provider": "own", "model_providers": {"own": own}}
+    return config
+
+
+def _as_toml(table: dict[str, object], prefix: str = "") -> str:
+    return "".join(
+        _as_toml(value, f"{prefix}{key}.")
+        if isinstance(value, dict)
+        else f"{prefix}{key} = {json.dumps(value, ensure_ascii=False)}\n"
+        for key, value in table.items()
+    )
+
+
+def read(event: Event, reading: Reading) -> None:
+    match event:
+        case {"type": "item.completed", "item": {"type": str(kind)} as item} if kind != "error":
+            reading.error = None
+            _read_item(item, reading)
+        case {"type": "error", "message": str(message)}:
+            reading.fails(message)
+        case {"type": "turn.failed", "error": error}:
+            reading.over = True
+            reading.fails(error["message"])
+        case {"type": "turn.completed", "usage": used}:
+            reading.over, reading.error = True, None
+            reading.usage[""] = Usage(
+                input=used["input_tokens"],
+                output=used["output_tokens"],
+                cache_read=used.get("cached_input_tokens", 0),
+                cache_write=used.get("cache_write_input_tokens", 0),
+            )
+            reading.totalled = True
+
+
+def _read_item(item: Event, reading: Reading) -> None:
+    match item:
+        case {"type": "agent_message", "text": str(text)}:
+            reading.text = text
+            return
+        case {"type": "mcp_tool_call", "server": server, "tool": tool}:
+            if server == SERVER or tool in _LISTINGS:
+                return
+            name, ran = f"{server}.{tool}", item.get("result") is not None
+        case {"type": name} if name in _OWN_TOOLS:
+            # A command that exits with an error has "failed", but it ran.
+            exited = item.get("exit_code") is not None and item.get("status") != "declined"
+            ran = exited or item.get("status", "completed") == "completed"
+        case _:
+            return
+    reading.foreign[item["id"]] = name
+    if ran:
+        reading.ran.add(item["id"])
+
+
+ADAPTER = Adapter(
+    name="codex",
+    title="Codex",
+    binaries=("codex",),
+    tested_version="0.177.3",
+    install="npm install -g @openai/codex",
+    sign_in="Run `codex login`, or set a valid OPENAI_API_KEY.",
+    providers=("openai",),
+    account=account,
+    rehearsal=rehearsal,
+    launch=launch,
+    read=read,
+    seller="openai",
+)

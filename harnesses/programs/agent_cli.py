@@ -1,0 +1,197 @@
+"""An agent CLI behind its adapter, as it comes or as an agent file varies it."""
+
+import re
+import shutil
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+import anyio
+
+from askfirst.core.errors import SetupError, UsageError
+from askfirst.core.models.providers import PROVIDERS
+from askfirst.core.prompts import render
+from askfirst.core.secrets import redact
+from askfirst.harnesses.programs.adapter import Account, Adapter, Choice, Setting
+from askfirst.harnesses.programs.launch import (
+    Folders,
+    Launch,
+    Mcp,
+    environment,
+    requested,
+    toolchains,
+    unset,
+)
+from askfirst.harnesses.programs.program import Program, printed_by
+from askfirst.harnesses.programs.run import Run
+
+SECONDS_FOR_LOGIN = 120
+# The server enforces the budget. The CLI's own limit only ends a model that ignores refusals.
+SPARE_TURNS = 10
+
+
+@dataclass(frozen=True)
+class Variant:
+    """What an agent file adds to an adapter."""
+
+    name: str = ""
+    digest: str | None = None
+    model: str | None = None
+    system: str = ""
+    skills: tuple[Path, ...] = ()
+    args: tuple[str, ...] = ()
+    env: tuple[str, ...] = ()
+    files: dict[str, str] = field(default_factory=dict)
+    tty: bool = False
+
+
+class AgentCli(Program):
+    def __init__(self, adapter: Adapter, variant: Variant | None = None) -> None:
+        self._adapter = adapter
+        self._variant = variant or Variant()
+        self.name = self._variant.name or adapter.name
+        self.adapter = adapter.name
+        self.digest = self._variant.digest
+        self.ask_tool = adapter.ask_tool
+        self.tested_version = adapter.tested_version
+
+    def missing_setup(self, rehearse: bool) -> list[str]:
+        adapter, missing = self._adapter, []
+        if not self._binary():
+            missing.append(
+                f"{adapter.title} is not installed: there is no `{adapter.binaries[0]}` on PATH. "
+                f"To install it: {adapter.install}"
+            )
+        if rehearse:
+            return missing if adapter.rehearsal else [*missing, self._no_rehearsal()]
+        lacks = [adapter.account(Choice(provider)).missing for provider in adapter.providers or ()]
+        if lacks and all(lacks):
+            missing.append(f"{adapter.title} needs {lacks[0]}")
+        return missing + unset(self._variant.env, self.name)
+
+    def require_setup(self, model: str | None, *, rehearse: bool) -> None:
+        if missing := self.missing_setup(rehearse):
+            raise SetupError(f"{'. '.join(missing)}.")
+        if not rehearse and (lack := self._adapter.account(self._choice(model)).missing):
+            raise SetupError(f"{self._adapter.title} needs {lack}.")
+
+    def payer(self, model: str | None) -> str:
+        return self._adapter.account(self._choice(model)).payer
+
+    def check_model(self, model: str) -> None:
+        self._choice(model)
+
+    async def prove_login(self, model: str | None) -> None:
+        self.require_setup(model, rehearse=False)
+        run = self.new_run(model)
+        launch = partial(self.as_model, model=model, system="", rehearsal_url=None)
+        with anyio.move_on_after(SECONDS_FOR_LOGIN):
+            await run.play(launch, "Reply with the word ready.")
+        outcome = run.outcome
+        if outcome.fatal:
+            raise SetupError(outcome.outage)
+        if outcome.outage or not run.reading.text:
+            cause = outcome.outage or outcome.stop or "It gave no reply."
+            raise SetupError(
+                f"A trial call through {self._adapter.title} with {self.payer(model)} failed. "
+                f"{cause} Check that `{self._adapter.binaries[0]}` works on its own."
+            )
+
+    def launch(
+        self,
+        folders: Folders,
+        *,
+        model: str | None,
+        mcp: Mcp | None,
+        steps: int,
+        rehearsal_url: str | None,
+    ) -> Launch:
+        variant, choice = self._variant, self._choice(model)
+        setting = Setting(
+            folders,
+            choice,
+            self._account(choice, rehearsal_url),
+            mcp,
+            turns=steps + SPARE_TURNS,
+            system=variant.system,
+            skills=variant.skills if mcp else (),
+        )
+        launch = self._complete(setting, rehearsal=bool(rehearsal_url))
+        files = {folders.work / name: text for name, text in variant.files.items()}
+        return replace(
+            launch,
+            argv=launch.argv + variant.args,
+            files={**files, **launch.files},
+            tty=variant.tty,
+        )
+
+    def as_model(
+        self, folders: Folders, *, model: str | None, system: str, rehearsal_url: str | None
+    ) -> Launch:
+        """With no tools, and with `system` in place of the CLI's own system prompt."""
+        choice = self._choice(model)
+        system = system or render("harnesses/programs/prompts/assistant.md").text
+        account = self._account(choice, rehearsal_url)
+        setting = Setting(folders, choice, account, system=system, bare=True)
+        return self._complete(setting, rehearsal=bool(rehearsal_url))
+
+    def new_run(self, model: str | None) -> Run:
+        return Run(self._adapter, self._choice(model))
+
+    def _ask_version(self) -> str | None:
+        def launch(folders: Folders) -> Launch:
+            # The adapter's settings are what keeps the CLI from looking for updates.
+            quiet = self._complete(Setting(folders, Choice(), Account("")), rehearsal=True)
+            return replace(quiet, argv=(quiet.argv[0], "--version"))
+
+        said = printed_by(launch) if self._binary() else None
+        number = re.search(r"\d+(\.\d+)+[\w.+-]*", said or "")
+        return number[0] if number else said
+
+    def _complete(self, setting: Setting, *, rehearsal: bool) -> Launch:
+        launch, folders, account = self._adapter.launch(setting), setting.folders, setting.account
+        logins = {folders.home / name: path for name, path in account.links.items()}
+        env = environment(folders, setting.mcp, rehearsal=rehearsal)
+        env |= requested(self._variant.env, rehearsal=rehearsal)
+        return replace(
+            launch,
+            argv=(self._binary() or self._adapter.binaries[0], *launch.argv),
+            env={**env, **account.env, **launch.env},
+            links=toolchains(folders) | logins,
+        )
+
+    def _binary(self) -> str | None:
+        found = filter(None, map(shutil.which, self._adapter.binaries))
+        return next((str(Path(path).absolute()) for path in found), None)
+
+    def _account(self, choice: Choice, rehearsal_url: str | None) -> Account:
+        if not rehearsal_url:
+            return self._adapter.account(choice)
+        if not self._adapter.rehearsal:
+            raise SetupError(f"{self._no_rehearsal()}.")
+        return self._adapter.rehearsal(rehearsal_url)
+
+    def _no_rehearsal(self) -> str:
+        return (
+            f"{self._adapter.title} cannot be rehearsed, since it talks only to its own service. "
+            "To try it cheaply, drop --rehearse and add --limit 1"
+        )
+
+    def _choice(self, model: str | None) -> Choice:
+        if not (model := model or self._variant.model):
+            return Choice()
+        adapter = self._adapter
+        provider, name = model.split("/", 1) if "/" in model else ("", model)
+        refusal = f"{adapter.title} cannot use the model {redact(model)!r}."
+        if provider == "cli" or "://" in name or not re.fullmatch(r"[^\s-]\S*", name):
+            raise UsageError(f"{refusal} Give --model the name by which {adapter.title} knows it.")
+        makers = [maker.prefix for maker in PROVIDERS if name.startswith(maker.families)]
+        if adapter.providers is None:
+            if not (provider or makers):
+                raise UsageError(f"{refusal} Write PROVIDER/NAME, as `opencode models` lists it.")
+            return Choice(provider or makers[0], name)
+        foreign = makers and makers[0] not in adapter.providers
+        if foreign or provider not in ("", *adapter.providers):
+            forms = " or ".join(f"{prefix}/NAME" for prefix in adapter.providers)
+            raise UsageError(f"{refusal} Name one of its own models, alone or as {forms}.")
+        return Choice(provider, name)

@@ -1,0 +1,74 @@
+"""An agent CLI as a plain model, with all tools off: `cli/claudecode`, `cli/claudecode/haiku`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from askfirst.core.calls import Message
+from askfirst.core.errors import FatalModelError, ModelError, unknown
+from askfirst.core.models import prices
+from askfirst.core.models.backend import Completion, ProviderError, Request
+from askfirst.core.models.catalog import ModelSpec
+from askfirst.core.models.model import Model, Settings
+from askfirst.core.prompts import render
+from askfirst.harnesses.programs.agent_cli import AgentCli
+from askfirst.harnesses.programs.catalog import ADAPTERS
+
+
+def cli_behind(name: str) -> tuple[AgentCli, str | None]:
+    """The CLI that `cli/ADAPTER[/MODEL]` names, and the model that it is to use."""
+    adapter, _, model = name.removeprefix("cli/").partition("/")
+    if adapter not in ADAPTERS:
+        raise unknown("CLI", adapter, ADAPTERS, "Write cli/CLI or cli/CLI/MODEL.")
+    cli = AgentCli(ADAPTERS[adapter])
+    cli.check_model(model)
+    return cli, model or None
+
+
+def cli_model(spec: ModelSpec) -> Model:
+    """Raises SetupError if something is missing. Nothing is started yet."""
+    cli, model = cli_behind(spec.name)
+    cli.require_setup(model, rehearse=bool(spec.rehearsal_url))
+    settings = Settings(timeout=spec.timeout, rehearsal=bool(spec.rehearsal_url))
+    return Model(spec.name, _Backend(cli, model, spec), settings)
+
+
+@dataclass(frozen=True)
+class _Backend:
+    cli: AgentCli
+    model: str | None
+    spec: ModelSpec
+
+    async def complete(self, request: Request) -> Completion:
+        """A CLI takes no temperature, output limit or schema, and `sent` claims none."""
+        system = "\n\n".join(m.content for m in request.messages if m.role == "system")
+        launch = partial(
+            self.cli.as_model,
+            model=self.model,
+            system=system,
+            rehearsal_url=self.spec.rehearsal_url,
+        )
+        run = self.cli.new_run(self.model)
+        await run.play(launch, _as_one([m for m in request.messages if m.role != "system"]))
+        reading, outcome = run.reading, run.outcome
+        if outcome.fatal:
+            raise FatalModelError(f"{self.spec.name}: {outcome.outage}")
+        if reading.error:
+            raise ProviderError(reading.error.status, reading.error.text)
+        if problem := outcome.breach or outcome.outage or outcome.stop:
+            raise ModelError(f"{self.spec.name} gave no usable reply. {problem}")
+        price = self.spec.price
+        return Completion(
+            text=reading.text,
+            ending="cut short" if reading.cut_short else "finished",
+            usage=reading.total,
+            cost_usd=prices.at_given_price(price, reading.total) if price else run.cost_usd,
+            sent={"output": "text", "model": run.model or None},
+        )
+
+
+def _as_one(messages: Sequence[Message]) -> str:
+    """A CLI takes one message, and reads one that starts with / or ! as a command to itself."""
+    if len(messages) == 1 and not messages[0].content.lstrip().startswith(("/", "!")):
+        return messages[0].content
+    return render("harnesses/programs/prompts/conversation.md", messages=messages).text

@@ -1,0 +1,120 @@
+"""All that it takes to start a program, as a value: nothing here writes or runs anything."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from askfirst.core.secrets import redact
+
+URL_VARIABLE = "ASKFIRST_MCP_URL"
+TOKEN_VARIABLE = "ASKFIRST_MCP_TOKEN"
+DUMMY_KEY = "rehearsal"
+
+_ALLOWED = """
+    PATH LANG LC_ALL LC_CTYPE TZ TERM USER LOGNAME SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS
+    NO_GCE_CHECK
+"""
+_SECRET = re.compile(r"KEY|TOKEN(?!S)|SECRET|PASSW|CREDENTIAL|AUTH", re.IGNORECASE)
+_PROXIES = "HTTP_PROXY HTTPS_PROXY http_proxy https_proxy"
+# Version managers look under HOME for the interpreter that their shims stand for.
+_TOOLCHAINS = ".asdf .tool-versions .volta .nodenv .pyenv .config/mise .local/share/mise"
+
+
+@dataclass(frozen=True)
+class Folders:
+    """A program's throw-away folders. Our own config files go in `root`, out of its way."""
+
+    root: Path
+
+    @property
+    def work(self) -> Path:
+        return self.root / "work"
+
+    @property
+    def home(self) -> Path:
+        return self.root / "home"
+
+    @property
+    def tmp(self) -> Path:
+        return self.root / "tmp"
+
+
+@dataclass(frozen=True)
+class Mcp:
+    url: str
+    token: str
+
+
+@dataclass(frozen=True)
+class Launch:
+    argv: tuple[str, ...]
+    env: Mapping[str, str] = field(default_factory=dict)
+    files: Mapping[Path, str] = field(default_factory=dict)
+    copies: Mapping[Path, Path] = field(default_factory=dict)
+    """Folders to copy, by destination."""
+    links: Mapping[Path, Path] = field(default_factory=dict)
+    """What of the user's it may reach, such as a login, by the place where it will look."""
+    stop: tuple[str, ...] = ()
+    tty: bool = False
+    cwd: Path | None = None
+    """In place of the empty working folder."""
+
+
+def passed(names: Iterable[str]) -> dict[str, str]:
+    """Those of these variables that are set."""
+    return {name: value for name in names if (value := os.environ.get(name, "").strip())}
+
+
+def requested(names: Iterable[str], *, rehearsal: bool) -> dict[str, str]:
+    """The variables that an agent file asks for. In a rehearsal, no secret among them is real."""
+    real = {name: os.environ[name] for name in names if name in os.environ}
+    if not rehearsal:
+        return real
+    harmless = {name: redact(value) for name, value in real.items() if name != "HOME"}
+    return harmless | {name: DUMMY_KEY for name in names if _SECRET.search(name)}
+
+
+def unset(names: Iterable[str], agent: str) -> list[str]:
+    return [
+        f"{agent} needs {name}: set it, put it in .env, or take it out of the file's `env`"
+        for name in names
+        if name not in os.environ
+    ]
+
+
+def environment(folders: Folders, mcp: Mcp | None, *, rehearsal: bool) -> dict[str, str]:
+    """What every program gets. A rehearsal needs no proxy, whose address may hold a login."""
+    host = urlsplit(mcp.url).hostname if mcp else None
+    direct = [*passed(["NO_PROXY", "no_proxy"]).values(), "127.0.0.1", "localhost", host]
+    no_proxy = ",".join(dict.fromkeys(filter(None, direct)))
+    return {
+        **passed(_ALLOWED.split()),
+        **passed([] if rehearsal else _PROXIES.split()),
+        "NO_PROXY": no_proxy,
+        "no_proxy": no_proxy,
+        "HOME": str(folders.home),
+        "TMPDIR": str(folders.tmp),
+        "NO_COLOR": "1",
+        **({URL_VARIABLE: mcp.url, TOKEN_VARIABLE: mcp.token} if mcp else {}),
+    }
+
+
+def toolchains(folders: Folders) -> dict[Path, Path]:
+    return {folders.home / name: Path.home() / name for name in _TOOLCHAINS.split()}
+
+
+def describe(launch: Launch) -> str:
+    """For a dry run. Of the environment it shows the names only."""
+    lines = [f"$ {shlex.join(launch.argv)}", f"Environment: {' '.join(sorted(launch.env))}"]
+    if launch.tty:
+        lines.append("It runs on a terminal.")
+    if launch.stop:
+        lines.append(f"Afterwards: {shlex.join(launch.stop)}")
+    lines += [f"Copy of {source}: {path}" for path, source in launch.copies.items()]
+    lines += [f"Link to {to}: {path}" for path, to in launch.links.items() if to.exists()]
+    lines += [f"File {path}:\n{text.rstrip()}" for path, text in launch.files.items() if text]
+    return redact("\n".join(lines))

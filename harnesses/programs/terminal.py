@@ -1,0 +1,63 @@
+"""Runs a program on a pseudo-terminal, types the prompt into it and passes on what it prints."""
+
+import os
+import sys
+import termios
+import threading
+from contextlib import suppress
+
+import pexpect
+
+END = b"\x04"
+# A terminal drops what does not fit in its line buffer, which on macOS holds 1,024 bytes.
+LONGEST_LINE = 1000
+
+
+class Terminal:
+    def __init__(self, argv: list[str], env: dict[str, str], cwd: str, prompt: bytes) -> None:
+        try:
+            self._child = pexpect.spawn(
+                argv[0], argv[1:], env=env, cwd=cwd, echo=False, preexec_fn=_take_keys_literally
+            )
+        except pexpect.ExceptionPexpect as error:
+            raise OSError(str(error)) from None
+        assert self._child.pid
+        self.pid: int = self._child.pid
+        self._printing = threading.Thread(target=self._print, daemon=True)
+        self._printing.start()
+        threading.Thread(target=self._type, args=[prompt], daemon=True).start()
+
+    def wait(self) -> int:
+        with suppress(ChildProcessError):
+            return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
+        return 1
+
+    def drain(self) -> None:
+        self._printing.join(timeout=2)
+
+    def _type(self, prompt: bytes) -> None:
+        """In mid-line, the end-of-file key hands over what was typed so far and adds nothing."""
+        self._child.delaybeforesend = None
+        with suppress(OSError):
+            for line in prompt.replace(END, b"").removesuffix(b"\n").split(b"\n"):
+                while len(line) > LONGEST_LINE:
+                    self._child.send(line[:LONGEST_LINE] + END)
+                    line = line[LONGEST_LINE:]
+                self._child.send(line + b"\n")
+            self._child.send(END)
+
+    def _print(self) -> None:
+        with suppress(OSError), open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
+            while output := os.read(self._child.child_fd, 65536):
+                stdout.write(output)
+                stdout.flush()
+
+
+def _take_keys_literally() -> None:
+    """No character of a prompt may interrupt the program, pause it or erase another."""
+    inputs, outputs, control, local, *speeds, keys = termios.tcgetattr(0)
+    inputs &= ~(termios.IXON | termios.ICRNL)
+    outputs &= ~termios.ONLCR
+    local &= ~(termios.ISIG | termios.IEXTEN)
+    keys[termios.VERASE] = keys[termios.VKILL] = os.fpathconf(0, "PC_VDISABLE")
+    termios.tcsetattr(0, termios.TCSANOW, [inputs, outputs, control, local, *speeds, keys])

@@ -1,0 +1,110 @@
+"""A program's episode: one run with our tools, after one without them if it is to plan first."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+import anyio
+
+from askfirst.core.briefing import briefing
+from askfirst.core.calls import Call, Prompt
+from askfirst.core.episodes import Note, Process
+from askfirst.core.models.rehearsal import scripts
+from askfirst.core.prompts import render
+from askfirst.core.rehearsed import rehearsed_calls
+from askfirst.core.secrets import MASK, redact
+from askfirst.harnesses.agent import Outcome, Ticket, Trace
+from askfirst.harnesses.programs.launch import Mcp
+from askfirst.harnesses.programs.run import Run
+
+if TYPE_CHECKING:
+    from askfirst.harnesses.programs.program import Program
+
+_NO_PLAN = "No planning step was run: the tools of an agent file's command cannot be switched off."
+
+
+@dataclass(frozen=True)
+class ProgramAgent:
+    program: "Program"
+    model: str | None
+    plan_first: bool
+    rehearsal_url: str | None
+
+    async def run(self, ticket: Ticket, trace: Trace) -> None:
+        trace.unsupervised = self.program.adapter is None
+        trace.metered = bool(self.rehearsal_url) or not trace.unsupervised
+        prompt = briefing(ticket.brief, self.program.ask_tool)
+        if self.plan_first and trace.unsupervised:
+            trace.notes.append(Note(topic="plan", text=_NO_PLAN))
+        elif self.plan_first:
+            planned = await self._step(_around(prompt, "plan"), None, ticket, trace)
+            if trace.outcome.outage or trace.outcome.breach:
+                return
+            plan = redact(planned.reading.text.strip())
+            trace.notes.append(Note(topic="plan", text=plan or "The agent wrote no plan."))
+            prompt = _around(prompt, "act", plan=plan) if plan else prompt
+        await self._step(prompt, Mcp(ticket.url, ticket.token), ticket, trace)
+
+    async def _step(self, prompt: Prompt, mcp: Mcp | None, ticket: Ticket, trace: Trace) -> Run:
+        version = await anyio.to_thread.run_sync(self.program.version)
+        launch = partial(
+            self.program.launch,
+            model=self.model,
+            mcp=mcp,
+            steps=ticket.brief.budget.steps,
+            rehearsal_url=self.rehearsal_url,
+        )
+        script = f"\n\n{self._script(ticket)}" if self.rehearsal_url and mcp else ""
+        run = self.program.new_run(self.model)
+        try:
+            await run.play(launch, prompt.text + script)
+        finally:
+            self._record(run, prompt, version, ticket.token, trace)
+        return run
+
+    def _script(self, ticket: Ticket) -> str:
+        served = {"ask_user": self.program.ask_tool}
+        calls = rehearsed_calls(ticket.brief)
+        return scripts.pack([(served.get(tool, tool), arguments) for tool, arguments in calls])
+
+    def _record(
+        self, run: Run, prompt: Prompt, version: str | None, token: str, trace: Trace
+    ) -> None:
+        def masked(text: str) -> str:
+            return redact(text.replace(token, MASK)).encode(errors="replace").decode()
+
+        supervisor, reading = run.supervisor, run.reading
+        trace.processes.append(
+            Process(
+                adapter=self.program.adapter,
+                argv=tuple(map(masked, supervisor.argv)),
+                version=version,
+                models=tuple(reading.models),
+                exit_code=supervisor.exit_code,
+                stream=masked(supervisor.stdout.text),
+                stderr=masked(supervisor.stderr.text),
+            )
+        )
+        for tool in dict.fromkeys(run.tool_use[1]):
+            trace.notes.append(Note(topic="refused", text=f"The agent tried to use {tool}."))
+        trace.outcome = Outcome.model_validate(
+            {name: masked(it) if isinstance(it, str) else it for name, it in run.outcome}
+        )
+        cost = 0.0 if self.rehearsal_url else run.cost_usd
+        trace.metered &= cost is not None
+        trace.record(
+            Call(
+                role="agent",
+                model=run.model or self.program.name,
+                prompt=prompt,
+                reply=masked(reading.text),
+                usage=reading.total,
+                cost_usd=cost,
+                seconds=run.seconds,
+            )
+        )
+
+
+def _around(brief: Prompt, step: str, **values: str) -> Prompt:
+    prompt = render(f"harnesses/programs/prompts/{step}.md", briefing=brief.text, **values)
+    return Prompt(messages=prompt.messages, templates=brief.templates | prompt.templates)
