@@ -8,6 +8,9 @@ import re
 import unicodedata
 from functools import cache, lru_cache
 
+VALUE = r"\d+(?:[.:]\d+)?"
+"""A number or a time of day."""
+
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
     "fifteen sixteen seventeen eighteen nineteen"
