@@ -3,10 +3,13 @@
 import shlex
 from datetime import datetime
 
-from askfirst.batch.names import SERVED
-from askfirst.batch.options import Access, RunOptions, flag
+from askfirst.batch.agents import SERVED
+from askfirst.batch.options import Access, RunOptions, as_flags
 from askfirst.core.episodes import Episode
 from askfirst.core.plans import Plan
+from askfirst.data.suites import SUITES
+
+_FOR_BATCHES = ("parallel", "ray", "max_cost")
 
 
 def command_for(episode: Episode, plan: Plan) -> str:
@@ -15,17 +18,20 @@ def command_for(episode: Episode, plan: Plan) -> str:
     values = arm.model_dump(exclude={"version", "path"}) | {
         "suite": suite.source,
         "agent": None if arm.agent == SERVED else arm.path or arm.agent,
+        "history": arm.history if arm.history == "full" or arm.agent == "ours" else None,
         "task": episode.task,
         "data_dir": suite.data_dir,
+        "layout": suite.layout,
+        "kind": suite.kind if suite.source not in SUITES else None,
         "judge": ",".join(plan.arms[arm.id].judges) or "none",
         "rehearse": episode.rehearsal,
-        **{name: plan.settings.get(name) for name in Access.model_fields if name != "parallel"},
+        **{
+            name: plan.settings.get(name)
+            for name in Access.model_fields
+            if name not in _FOR_BATCHES
+        },
         "out": f"runs/again-{datetime.now():%Y%m%d-%H%M%S}",
     }
-    words = ["askfirst", "serve" if arm.agent == SERVED else "run"]
-    for name, value in values.items():
-        if value in (None, []) or RunOptions.model_fields[name].default in (value, (value,)):
-            continue
-        text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
-        words += [flag(name)] if value is True else [flag(name), text]
-    return shlex.join(words)
+    defaults = RunOptions.model_fields
+    unusual = {name: v for name, v in values.items() if defaults[name].default not in (v, (v,))}
+    return shlex.join(["askfirst", "serve" if arm.agent == SERVED else "run", *as_flags(unusual)])

@@ -1,20 +1,16 @@
 """Adds a request to a run folder, unless that would mix results that do not belong together."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from askfirst.batch import names
 from askfirst.batch.grid import Request
-from askfirst.batch.options import Access
 from askfirst.core.arms import Arm
-from askfirst.core.errors import SetupError, UsageError
-from askfirst.core.models.catalog import missing_setup
-from askfirst.core.plans import ArmPlan, Plan
+from askfirst.core.errors import UsageError
+from askfirst.core.plans import Plan
 from askfirst.core.prompts import hashes
 from askfirst.core.store import RunFolder
-from askfirst.core.summaries import Summary
 from askfirst.core.tasks import Task
 
 ELSEWHERE = "Undo the change to resume, or give a new --out."
@@ -24,8 +20,9 @@ def enrol(request: Request) -> RunFolder:
     folder = RunFolder(request.out)
     check(request)
     for arm, task in _tasks(request):
-        if not folder.has_task(arm, task.id):
-            folder.save_task(arm, task)
+        # Other people's answers join a task once an arm needs them.
+        if task.priors or not folder.tasks.has(arm, task.id):
+            folder.tasks.put(arm, task)
     folder.extend(request.plan)
     return folder
 
@@ -37,7 +34,7 @@ def check(request: Request) -> None:
     if folder.exists:
         _check_plan(folder.plan(), request)
     for arm, task in _tasks(request):
-        stored = folder.task(arm, task.id) if folder.has_task(arm, task.id) else task
+        stored = folder.tasks.get(arm, task.id) if folder.tasks.has(arm, task.id) else task
         if changed := list(_differences(stored, task)):
             raise UsageError(
                 f"The task {task.id} has changed since {request.out} began: "
@@ -45,8 +42,8 @@ def check(request: Request) -> None:
             )
 
 
-def check_prompts(summaries: Iterable[Summary]) -> None:
-    used = {pair for summary in summaries for pair in summary.templates.items()}
+def check_prompts(used: Iterable[tuple[str, str]]) -> None:
+    """`used` has the name and hash of each template behind the stored episodes."""
     if changed := sorted({name for name, was in used if _hash_now(name) != was}):
         raise UsageError(
             f"Prompts have changed since these episodes were played: {', '.join(changed)}. "
@@ -61,30 +58,6 @@ def check_version(stored: Arm, version: str | None, out: Path) -> None:
             f"{stored.version}, and is {version}. Give a --label to add it as a new arm, or a "
             "new --out."
         )
-
-
-def models_of(arms: Iterable[ArmPlan], *, playing: bool = True) -> list[str]:
-    named = []
-    for plan in arms:
-        named += [plan.arm.model, plan.arm.user_model] if playing else []
-        named += [names.judge_parts(judge)[1] for judge in plan.judges]
-    return list(dict.fromkeys(name for name in named if name and "/" in name))
-
-
-def missing(models: Sequence[str], access: Access) -> list[str]:
-    return list(filter(None, (missing_setup(names.model_spec(name, access)) for name in models)))
-
-
-def lacking(request: Request, access: Access) -> list[str]:
-    """All the set-up that a request needs and does not have."""
-    if request.plan.rehearsal:
-        return []
-    return request.unnamed + missing(models_of(request.plan.arms.values()), access)
-
-
-def require(problems: Sequence[str]) -> None:
-    if problems:
-        raise SetupError("\n".join([*problems, "Or check the wiring for free with --rehearse."]))
 
 
 def _tasks(request: Request) -> Iterator[tuple[Arm, Task]]:
@@ -104,7 +77,9 @@ def _check_plan(stored: Plan, request: Request) -> None:
 def _differences(old: BaseModel, new: BaseModel, within: str = "") -> Iterator[str]:
     for name in type(new).model_fields:
         before, after = getattr(old, name, None), getattr(new, name)
-        if name == "tags" or before == after:
+        if name in ("tags", "seat") or (name == "priors" and not (before and after)):
+            continue
+        if before == after:
             continue
         if isinstance(after, BaseModel) and isinstance(before, BaseModel):
             yield from _differences(before, after, f"{within}{name}.")

@@ -11,14 +11,17 @@ from datetime import UTC, datetime
 
 import anyio
 
+from askfirst.batch.agents import ask_tool
 from askfirst.batch.stage import Stage
+from askfirst.core.arms import Arm
 from askfirst.core.briefing import briefing
 from askfirst.core.calls import Call
 from askfirst.core.endings import decide
 from askfirst.core.episodes import Episode, Job
 from askfirst.core.errors import FatalModelError
 from askfirst.core.events import Event, Submitted
-from askfirst.harnesses.agent import Ticket, Trace
+from askfirst.core.tasks import Task
+from askfirst.harnesses.agent import Outcome, Ticket, Trace
 from askfirst.servers.mcp_server import mcp_server
 from askfirst.servers.referee import Referee
 
@@ -35,10 +38,14 @@ class Hooks:
     """No other episode could succeed either, for this reason."""
 
 
-async def play(job: Job, stage: Stage, hooks: Hooks) -> Episode:
+async def play(stage: Stage, task: Task, arm: Arm, repeat: int, hooks: Hooks) -> Episode:
+    job = stage.job(task, arm, repeat)
     async with stage.agent(job) as agent:
         sitting = Sitting(job, stage, hooks)
-        async with mcp_server(sitting.referee) as server, stage.endpoint.offer(server) as token:
+        async with (
+            mcp_server(sitting.referee, ask_tool=ask_tool(arm)) as server,
+            stage.endpoint.offer(server) as token,
+        ):
             ticket = Ticket(brief=sitting.referee.brief, url=stage.endpoint.url, token=token)
             return await sitting.watch(lambda: agent.run(ticket, sitting.trace), stage.access.grace)
 
@@ -47,8 +54,9 @@ class Sitting:
     """An episode that is under way."""
 
     def __init__(self, job: Job, stage: Stage, hooks: Hooks) -> None:
-        self.trace = Trace(on_call=hooks.on_call)
+        self.trace = Trace(on_call=hooks.on_call, price=stage.price(job.arm.model))
         self.referee = Referee(job, stage.persona(job, self.trace), self._on_event)
+        self.trace.on_delay = self.referee.excuse
         self._job = job
         self._hooks = hooks
         self._rehearsal = stage.rehearsal_url is not None
@@ -63,11 +71,19 @@ class Sitting:
             await agent()
             watching.cancel_scope.cancel()
 
-        async with anyio.create_task_group() as watching:
-            watching.start_soon(work)
-            in_time = await self.referee.keep_time(self._job.arm.time_limit)
-            await anyio.sleep(grace if in_time else 0)
-            watching.cancel_scope.cancel()
+        try:
+            async with anyio.create_task_group() as watching:
+                watching.start_soon(work)
+                in_time = await self.referee.keep_time(self._job.arm.time_limit)
+                await anyio.sleep(grace if in_time else 0)
+                watching.cancel_scope.cancel()
+        except anyio.get_cancelled_exc_class():
+            if self.referee.over.is_set():
+                self.keep()
+            elif self.trace.calls and self._kept is None:
+                self.trace.outcome = Outcome(outage="The run was interrupted.")
+                self.keep()
+            raise
         self.referee.end()
         if isinstance(self.referee.outage, FatalModelError):
             self._hooks.halt(str(self.referee.outage))

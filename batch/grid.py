@@ -3,18 +3,24 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
 from itertools import product
 from pathlib import Path
+from typing import Any
 
-from askfirst.batch import names
-from askfirst.batch.options import EpisodeOptions, RunOptions, SuiteOptions
+from askfirst.batch import agents, names, setup
+from askfirst.batch.agents import Named
+from askfirst.batch.options import Access, EpisodeOptions, RunOptions, SuiteOptions
 from askfirst.core.arms import Arm
 from askfirst.core.errors import UsageError
 from askfirst.core.plans import ArmPlan, Plan, SuiteRecord
 from askfirst.core.tasks import Suite, Task
 from askfirst.data.suites import SUITES, load_suite
+from askfirst.harnesses.catalog import NATIVE
+from askfirst.servers.personas.catalog import CASTS
 
 SPARE_STEPS = 30
+_SHARED = {"inspections", "words", "rows", "opening", "time_limit", "label", "priors", "history"}
 log = logging.getLogger(__name__)
 
 
@@ -27,6 +33,10 @@ class Request:
     out: Path
     unnamed: list[str]
     """The models that it needs and does not name."""
+
+    def lacking(self, access: Access) -> list[str]:
+        """All the set-up that it needs and does not have."""
+        return self.unnamed + setup.missing(self.plan, access)
 
 
 def suite_of(options: SuiteOptions, *, download: bool = True) -> Suite:
@@ -49,40 +59,77 @@ def only_task(suite: Suite, why: str) -> Task:
     return suite.tasks[0]
 
 
-def run_request(options: RunOptions, suite: Suite) -> Request:
+def run_suite(parts: list[RunOptions], *, download: bool = True) -> Suite:
+    """Other people's answers are loaded only if some agent will be given them."""
+    natives = [n for part in parts for name in part.agent for n in NATIVE.get(name, {}).values()]
+    priors = any(part.priors for part in parts) or any(native.priors for native in natives)
+    return suite_of(parts[0].model_copy(update={"priors": priors}), download=download)
+
+
+def run_request(parts: list[RunOptions], suite: Suite) -> Request:
+    """`parts` differ only in their arms."""
+    requests = [_grid(part, suite) for part in parts]
+    plan = reduce(Plan.extended, (request.plan for request in requests))
+    options, arms = parts[0], [planned.arm for planned in plan.arms.values()]
+    out = _default_folder(suite, arms, options.rehearse)
+    if options.shard:
+        part, count = map(int, options.shard.split("/"))
+        if part > count:
+            raise UsageError(f"--shard {options.shard} is past the last of {count} parts.")
+        shards = {"shards": ((part, count),)}
+        sharded = {id: arm.model_copy(update=shards) for id, arm in plan.arms.items()}
+        plan = plan.model_copy(update={"arms": sharded})
+        out = out.with_name(f"{out.name}-shard-{part}-of-{count}")
+    unnamed = dict.fromkeys(problem for request in requests for problem in request.unnamed)
+    return Request(suite, plan, options.out or out, list(unnamed))
+
+
+def _grid(options: RunOptions, suite: Suite) -> Request:
     if not options.agent:
-        raise UsageError("Give --agent, such as questionnaire, native or the path of your own.")
-    agents = [names.agent(name, suite.kind) for name in options.agent]
-    if len({agent.name for agent in agents}) < len(set(agents)):
+        raise UsageError("Give --agent, such as claudecode, native or the path of your own.")
+    chosen = [agents.named(name, suite.kind) for name in options.agent]
+    if len({agent.name for agent in chosen}) < len({agent.path or agent.name for agent in chosen}):
         raise UsageError("Two agents have the same file name. Rename one, to tell them apart.")
-    if options.model and not any(agent.takes_model for agent in agents):
-        raise UsageError(f"{agents[0].name} uses no model. Leave out --model.")
+    if options.model and not any(agent.takes_model for agent in chosen):
+        raise UsageError(f"{chosen[0].name} uses no model. Leave out --model.")
+    if options.plan_first and not any(agent.program for agent in chosen):
+        raise UsageError("--plan-first is a workflow for CLI agents, and none is named.")
     unnamed = names.Unnamed(options.rehearse)
     arms = [
         arm
-        for agent in agents
+        for agent in chosen
         for model in _models(agent, options, unnamed)
-        for arm in arms_of(
-            options,
-            suite,
-            unnamed,
-            agent=agent.name,
-            model=model,
-            temperature=options.temperature if model else None,
-            version=agent.version,
-            path=agent.path,
-        )
+        for arm in arms_of(options, suite, unnamed, _agent_settings(agent, model, options))
     ]
     return request(options, suite, arms, options.repeats, unnamed)
 
 
+def _agent_settings(agent: Named, model: str | None, options: RunOptions) -> dict[str, object]:
+    native = agent.native
+    return {
+        "agent": agent.name,
+        "model": model,
+        "temperature": options.temperature if model and not agent.program else None,
+        "agent_max_tokens": options.agent_max_tokens if model and not agent.program else None,
+        "version": agent.version,
+        "path": agent.path,
+        "plan_first": options.plan_first and agent.program is not None,
+        "priors": options.priors or bool(native and native.priors),
+        "history": options.history or ("full" if native and native.history else "summary"),
+    }
+
+
 def arms_of(
-    options: EpisodeOptions, suite: Suite, unnamed: names.Unnamed, **agent: object
+    options: EpisodeOptions, suite: Suite, unnamed: names.Unnamed, agent: dict[str, object]
 ) -> Iterator[Arm]:
     personas = names.personas(options.user_model, suite, unnamed)
-    shared = options.model_dump(
-        include={"inspections", "words", "rows", "opening", "time_limit", "label"}
-    )
+    if options.style != ("normal",) and not CASTS[suite.kind].styled:
+        raise UsageError(f"The people of {suite.name} have their own manner. Leave out --style.")
+    shared = options.model_dump(exclude_none=True, include=_SHARED) | agent
+    # An arm records what its agent really gets.
+    shared["priors"] = shared["priors"] and any(task.priors for task in suite.tasks)
+    if not any(task.brief.history for task in suite.tasks):
+        shared["history"] = "summary"
     for turns, style, persona in product(options.turns, options.style, personas):
         varied = {
             "suite": suite.name,
@@ -92,7 +139,7 @@ def arms_of(
             "user_temperature": None if persona == "scripted" else options.user_temperature,
             "steps": options.steps or turns + options.inspections + SPARE_STEPS,
         }
-        yield Arm.model_validate(shared | varied | agent)
+        yield Arm.model_validate(shared | varied)
 
 
 def request(
@@ -104,6 +151,8 @@ def request(
     source = options.suite or suite.name
     record = SuiteRecord(
         source=source if source in SUITES else str(Path(source).expanduser().resolve()),
+        kind=suite.kind,
+        layout=str(options.layout.resolve()) if options.layout else None,
         data_dir=str(options.data_dir.resolve()) if options.data_dir else None,
         revision=suite.revision,
         tags={task.id: task.tags for task in suite.tasks},
@@ -113,27 +162,34 @@ def request(
             "rehearsal": options.rehearse,
             "suites": {suite.name: record},
             "arms": {arm.id: ArmPlan(arm=arm, judges=judges, repeats=counts) for arm in arms},
-            "settings": options.model_dump(mode="json", include=set(options.access())),
+            "settings": lasting(options),
         }
     )
     out = options.out or _default_folder(suite, arms, options.rehearse)
     return Request(suite, plan, out, list(dict.fromkeys(unnamed.problems)))
 
 
-def _models(
-    agent: names.AgentName, options: RunOptions, unnamed: names.Unnamed
-) -> tuple[str | None, ...]:
+def lasting(options: Access) -> dict[str, Any]:
+    """The settings that a resume takes over. A cluster may be gone by then."""
+    return {name: value for name, value in options.given_access().items() if name != "ray"}
+
+
+def _models(agent: Named, options: RunOptions, unnamed: names.Unnamed) -> tuple[str | None, ...]:
     if not agent.takes_model:
         return (None,)
     for name in options.model:
-        names.check_model(name, "model")
-    if options.model or not (agent.needs_model or options.rehearse):
+        if agent.program:
+            agent.program.check_model(name)
+        else:
+            names.check_model(name, "model")
+    if options.model or agent.program or not (agent.native or options.rehearse):
         return options.model or (None,)
-    why = f"The agent {agent.name} needs a model."
-    return (unnamed.model("--model", why),)
+    return (unnamed.model("--model", f"The agent {agent.name} needs a model."),)
 
 
 def _default_folder(suite: Suite, arms: list[Arm], rehearse: bool) -> Path:
     """An edited agent file gets a folder of its own, since its old results no longer hold."""
-    files = sorted({f"{Path(arm.agent).stem}-{arm.version}" for arm in arms if arm.path})
+    files = sorted(
+        {f"{Path(arm.agent).stem}-{(arm.version or '')[-8:]}" for arm in arms if arm.path}
+    )
     return Path("runs", "-".join([suite.name, *files, *["rehearsal"] * rehearse]))

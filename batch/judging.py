@@ -37,14 +37,23 @@ async def judge(
     stage: Stage,
     cache: UnitCache,
     hooks: Hooks,
+    afresh: bool = False,
 ) -> Episode:
-    """Finish the newest judging if it is these judges' and lacks a verdict; else begin another."""
+    """A score that one of these judges has already given is reused, unless `afresh`."""
     templates = judge_templates(judges, task.brief.kind)
     earlier = episode.judgings
     judging = Judging(at=datetime.now(UTC), judges=judges, templates=templates)
     last = earlier[-1] if earlier else None
     if last and last.metrics is None and (last.judges, last.templates) == (judges, templates):
         earlier, judging = earlier[:-1], last
+    elif not afresh:
+        valid = [past for past in earlier if past.templates.items() <= templates.items()]
+        scores = {name: score for past in valid for name, score in past.scores.items()}
+        reused = tuple(Verdict(judge=name, score=scores[name]) for name in judges if name in scores)
+        judging = judging.model_copy(update={"verdicts": reused})
+    if judging.metrics is not None:
+        episode = episode.model_copy(update={"judgings": (*earlier, judging)})
+        hooks.keep(episode)
     case = Case(task, episode.spec, episode.events, cache)
 
     async def hear(name: str) -> None:

@@ -3,37 +3,58 @@
 import asyncio
 import signal
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from functools import partial
 from typing import TypeVar
 
 import anyio
 import uvloop
 
+from askfirst.core.errors import first_of
+
 T = TypeVar("T")
 
 
 def run_async(main: Callable[[], Awaitable[T]]) -> T:
-    """Ctrl-C, SIGTERM and a hang-up all cancel `main`, so that it stops what it started."""
+    """Ctrl-C, SIGTERM and a hang-up all cancel `main`, so that it stops what it started.
 
-    async def interruptible() -> T:
+    The loop has a thread of its own, since a notebook's thread already runs one.
+    """
+    cancel: Future[Callable[[], object]] = Future()
+
+    async def cancellable() -> list[T]:
         with anyio.CancelScope() as scope:
-            if threading.current_thread() is threading.main_thread():
-                for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-                    if signal.getsignal(number) != signal.SIG_IGN:
-                        asyncio.get_running_loop().add_signal_handler(number, scope.cancel)
-            return await main()
-        raise _Interrupted
+            cancel.set_result(
+                partial(asyncio.get_running_loop().call_soon_threadsafe, scope.cancel)
+            )
+            return [await main()]
+        return []
 
+    with ThreadPoolExecutor(1) as thread, _signals_interrupt():
+        running = thread.submit(uvloop.run, cancellable())
+        try:
+            wait([running])
+        except KeyboardInterrupt:
+            if not running.done():
+                cancel.result()()
+            raise
     try:
-        return uvloop.run(interruptible())
-    except _Interrupted:
-        raise KeyboardInterrupt from None
+        return running.result()[0]
     except BaseExceptionGroup as group:
-        error: BaseException = group
-        while isinstance(error, BaseExceptionGroup):
-            error = error.exceptions[0]
-        raise error from error.__cause__
+        raise first_of(group) from first_of(group).__cause__
 
 
-class _Interrupted(Exception):
-    """A KeyboardInterrupt raised inside the loop would skip its clean-up."""
+@contextmanager
+def _signals_interrupt() -> Iterator[None]:
+    ours = threading.current_thread() is threading.main_thread()
+    numbers = [signal.SIGTERM, signal.SIGHUP] if ours else []
+    fatal = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)

@@ -1,26 +1,23 @@
-"""What the names of models, judges and agents stand for, and whether they fit a suite."""
+"""What the names of models, personas and judges stand for, and whether they fit a suite."""
 
-import ast
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from askfirst.batch.options import Access
+from askfirst.core.calls import Usage
 from askfirst.core.errors import UsageError, unknown
 from askfirst.core.models.catalog import ModelSpec, check_name
+from askfirst.core.models.prices import at_given_price, at_list_price
+from askfirst.core.models.providers import PROVIDERS
 from askfirst.core.records import digest
-from askfirst.core.tasks import Kind, Suite
-from askfirst.harnesses.catalog import NATIVE
+from askfirst.core.tasks import Kind, Suite, Task
+from askfirst.harnesses.models import cli_parts
+from askfirst.harnesses.programs.catalog import ADAPTERS
 from askfirst.judges.catalog import METHODS, Method
 
-SERVED = "served"
-"""The name of whichever agent connects to `askfirst serve`."""
-SPEC = "spec"
-"""The name of whoever wrote a spec that is given to `askfirst judge`."""
-OUTSIDE = (SERVED, SPEC)
 REHEARSAL_MODEL = "openai/rehearsal"
-A_MODEL = "a model: anthropic/NAME, openai/NAME, gemini/NAME, vertex/NAME or openai/NAME@URL"
+A_MODEL = "a model (anthropic/NAME, openai/NAME[@URL], gemini/NAME, vertex/NAME or cli/CLI)"
 
 
 def model_spec(name: str, access: Access, temperature: float | None = None) -> ModelSpec:
@@ -33,6 +30,15 @@ def model_spec(name: str, access: Access, temperature: float | None = None) -> M
         key_env=keys.get(name) or keys.get(""),
         price=prices(access).get(name),
     )
+
+
+def cost_of(model: str, usage: Usage, access: Access) -> float | None:
+    """At the price given for a model, else at its list price. A CLI's may have no provider."""
+    if given := prices(access).get(model):
+        return at_given_price(given, usage)
+    name = model.rpartition("/")[2]
+    sellers = [] if "@" in model else [p.seller for p in PROVIDERS if name.startswith(p.families)]
+    return at_list_price(sellers[0], name, usage) if sellers else None
 
 
 def prices(access: Access) -> dict[str, tuple[float, float]]:
@@ -54,14 +60,31 @@ class Unnamed:
     def model(self, flag: str, why: str) -> str:
         if self.rehearse:
             return REHEARSAL_MODEL
-        self.problems.append(f"{why} Give {flag} {A_MODEL}.")
+        self.problems.append(f"{why} Give {flag} {A_MODEL}, or try it with --rehearse.")
         return "(missing)"
 
 
 def check_model(name: str, thing: str, keywords: Sequence[str] = ()) -> None:
     if "/" not in name and keywords:
         raise unknown(thing, name, keywords, f"It can also be {A_MODEL}.")
-    check_name(name)
+    if not (parts := cli_parts(name)):
+        check_name(name)
+    elif parts[0] not in ADAPTERS:
+        raise unknown("CLI", parts[0], ADAPTERS)
+
+
+def shared_out(user_model: str) -> list[str]:
+    """`a+b+c` shares the personas out among three models."""
+    return user_model.split("+")
+
+
+def user_model_for(task: Task, user_model: str) -> str:
+    """A persona always meets the same model, whatever else is selected."""
+    models = shared_out(user_model)
+    seat = (
+        task.seat if task.seat is not None else int(digest(task.tags.get("persona", task.id)), 16)
+    )
+    return models[seat % len(models)]
 
 
 def personas(named: Sequence[str], suite: Suite, unnamed: Unnamed) -> Sequence[str]:
@@ -71,7 +94,8 @@ def personas(named: Sequence[str], suite: Suite, unnamed: Unnamed) -> Sequence[s
         return ["scripted" if scripted else unnamed.model("--user-model", why)]
     for name in named:
         if name != "scripted":
-            check_model(name, "user model", ["scripted"])
+            for model in shared_out(name):
+                check_model(model, "user model", ["scripted"])
         elif not scripted:
             raise UsageError(f"{why} Give --user-model {A_MODEL}.")
     return named
@@ -106,47 +130,9 @@ def judge_parts(judge: str) -> tuple[str | None, str]:
 
 def method(judge: str, kind: Kind) -> tuple[Method, str]:
     methods = METHODS[kind]
+    if not methods:
+        raise UsageError(f"No model is needed to score {kind} tasks. Give --judge exact, or none.")
     name, model = judge_parts(judge)
     if name and name not in methods:
         raise unknown("way to judge these tasks", name, methods)
     return methods[name or next(iter(methods))], model
-
-
-@dataclass(frozen=True)
-class AgentName:
-    """What an arm needs to know of an agent."""
-
-    name: str
-    takes_model: bool
-    needs_model: bool
-    version: str | None = None
-    path: str | None = None
-
-
-def agent(name: str, kind: Kind | None = None) -> AgentName:
-    if native := NATIVE.get(name):
-        if kind and kind not in native.kinds:
-            fit = ", ".join(other for other in NATIVE if kind in NATIVE[other].kinds)
-            raise UsageError(f"The agent {name} does not play {kind} tasks. These do: {fit}.")
-        return AgentName(name, takes_model=bool(native.prompts), needs_model=bool(native.prompts))
-    if name.endswith(".py"):
-        return python_agent(Path(name).expanduser())
-    raise unknown("agent", name, NATIVE, "An agent can also be the path of a Python file.")
-
-
-def python_agent(path: Path) -> AgentName:
-    """The file is checked without being run, so that a dry run runs nothing."""
-    try:
-        tree = ast.parse(path.read_bytes(), path)
-    except OSError as error:
-        raise UsageError(f"Cannot read the agent {path}: {error.strerror}.") from None
-    except SyntaxError as error:
-        raise UsageError(f"{path}, line {error.lineno}: SyntaxError: {error.msg}.") from None
-    fields = ("name", "asname", "id")
-    named = [n for n in ast.walk(tree) if any(getattr(n, f, None) == "run" for f in fields)]
-    if all(isinstance(node, ast.FunctionDef) for node in named):
-        raise UsageError(f"{path} needs an `async def run(brief, tools, model)`.")
-    version = digest(ast.unparse(tree))[:8]
-    return AgentName(
-        path.name, takes_model=True, needs_model=False, version=version, path=str(path.resolve())
-    )

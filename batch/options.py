@@ -1,7 +1,8 @@
 """Everything that a user can set. Flags and Python arguments both end up here."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BeforeValidator, ConfigDict, Field, NonNegativeInt, ValidationError
 
@@ -10,6 +11,7 @@ from askfirst.core.records import Record
 from askfirst.core.tasks import Style
 from askfirst.data.selection import Selection
 
+MAX_TOKENS = 12288
 T = TypeVar("T")
 R = TypeVar("R", bound=Record)
 
@@ -34,19 +36,25 @@ class Access(Record):
 
     parallel: int = Field(default=8, ge=1, le=2000)
     """How many episodes run at once."""
+    max_cost: float | None = Field(default=None, ge=0)
+    """Dollars that the whole run may spend on agents, personas and judges, over all resumes."""
+    ray: str | None = None
+    """Play the episodes on the Ray cluster at this address. Alone, it finds or starts one."""
     key_env: Several[str] = ()
     """The variable that holds the key of an openai/NAME@URL server: VARIABLE or MODEL=VARIABLE."""
     price: Several[str] = ()
     """A model's price in dollars per million tokens: MODEL=INPUT/OUTPUT."""
     model_timeout: float = Field(default=600, gt=0)
     """Seconds to wait for one reply from a model."""
-    max_tokens: int = Field(default=12288, ge=1)
-    """The most tokens in one reply from a model, reasoning included."""
+    max_tokens: int = Field(default=MAX_TOKENS, ge=1)
+    """The most tokens in one reply from a persona or judge, reasoning included."""
+    bind: str = "127.0.0.1"
+    """Where the MCP server listens, for an agent in a container. The token is still needed."""
     grace: float = Field(default=10, ge=0)
     """Seconds that an agent gets to exit once its episode is over."""
 
-    def access(self, *, only_given: bool = False) -> dict[str, object]:
-        return self.model_dump(include=set(Access.model_fields), exclude_unset=only_given)
+    def given_access(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", include=set(Access.model_fields), exclude_unset=True)
 
 
 class SuiteOptions(Selection):
@@ -90,6 +98,8 @@ class EpisodeOptions(JudgeOptions):
     """The agent's own seconds. Waiting for the persona does not count."""
     user_temperature: float | None = Field(default=None, ge=0, le=2)
     """The persona's sampling temperature."""
+    history: Literal["summary", "full"] | None = None
+    """How much of the user's earlier conversation the agent gets. Only `ours` defaults to full."""
     label: str | None = None
     """A name for these arms in reports. A new label makes a new arm."""
 
@@ -101,6 +111,16 @@ class RunOptions(EpisodeOptions):
     """The agent's model: anthropic/NAME, openai/NAME[@URL], gemini/NAME or vertex/NAME."""
     temperature: float | None = Field(default=None, ge=0, le=2)
     """The agent's sampling temperature."""
+    plan_first: bool = False
+    """SpecBench's workflow for CLI agents: plan without tools, then act on the plan."""
+    agent_max_tokens: int | None = Field(default=None, ge=1)
+    """The most tokens in one reply from the agent's model. The default is 12288."""
+    shard: str | None = Field(default=None, pattern=r"^\d+/[1-9]\d*$")
+    """I/N: run the I-th of N parts. Count from 0 or from 1."""
+    preset: str | None = None
+    """A paper's settings: areas-paper, task1-paper or task2-paper."""
+    config: Path | None = None
+    """A TOML file of these options, with [[arm]] tables for single arms. Flags win."""
     repeats: int = Field(default=1, ge=1, le=100_000)
     """Episodes for each task and arm."""
 
@@ -120,6 +140,18 @@ def explain(error: ValidationError, shape: type[Record]) -> list[str]:
         else f"{flag(str(fault['loc'][0]))} cannot be {fault['input']!r}. {fault['msg']}."
         for fault in error.errors()
     ]
+
+
+def as_flags(values: Mapping[str, object]) -> list[str]:
+    words = []
+    for name, value in values.items():
+        if isinstance(value, list | tuple):
+            value = ",".join(map(str, value))
+        if value is True:
+            words.append(flag(name))
+        elif value is not False and value not in (None, ""):
+            words += [flag(name), str(value.resolve() if isinstance(value, Path) else value)]
+    return words
 
 
 def flag(option: str) -> str:

@@ -3,7 +3,8 @@
 from datetime import UTC, datetime
 from pathlib import Path
 
-from askfirst.batch import enrol, grid, names
+from askfirst.batch import enrol, grid, names, setup
+from askfirst.batch.agents import SPEC
 from askfirst.batch.options import EpisodeOptions, JudgeOptions
 from askfirst.core.arms import Arm
 from askfirst.core.episodes import Episode
@@ -12,7 +13,7 @@ from askfirst.core.events import Submitted
 from askfirst.core.files import read_text
 from askfirst.core.records import digest
 from askfirst.core.store import RunFolder
-from askfirst.servers.submissions import ACCEPT
+from askfirst.servers.rules import RULES
 from askfirst.servers.tools import Refusal, Submit, parse
 
 
@@ -23,9 +24,8 @@ def enter_spec(file: Path, options: JudgeOptions) -> tuple[RunFolder, grid.Reque
     try:
         submit = parse("submit_spec", {"spec": read_text(file)})
         assert isinstance(submit, Submit)
-        spec = ACCEPT[suite.kind](
-            task.brief.model_copy(update={"budget": _ARM.budget}), submit.spec
-        )
+        brief = task.brief.model_copy(update={"budget": _ARM.budget})
+        spec = RULES[suite.kind].submission(brief, submit.spec, True)
     except Refusal as refusal:
         raise UsageError(f"{file} cannot be scored. {refusal}") from None
     arm = _ARM.model_copy(update={"suite": suite.name, "label": f"{file.name} {digest(spec)[:6]}"})
@@ -34,7 +34,7 @@ def enter_spec(file: Path, options: JudgeOptions) -> tuple[RunFolder, grid.Reque
     request = grid.request(settings, suite, [arm], 1, names.Unnamed(options.rehearse))
     if not request.plan.arms[arm.id].judges:
         raise UsageError("--judge none would leave nothing to do. Name a judge.")
-    enrol.require(enrol.lacking(request, options))
+    setup.require(request.lacking(options))
     folder = enrol.enrol(request)
     if folder.episode(arm.id, task.id, 0) is None:
         episode = Episode(
@@ -55,7 +55,7 @@ def enter_spec(file: Path, options: JudgeOptions) -> tuple[RunFolder, grid.Reque
 
 _ARM = Arm(
     suite="",
-    agent=names.SPEC,
+    agent=SPEC,
     user_model="none",
     style="normal",
     turns=0,

@@ -2,15 +2,31 @@
 
 from collections.abc import Iterator
 
-from askfirst.batch import enrol, grid
+from askfirst.batch import config, enrol, grid, runs
+from askfirst.batch.agents import program_of
+from askfirst.batch.estimate import BASIS, Estimate, estimates
 from askfirst.batch.judging import judge_templates
-from askfirst.batch.options import RunOptions
-from askfirst.batch.pool import slots
+from askfirst.batch.options import Access, RunOptions
 from askfirst.core.briefing import briefing
+from askfirst.core.calls import total_cost
+from askfirst.core.episodes import Job
 from askfirst.core.errors import SetupError
 from askfirst.core.plans import ArmPlan
 from askfirst.core.prompts import hashes, source
-from askfirst.core.tasks import Brief, Kind, RequirementsKey, Suite, Task
+from askfirst.core.store import RunFolder
+from askfirst.core.tasks import (
+    Brief,
+    DraftingKey,
+    Item,
+    Key,
+    Kind,
+    Person,
+    PreferencesKey,
+    RequirementsKey,
+    Suite,
+    Task,
+)
+from askfirst.data.suites import kind_of
 from askfirst.harnesses.catalog import NATIVE
 from askfirst.servers.personas.catalog import CASTS
 from askfirst.servers.tools import TOOLS, schema
@@ -21,42 +37,82 @@ Section = tuple[str, str]
 
 def preview(options: RunOptions) -> Iterator[Section]:
     """Titled sections of text. The persona's and judges' prompts are shown without the key."""
-    problems: list[str] = []
-    try:
-        suite = grid.suite_of(options, download=False)
-    except SetupError as absent:
-        problems.append(str(absent))
-        suite = _placeholder(options)
-    request = grid.run_request(options, suite)
-    enrol.check(request)
-    arms = list(request.plan.arms.values())
-    problems += enrol.lacking(request, options)
-    episodes = sum(1 for _ in slots(request.plan))
-    size = f"tasks: {len(suite.tasks)}\nepisodes: {episodes}"
-    if suite.tasks[0].id == PLACEHOLDER:
-        size = "tasks and episodes: unknown until the data is here"
-    yield "Plan", f"{size}\nfolder: {request.out}"
-    yield "Arms", "\n".join(map(_described, arms))
+    request, access, problems = _request(options)
+    arms, task = list(request.plan.arms.values()), request.suite.tasks[0]
     yield "Tools", "\n".join(map(_tool, TOOLS))
-    brief = suite.tasks[0].brief.model_copy(update={"budget": arms[0].arm.budget})
-    yield f"The briefing for {suite.tasks[0].id}", briefing(brief).text
-    templates = (hashes(name) for plan in arms for name in _templates(plan, suite.kind))
+    brief = Job(task=task, arm=arms[0].arm).brief
+    yield f"The briefing for {task.id}", briefing(brief).text
+    templates = (hashes(name) for plan in arms for name in _templates(plan, brief.kind))
     for template in dict.fromkeys(name for included in templates for name in included):
         yield f"Prompt {template}", source(template).strip()
-    yield "Missing set-up", "\n".join(dict.fromkeys(problems)) or "Nothing."
+    for arm in {(plan.arm.agent, plan.arm.model): plan.arm for plan in arms}.values():
+        if program := program_of(arm):
+            yield f"How {arm.agent} is started", program.preview(brief, arm.model, arm.plan_first)
+    yield "Arms", "\n".join(map(_described, arms))
+    size = "tasks, episodes and cost: unknown until the data is here"
+    if task.id != PLACEHOLDER:
+        size = _size(
+            request, list(estimates(request.plan, task, RunFolder(request.out), access).values())
+        )
+    yield "Plan", f"folder: {request.out}\n{size}"
+    yield "Missing set-up", "\n".join([*problems, *request.lacking(access)]) or "Nothing."
 
 
-def _placeholder(options: RunOptions) -> Suite:
+def _request(options: RunOptions) -> tuple[grid.Request, Access, list[str]]:
+    if options.out and runs.is_resume(options):
+        folder = RunFolder(options.out)
+        plan = runs.resumed(folder, options)
+        arm = next(iter(plan.arms.values()))
+        suite = Suite(
+            name=arm.arm.suite, tasks=(folder.tasks.get(arm.arm, next(iter(arm.repeats))),)
+        )
+        return grid.Request(suite, plan, options.out, []), runs.access_for(folder, options), []
+    parts, problems = config.expand(options), []
+    try:
+        suite = grid.run_suite(parts, download=False)
+    except SetupError as absent:
+        problems.append(str(absent))
+        suite = _placeholder(parts[0].suite or "")
+    request = grid.run_request(parts, suite)
+    enrol.check(request)
+    return request, runs.access_for(RunFolder(request.out), parts[0]), problems
+
+
+def _placeholder(suite: str) -> Suite:
     """Stands for a suite that is not downloaded yet, so that the rest can still be shown."""
-    key = RequirementsKey(persona="", requirement="")
-    task = Task(id=PLACEHOLDER, brief=Brief(request="(the user's request)"), key=key)
-    return Suite(name=options.suite or "", tasks=(task,))
+    kind = kind_of(suite) or "requirements"
+    nobody = Person(id="")
+    keys: list[Key] = [
+        RequirementsKey(persona="", requirement=""),
+        PreferencesKey(person=nobody, answers={}),
+        DraftingKey(person=nobody, requirement=""),
+    ]
+    checklist = (Item(id="Q1", question="(a question)", options=("(an option)",) * 4),)
+    brief = Brief(kind=kind, request="(the user's request)", checklist=checklist)
+    task = Task(id=PLACEHOLDER, brief=brief, key=next(key for key in keys if key.kind == kind))
+    return Suite(name=suite, tasks=(task,))
+
+
+def _size(request: grid.Request, guesses: list[Estimate]) -> str:
+    slots = list(request.plan.slots())
+    cost = total_cost(guess.cost_usd for guess in guesses)
+    price = "unknown, for want of a price (see --price)" if cost is None else f"about ${cost:.2f}"
+    measured = sum(guess.measured for guess in guesses)
+    bases = [f"for {measured} arms, the mean of their stored episodes"] * bool(measured)
+    bases += [BASIS] * (measured < len(guesses))
+    return (
+        f"tasks: {len({slot.task for slot in slots})}\n"
+        f"episodes: {len(slots)} ({sum(guess.episodes for guess in guesses)} still to play)\n"
+        f"model calls: about {sum(guess.calls for guess in guesses)}\n"
+        f"cost: {price}\n"
+        f"basis: {'; otherwise '.join(bases)}"
+    )
 
 
 def _described(plan: ArmPlan) -> str:
-    settings = plan.arm.model_dump(exclude_none=True, exclude={"suite", "agent"})
+    settings = plan.arm.model_dump(exclude_defaults=True, exclude={"suite", "agent"})
     listed = ", ".join(f"{name}={value}" for name, value in settings.items())
-    return f"{plan.arm.agent}: {listed}, judge={'+'.join(plan.judges) or 'none'}"
+    return f"{plan.arm.agent}: {listed}, judge={','.join(plan.judges) or 'none'}"
 
 
 def _tool(name: str) -> str:
@@ -64,7 +120,7 @@ def _tool(name: str) -> str:
 
 
 def _templates(plan: ArmPlan, kind: Kind) -> Iterator[str]:
-    if native := NATIVE.get(plan.arm.agent):
+    if native := NATIVE.get(plan.arm.agent, {}).get(kind):
         yield from native.templates
     if plan.arm.user_model != "scripted":
         yield CASTS[kind].template

@@ -10,12 +10,14 @@ import anyio
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
-from askfirst.batch import enrol, grid, names
+from askfirst.batch import enrol, grid, names, setup
+from askfirst.batch.agents import SERVED
 from askfirst.batch.episode import Hooks, Sitting
 from askfirst.batch.judging import judge, unit_cache
 from askfirst.batch.options import EpisodeOptions
 from askfirst.batch.pool import Watcher
 from askfirst.batch.stage import Stage, staged
+from askfirst.core.calls import Call
 from askfirst.core.endings import COUNTED
 from askfirst.core.episodes import Episode, Job
 from askfirst.core.errors import UsageError
@@ -30,14 +32,16 @@ A_DAY = 86_400
 def serve_request(options: EpisodeOptions) -> grid.Request:
     suite = grid.suite_of(options)
     grid.only_task(suite, "serve plays one task")
+    if options.max_cost is not None or options.ray:
+        raise UsageError("serve plays one episode here. Leave out --max-cost and --ray.")
     if "time_limit" not in options.model_fields_set:
         options = options.model_copy(update={"time_limit": A_DAY})
     unnamed = names.Unnamed(options.rehearse)
-    arms = list(grid.arms_of(options, suite, unnamed, agent=names.SERVED))
+    arms = list(grid.arms_of(options, suite, unnamed, {"agent": SERVED}))
     if len(arms) != 1:
         raise UsageError("serve plays one episode. Give one --turns, --style and --user-model.")
     request = grid.request(options, suite, arms, 1, unnamed)
-    enrol.require(enrol.lacking(request, options))
+    setup.require(request.lacking(options))
     enrol.check(request)
     return request
 
@@ -62,8 +66,8 @@ class Served:
             async with staged(
                 self.options, rehearse=self.options.rehearse, port=port or 0
             ) as stage:
-                self._job = self._job.model_copy(update={"repeat": self._next_repeat()})
-                self._sitting = Sitting(self._job, stage, Hooks(self._keep, self._on_event))
+                self._job = stage.job(self._job.task, plan.arm, self._next_repeat())
+                self._sitting = Sitting(self._job, stage, self._hooks)
                 self._sitting.trace.unsupervised, self._sitting.trace.metered = True, False
                 async with mcp_server(self._sitting.referee, instruct=True) as server:
                     if port is None:
@@ -94,8 +98,16 @@ class Served:
         if episode.ending in COUNTED:
             cache = unit_cache(self._folder, self.options.rehearse)
             judges = self.request.plan.arms[episode.arm.id].judges
-            await judge(episode, self._job.task, judges, stage, cache, Hooks(self._keep))
-        self.watcher.done(self.episode)
+            await judge(episode, self._job.task, judges, stage, cache, self._hooks)
+        self.watcher.done(self.episode, self._folder.ledger.total())
+
+    @property
+    def _hooks(self) -> Hooks:
+        return Hooks(self._keep, self._on_event, self._charge)
+
+    def _charge(self, call: Call) -> None:
+        self.request.out.mkdir(parents=True, exist_ok=True)
+        self._folder.ledger.add(self._job.arm.id, call)
 
     def _on_event(self, event: Event) -> None:
         self.watcher.event(event)

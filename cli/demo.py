@@ -1,25 +1,49 @@
 """`askfirst demo`"""
 
+import shlex
 from pathlib import Path
 
 from askfirst.batch import runs
-from askfirst.batch.options import RunOptions
+from askfirst.batch.options import RunOptions, validated
 from askfirst.cli.progress import Progress, exit_code
 from askfirst.cli.tables import print_report
 from askfirst.cli.terminal import show
 from askfirst.reports.results import report
 
+KEYLESS: list[dict[str, object]] = [
+    {"suite": "starter", "agent": "silent,questionnaire"},
+    {"suite": "starter-preferences", "agent": "silent,questionnaire,majority"},
+]
+TOUR: dict[str, object] = {"suite": "starter", "limit": 3, "turns": "0,5", "parallel": 3}
 
-def command(*, out: Path = Path("runs/demo")) -> int:
-    """Run two agents that need no model on the starter suite, then report.
+
+def command(
+    *,
+    agent: str | None = None,
+    model: str | None = None,
+    rehearse: bool = False,
+    out: Path | None = None,
+) -> int:
+    """Run agents that need no model on the starter suites, then report.
 
     Args:
-        out: The run folder.
+        agent: Take this agent on a tour instead: three tasks, with and without questions.
+        model: That agent's model.
+        rehearse: Point it at a scripted API, to check the wiring for free.
+        out: The run folder. The default is under runs/.
     """
-    options = RunOptions(suite="starter", agent=("silent", "questionnaire"), out=out)
-    folder, tally = runs.run(options, Progress())
+    name = ["demo", *([Path(agent).stem] if agent else []), *["rehearsal"] * rehearse]
+    out = out or Path("runs", "-".join(name))
+    code = 0
+    for settings in [TOUR | {"agent": agent}] if agent else KEYLESS:
+        given = {"model": model or (), "rehearse": rehearse, "out": out}
+        folder, tally = runs.run(validated(RunOptions, settings | given), Progress())
+        code |= exit_code(tally, "The same command takes them up again.")
     print_report(report([folder]))
     task = next(iter(folder.plan().suites["starter"].tags))
-    show(f"See what was asked and missed:  askfirst show {out} {task}")
-    show("Then try a model:  askfirst run --suite starter --agent hybrid --model PROVIDER/NAME")
-    return exit_code(tally, "Run the demo again.")
+    show(f"See what was asked and missed: {shlex.join(['askfirst', 'show', str(out), task])}")
+    onwards = (
+        f"run --suite starter --agent {shlex.quote(agent)}" if agent else "demo --agent claudecode"
+    )
+    show(f"Try next: askfirst {onwards}")
+    return code

@@ -13,6 +13,8 @@ COMMANDS = {
     "judge": "Score a run again, or a spec made elsewhere.",
     "report": "Print a run's results.",
     "show": "Explain an episode: conversation, spec and verdicts.",
+    "check": "Check a run's integrity from what is stored.",
+    "doctor": "Check the set-up: CLIs, keys and datasets.",
 }
 
 

@@ -15,6 +15,14 @@ FLAGS = Parameter(name="*")
 """Makes each field of an options record a flag."""
 
 
+def _with_ray_address(arguments: list[str]) -> list[str]:
+    """--ray is the one flag whose value is optional."""
+    return [
+        "--ray=default" if word == "--ray" and following.startswith("-") else word
+        for word, following in zip(arguments, [*arguments[1:], "-"], strict=False)
+    ]
+
+
 def call(name: str, command: Callable[..., int], arguments: list[str]) -> int:
     app = App(
         name=f"askfirst {name}",
@@ -25,7 +33,9 @@ def call(name: str, command: Callable[..., int], arguments: list[str]) -> int:
         result_action="return_value",
     )
     try:
-        function, bound, _ = app.parse_args(arguments, exit_on_error=False, print_error=False)
+        function, bound, _ = app.parse_args(
+            _with_ray_address(arguments), exit_on_error=False, print_error=False
+        )
     except CycloptsError as error:
         if isinstance(cause := error.__cause__, ValidationError):
             raise UsageError(" ".join(explain(cause, RunOptions))) from None

@@ -4,6 +4,7 @@ import shlex
 from typing import Annotated
 
 from askfirst.batch import runs
+from askfirst.batch.agents import HUMAN
 from askfirst.batch.options import RunOptions
 from askfirst.batch.preview import preview
 from askfirst.cli.parsing import FLAGS
@@ -24,7 +25,7 @@ def command(*, options: Annotated[RunOptions, FLAGS] = RunOptions(), dry_run: bo
             show(f"# {title}", "bold")
             show(f"{text}\n")
         return 0
-    folder, tally = runs.run(options, Progress())
+    folder, tally = runs.run(options, Progress(echo=HUMAN not in options.agent))
     print_report(report([folder]))
     say(f"To see why: askfirst show {shlex.quote(str(folder.path))}")
     return exit_code(tally, "The same command takes up those that failed or were not judged.")

@@ -1,27 +1,40 @@
 """`askfirst serve`"""
 
+import sys
 from typing import Annotated
 
+from askfirst.batch.grid import Request
 from askfirst.batch.loop import run_async
-from askfirst.batch.options import EpisodeOptions
+from askfirst.batch.options import EpisodeOptions, as_flags
 from askfirst.batch.serving import Served, serve_request
+from askfirst.cli.clients import on_http, on_stdio
 from askfirst.cli.parsing import FLAGS
 from askfirst.cli.progress import Progress
-from askfirst.cli.terminal import say
+from askfirst.cli.terminal import say, show
 from askfirst.core.errors import UsageError
 
 
 def command(
-    *, options: Annotated[EpisodeOptions, FLAGS] = EpisodeOptions(), http: int | None = None
+    *,
+    options: Annotated[EpisodeOptions, FLAGS] = EpisodeOptions(),
+    http: int | None = None,
+    configure: bool = False,
 ) -> int:
     """Serve one episode to an agent of your own. It is stored and judged like any other.
 
     Args:
         http: Serve streamable HTTP on this loopback port (0 picks one), and not stdio.
+        configure: Print what to paste into a client so that it starts this server, and exit.
     """
     if http is not None and not 0 <= http < 2**16:
         raise UsageError(f"--http takes a port from 0 to 65535, not {http}.")
     served = Served(serve_request(options), options, Progress())
+    if http is None and (configure or sys.stdin.isatty()):
+        (show if configure else say)(on_stdio(_own_command(options, served.request)))
+    if configure:
+        if http is not None:
+            raise UsageError("With --http the configuration is printed when the server starts.")
+        return 0
     run_async(lambda: served.serve(http, _announce))
     if served.episode is None:
         say("No tool was called, so no episode was stored.")
@@ -33,3 +46,12 @@ def command(
 
 def _announce(url: str, token: str) -> None:
     print(f"ASKFIRST_MCP_URL={url}\nASKFIRST_MCP_TOKEN={token}", flush=True)
+    print(on_http(url, token), file=sys.stderr)
+
+
+def _own_command(options: EpisodeOptions, request: Request) -> list[str]:
+    """A host starts us in some other folder and with some other PATH, so every path is whole."""
+    source = request.plan.suites[request.suite.name].source
+    given = {name: getattr(options, name) for name in sorted(options.model_fields_set)}
+    whole = {"suite": source, "task": request.suite.tasks[0].id, "out": request.out}
+    return [sys.executable, "-P", "-m", "askfirst", "serve", *as_flags(given | whole)]

@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 
 from askfirst.batch.again import command_for
-from askfirst.batch.names import SPEC
+from askfirst.batch.agents import SPEC
 from askfirst.cli import transcript
 from askfirst.cli.terminal import show
 from askfirst.core.episodes import Episode
@@ -31,6 +31,7 @@ def command(
     if agent and agent not in agents.values():
         raise unknown("agent", agent, dict.fromkeys(agents.values()))
     stored = [s for s in run.summaries() if s.arm in agents and agent in (None, agents[s.arm])]
+    stored.sort(key=lambda summary: (summary.task, agents[summary.arm], summary.slot))
     if not stored:
         raise UsageError(f"{folder} has no such episode yet. Resume it with askfirst run --out.")
     tasks = list(dict.fromkeys(summary.task for summary in stored))

@@ -10,8 +10,21 @@ from askfirst.core.arms import Arm
 from askfirst.reports.results import ArmResult, Report
 from askfirst.reports.statistics import Estimate
 
-HEADLINE = ("f1", "precision", "recall")
-PLAIN = ("recall_user", "recall_data", "paper_f1", "spec_units", "reference_units", "questions")
+HEADLINE = ("overall", "f1", "precision", "recall", "accuracy", "unasked_accuracy")
+PLAIN = (
+    "coverage",
+    "consistency",
+    "insight",
+    "readability",
+    "wants_covered",
+    "dont_wants_violated",
+    "recall_user",
+    "recall_data",
+    "paper_f1",
+    "spec_units",
+    "reference_units",
+    "questions",
+)
 
 
 def print_report(report: Report) -> None:

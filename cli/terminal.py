@@ -1,23 +1,18 @@
 """Results go to stdout and everything else to stderr. Other people's text stays text."""
 
 import logging
-import re
 
 from rich.console import Console
 from rich.text import Text
 
-from askfirst.core.secrets import redact
+from askfirst.core.text import printable
 
 out = Console(highlight=False, markup=False, emoji=False)
 err = Console(highlight=False, markup=False, emoji=False, stderr=True)
 
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
 
 def plain(text: str, style: str = "") -> Text:
-    """Text that cannot move the cursor, set colours or show a key."""
-    visible = _CONTROLS.sub(lambda found: repr(found[0])[1:-1], text.replace("\r\n", "\n"))
-    return Text(redact(visible), style)
+    return Text(printable(text), style)
 
 
 def show(text: str = "", style: str = "") -> None:

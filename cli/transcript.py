@@ -51,6 +51,8 @@ def tell_verdict(verdict: Verdict, write: Print) -> None:
         write(f"Judge {verdict.judge} gave no score: {verdict.error}\n", "red")
         return
     write(f"Judge {verdict.judge}: {_figures(verdict.score.metrics)}", "bold")
+    for metric, reason in verdict.score.reasons.items():
+        write(f"  {metric}: {reason}", "")
     for finding in verdict.score.findings:
         source = f" ({finding.category.removesuffix('_specified')})" if finding.category else ""
         line = f"  {finding.status:<12} {finding.id}{source}: {finding.text}"

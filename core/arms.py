@@ -23,7 +23,11 @@ class Arm(Record):
     rows: Literal["all", "non-defining"] = "all"
     opening: Literal["pitch", "deep-dive"] = "pitch"
     temperature: float | None = None
+    agent_max_tokens: int | None = None
     user_temperature: float | None = None
+    history: Literal["summary", "full"] = "summary"
+    priors: bool = False
+    plan_first: bool = False
     label: str | None = None
     version: str | None = None
     """What the agent's program or file was. Not in the id: a change is refused, not rerun."""

@@ -10,7 +10,7 @@ from askfirst.core.endings import COUNTED, Ending, Status
 from askfirst.core.events import Asked, Event, Inspected, Submitted, only
 from askfirst.core.records import Record
 from askfirst.core.scores import Judging, Metrics
-from askfirst.core.tasks import Task
+from askfirst.core.tasks import Brief, Task
 
 
 class Job(Record):
@@ -19,6 +19,14 @@ class Job(Record):
     task: Task
     arm: Arm
     repeat: int = 0
+    priors_file: str | None = None
+
+    @property
+    def brief(self) -> Brief:
+        """The task's brief as this arm gets it."""
+        history = self.task.brief.history if self.arm.history == "full" else ""
+        given = {"budget": self.arm.budget, "history": history, "priors": self.priors_file}
+        return self.task.brief.model_copy(update=given)
 
     @property
     def seed(self) -> str:

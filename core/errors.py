@@ -24,8 +24,17 @@ class UnreadableReply(ModelError):
     """The provider answered, but the model kept writing replies that failed their check."""
 
 
+class OutOfRoom(UnreadableReply):
+    """The model kept running into its output limit, or the prompt outgrew its context."""
+
+
 class FatalModelError(ModelError):
     """No further call can succeed: a bad key, an unknown model or a spent quota."""
+
+
+def first_of(error: BaseException) -> BaseException:
+    """The error itself, out of the groups that concurrent tasks wrap it in."""
+    return first_of(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
 
 
 def unknown(thing: str, name: str, known: Iterable[str], otherwise: str = "") -> UsageError:

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from askfirst.core.calls import Call
 from askfirst.core.records import Record
-from askfirst.core.tasks import Category
+from askfirst.core.tasks import Category, Wish
 
 Metrics = dict[str, float]
 """A metric that is undefined for an episode is absent, never 0."""
@@ -20,7 +20,7 @@ class Finding(Record):
     id: str
     text: str
     status: Literal["matched", "missing", "contradicted", "invented"]
-    category: Category | None = None
+    category: Category | Wish | None = None
     quote: str | None = None
     """The spec's own words that the status rests on."""
 
@@ -28,6 +28,8 @@ class Finding(Record):
 class Score(Record):
     metrics: Metrics
     findings: tuple[Finding, ...] = ()
+    reasons: dict[str, str] = Field(default_factory=dict)
+    """Why a metric is what it is, where a judge rated it."""
 
 
 class Verdict(Record):

@@ -13,15 +13,16 @@ from pathlib import Path
 from filelock import FileLock
 from pydantic import ValidationError
 
-from askfirst.core.arms import Arm
 from askfirst.core.episodes import Episode
 from askfirst.core.errors import UsageError
 from askfirst.core.files import file_name, write_atomically
+from askfirst.core.index import Index
+from askfirst.core.ledger import Ledger
 from askfirst.core.plans import FORMAT, Plan
 from askfirst.core.records import digest
 from askfirst.core.secrets import redact
-from askfirst.core.summaries import Summary, summarise
-from askfirst.core.tasks import Rows, Task
+from askfirst.core.summaries import Summary
+from askfirst.core.task_shelf import TaskShelf
 
 log = logging.getLogger(__name__)
 
@@ -29,8 +30,10 @@ log = logging.getLogger(__name__)
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._rows: dict[str, Rows] = {}
-        self._damaged: set[Path] = set()
+        self.tasks = TaskShelf(path)
+        self.ledger = Ledger(path / "spend.jsonl")
+        self.index = Index(path)
+        self.damaged: set[Path] = set()
 
     @property
     def exists(self) -> bool:
@@ -60,49 +63,25 @@ class RunFolder:
             whole = self.plan().extended(plan) if self.exists else plan
             write_atomically(self.path / "run.json", whole.model_dump_json(indent=1))
 
-    def has_task(self, arm: Arm, task: str) -> bool:
-        return self._task_file(arm, task).exists()
-
-    def task(self, arm: Arm, task: str) -> Task:
-        file = self._task_file(arm, task)
-        try:
-            content = json.loads(file.read_bytes())
-            if (name := content["rows"]) not in self._rows:
-                file = self.path / "rows" / f"{name}.json"
-                self._rows[name] = Rows.model_validate_json(file.read_bytes())
-            return Task.model_validate(content | {"rows": self._rows[name]})
-        except (FileNotFoundError, ValueError, KeyError) as error:
-            raise UsageError(
-                f"{file} is missing or damaged. Delete it and run the original command again, "
-                "which writes it anew."
-            ) from error
-
-    def save_task(self, arm: Arm, task: Task) -> None:
-        """Rows are stored by content, since the tasks of a dataset share them."""
-        rows = self.path / "rows" / f"{task.rows.digest}.json"
-        if not rows.exists():
-            write_atomically(rows, task.rows.model_dump_json())
-        content = task.model_dump(mode="json", exclude={"rows"}) | {"rows": task.rows.digest}
-        write_atomically(self._task_file(arm, task.id), json.dumps(content, indent=1))
-
     def episode(self, arm: str, task: str, repeat: int) -> Episode | None:
         return self._read(self.episode_file(arm, task, repeat))
 
     def save(self, episode: Episode) -> None:
         file = self.episode_file(episode.arm.id, episode.task, episode.repeat)
-        if file in self._damaged:
-            self._damaged.remove(file)
+        if file in self.damaged:
+            self.damaged.remove(file)
             (self.path / "damaged").mkdir(exist_ok=True)
             file.replace(self.path / "damaged" / file.name)
         write_atomically(file, redact(episode.model_dump_json(indent=1)))
 
     def episodes(self) -> Iterator[Episode]:
-        for file in sorted((self.path / "episodes").glob("*.json")):
+        for file in sorted((self.path / "episodes").glob("[!.]*.json")):
             if episode := self._read(file):
                 yield episode
 
-    def summaries(self) -> list[Summary]:
-        return [summarise(episode) for episode in self.episodes()]
+    def summaries(self) -> Iterator[Summary]:
+        """In no particular order."""
+        return self.index.summaries(self._read)
 
     @contextmanager
     def claim(self, arm: str, task: str, repeat: int) -> Iterator[bool]:
@@ -131,16 +110,13 @@ class RunFolder:
     def episode_file(self, arm: str, task: str, repeat: int) -> Path:
         return self.path / "episodes" / f"{file_name(task)}.{arm}.{repeat}.json"
 
-    def _task_file(self, arm: Arm, task: str) -> Path:
-        return self.path / "tasks" / f"{file_name(f'{arm.suite}/{arm.opening}/{task}')}.json"
-
     def _read(self, file: Path) -> Episode | None:
         try:
             return Episode.model_validate_json(file.read_bytes())
         except FileNotFoundError:
             return None
         except ValidationError:
-            if file not in self._damaged:
-                self._damaged.add(file)
+            if file not in self.damaged:
+                self.damaged.add(file)
                 log.warning("%s is damaged, so it is left out. Resuming runs it again.", file)
             return None

@@ -6,6 +6,7 @@ from typing import get_args
 from askfirst.core.calls import Call, Role, total_cost
 from askfirst.core.endings import Ending, Status
 from askfirst.core.episodes import Episode
+from askfirst.core.plans import Slot
 from askfirst.core.records import Record
 from askfirst.core.scores import Metrics
 
@@ -55,6 +56,10 @@ class Summary(Record):
     templates: dict[str, str]
     judge_templates: dict[str, str]
     spend: dict[Role, Spend]
+
+    @property
+    def slot(self) -> Slot:
+        return Slot(self.arm, self.task, self.repeat)
 
 
 def summarise(episode: Episode) -> Summary:

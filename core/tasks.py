@@ -1,15 +1,15 @@
 """A task: the brief that an agent may see, and the key that it may not."""
 
-from functools import cached_property
 from string import ascii_uppercase
 from typing import Annotated, ClassVar, Literal, TypeVar
 
 from pydantic import Field, JsonValue, SkipValidation
 
-from askfirst.core.records import Record, digest
+from askfirst.core.records import Record
 
 Kind = Literal["requirements", "preferences", "drafting"]
 Category = Literal["user_specified", "data_specified"]
+Wish = Literal["want", "dont_want"]
 Style = Literal["passive", "normal", "active"]
 Row = dict[str, JsonValue]
 
@@ -60,7 +60,7 @@ class Unit(Record):
 
     id: str
     text: str
-    category: Category
+    category: Category | Wish
     answer: str | None = None
     """How the scripted persona tells it. None where only the rows show it."""
     why: str | None = None
@@ -141,10 +141,6 @@ class Rows(Record):
     defining: tuple[Row, ...] = ()
     non_defining: tuple[Row, ...] = ()
 
-    @cached_property
-    def digest(self) -> str:
-        return digest(self.model_dump_json())
-
 
 class Task(Record):
     id: str
@@ -156,6 +152,8 @@ class Task(Record):
     """The answers of the people in the other folds. Tasks of one fold share one object."""
     tags: dict[str, str] = Field(default_factory=dict)
     """What to select, cluster and split by: dataset, project, persona, difficulty."""
+    seat: int | None = None
+    """The persona's place among all of its suite's, by which several models share them evenly."""
 
     def key_as(self, kind: type[K]) -> K:
         assert isinstance(self.key, kind)

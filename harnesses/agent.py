@@ -6,6 +6,7 @@ from typing import Protocol
 
 from askfirst.core.calls import Call
 from askfirst.core.episodes import Note, Process
+from askfirst.core.models.prices import at_given_price
 from askfirst.core.records import Record
 from askfirst.core.tasks import Brief
 
@@ -37,14 +38,20 @@ class Trace:
     """Filled in as the agent works, so that stopping it loses nothing."""
 
     on_call: Callable[[Call], None] = lambda _: None
+    on_delay: Callable[[float], None] = lambda _: None
+    """Told of seconds lost to the provider's trouble, which are not the agent's own."""
     calls: list[Call] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
     processes: list[Process] = field(default_factory=list)
     outcome: Outcome = field(default_factory=Outcome)
     unsupervised: bool = False
     metered: bool = True
+    price: tuple[float, float] | None = None
+    """What the user says that the agent's model costs."""
 
     def record(self, call: Call) -> None:
+        if self.price and call.role == "agent" and call.usage:
+            call = call.model_copy(update={"cost_usd": at_given_price(self.price, call.usage)})
         self.calls.append(call)
         self.on_call(call)
 

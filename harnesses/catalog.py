@@ -1,16 +1,23 @@
-"""The built-in agents. A new one is a file and a line here."""
+"""The built-in Python agents. A new one is a file and a line here."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import get_args
 
-from askfirst.core.tasks import Kind
+from askfirst.core.tasks import Budget, Kind
 
 
 @dataclass(frozen=True)
 class Native:
     module: str
-    kinds: tuple[Kind, ...] = ("requirements",)
     prompts: tuple[str, ...] = ()
     """Its templates. An agent with none needs no model."""
+    calls: Callable[[Budget], int] = lambda budget: budget.questions + 2
+    """About how many model calls an episode takes."""
+    priors: bool = False
+    """It learns from other people's answers."""
+    history: bool = False
+    """It reads the user's whole history, unless told otherwise."""
 
     @property
     def source(self) -> str:
@@ -21,13 +28,30 @@ class Native:
         return [f"harnesses/native/prompts/{name}.md" for name in self.prompts]
 
 
-NATIVE = {
-    "silent": Native("silent"),
-    "questionnaire": Native("questionnaire"),
-    "zero-shot": Native("zero_shot", prompts=("draft",)),
-    "data": Native("data", prompts=("data",)),
-    "fixed": Native("fixed", prompts=("draft", "merge")),
-    "adaptive": Native("adaptive", prompts=("draft", "adaptive", "merge")),
-    "hybrid": Native("hybrid", prompts=("draft", "hybrid", "hybrid-merge")),
-    "native": Native("free", prompts=("native",)),
+def _ours(task: str, *stages: str) -> Native:
+    prompts = tuple(f"ours/{name}" for name in ("summary", "profile", *stages))
+    return Native(f"ours.{task}", prompts, lambda budget: budget.questions + 8, history=True)
+
+
+NATIVE: dict[str, dict[Kind, Native]] = {
+    "silent": dict.fromkeys(get_args(Kind), Native("silent")),
+    "native": dict.fromkeys(get_args(Kind), Native("free", ("native",))),
+    "questionnaire": {
+        "requirements": Native("questionnaire"),
+        "preferences": Native("first_items"),
+    },
+    "zero-shot": {"requirements": Native("zero_shot", ("draft",), lambda _: 1)},
+    "data": {"requirements": Native("data", ("data",), lambda _: 1)},
+    "fixed": {"requirements": Native("fixed", ("draft", "merge"), lambda _: 2)},
+    "adaptive": {"requirements": Native("adaptive", ("draft", "adaptive", "merge"))},
+    "hybrid": {
+        "requirements": Native(
+            "hybrid", ("draft", "hybrid", "hybrid-merge"), lambda b: b.questions + b.inspections + 2
+        )
+    },
+    "ours": {
+        "preferences": _ours("preferences", "vote"),
+        "drafting": _ours("drafting", "draft", "chart", "vote", "update", "synthesis", "review"),
+    },
+    "majority": {"preferences": Native("majority", priors=True)},
 }

@@ -54,13 +54,13 @@ def check(alignment: Alignment, gold: Sequence[Unit], said: Sequence[Unit], spec
 
 
 def quotes(quote: str, spec: str) -> bool:
-    """Whether the spec has these words. Markup, punctuation and letter case do not matter."""
-    parts = [words for part in re.split(r"\.\.\.|…", quote) if (words := _words(part))]
-    return bool(parts) and all(part in _words(spec) for part in parts)
+    """Whether the spec has these whole words and signs. Markup, stops and case do not matter."""
+    return bool(words := _tokens(quote)) and f" {words} " in f" {_tokens(spec)} "
 
 
-def _words(text: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold()))
+def _tokens(text: str) -> str:
+    plain = unicodedata.normalize("NFKC", text).casefold()
+    return " ".join(re.findall(r"[^\W_]+|[<>≤≥](?= ?=? ?-?\d)|(?<!\w)-(?=\d)", plain))
 
 
 def score(alignment: Alignment, gold: Sequence[Unit], said: Sequence[Unit]) -> Score:
@@ -75,12 +75,15 @@ def score(alignment: Alignment, gold: Sequence[Unit], said: Sequence[Unit]) -> S
         found = (matches[unit.id] for unit in units)
         return {first[id] for match in found if match.status == status for id in match.spec_units}
 
+    # A unit that contradicts one requirement is wrong, whatever else it matches.
+    contradicting = cited("contradicted", gold)
+
     def shares(units: Sequence[Unit], wrong: int, suffix: str) -> Metrics:
-        right = len(cited("matched", units))
+        right = len(cited("matched", units) - contradicting)
         covered = sum(matches[unit.id].status == "matched" for unit in units)
         return _shares(right, right + wrong, covered, len(units), suffix)
 
-    right = cited("matched", gold)
+    right = cited("matched", gold) - contradicting
     wrong = [unit for unit in distinct if unit.id not in right]
     metrics = shares(gold, len(wrong), "")
     for category, suffix in SUFFIXES.items():
@@ -93,7 +96,6 @@ def score(alignment: Alignment, gold: Sequence[Unit], said: Sequence[Unit]) -> S
         "reference_units": len(gold),
         "spec_units": len(said),
     }
-    contradicting = cited("contradicted", gold)
     findings = [_finding(unit, matches[unit.id]) for unit in gold] + [
         Finding(id=unit.id, text=unit.text, category=unit.category, status="invented")
         for unit in wrong

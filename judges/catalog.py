@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from askfirst.core.events import Event
 from askfirst.core.models.model import Model
 from askfirst.core.scores import Score
-from askfirst.core.tasks import Kind, Task
-from askfirst.judges import atomic
+from askfirst.core.tasks import DraftingKey, Kind, RequirementsKey, Task
+from askfirst.judges import atomic, panel, units, wishes
+from askfirst.judges.accuracy import score_sheet
 from askfirst.judges.exact import score_exact
 from askfirst.judges.units import UnitCache
 
@@ -29,14 +30,32 @@ class Method:
 
 
 async def _atomic(case: Case, model: Model) -> Score:
-    return await atomic.score_atomic(model, await case.cache.units(case.task.key, model), case.spec)
+    key = case.task.key_as(RequirementsKey)
+    gold = key.units or await case.cache.units(key.requirement, model, units.split, units.TEMPLATE)
+    return await atomic.score_atomic(model, gold, case.spec)
+
+
+async def _wishes(case: Case, model: Model) -> Score:
+    document = case.task.key_as(DraftingKey).requirement
+    listed = await case.cache.units(document, model, wishes.split_wishes, wishes.SPLIT)
+    return await wishes.score_wishes(model, listed, case.spec)
+
+
+async def _panel(case: Case, model: Model) -> Score:
+    return await panel.score_panel(model, case.task, case.spec)
 
 
 EXACT: dict[Kind, Callable[[Case], Score]] = {
-    "requirements": lambda case: score_exact(case.task.key, case.spec),
+    "requirements": lambda case: score_exact(case.task.key_as(RequirementsKey), case.spec),
+    "preferences": lambda case: score_sheet(case.task, case.events),
 }
 
 METHODS: dict[Kind, dict[str, Method]] = {
     "requirements": {"atomic": Method(_atomic, atomic.TEMPLATES)},
+    "preferences": {},
+    "drafting": {
+        "panel": Method(_panel, (panel.TEMPLATE,)),
+        "atomic": Method(_wishes, wishes.TEMPLATES),
+    },
 }
 """The ways in which a model can judge each kind of task. The first is the default."""

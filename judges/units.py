@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from pathlib import Path
 
 import anyio
@@ -13,9 +13,11 @@ from askfirst.core.files import write_atomically
 from askfirst.core.models.model import Model
 from askfirst.core.prompts import hashes, render
 from askfirst.core.records import digest
-from askfirst.core.tasks import Category, RequirementsKey, Unit
+from askfirst.core.tasks import Category, Unit
 
 TEMPLATE = "judges/prompts/split.md"
+Units = tuple[Unit, ...]
+Splitter = Callable[[Model, str], Awaitable[Units]]
 _UNITS = TypeAdapter(tuple[Unit, ...])
 
 
@@ -28,7 +30,7 @@ class Points(BaseModel):
     units: list[Point]
 
 
-async def split(model: Model, text: str, prefix: str) -> tuple[Unit, ...]:
+async def split(model: Model, text: str, prefix: str = "R") -> tuple[Unit, ...]:
     """References and specs are split by the same prompt, so that their units are alike in size."""
 
     def check(points: Points) -> None:
@@ -58,14 +60,12 @@ class UnitCache:
         self._folders = folders
         self._turns: dict[str, anyio.Lock] = defaultdict(anyio.Lock)
 
-    async def units(self, key: RequirementsKey, model: Model) -> tuple[Unit, ...]:
-        if key.units:
-            return key.units
-        name = digest(f"{key.requirement}\n{hashes(TEMPLATE)}\n{model.name}")
+    async def units(self, text: str, model: Model, splitter: Splitter, template: str) -> Units:
+        name = digest(f"{text}\n{hashes(template)}\n{model.name}")
         files = [folder / f"{name}.json" for folder in self._folders]
         async with self._turns[name], AsyncFileLock(files[-1].with_suffix(".lock")):
             stored = [_read(file) for file in files]
-            units = next(filter(None, stored), None) or await split(model, key.requirement, "R")
+            units = next(filter(None, stored), None) or await splitter(model, text)
             for file, content in zip(files, stored, strict=True):
                 if not content:
                     write_atomically(file, _UNITS.dump_json(units, exclude_defaults=True).decode())

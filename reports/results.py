@@ -51,9 +51,10 @@ def _arms(folder: RunFolder) -> Iterator[ArmResult]:
     for summary in folder.summaries():
         if summary.arm in plan.arms:
             groups[summary.arm][summary.judges or plan.arms[summary.arm].judges].append(summary)
+    planned = Counter(slot.arm for slot in plan.slots())
     for id, arm in plan.arms.items():
         by_judges = groups[id] or {arm.judges: []}
-        unplayed = sum(arm.repeats.values()) - sum(map(len, by_judges.values()))
+        unplayed = planned[id] - sum(map(len, by_judges.values()))
         for judges, summaries in by_judges.items():
             yield _result(folder, plan, arm, judges, summaries, len(summaries) + unplayed)
             unplayed = 0

@@ -23,7 +23,8 @@ _LOCAL_ONLY = TransportSecuritySettings(
 class Endpoint:
     url: str
 
-    def __init__(self) -> None:
+    def __init__(self, security: TransportSecuritySettings | None) -> None:
+        self._security = security
         self._episodes: dict[str, StreamableHTTPSessionManager] = {}
 
     @asynccontextmanager
@@ -31,7 +32,7 @@ class Endpoint:
         """Serve an episode, and yield its token."""
         token = secrets.token_hex(24)
         sessions = StreamableHTTPSessionManager(
-            server, stateless=True, json_response=True, security_settings=_LOCAL_ONLY
+            server, stateless=True, json_response=True, security_settings=self._security
         )
         async with sessions.run():
             self._episodes[token] = sessions
@@ -53,8 +54,9 @@ class Endpoint:
 
 
 @asynccontextmanager
-async def listening(port: int = 0) -> AsyncIterator[Endpoint]:
-    endpoint = Endpoint()
-    async with serve(endpoint, port=port) as address:
-        endpoint.url = f"{address}/mcp"
+async def listening(host: str = "127.0.0.1", port: int = 0) -> AsyncIterator[Endpoint]:
+    """Off loopback, clients know us by names that we cannot list, so the token alone guards us."""
+    endpoint = Endpoint(_LOCAL_ONLY if host in ("127.0.0.1", "localhost", "::1") else None)
+    async with serve(endpoint, host, port) as address:
+        endpoint.url = f"{address.replace('//0.0.0.0:', '//127.0.0.1:')}/mcp"
         yield endpoint

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 
 from pydantic import JsonValue
 
+from askfirst.core.episodes import Job
 from askfirst.core.events import Event, Inspected, Read, only
-from askfirst.core.tasks import Row, Rows, Unit
+from askfirst.core.tasks import RequirementsKey, Row
 from askfirst.servers.tools import Inspect, Refusal
 
 MOST_ROWS = 10
@@ -19,15 +20,14 @@ PAGE_BYTES = 20_000
 
 
 class Inspector:
-    def __init__(
-        self, rows: Rows, units: Sequence[Unit], seed: str, *, defining: bool, inspections: int
-    ) -> None:
+    def __init__(self, job: Job) -> None:
+        rows = job.task.rows
         drawn = [("non_defining", row) for row in rows.non_defining]
-        drawn += [("defining", row) for row in rows.defining if defining]
-        random.Random(seed).shuffle(drawn)
+        drawn += [("defining", row) for row in rows.defining if job.arm.rows == "all"]
+        random.Random(job.seed).shuffle(drawn)
         self._rows = dict(enumerate(drawn, start=1))
-        self._units = units
-        self._inspections = inspections
+        self._units = job.task.key_as(RequirementsKey).units
+        self._inspections = job.arm.inspections
 
     def inspect(self, ask: Inspect, events: Sequence[Event]) -> Inspected | Read:
         earlier = only(Inspected, events)

@@ -8,27 +8,49 @@ from typing import Any
 import anyio
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
+from mcp.server.context import CallNext, HandlerResult
 
 from askfirst.core.briefing import briefing
 from askfirst.servers.referee import Referee
 from askfirst.servers.tools import TOOLS, Refusal, schema
 
 NAME = "askfirst"
+ASK_FOR_GEMINI = "ask_stakeholder"
+"""Gemini CLI hides any tool called `ask_user`, taking it for one of its own."""
 Context = ServerRequestContext[Any]
 
 
 @asynccontextmanager
-async def mcp_server(referee: Referee, *, instruct: bool = False) -> AsyncIterator[Server[Any]]:
-    """`instruct` puts the brief in the server's instructions, for agents that we do not prompt."""
+async def mcp_server(
+    referee: Referee, *, ask_tool: str = "ask_user", instruct: bool = False
+) -> AsyncIterator[Server[Any]]:
+    """`ask_tool` is the name under which `ask_user` is offered.
 
-    async def list_tools(context: Context, _: object) -> types.ListToolsResult:
-        client = context.session.client_params
-        referee.listed(client.client_info.name if client else None)
-        return types.ListToolsResult(tools=list(tools()))
+    `instruct` is for agents that we do not start and prompt: the brief becomes the server's
+    instructions, and the name follows the client that connects.
+    """
+    client: str | None = None
+
+    async def greet(ctx: Context, call_next: CallNext) -> HandlerResult:
+        nonlocal ask_tool, client
+        if ctx.method not in ("initialize", "server/discover", "tools/list"):
+            return await call_next(ctx)
+        client = _client_name(ctx) or client
+        if instruct:
+            ask_tool = ASK_FOR_GEMINI if "gemini-cli" in (client or "") else "ask_user"
+        result = await call_next(ctx)
+        if instruct and isinstance(result, dict) and ctx.method != "tools/list":
+            result["instructions"] = briefing(referee.brief, ask_tool).text
+        return result
+
+    async def list_tools(_: Context, __: object) -> types.ListToolsResult:
+        referee.listed(client)
+        return types.ListToolsResult(tools=list(tools(ask_tool)))
 
     async def call_tool(_: Context, call: types.CallToolRequestParams) -> types.CallToolResult:
+        tool = "ask_user" if call.name in (ask_tool, ASK_FOR_GEMINI) else call.name
         # In a task of its own, so that a client that hangs up does not waste the persona's reply.
-        return await calls.create_task(_result(referee, call.name, call.arguments or {}))
+        return await calls.create_task(_result(referee, tool, call.arguments or {}))
 
     async def list_prompts(_: Context, __: object) -> types.ListPromptsResult:
         prompt = types.Prompt(name="brief", description="The task, the rules and the budgets.")
@@ -37,29 +59,40 @@ async def mcp_server(referee: Referee, *, instruct: bool = False) -> AsyncIterat
     async def get_prompt(_: Context, asked: types.GetPromptRequestParams) -> types.GetPromptResult:
         if asked.name != "brief":
             raise MCPError(types.INVALID_PARAMS, "The only prompt is 'brief'.")
-        content = types.TextContent(text=briefing(referee.brief).text)
+        content = types.TextContent(text=briefing(referee.brief, ask_tool).text)
         return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])
 
     async with anyio.create_task_group() as calls:
-        yield Server(
+        server: Server[Any] = Server(
             NAME,
             version="1",
-            instructions=briefing(referee.brief).text if instruct else None,
             get_tool_input_schema=lambda _: {},
             on_list_tools=list_tools,
             on_call_tool=call_tool,
             on_list_prompts=list_prompts,
             on_get_prompt=get_prompt,
         )
+        server.middleware.append(greet)
+        yield server
         calls.cancel_scope.cancel()
 
 
 @cache
-def tools() -> tuple[types.Tool, ...]:
+def tools(ask_tool: str) -> tuple[types.Tool, ...]:
+    names = {"ask_user": ask_tool}
     return tuple(
-        types.Tool(name=name, description=arguments.__doc__, input_schema=schema(name))
+        types.Tool(
+            name=names.get(name, name), description=arguments.__doc__, input_schema=schema(name)
+        )
         for name, arguments in TOOLS.items()
     )
+
+
+def _client_name(context: Context) -> str | None:
+    if known := context.session.client_params:
+        return known.client_info.name
+    introduction = (context.params or {}).get("clientInfo")
+    return str(introduction.get("name")) if isinstance(introduction, dict) else None
 
 
 async def _result(referee: Referee, tool: str, arguments: dict[str, Any]) -> types.CallToolResult:

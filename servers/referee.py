@@ -19,9 +19,8 @@ from askfirst.core.events import (
     only,
     steps,
 )
-from askfirst.servers.inspector import Inspector
 from askfirst.servers.personas.persona import Persona
-from askfirst.servers.submissions import ACCEPT
+from askfirst.servers.rules import RULES
 from askfirst.servers.tools import Ask, Inspect, Refusal, Submit, parse
 
 LOW_ON_STEPS = 3
@@ -32,7 +31,7 @@ class Referee:
     def __init__(
         self, job: Job, persona: Persona, on_event: Callable[[Event], None] = lambda _: None
     ) -> None:
-        self.brief = job.task.brief.model_copy(update={"budget": job.arm.budget})
+        self.brief = job.brief
         self.events: list[Event] = []
         self.over = anyio.Event()
         self.stop: str | None = None
@@ -41,13 +40,8 @@ class Referee:
         """The persona's failure."""
         self._persona = persona
         self._on_event = on_event
-        self._inspector = Inspector(
-            job.task.rows,
-            job.task.key.units,
-            job.seed,
-            defining=job.arm.rows == "all",
-            inspections=job.arm.inspections,
-        )
+        self._rules = RULES[self.brief.kind]
+        self._shelf = self._rules.shelf(job)
         self._turn = anyio.Lock()
         self._clock_zero = anyio.current_time()
 
@@ -81,6 +75,10 @@ class Referee:
                 await self.over.wait()
         return True
 
+    def excuse(self, seconds: float) -> None:
+        """Take time that was not the agent's own off its clock."""
+        self._clock_zero += seconds
+
     def end(self, stop: str | None = None) -> None:
         if not self.over.is_set():
             self.stop = stop
@@ -91,7 +89,7 @@ class Referee:
             case Ask() as ask:
                 return await self._ask(ask)
             case Inspect() as inspect:
-                event = self._inspector.inspect(inspect, self.events)
+                event = self._shelf.inspect(inspect, self.events)
                 self._log(event)
                 return event.result
             case Submit() as submit:
@@ -99,6 +97,7 @@ class Referee:
 
     async def _ask(self, ask: Ask) -> str:
         question = Question(text=ask.question, options=tuple(ask.options), item=ask.item or None)
+        question = self._rules.question(self.brief, question)
         history = only(Asked, self.events)
         left = self.brief.budget.questions - len(history)
         # A client that timed out sends its question again, and must not pay for it twice.
@@ -115,12 +114,12 @@ class Referee:
             self.outage = error
             self.end()
             raise Refusal("The user cannot be reached, so the episode is over.") from None
-        self._clock_zero += anyio.current_time() - began
+        self.excuse(anyio.current_time() - began)
         self._log(Asked(question=question, thought=ask.thought or None, reply=reply))
         return f"{reply.text}\n\n[Questions left: {left - 1}]"
 
     def _submit(self, submit: Submit) -> str:
-        spec = ACCEPT[self.brief.kind](self.brief, submit.spec)
+        spec = self._rules.submission(self.brief, submit.spec, submit.final)
         self._log(Submitted(spec=spec, final=submit.final))
         if not submit.final:
             return "Draft saved."

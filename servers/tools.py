@@ -1,6 +1,7 @@
 """The three tools: their arguments, read leniently, and their flat schemas."""
 
 import json
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, model_validator
@@ -97,6 +98,23 @@ def parse(tool: str, arguments: dict[str, Any]) -> Ask | Inspect | Submit:
     except ValidationError as error:
         faults = (f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors()[:5])
         raise Refusal(f"Bad arguments. {'; '.join(faults)}.") from None
+
+
+class Pairs(list[tuple[str, object]]):
+    """A JSON object that has kept its repeated keys."""
+
+
+def json_object(spec: str) -> Pairs | None:
+    """The object that a spec is, if it is one, out of any code fence and any one-key wrapper."""
+    text = re.sub(r"\A```\w*|```\Z", "", spec)
+    try:
+        value = json.loads(text, object_pairs_hook=Pairs, strict=False)
+        value = json.loads(value, object_pairs_hook=Pairs) if isinstance(value, str) else value
+    except (ValueError, RecursionError):
+        return None
+    if not isinstance(value, Pairs):
+        return None
+    return value[0][1] if len(value) == 1 and isinstance(value[0][1], Pairs) else value
 
 
 def schema(tool: str) -> dict[str, Any]:

@@ -7,17 +7,18 @@ from dataclasses import dataclass, field
 from typing import TypeVar, cast
 
 from askfirst.core.calls import Call, Message, Prompt, Role, Usage
-from askfirst.core.errors import ModelError, UnreadableReply
+from askfirst.core.errors import ModelError, OutOfRoom, UnreadableReply
 from askfirst.core.models import stand_ins
 from askfirst.core.models.backend import Backend, Completion, Request, Schema
 from askfirst.core.models.replies import read_json, split_reasoning
-from askfirst.core.models.retries import Pace, Sender
+from askfirst.core.models.retries import Delayed, Pace, Sender
 from askfirst.core.models.shapes import shape_of
 from askfirst.core.prompts import render
 
 T = TypeVar("T")
 
 TRIES = 3
+_CUT_SHORT = "The reply was cut short"
 
 
 @dataclass(frozen=True)
@@ -46,11 +47,12 @@ class Model:
         self._sender = Sender(name, backend, settings.pace, settings.timeout)
         self._role: Role = "agent"
         self._sink: Callable[[Call], None] = lambda _: None
+        self._delayed: Delayed = lambda _: None
 
-    def recording(self, role: Role, sink: Callable[[Call], None]) -> "Model":
+    def recording(self, role: Role, sink: Callable[[Call], None], delayed: Delayed = lambda _: None) -> "Model":
         """The same model, with each answered request, usable or not, handed to `sink`."""
         recorded = copy(self)
-        recorded._role, recorded._sink = role, sink
+        recorded._role, recorded._sink, recorded._delayed = role, sink, delayed
         return recorded
 
     async def text(
@@ -112,6 +114,8 @@ class Model:
             finally:
                 self._sink(call.model_copy(update={"problem": problem}))
         failure = ModelError if call.problem else UnreadableReply
+        if call.problem and call.problem.startswith(_CUT_SHORT):
+            failure = OutOfRoom
         cure = " In a rehearsal, pass a stand_in that fits." if self._settings.rehearsal else ""
         raise failure(f"{self.name} gave no usable reply in {TRIES} tries. {problem}{cure}")
 
@@ -121,7 +125,8 @@ class Model:
         completion, seconds = await self._sender.send(
             Request(
                 settings.model, sent.messages, settings.max_tokens, settings.temperature, schema
-            )
+            ),
+            self._delayed,
         )
         reply, written = split_reasoning(_encodable(completion.text))
         reasoning = "\n\n".join(filter(None, [_encodable(completion.reasoning or ""), written]))
@@ -135,19 +140,20 @@ class Model:
             sent=completion.sent,
             reply=reply,
             reasoning=reasoning or None,
-            problem=_defect(completion, reply, settings.max_tokens),
+            problem=_defect(completion, reply, settings.max_tokens, self._role),
             usage=completion.usage,
             cost_usd=0.0 if settings.rehearsal else cost,
             seconds=seconds,
         )
 
 
-def _defect(completion: Completion, reply: str, max_tokens: int) -> str | None:
+def _defect(completion: Completion, reply: str, max_tokens: int, role: Role) -> str | None:
     if completion.ending == "blocked":
         return "The provider blocked the reply."
     if completion.ending == "cut short":
-        what = "The reply was cut short" if reply else "Reasoning used up the output limit"
-        return f"{what}. Raise --max-tokens (now {max_tokens}), or the server's context size."
+        what = _CUT_SHORT if reply else "Reasoning used up the output limit"
+        flag = "--agent-max-tokens" if role == "agent" else "--max-tokens"
+        return f"{what}. Raise {flag} (now {max_tokens}), or the server's context size."
     return None if reply else "The reply was empty."
 
 

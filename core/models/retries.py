@@ -8,13 +8,16 @@ from dataclasses import dataclass, field, replace
 
 import anyio
 
-from askfirst.core.errors import FatalModelError, ModelError
+from askfirst.core.errors import FatalModelError, ModelError, OutOfRoom
 from askfirst.core.models import trouble
 from askfirst.core.models.backend import Backend, Completion, Feature, ProviderError, Request
 
 # A rate limit gets about a quarter of an hour, so that a wide batch slows down and goes on.
 TRIES = {"rate limit": 25, "failure": 6, "timeout": 2}
 LONGEST_BACKOFF_S = 60
+Delayed = Callable[[float], None]
+"""Told of the seconds lost to a provider's trouble: of a wait, before it begins."""
+_TOO_LONG = re.compile(r"context.(length|size|window)|prompt is too long|input token count", re.I)
 
 
 @dataclass
@@ -28,10 +31,11 @@ class Pace:
     def pause(self, seconds: float) -> None:
         self._resume_at = max(self._resume_at, self.now() + seconds)
 
-    async def wait(self) -> None:
+    async def wait(self, delayed: Delayed = lambda _: None) -> None:
         while (left := self._resume_at - self.now()) > 0:
             # Spread out, or every waiting call would hit the limit again at the same instant.
-            await self.sleep(left * random.uniform(1, 1.25) + 0.001)
+            delayed(seconds := left * random.uniform(1, 1.25) + 0.001)
+            await self.sleep(seconds)
 
 
 @dataclass
@@ -44,17 +48,18 @@ class Sender:
     timeout: float
     refused: set[Feature] = field(default_factory=set)
 
-    async def send(self, request: Request) -> tuple[Completion, float]:
+    async def send(self, request: Request, delayed: Delayed) -> tuple[Completion, float]:
         """The completion, and the seconds that the answered attempt took."""
         failures: Counter[str] = Counter()
         while True:
-            await self.pace.wait()
+            await self.pace.wait(delayed)
             request = _without(request, self.refused)
             started = self.pace.now()
             try:
                 with anyio.fail_after(self.timeout):
                     completion = await self.backend.complete(request)
             except TimeoutError:
+                delayed(self.pace.now() - started)
                 failures["timeout"] += 1
                 if failures["timeout"] == TRIES["timeout"]:
                     raise ModelError(
@@ -62,24 +67,26 @@ class Sender:
                         f"{TRIES['timeout']} times. Raise --model-timeout."
                     ) from None
             except ProviderError as error:
+                delayed(self.pace.now() - started)
                 if cause := trouble.fatal_cause(error):
                     said = trouble.describe(error)
                     raise FatalModelError(f"{self.name}: {said}. {cause}") from None
                 if feature := trouble.refused_feature(error, request):
                     request = _without(request, {feature})
                 else:
-                    await self._back_off(error, failures)
+                    await self._back_off(error, failures, delayed)
             else:
                 # Only now is it known that the error was about the feature that it mentioned.
                 self.refused |= request.refused
                 return completion, self.pace.now() - started
 
-    async def _back_off(self, error: ProviderError, failures: Counter[str]) -> None:
+    async def _back_off(self, error: ProviderError, failures: Counter[str], delayed: Delayed) -> None:
         said = trouble.describe(error)
         if not trouble.may_pass(error):
             too_high = re.search(r"max_?\w*tokens|completion", said, re.IGNORECASE)
             cure = " Try a lower --max-tokens." if too_high else ""
-            raise ModelError(f"{self.name} refused the request: {said}.{cure}") from None
+            failure = OutOfRoom if _TOO_LONG.search(said) else ModelError
+            raise failure(f"{self.name} refused the request: {said}.{cure}") from None
         kind = "rate limit" if error.status == 429 else "failure"
         failures[kind] += 1
         if failures[kind] == TRIES[kind]:
@@ -95,7 +102,8 @@ class Sender:
         if kind == "rate limit":
             self.pace.pause(wait)
         else:
-            await self.pace.sleep(min(wait, trouble.LONGEST_WAIT_S))
+            delayed(wait := min(wait, trouble.LONGEST_WAIT_S))
+            await self.pace.sleep(wait)
 
 
 def _without(request: Request, features: set[Feature]) -> Request:

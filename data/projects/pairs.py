@@ -86,10 +86,15 @@ def suite_of(name: str, tasks: Sequence[Task], pairs: Sequence[Pair]) -> Suite:
             f"No selected task can be scored: {blank[0]} has no preference on any question. "
             "Select other tasks, or give it an answer."
         )
+    seats = sorted({pair.persona for pair in pairs})
     sizes = Counter(pair.project for pair in pairs)
     return Suite(
         name=name,
-        tasks=tuple(task for task in tasks if task.id not in blank),
+        tasks=tuple(
+            task.model_copy(update={"seat": seats.index(task.tags["persona"])})
+            for task in tasks
+            if task.id not in blank
+        ),
         groups=tuple(Group(name=project, found=n, kept=n) for project, n in sizes.items()),
         warnings=tuple(f"{id} is left out: it has no preference to predict." for id in blank),
     )

@@ -20,9 +20,10 @@ class Order(Record):
 
 
 class Report(Record):
-    """One call, one note, or the outcome, which comes last."""
+    """One call, note or delay, or the outcome, which comes last."""
 
     id: int
     call: Call | None = None
     note: Note | None = None
+    delay: float = 0
     outcome: Outcome | None = None

@@ -17,9 +17,10 @@ from typing import BinaryIO, NoReturn
 import httpx2
 import uvloop
 
-from askfirst.core.errors import FatalModelError, ModelError, UnreadableReply
+from askfirst.core.errors import FatalModelError, ModelError, UnreadableReply, first_of
 from askfirst.core.models.catalog import Models
 from askfirst.harnesses.agent import Outcome, Ticket
+from askfirst.harnesses.models import open_model
 from askfirst.harnesses.native.messages import Order, Report
 from askfirst.harnesses.native.tools import Disconnected, connected
 
@@ -51,8 +52,10 @@ class Worker:
     async def _play(self, order: Order, ticket: Ticket) -> Outcome:
         try:
             run = _load(order.agent).run
-            model = order.model and self._models.open(order.model).recording(
-                "agent", lambda call: self._send(Report(id=order.id, call=call))
+            model = order.model and open_model(self._models, order.model).recording(
+                "agent",
+                lambda call: self._send(Report(id=order.id, call=call)),
+                lambda delay: self._send(Report(id=order.id, delay=delay)),
             )
             async with connected(
                 ticket, self._transport, lambda note: self._send(Report(id=order.id, note=note))
@@ -61,7 +64,7 @@ class Worker:
         except asyncio.CancelledError:
             raise
         except BaseException as error:  # noqa: BLE001 (an agent may raise anything, or exit)
-            return _outcome(error)
+            return _outcome(first_of(error))
         return Outcome()
 
     def _finish(self, id: int) -> None:
@@ -74,8 +77,6 @@ class Worker:
 
 
 def _outcome(error: BaseException) -> Outcome:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
     if isinstance(error, UnreadableReply):
         return Outcome(stop=str(error))
     if isinstance(error, ModelError | Disconnected):

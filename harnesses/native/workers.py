@@ -78,6 +78,8 @@ class Worker:
         trace, done = self._playing[report.id]
         if report.call:
             trace.record(report.call)
+        if report.delay:
+            trace.on_delay(report.delay)
         if report.note:
             trace.notes.append(report.note)
         if report.outcome and not done.is_set():
@@ -99,6 +101,7 @@ class PythonAgent:
 
     async def run(self, ticket: Ticket, trace: Trace) -> None:
         trace.unsupervised = self.unsupervised
+        trace.metered = bool(self.model) or not self.unsupervised
         await self.worker.play(self.source, self.model, ticket, trace)
 
 

@@ -4,25 +4,34 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from askfirst.core.models.model import Model
-from askfirst.core.tasks import Kind, Style, Task
-from askfirst.servers.personas import simulated
+from askfirst.core.tasks import Kind, RequirementsKey, Style, Task
+from askfirst.servers.personas import choices, simulated
 from askfirst.servers.personas.persona import Persona
 from askfirst.servers.personas.scripted import ScriptedPersona
 
 
 @dataclass(frozen=True)
 class Cast:
-    scripted: Callable[[Task, Style], Persona]
+    scripted: Callable[[Task, Style], Persona] | None
     simulated: Callable[[Task, Style, Model], Persona]
     template: str
+    styled: bool = False
+    """Whether --style applies. Otherwise each person has an engagement of their own."""
+
+
+def _chooser(task: Task, style: Style, model: Model) -> Persona:
+    return choices.SimulatedChooser(task, model)
 
 
 CASTS: dict[Kind, Cast] = {
     "requirements": Cast(
-        lambda task, style: ScriptedPersona(task.key, style),
+        lambda task, style: ScriptedPersona(task.key_as(RequirementsKey), style),
         lambda task, style, model: simulated.SimulatedPersona(
-            task.key, task.brief.request, style, model
+            task.key_as(RequirementsKey), task.brief.request, style, model
         ),
         simulated.TEMPLATE,
+        styled=True,
     ),
+    "preferences": Cast(lambda task, _: choices.ScriptedChooser(task), _chooser, choices.TEMPLATE),
+    "drafting": Cast(None, _chooser, choices.TEMPLATE),
 }

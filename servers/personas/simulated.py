@@ -13,9 +13,10 @@ from askfirst.core.tasks import RequirementsKey, Style
 from askfirst.servers.personas.persona import REPLY_WORDS, shortened
 
 TEMPLATE = "servers/personas/prompts/requirements.md"
-MOST_QUESTION_MARKS = 3
+MOST_QUESTIONS = 3
 """A question and a "this? or that?" pass. Beyond that, the persona hears only the first."""
 
+_QUESTION = re.compile(r"(?<![?\s])\?(?=\s|$)")
 _ASIDES = re.compile(
     r"<(think|thinking|thought|reasoning)>.*?(</\1>|$)|^.*</think>|#{2,}\s*STOP\s*#{2,}|<\|\w+\|>",
     re.DOTALL | re.IGNORECASE,
@@ -66,10 +67,10 @@ class SimulatedPersona:
 
 def heard(question: Question) -> str:
     """What reaches the persona. Questions packed behind the first never do."""
-    text = question.text
-    if text.count("?") > MOST_QUESTION_MARKS:
-        return f"{text[: text.index('?') + 1]}\n(Many more questions followed.)"
-    return "\n".join([text, *(f"- {option}" for option in question.options)])
+    text = "\n".join([question.text, *(f"- {option}" for option in question.options)])
+    if len(found := list(_QUESTION.finditer(text))) > MOST_QUESTIONS:
+        return f"{text[: found[0].end()]}\n(Many more questions followed.)"
+    return text
 
 
 def spoken(reply: str) -> str:

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from askfirst.cli.api import Run, load_run, run
     from askfirst.core.calls import Message, Prompt
     from askfirst.core.errors import AskfirstError, ModelError, UsageError
     from askfirst.core.models.model import Model
@@ -21,11 +22,15 @@ __all__ = [
     "ModelError",
     "Prompt",
     "Refused",
+    "Run",
     "Tools",
     "UsageError",
+    "load_run",
+    "run",
 ]
 
 _HOMES = {
+    "cli.api": ("Run", "load_run", "run"),
     "core.calls": ("Message", "Prompt"),
     "core.errors": ("AskfirstError", "ModelError", "UsageError"),
     "core.models.model": ("Model",),

@@ -1,11 +1,14 @@
+import json
 import os
 import subprocess
 from pathlib import Path
 
+import anyio
 import httpx2
 import pytest
 from cases import ASKFIRST, BAKERY, Seat, stored
 from mcp import Client, StdioServerParameters
+from mcp.types import Implementation
 
 SERVE = [*ASKFIRST, "serve", *BAKERY.split(), "--out", "run"]
 
@@ -50,3 +53,20 @@ def test_a_killed_server_loses_nothing_and_the_next_is_another_repeat(askfirst):
     assert askfirst("judge run --unjudged").code == 0
     assert [(e.repeat, e.ending) for e in stored()] == [(0, "stopped"), (1, "submitted")]
     assert all(episode.metrics["recall"] > 0 for episode in stored())
+
+
+def test_the_printed_configuration_starts_the_same_episode_from_any_folder(askfirst):
+    printed = askfirst(f"serve {BAKERY} --turns 2 --configure").out
+    entry = json.loads(next(line for line in printed.splitlines() if "mcpServers" in line))
+    server = StdioServerParameters(**entry["mcpServers"]["askfirst"], cwd="/", env=dict(os.environ))
+
+    async def gemini_cli():
+        named = Implementation(name="gemini-cli-mcp-client", version="1")
+        async with Client(server, mode="legacy", client_info=named) as client:
+            assert "`ask_stakeholder`" in client.instructions
+            assert (await client.list_tools()).tools[0].name == "ask_stakeholder"
+            assert "Questions left: 1" in await Seat(client)("ask_stakeholder", question="Who?")
+
+    anyio.run(gemini_cli)
+    (episode,) = stored("runs/starter")
+    assert [event.type for event in episode.events] == ["listed", "asked"]

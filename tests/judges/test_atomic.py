@@ -2,16 +2,16 @@ import json
 
 import anyio
 import pytest
-from cases import KEY
 from fake_models import cut_short, scripted_model
 
 from askfirst.core.errors import ModelError
 from askfirst.core.tasks import Unit
 from askfirst.judges.atomic import score_atomic
-from askfirst.judges.units import UnitCache
+from askfirst.judges.units import TEMPLATE, UnitCache, split
 
 pytestmark = pytest.mark.anyio
 
+SPLIT = split, TEMPLATE
 USER, DATA = "user_specified", "data_specified"
 GOLD = [
     Unit(id="days", text="Keep 45 days.", category=USER),
@@ -89,6 +89,7 @@ async def test_one_unit_that_covers_two_cannot_lift_precision_past_one_as_the_pa
         GOOD | {"reference": [*VERDICTS[:3], match("R4", "matched", "Keep logs", "S9")]},
         GOOD | {"reference": [*VERDICTS[:3], match("R4", "matched", "-1 means none", "S1")]},
         GOOD | {"reference": [*VERDICTS[:3], match("R4", "matched", "...", "S1")]},
+        GOOD | {"reference": [*VERDICTS[:3], match("R4", "matched", "for 4", "S1")]},
         GOOD | {"repeats": [{"id": "S1", "same_as": "S4"}]},
         cut_short(json.dumps(GOOD)),
     ],
@@ -115,15 +116,15 @@ async def test_a_reference_is_split_once_and_another_text_is_not_mistaken_for_it
         cache = UnitCache([tmp_path / "run", tmp_path / "shared"])
         async with anyio.create_task_group() as arms:
             for _ in range(5):
-                arms.start_soon(cache.units, KEY, fake.model)
+                arms.start_soon(cache.units, "One.", fake.model, *SPLIT)
         later_run = UnitCache([tmp_path / "later", tmp_path / "shared"])
-        same = await later_run.units(KEY, fake.model)
-        other = await cache.units(KEY.model_copy(update={"requirement": "Other."}), fake.model)
+        same = await later_run.units("One.", fake.model, *SPLIT)
+        other = await cache.units("Other.", fake.model, *SPLIT)
     assert (same[0].text, other[0].text, len(fake.requests)) == ("First.", "Second.", 2)
 
 
 async def test_an_empty_decomposition_is_never_cached(tmp_path):
     async with scripted_model([points([])]) as fake:
         with pytest.raises(ModelError):
-            await UnitCache([tmp_path]).units(KEY, fake.model)
+            await UnitCache([tmp_path]).units("One.", fake.model, *SPLIT)
     assert not list(tmp_path.glob("*.json"))

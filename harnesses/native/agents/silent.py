@@ -1,9 +1,10 @@
-"""The floor: asks nothing, and hands the request back."""
+"""The floor: asks nothing, and hands the request back, or answers A throughout."""
 
 from askfirst.core.models.model import Model
+from askfirst.core.rehearsed import BARE_SPECS
 from askfirst.core.tasks import Brief
 from askfirst.harnesses.native.tools import Tools
 
 
 async def run(brief: Brief, tools: Tools, model: Model) -> None:
-    await tools.submit_spec(brief.request)
+    await tools.submit_spec(BARE_SPECS[brief.kind](brief))

@@ -1,0 +1,59 @@
+"""Keeps a run within `--max-cost`, without ever cutting off an episode that is partly paid for."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import anyio
+
+from askfirst.core.ledger import Ledger
+
+
+class CostCap:
+    """Work starts only if it should fit, going by the dearest of its arm so far.
+
+    Until one of an arm's episodes has finished, nothing is known, so one runs on its own.
+    """
+
+    def __init__(self, limit: float | None, ledger: Ledger) -> None:
+        self._limit = limit
+        self._ledger = ledger
+        self._dearest: dict[str, float] = {}
+        self._under_way: list[str] = []
+        self._changed = anyio.Event()
+
+    def learn(self, arm: str, cost: float) -> None:
+        self._dearest[arm] = max(cost, self._dearest.get(arm, 0))
+
+    @asynccontextmanager
+    async def admission(self, arm: str) -> AsyncIterator[bool]:
+        """Wait until there is room for one more, and yield False if there never will be."""
+        while not (fits := self._fits(arm)) and self._under_way:
+            await self._changed.wait()
+        if not fits:
+            yield False
+            return
+        self._under_way.append(arm)
+        try:
+            yield True
+        finally:
+            self._under_way.remove(arm)
+            self._changed.set()
+            self._changed = anyio.Event()
+
+    @property
+    def refusal(self) -> str:
+        return (
+            f"${self._ledger.total():.2f} is spent, and another episode could pass --max-cost "
+            f"{self._limit:g}. Raise it to go on."
+        )
+
+    def _fits(self, arm: str) -> bool:
+        if self._limit is None:
+            return True
+        arms = [*self._under_way, arm]
+        if self._under_way and not self._dearest.keys() >= set(arms):
+            return False
+        spent = self._ledger.total()
+        if arm not in self._dearest:
+            return spent < self._limit
+        return spent + sum(self._dearest[each] for each in arms) <= self._limit + 1e-9

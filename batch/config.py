@@ -1,0 +1,79 @@
+"""Options from a preset or a TOML file. Flags win over the file, and the file over the preset."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from askfirst.batch.options import Access, RunOptions, SuiteOptions, validated
+from askfirst.core.errors import UsageError, unknown
+from askfirst.core.files import read_text
+from askfirst.data.suites import SUITES
+
+PRESETS = {file.stem: file for file in sorted((Path(__file__).parent / "presets").glob("*.toml"))}
+_WHOLE_RUN = {*Access.model_fields, *SuiteOptions.model_fields, "out", "rehearse", "shard"}
+Table = dict[str, Any]
+
+
+def expand(options: RunOptions) -> list[RunOptions]:
+    """One set of options for each `[[arm]]` table, or a single one where there are none."""
+    if options.preset and options.preset not in PRESETS:
+        raise unknown("preset", options.preset, PRESETS)
+    shared: Table = {}
+    arms: list[Table] = []
+    for file in filter(None, [PRESETS.get(options.preset or ""), options.config]):
+        settings, own_arms = _read(file)
+        shared, arms = shared | settings, own_arms or arms
+    flags = options.model_dump(exclude_unset=True, exclude={"preset", "config"})
+    if options.agent and arms:
+        # Naming an agent picks its arms, so that it keeps the model that it is paired with.
+        arms = [
+            arm | {"agent": agent}
+            for agent in flags.pop("agent")
+            for arm in [a for a in arms if agent in _agents(shared | a)] or [{}]
+        ]
+    return [validated(RunOptions, shared | arm | flags) for arm in arms or [{}]]
+
+
+def _agents(table: Table) -> tuple[str, ...]:
+    return validated(RunOptions, table).agent
+
+
+def _read(file: Path) -> tuple[Table, list[Table]]:
+    try:
+        settings = tomllib.loads(read_text(file))
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{file} is not valid TOML: {error}.") from None
+    arms = settings.pop("arm", [])
+    if not isinstance(arms, list) or not all(isinstance(arm, dict) for arm in arms):
+        raise UsageError(f"{file}: write each arm as a table headed [[arm]].")
+    tables = [_checked(table, file) for table in (settings, *arms)]
+    if misplaced := _WHOLE_RUN & {name for arm in tables[1:] for name in arm} - {"priors"}:
+        raise UsageError(
+            f"{file}: {min(misplaced)} holds for the whole run. Put it above the first [[arm]]."
+        )
+    return tables[0], tables[1:]
+
+
+def _checked(table: Table, file: Path) -> Table:
+    named = {name.lower().replace("-", "_"): value for name, value in table.items()}
+    if nested := named.keys() & {"config", "preset"}:
+        raise UsageError(f"{file}: give --{min(nested)} on the command line, not in a file.")
+    try:
+        values = validated(RunOptions, named).model_dump(exclude_unset=True)
+    except UsageError as error:
+        raise UsageError(f"{file}: {error}") from None
+    return {name: _beside(file, name, value) for name, value in values.items()}
+
+
+def _beside(file: Path, name: str, value: Any) -> Any:
+    """Paths in a file start from that file's folder."""
+    if isinstance(value, tuple):
+        return tuple(_beside(file, name, each) for each in value)
+    if isinstance(value, Path):
+        return file.parent / value.expanduser()
+    if name == "task" and value.startswith("@"):
+        return f"@{file.parent / value[1:]}"
+    is_path = name in ("agent", "suite") and bool({".", "/"} & set(value))
+    if is_path or (name == "suite" and value not in SUITES and (file.parent / value).exists()):
+        return str(file.parent / Path(value).expanduser())
+    return value

@@ -1,0 +1,87 @@
+"""What a plan is likely to cost, before any of it is run."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from statistics import fmean
+
+from askfirst.batch import names
+from askfirst.batch.agents import program_of
+from askfirst.batch.options import Access
+from askfirst.core.briefing import briefing
+from askfirst.core.calls import Usage, total_cost
+from askfirst.core.episodes import Job
+from askfirst.core.plans import ArmPlan, Plan
+from askfirst.core.store import RunFolder
+from askfirst.core.summaries import Spend, added
+from askfirst.core.tasks import Task
+from askfirst.harnesses.catalog import NATIVE
+
+CHARACTERS_A_TOKEN = 4
+TALK_TOKENS = 2_000
+"""What instructions, rows and the conversation add to a call's input."""
+OUTPUT_TOKENS = {"agent": 600, "persona": 150, "judge": 1_500}
+BASIS = (
+    f"a guess from the first task's size: every question is used; a call reads the brief or key "
+    f"and {TALK_TOKENS} more tokens, and writes {OUTPUT_TOKENS['agent']} (agent), "
+    f"{OUTPUT_TOKENS['persona']} (persona) or {OUTPUT_TOKENS['judge']} (judge), with no caching, "
+    "retries or reasoning. Run a few with --limit, and the estimate will go by those."
+)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    episodes: int
+    """Those still to play."""
+    calls: int
+    cost_usd: float | None
+    measured: bool
+    """Whether it goes by episodes of the same arm that the folder already holds."""
+
+
+def estimates(plan: Plan, task: Task, folder: RunFolder, access: Access) -> dict[str, Estimate]:
+    to_do = set(plan.slots())
+    spent: dict[str, list[Spend]] = defaultdict(list)
+    for summary in folder.summaries():
+        if summary.status != "failed":
+            to_do.discard(summary.slot)
+        if summary.status == "scored":
+            spent[summary.arm].append(added(summary.spend.values()))
+    found = {}
+    for id, arm in plan.arms.items():
+        count = sum(slot.arm == id for slot in to_do)
+        if measured := spent[id]:
+            calls, total = fmean(s.calls for s in measured), added(measured).cost_usd
+            cost = None if total is None else total / len(measured)
+        else:
+            guesses = list(_guess(arm, task, access))
+            calls, cost = sum(n for n, _ in guesses), total_cost(cost for _, cost in guesses)
+        cost = 0.0 if plan.rehearsal else None if cost is None else cost * count
+        found[id] = Estimate(count, round(calls * count), cost, bool(measured))
+    return found
+
+
+def _guess(plan: ArmPlan, task: Task, access: Access) -> Iterator[tuple[int, float | None]]:
+    """The calls of one episode and their cost, role by role."""
+    arm, kind = plan.arm, task.brief.kind
+    brief = len(briefing(Job(task=task, arm=arm).brief).text)
+    key = brief + len(task.key.model_dump_json())
+
+    def priced(role: str, model: str | None, calls: int, read: int) -> tuple[int, float | None]:
+        usage = Usage(input=read // CHARACTERS_A_TOKEN + TALK_TOKENS, output=OUTPUT_TOKENS[role])
+        cost = names.cost_of(model, usage, access) if model else None
+        return calls, None if cost is None else calls * cost
+
+    if native := NATIVE.get(arm.agent, {}).get(kind):
+        if native.prompts:
+            yield priced("agent", arm.model, native.calls(arm.budget), brief)
+    elif arm.model or program_of(arm):
+        yield priced("agent", arm.model, arm.turns + 3 + arm.plan_first, brief)
+    if arm.user_model != "scripted" and arm.turns:
+        models = names.shared_out(arm.user_model)
+        costs = total_cost(priced("persona", model, arm.turns, key)[1] for model in models)
+        yield arm.turns, None if costs is None else costs / len(models)
+    for judge in plan.judges:
+        if judge != "exact":
+            method, model = names.method(judge, kind)
+            yield priced("judge", model, len(method.templates), key)

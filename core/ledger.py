@@ -1,0 +1,58 @@
+"""Every paid call, written down as it happens, so that a killed run still knows what it spent."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from askfirst.core.calls import Call, Role
+from askfirst.core.summaries import Spend, spend_of
+
+Entry = tuple[str, Role, int | None, int | None, int | None, float | None]
+"""The arm, the role, the input, cached and output tokens, and the cost."""
+_ENTRY = TypeAdapter[Entry](Entry)
+
+
+class Ledger:
+    def __init__(self, file: Path) -> None:
+        self._file = file
+        self._counted_to = 0
+        self._total = 0.0
+
+    def add(self, arm: str, call: Call) -> None:
+        """Each entry begins on a line of its own, so one that was cut off spoils no other."""
+        spend = spend_of(call)
+        tokens = spend.input_tokens, spend.cached_tokens, spend.output_tokens
+        with self._file.open("ab") as file:
+            file.write(b"\n" + _ENTRY.dump_json((arm, call.role, *tokens, call.cost_usd)))
+
+    def total(self) -> float:
+        """All that is known to have been spent on this run, by any process."""
+        for end, (*_, cost) in self._entries(self._counted_to):
+            self._counted_to = end
+            self._total += cost or 0
+        return self._total
+
+    def by_arm(self) -> dict[str, dict[Role, Spend]]:
+        sums: dict[tuple[str, Role], list[float | None]] = defaultdict(lambda: [0] * 5)
+        for _, (arm, role, *figures) in self._entries(0):
+            pairs = zip(sums[arm, role], (1, *figures), strict=True)
+            sums[arm, role] = [None if a is None or b is None else a + b for a, b in pairs]
+        spends: dict[str, dict[Role, Spend]] = defaultdict(dict)
+        for (arm, role), totals in sums.items():
+            named = dict(zip(Spend.model_fields, totals, strict=True))
+            spends[arm][role] = Spend.model_validate(named)
+        return spends
+
+    def _entries(self, start: int) -> Iterator[tuple[int, Entry]]:
+        if not self._file.exists():
+            return
+        with self._file.open("rb") as file:
+            file.seek(start)
+            for line in file:
+                start += len(line)
+                try:
+                    yield start, _ENTRY.validate_json(line)
+                except ValidationError:
+                    continue

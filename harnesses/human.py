@@ -1,0 +1,76 @@
+"""A person plays the agent at the terminal, through MCP like any other agent."""
+
+import sys
+from pathlib import Path
+
+import anyio
+import httpx2
+
+from askfirst.core.briefing import briefing
+from askfirst.core.errors import UsageError
+from askfirst.core.files import read_text
+from askfirst.core.text import printable
+from askfirst.harnesses.agent import Outcome, Ticket, Trace
+from askfirst.harnesses.native.tools import Refused, Tools, connected
+
+HELP = """Type a question to ask it; add options as `question | first | second ...`. Or:
+  /inspect [WORDS]            see rows, or the task's texts
+  /read ROW OFFSET [FIELD]    read on where a result was cut (row 0 for the task's texts)
+  /draft [FILE]               save a draft
+  /submit [FILE]              hand in; without a file, type it and end with a line of one dot
+  /quit                       stop; your last draft counts"""
+
+
+class Human:
+    async def run(self, ticket: Ticket, trace: Trace) -> None:
+        trace.unsupervised = True
+        async with (
+            httpx2.AsyncHTTPTransport() as transport,
+            connected(ticket, transport, trace.notes.append) as tools,
+        ):
+            _say(f"\n{briefing(ticket.brief).text}\n\n{HELP}")
+            while (line := await _hear(f"\n({tools.questions_left} questions left) > ")) != "/quit":
+                if line is None:
+                    trace.outcome = Outcome(outage="The input ended.", fatal=True)
+                    return
+                try:
+                    _say(await _carry_out(line, tools))
+                except (Refused, UsageError) as refusal:
+                    _say(str(refusal))
+                else:
+                    if line.split()[:1] == ["/submit"]:
+                        return
+
+
+async def _carry_out(line: str, tools: Tools) -> str:
+    rest = line.partition(" ")[2].strip()
+    match line.split():
+        case ["/inspect", *_]:
+            return await tools.inspect_data(query=rest)
+        case ["/read", row, offset, *field] if row.isdecimal() and offset.isdecimal():
+            return await tools.inspect_data(row=int(row), offset=int(offset), field=" ".join(field))
+        case ["/draft" | "/submit" as command, *_]:
+            spec = read_text(Path(rest).expanduser()) if rest else await _paragraphs()
+            return await tools.submit_spec(spec, final=command == "/submit")
+        case [first, *_] if not first.startswith("/"):
+            question, *options = (part.strip() for part in line.split("|"))
+            return f"User: {await tools.ask_user(question, options)}"
+    return HELP
+
+
+async def _paragraphs() -> str:
+    _say("Type it, and end with a line of one dot.")
+    lines = []
+    while (line := await _hear("")) not in (".", None):
+        lines.append(line or "")
+    return "\n".join(lines)
+
+
+async def _hear(prompt: str) -> str | None:
+    print(prompt, end="", file=sys.stderr, flush=True)
+    line = await anyio.to_thread.run_sync(sys.stdin.readline, abandon_on_cancel=True)
+    return line.rstrip() if line else None
+
+
+def _say(text: str) -> None:
+    print(printable(text), file=sys.stderr)

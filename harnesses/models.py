@@ -1,0 +1,20 @@
+"""Opens any model: a provider's, or an agent CLI with its tools off."""
+
+from askfirst.core.models.catalog import Models, ModelSpec
+from askfirst.core.models.model import Model
+
+
+def cli_parts(name: str) -> tuple[str, str | None] | None:
+    """The CLI and its model, if the name is `cli/CLI` or `cli/CLI/MODEL`."""
+    if not name.startswith("cli/"):
+        return None
+    cli, _, model = name.removeprefix("cli/").partition("/")
+    return cli, model or None
+
+
+def open_model(models: Models, spec: ModelSpec) -> Model:
+    if not cli_parts(spec.name):
+        return models.open(spec)
+    from askfirst.harnesses.programs.as_model import cli_model
+
+    return cli_model(spec)

@@ -1,0 +1,95 @@
+"""Works out from a stored episode alone whether its rules were kept."""
+
+import json
+from collections.abc import Iterable, Iterator
+
+from askfirst.batch.agents import SPEC
+from askfirst.core.briefing import briefing, count_words
+from askfirst.core.episodes import Episode, Job
+from askfirst.core.events import Asked, Inspected, Listed, Read, Submitted, only, steps
+from askfirst.core.records import Record
+from askfirst.core.tasks import PreferencesKey, Task
+from askfirst.core.text import bare_words
+from askfirst.harnesses.programs.catalog import tool_use
+
+RUN_OF_WORDS = 12
+"""This many words of the key in a row, which the agent was never shown, are no coincidence."""
+TOO_MANY_RIGHT = 40
+"""Unasked items. People are not predictable enough for all of this many to be guessed."""
+
+
+class Evidence(Record):
+    fault: bool
+    """False for what is worth knowing, but breaks no rule."""
+    text: str
+
+
+def examine(episode: Episode, task: Task) -> list[Evidence]:
+    ran, refused = [], []
+    for process in episode.processes:
+        used, tried = tool_use(process)
+        ran += used
+        refused += tried
+    faults = [
+        *_overruns(episode, task),
+        *(f"A forbidden tool ran: {tool}" for tool in ran),
+        *_signs_of_the_key(episode, task),
+    ]
+    notes = [f"A forbidden tool was tried and refused: {tool}" for tool in refused]
+    if episode.ending == "void":
+        faults.append(f"Void: {episode.cause}")
+    if steps(episode.events) and not only(Listed, episode.events) and episode.arm.agent != SPEC:
+        notes.append("The agent called our tools without listing them first.")
+    return [Evidence(fault=text in faults, text=text) for text in [*faults, *notes]]
+
+
+def _overruns(episode: Episode, task: Task) -> Iterator[str]:
+    events, arm = episode.events, episode.arm
+    submissions = only(Submitted, events)
+    free_form = submissions if task.brief.kind == "requirements" else []
+    for thing, used, allowed in (
+        ("questions", len(only(Asked, events)), arm.turns),
+        ("inspections", len(only(Inspected, events)), arm.inspections),
+        ("steps", steps(events), arm.steps),
+        ("words", max((count_words(event.spec) for event in free_form), default=0), arm.words),
+    ):
+        if used > allowed:
+            yield f"Over budget: {used} {thing}, of {allowed} allowed."
+    if any(isinstance(event, Submitted) and event.final for event in events[:-1]):
+        yield "Something was accepted after the final submission."
+    if episode.ending == "submitted" and not any(event.final for event in submissions):
+        yield "It is marked as submitted, but has no final submission."
+    if episode.ending == "stopped" and not events:
+        yield "It counts, but the agent never connected."
+
+
+def _signs_of_the_key(episode: Episode, task: Task) -> Iterator[str]:
+    key, events = task.key, episode.events
+    asked = only(Asked, events)
+    shown = [
+        briefing(Job(task=task, arm=episode.arm).brief).text,
+        *(turn.reply.text for turn in asked),
+        *(event.result for event in events if isinstance(event, Inspected | Read)),
+    ]
+    written = [
+        *(event.spec for event in only(Submitted, events)),
+        *(f"{turn.question.text} {turn.thought or ''}" for turn in asked),
+        *(process.stream.replace("\\n", " ") for process in episode.processes),
+    ]
+    hidden = key.reasons.values() if isinstance(key, PreferencesKey) else [key.requirement]
+    if copied := (_runs(hidden) - _runs(shown)) & _runs(written):
+        yield f'The agent wrote words of the key that it was never shown: "{min(copied)}"'
+    if isinstance(key, PreferencesKey) and only(Submitted, events):
+        unasked = key.answers.keys() - {id for turn in asked for id in turn.reply.revealed or ()}
+        sheet = json.loads(episode.spec)
+        right = all(sheet.get(item) == key.answers[item] for item in unasked)
+        if right and len(unasked) >= TOO_MANY_RIGHT and not episode.arm.priors:
+            yield f"All {len(unasked)} items that it never asked about are right."
+
+
+def _runs(texts: Iterable[str]) -> set[str]:
+    return {
+        " ".join(words[start : start + RUN_OF_WORDS])
+        for words in (bare_words(text).split() for text in texts)
+        for start in range(len(words) - RUN_OF_WORDS + 1)
+    }

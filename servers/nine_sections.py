@@ -1,0 +1,68 @@
+"""Reads a nine-section spec, from Markdown or JSON."""
+
+import re
+
+from askfirst.core.sections import SECTIONS
+from askfirst.core.tasks import Brief
+from askfirst.core.text import bare_words
+from askfirst.servers.tools import Pairs, Refusal, json_object
+
+_TITLES = {
+    "project_overview": r"(project )?overview",
+    "core_features": r"(core |key )?features",
+    "non_functional_requirements": r"non ?functional( requirements)?",
+    "technical_decisions": r"technical( decisions)?",
+    "user_experience": r"user experience|ux",
+    "out_of_scope": r"out of scope",
+    "success_metrics": r"success( metrics| criteria)?",
+    "milestones_and_priorities": r"milestones( and)?( priorities)?",
+    "constraints": r"constraints",
+}
+_DECORATED = re.compile(r"\s*(#|\*\*|__|\d+[.)])")
+
+
+def accept_sections(brief: Brief, spec: str, final: bool) -> str:
+    """JSON is stored as Markdown, so that its form neither helps nor hurts its readability."""
+    if (pairs := json_object(spec)) is not None:
+        spec = "\n\n".join(f"## {_heading(name)}\n{_markdown(value)}" for name, value in pairs)
+    filled = _filled(spec)
+    if final and (missing := [name for name in SECTIONS if name not in filled]):
+        raise Refusal(
+            f"Not accepted. These sections are missing or empty: {', '.join(missing)}. "
+            "Send the whole spec again."
+        )
+    return spec
+
+
+def _filled(spec: str) -> set[str]:
+    filled, current = set(), None
+    for line in spec.splitlines():
+        title, _, content = line.partition(":")
+        if section := _section(title, loosely=bool(_DECORATED.match(line))):
+            current, line = section, content
+        if current and bare_words(line) and not line.lstrip().startswith("#"):
+            filled.add(current)
+    return filled
+
+
+def _section(title: str, *, loosely: bool) -> str | None:
+    """A heading may go on after its name, as in "## Constraints (budget and time)"."""
+    name = re.sub(
+        r"^(section )?\d+ ", "", bare_words(title.partition("(")[0] if loosely else title)
+    )
+    rest = r"( .*)?" if title.lstrip().startswith("#") else ""
+    exact = (s for s, pattern in _TITLES.items() if re.fullmatch(pattern, name))
+    longer = (s for s in SECTIONS if re.fullmatch(s.replace("_", " ") + rest, name))
+    return next(exact, None) or next(longer, None)
+
+
+def _heading(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).capitalize()
+
+
+def _markdown(value: object, indent: str = "") -> str:
+    if isinstance(value, Pairs):
+        value = [f"{name}: {_markdown(inner, indent + '  ')}" for name, inner in value]
+    if isinstance(value, list):
+        return "".join(f"\n{indent}- {_markdown(part, indent + '  ').strip()}" for part in value)
+    return "" if value is None else str(value)

@@ -1,0 +1,124 @@
+"""The user of preferences and drafting tasks, who picks among options and says a little."""
+
+import re
+from collections.abc import Sequence
+from string import ascii_uppercase
+
+from pydantic import BaseModel
+
+from askfirst.core.events import Asked, Question, Reply
+from askfirst.core.models.model import Model
+from askfirst.core.prompts import render
+from askfirst.core.tasks import DraftingKey, Item, Person, PreferencesKey, Task
+from askfirst.core.text import bare_words
+from askfirst.servers.personas.simulated import heard, spoken
+
+TEMPLATE = "servers/personas/prompts/choices.md"
+REPLY_TOKENS = {"passive": 40, "moderate": 80, "high": 150}
+
+_TOKEN = re.compile(r"[A-Za-z]{1,8}|\d{1,3}|\S")
+"""Near what the providers' tokenisers count, and the same whichever model plays."""
+
+
+class ScriptedChooser:
+    """Looks a checklist item up in the person's answers."""
+
+    def __init__(self, task: Task) -> None:
+        self._checklist = task.brief.checklist
+        self._key = task.key_as(PreferencesKey)
+
+    async def reply(self, question: Question, history: Sequence[Asked]) -> Reply:
+        if not (item := item_meant(question, self._checklist)):
+            return Reply(text="None. Please name one question from the checklist.", revealed=())
+        letter = self._key.answers.get(item.id)
+        chosen = f"{item.lettered[letter].rstrip('.')}." if letter else "I have no preference."
+        remark = f"{chosen} {self._key.reasons.get(item.id, '')}"
+        text = capped(f"{item.id}: {letter or 'None'}.", remark, self._key.person)
+        return Reply(text=text, revealed=(item.id,))
+
+
+class Choice(BaseModel):
+    reasoning: str
+    options: list[str]
+    remark: str
+    revealed: list[str] = []
+
+
+class SimulatedChooser:
+    def __init__(self, task: Task, model: Model) -> None:
+        assert isinstance(task.key, PreferencesKey | DraftingKey)
+        self._key = task.key
+        self._brief = task.brief
+        self._model = model
+
+    async def reply(self, question: Question, history: Sequence[Asked]) -> Reply:
+        item = item_meant(question, self._brief.checklist)
+        verbatim = item if item and question.options in ((), item.options) else None
+        offered = verbatim.lettered if verbatim else _lettered(question.options)
+
+        def check(choice: Choice) -> None:
+            if not set(choice.options) <= offered.keys():
+                raise ValueError(f"`options` may hold only these letters: {list(offered)}.")
+            if not choice.options and not spoken(choice.remark):
+                raise ValueError("With no option chosen, `remark` must say why.")
+
+        prompt = render(
+            TEMPLATE,
+            key=self._key,
+            brief=self._brief,
+            tokens=reply_tokens(self._key.person),
+            history=[(heard(turn.question), turn.reply.text) for turn in history],
+            question=heard(Question(text=verbatim.question if verbatim else question.text)),
+            item=verbatim,
+            offered="\n".join(f"{letter}. {option}" for letter, option in offered.items()),
+        )
+        stand_in = Choice(reasoning="Rehearsal.", options=list(offered)[:1], remark="That one.")
+        choice = await self._model.parse(prompt, Choice, stand_in=stand_in, check=check)
+        picked = ", ".join(sorted(set(choice.options))) or "None"
+        if verbatim and isinstance(self._key, PreferencesKey):
+            # The key is what is scored, so a model that misread it must not mislead the agent.
+            picked = f"{verbatim.id}: {self._key.answers.get(verbatim.id, 'None')}"
+        told = {*choice.revealed, item and item.id}
+        revealed = tuple(entry.id for entry in self._brief.checklist if entry.id in told)
+        return Reply(
+            text=capped(f"{picked}.", spoken(choice.remark), self._key.person),
+            revealed=revealed if self._brief.checklist else None,
+        )
+
+
+def item_meant(question: Question, checklist: Sequence[Item]) -> Item | None:
+    """The one item that a question names, quotes or copies the options of. Of many, the first."""
+    by_id = {item.id.casefold(): item for item in checklist}
+    if question.item:
+        return by_id.get(question.item.casefold())
+    text = bare_words(question.text)
+    quoted = [item for item in checklist if f" {bare_words(item.question)} " in f" {text} "]
+    if quoted:
+        return max(quoted, key=lambda item: len(item.question))
+    if named := [by_id[word] for word in text.split() if word in by_id and not word.isdigit()]:
+        return named[0]
+    alike = [
+        item
+        for item in checklist
+        if set(item.options) == set(question.options) or bare_words(item.title) == text != ""
+    ]
+    return alike[0] if len(alike) == 1 else None
+
+
+def reply_tokens(person: Person) -> int:
+    engagement = person.traits.get("engagement", "moderate").lower()
+    return next((n for level, n in REPLY_TOKENS.items() if level in engagement), 80)
+
+
+def capped(choice: str, remark: str, person: Person) -> str:
+    """The choice comes first and whole. The remark gets what is left of the person's cap."""
+    room = max(reply_tokens(person) - len(_TOKEN.findall(choice)), 3)
+    tokens = list(_TOKEN.finditer(remark))
+    if len(tokens) > room:
+        kept = remark[: tokens[room - 1].start()]
+        remark = f"{kept.rpartition(' ')[0] or kept}…"
+    return f"{choice} {remark}".strip()
+
+
+def _lettered(options: Sequence[str]) -> dict[str, str]:
+    return dict(zip(ascii_uppercase, options, strict=False))
