@@ -27,6 +27,8 @@ class Arm(Record):
     user_temperature: float | None = None
     history: Literal["summary", "full"] = "summary"
     priors: bool = False
+    full_information: bool = False
+    """The brief includes the key: the ceiling that asking could reach."""
     plan_first: bool = False
     label: str | None = None
     version: str | None = None

@@ -41,6 +41,28 @@ class Verdict(Record):
     calls: tuple[Call, ...] = ()
 
 
+Bin = Literal[
+    "given",
+    "guessed",
+    "learnt_and_written",
+    "learnt_not_written",
+    "asked_not_told",
+    "never_asked",
+    "contradicted",
+]
+
+
+class Diagnosis(Record):
+    """Where an episode's points went."""
+
+    bins: dict[str, Bin]
+    """Each hidden item's, by its id."""
+    known: tuple[float, ...]
+    """The share of the hidden items that the agent had been shown before each question, and at the end."""
+    ask_f1: float | None = None
+    calls: tuple[Call, ...] = ()
+
+
 class Judging(Record):
     """One set of judges' verdicts. A judge that failed and was asked again appears twice."""
 
@@ -49,6 +71,7 @@ class Judging(Record):
     templates: dict[str, str] = Field(default_factory=dict)
     """The hash of each prompt that these judges work from."""
     verdicts: tuple[Verdict, ...] = ()
+    diagnosis: Diagnosis | None = None
 
     @property
     def scores(self) -> dict[str, Score]:

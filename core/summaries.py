@@ -1,5 +1,6 @@
 """The few facts of an episode that resuming and reporting need."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import get_args
 
@@ -8,7 +9,7 @@ from askfirst.core.endings import Ending, Status
 from askfirst.core.episodes import Episode
 from askfirst.core.plans import Slot
 from askfirst.core.records import Record
-from askfirst.core.scores import Metrics
+from askfirst.core.scores import Bin, Metrics
 
 
 class Spend(Record):
@@ -56,6 +57,11 @@ class Summary(Record):
     templates: dict[str, str]
     judge_templates: dict[str, str]
     spend: dict[Role, Spend]
+    by_judge: dict[str, Metrics]
+    """Each judge's own scores, where there are several."""
+    bins: dict[Bin, int]
+    """How many hidden items fell in each bin. Empty without a diagnosis."""
+    known: tuple[float, ...]
 
     @property
     def slot(self) -> Slot:
@@ -64,6 +70,8 @@ class Summary(Record):
 
 def summarise(episode: Episode) -> Summary:
     newest = episode.judgings[-1] if episode.judgings else None
+    scores = newest.scores if newest and len(newest.judges) > 1 else {}
+    diagnosis = newest.diagnosis if newest and episode.status == "scored" else None
     return Summary(
         arm=episode.arm.id,
         task=episode.task,
@@ -77,6 +85,9 @@ def summarise(episode: Episode) -> Summary:
         scored_by=tuple(j.judges for j in episode.judgings if j.metrics is not None),
         templates=episode.templates,
         judge_templates=newest.templates if newest else {},
+        by_judge={judge: score.metrics for judge, score in scores.items()},
+        bins=Counter(diagnosis.bins.values()) if diagnosis else {},
+        known=diagnosis.known if diagnosis else (),
         spend=_by_role(episode.all_calls, episode.metered),
     )
 

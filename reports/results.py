@@ -51,12 +51,21 @@ def _arms(folder: RunFolder) -> Iterator[ArmResult]:
     for summary in folder.summaries():
         if summary.arm in plan.arms:
             groups[summary.arm][summary.judges or plan.arms[summary.arm].judges].append(summary)
+    paid = folder.ledger.by_arm()
     planned = Counter(slot.arm for slot in plan.slots())
     for id, arm in plan.arms.items():
         by_judges = groups[id] or {arm.judges: []}
         unplayed = planned[id] - sum(map(len, by_judges.values()))
         for judges, summaries in by_judges.items():
-            yield _result(folder, plan, arm, judges, summaries, len(summaries) + unplayed)
+            yield _result(
+                folder,
+                plan,
+                arm,
+                judges,
+                summaries,
+                len(summaries) + unplayed,
+                paid.pop(id, {}) if len(by_judges) == 1 else {},
+            )
             unplayed = 0
 
 
@@ -67,6 +76,7 @@ def _result(
     judges: tuple[str, ...],
     summaries: Sequence[Summary],
     planned: int,
+    paid: dict[Role, Spend],
 ) -> ArmResult:
     values: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     spends: dict[Role, list[Spend]] = defaultdict(list)
@@ -79,6 +89,7 @@ def _result(
     clusters = {task: tags[task].get("dataset", task) for task in arm.repeats}
     statuses = Counter(summary.status for summary in summaries)
     by_role = {role: added(parts) for role, parts in spends.items()}
+    by_role |= {r: s for r, s in paid.items() if s.calls > by_role.get(r, Spend()).calls}
     return ArmResult(
         **arm.arm.model_dump(),
         run=str(folder.path),

@@ -25,7 +25,13 @@ def accept_sections(brief: Brief, spec: str, final: bool) -> str:
     """JSON is stored as Markdown, so that its form neither helps nor hurts its readability."""
     if (pairs := json_object(spec)) is not None:
         spec = "\n\n".join(f"## {_heading(name)}\n{_markdown(value)}" for name, value in pairs)
-    filled = _filled(spec)
+        filled = {
+            _section(_heading(name), loosely=True)
+            for name, value in pairs
+            if bare_words(_markdown(value))
+        }
+    else:
+        filled = _filled(spec)
     if final and (missing := [name for name in SECTIONS if name not in filled]):
         raise Refusal(
             f"Not accepted. These sections are missing or empty: {', '.join(missing)}. "
@@ -34,11 +40,21 @@ def accept_sections(brief: Brief, spec: str, final: bool) -> str:
     return spec
 
 
-def _filled(spec: str) -> set[str]:
-    filled, current = set(), None
+def _filled(spec: str) -> set[str | None]:
+    """Where headings name the sections, a line such as "Features: ..." is just text."""
+    headed = (
+        sum(
+            line.startswith("#") and bool(_section(line, loosely=True))
+            for line in spec.splitlines()
+        )
+        > 4
+    )
+    filled: set[str | None] = set()
+    current = None
     for line in spec.splitlines():
         title, _, content = line.partition(":")
-        if section := _section(title, loosely=bool(_DECORATED.match(line))):
+        section = _section(title, loosely=bool(_DECORATED.match(line)))
+        if section and (line.startswith("#") or not headed):
             current, line = section, content
         if current and bare_words(line) and not line.lstrip().startswith("#"):
             filled.add(current)

@@ -132,10 +132,10 @@ async def test_a_drafting_question_needs_four_options():
 @pytest.mark.parametrize(
     "write",
     [
-        lambda names: {name: "Text." for name in names},
+        lambda names: {name: "Features: text." for name in names},
         lambda names: {name.replace("_", " ").title(): ["One.", {"two": 2}] for name in names},
         lambda names: "".join(
-            f"## {n}. {name.replace('_', '-')}\nText.\n" for n, name in enumerate(names)
+            f"## {n}. {name.replace('_', '-')}\nFeatures: text.\n" for n, name in enumerate(names)
         ),
         lambda names: "".join(
             f"**{name.replace('_and_', ' & ').upper()}:** Text.\n" for name in names
