@@ -72,6 +72,7 @@ class Adapter:
     """Reads a line of stderr."""
     seller: str = ""
     """Whose price list applies."""
+    tells_cost: bool = False
     ask_tool: str = "ask_user"
     skill_tool: str | None = None
     """The tool that loads a skill, if the CLI can do that without reading files."""

@@ -78,7 +78,7 @@ class _AgentFile:
         adapter = adapters[form.extends]
         if form.skills and not adapter.skill_tool:
             self._refuse(
-                f"`skills`: {adapter.title} loads a skill with its file tools, which are off. "
+                f"`skills`: {adapter.title} needs its file tools to load a skill, and they are off. "
                 "Name the skill's SKILL.md in `system_prompt_file` instead."
             )
         system = "\n\n".join(filter(None, [form.system_prompt, self._system_prompt_file()]))

@@ -35,4 +35,6 @@ def tool_use(process: Process) -> tuple[list[str], list[str]]:
     reading = Reading()
     for line in process.stream.split("\n"):
         adapter.read_line(line, reading)
+    for line in process.stderr.split("\n"):
+        adapter.hear(line, reading)
     return adapter.tool_use(reading)

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import signal
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -59,6 +60,7 @@ class Launch:
     links: Mapping[Path, Path] = field(default_factory=dict)
     """What of the user's it may reach, such as a login, by the place where it will look."""
     stop: tuple[str, ...] = ()
+    stop_signal: int = signal.SIGTERM
     tty: bool = False
     cwd: Path | None = None
     """In place of the empty working folder."""

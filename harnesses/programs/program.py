@@ -63,6 +63,10 @@ class Program(ABC):
     @abstractmethod
     def _ask_version(self) -> str | None: ...
 
+    def priced(self, model: str | None) -> bool:
+        """Whether an episode that runs to its end will have a known cost."""
+        return self.new_run(model).priced
+
     def version(self) -> str | None:
         """None if the program is not installed, or does not say."""
         return self._version

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from askfirst.core.calls import total_cost
+from askfirst.core.calls import Usage, total_cost
 from askfirst.core.models import prices, trouble
 from askfirst.core.secrets import redact
 from askfirst.harnesses.agent import Outcome
@@ -43,14 +43,15 @@ class Run:
             return None
         if reading.cost_usd is not None:
             return reading.cost_usd
-        provider = self._model.provider if self._adapter.providers is None else ""
-        seller = self._adapter.seller or _SELLERS.get(provider, provider)
-        if not (seller and reading.usage and self.model):
-            return None
-        return total_cost(
-            prices.at_list_price(seller, model or self.model, usage)
-            for model, usage in reading.usage.items()
-        )
+        costs = [
+            self._at_list_price(model or self.model, it) for model, it in reading.usage.items()
+        ]
+        return total_cost(costs) if costs else None
+
+    @property
+    def priced(self) -> bool:
+        told = self._adapter and self._adapter.tells_cost
+        return bool(told) or self._at_list_price(self.model, Usage()) is not None
 
     @property
     def tool_use(self) -> tuple[list[str], list[str]]:
@@ -66,6 +67,13 @@ class Run:
             fatal=fatal,
             breach=f"The agent ran a forbidden tool: {ran}." if ran else None,
         )
+
+    def _at_list_price(self, model: str, usage: Usage) -> float | None:
+        if not (adapter := self._adapter):
+            return None
+        provider = self._model.provider if adapter.providers is None else ""
+        seller = adapter.seller or _SELLERS.get(provider, provider)
+        return prices.at_list_price(seller, model, usage) if seller and model else None
 
     def _outage(self) -> tuple[str | None, bool]:
         if not (adapter := self._adapter):

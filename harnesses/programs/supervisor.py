@@ -102,6 +102,7 @@ def _orders(folders: Folders, launch: Launch, prompt: str) -> bytes:
         "cwd": str(launch.cwd or folders.work),
         "root": str(folders.root),
         "stop": launch.stop,
+        "stop_signal": launch.stop_signal,
         "tty": launch.tty,
         "prompt": prompt,
     }

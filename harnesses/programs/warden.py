@@ -20,7 +20,7 @@ from typing import Any
 
 import psutil
 
-SECONDS_TO_EXIT = 1
+SECONDS_TO_EXIT = 2
 SECONDS_FOR_STOP_COMMAND = 30
 CANNOT_START = 127
 _PR_SET_CHILD_SUBREAPER = 36
@@ -50,7 +50,7 @@ def _watch(orders: Orders) -> int:
     threading.Thread(target=lambda: endings.put(wait()), daemon=True).start()
     threading.Thread(target=lambda: endings.put(_dismissal()), daemon=True).start()
     code = endings.get()
-    _clear_away(pid)
+    _clear_away(pid, orders["stop_signal"])
     drain()
     if orders["stop"]:
         _run_stop_command(orders)
@@ -84,8 +84,8 @@ def _dismissal() -> int:
     return -signal.SIGTERM
 
 
-def _clear_away(group: int) -> None:
-    family = _signal_family(signal.SIGTERM)
+def _clear_away(group: int, stop_signal: int) -> None:
+    family = _signal_family(stop_signal)
     psutil.wait_procs(family, timeout=SECONDS_TO_EXIT)
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(group, signal.SIGKILL)

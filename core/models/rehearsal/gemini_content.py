@@ -1,5 +1,9 @@
 """Gemini's generateContent, and the same through Vertex AI."""
 
+import json
+import re
+
+from askfirst.core.models import stand_ins
 from askfirst.core.models.rehearsal.scripts import ToolCall
 from askfirst.core.models.rehearsal.wire import (
     Json,
@@ -63,6 +67,11 @@ def tools(request: Received) -> tuple[list[str], int]:
 
 
 def reply(request: Received, text: str, call: ToolCall | None = None) -> Json:
+    schema = request.body.get("generationConfig", {}).get("responseJsonSchema")
+    if schema and "GeminiCLI" in request.headers.get("user-agent", ""):
+        # Gemini CLI asks which model to route to, and retries for long if it gets no JSON.
+        standard = json.loads(re.sub(r'"[A-Z]+"', lambda kind: kind[0].lower(), json.dumps(schema)))
+        text = json.dumps(stand_ins.example(standard, standard.get("$defs", {})))
     part = {"functionCall": {"name": call.name, "args": call.arguments}} if call else {"text": text}
     read, written = tokens(request.size), tokens(len(text))
     content = {"role": "model", "parts": [part]}

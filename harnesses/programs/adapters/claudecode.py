@@ -1,5 +1,6 @@
 """Claude Code."""
 
+import signal
 from pathlib import Path
 
 from askfirst.core.calls import Usage
@@ -25,8 +26,6 @@ _SWITCHES = {
     "DISABLE_TELEMETRY": "1",
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
     "CLAUDE_CODE_DISABLE_BUNDLED_SKILLS": "1",
-    # Otherwise an @path in a request or a spec would pull that file into the prompt.
-    "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
     "ENABLE_TOOL_SEARCH": "false",
     "MCP_TOOL_TIMEOUT": str(TOOL_TIMEOUT_S * 1000),
 }
@@ -66,6 +65,8 @@ def launch(setting: Setting) -> Launch:
     root = setting.folders.root
     argv = ["-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"]
     argv += ["--setting-sources", "", "--strict-mcp-config", "--permission-mode", "dontAsk"]
+    # Otherwise an @path in a request, a plan or a spec would pull that file into the prompt.
+    argv += ["--disallowedTools", "Read(//**)"]
     files = {}
     if setting.mcp:
         headers = {"Authorization": f"Bearer ${{{TOKEN_VARIABLE}}}"}
@@ -75,6 +76,7 @@ def launch(setting: Setting) -> Launch:
     if setting.skills:
         files[root / "plugin/.claude-plugin/plugin.json"] = as_json({"name": "agent"})
         argv += ["Skill", "--tools", "Skill", "--plugin-dir", str(root / "plugin")]
+        argv += ["--settings", '{"enabledPlugins": {"cc-plugin-plugin-authoring@builtin": false}}']
     else:
         argv += ["--tools", "", "--disable-slash-commands"]
     if setting.system:
@@ -87,8 +89,12 @@ def launch(setting: Setting) -> Launch:
     env = _SWITCHES | {"CLAUDE_CONFIG_DIR": str(setting.folders.home / ".claude")}
     if setting.bare:
         env["CLAUDE_CODE_MAX_RETRIES"] = "1"
+    if not setting.skills:
+        # The list of skills is an attachment too.
+        env["CLAUDE_CODE_DISABLE_ATTACHMENTS"] = "1"
     skills = {root / "plugin/skills" / skill.name: skill for skill in setting.skills}
-    return Launch(tuple(argv), env, files, copies=skills)
+    # Interrupted, it still reports what it has spent. Terminated, it does not.
+    return Launch(tuple(argv), env, files, copies=skills, stop_signal=signal.SIGINT)
 
 
 def read(event: Event, reading: Reading) -> None:
@@ -116,10 +122,11 @@ def read(event: Event, reading: Reading) -> None:
 
 
 def _read_result(result: Event, reading: Reading) -> None:
-    reading.over, reading.error = True, None
+    retrying, reading.error, reading.over = reading.error, None, True
     reading.ran -= {denial["tool_use_id"] for denial in result.get("permission_denials", [])}
-    # A failure of the API has the subtype "success" too.
-    if result.get("is_error") and result["subtype"] == "success":
+    if str(result.get("terminal_reason")).startswith("aborted"):
+        reading.error = retrying
+    elif result.get("is_error") and result["subtype"] == "success":  # A failure of the API.
         reading.fails(result["result"], result.get("api_error_status"))
     elif result.get("is_error"):
         reading.stop = (
@@ -151,6 +158,6 @@ ADAPTER = Adapter(
     rehearsal=rehearsal,
     launch=launch,
     read=read,
-    seller="anthropic",
+    tells_cost=True,
     skill_tool="Skill",
 )

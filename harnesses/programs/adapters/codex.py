@@ -1,6 +1,7 @@
 """Codex. It keeps a few tools that cannot be switched off, but no shell and no web."""
 
 import json
+import re
 from pathlib import Path
 
 from askfirst.core.calls import Usage
@@ -56,7 +57,11 @@ def launch(setting: Setting) -> Launch:
     elif setting.system:
         config["developer_instructions"] = setting.system
     files[home / "config.toml"] = _as_toml(config)
-    return Launch(tuple(argv), {"CODEX_HOME": str(home)}, files)
+    return Launch(
+        tuple(argv),
+        {"CODEX_HOME": str(home), "RUST_LOG": "error,codex_core::session::session=debug"},
+        files,
+    )
 
 
 def _config(setting: Setting) -> dict[str, object]:
@@ -139,6 +144,16 @@ def _read_item(item: Event, reading: Reading) -> None:
         reading.ran.add(item["id"])
 
 
+def hear(line: str, reading: Reading) -> None:
+    """Its model, and calls to tools that it does not have, are only in its log."""
+    if tried := re.search(
+        r"ERROR codex_core::tools::router: error=unsupported.* call: (\S+)", line
+    ):
+        reading.foreign[line] = tried[1]
+    elif model := re.search(r"Configuring session: model=([^;\s]+)", line):
+        reading.uses(model[1])
+
+
 ADAPTER = Adapter(
     name="codex",
     title="Codex",
@@ -151,5 +166,6 @@ ADAPTER = Adapter(
     rehearsal=rehearsal,
     launch=launch,
     read=read,
+    hear=hear,
     seller="openai",
 )

@@ -38,6 +38,7 @@ toolName = "activate_skill"
 decision = "allow"
 priority = 950
 """
+_BUNDLED_SKILLS = ("skill-creator", "antigravity-support")
 _REFUSALS = ("tool_not_registered", "policy_violation", "invalid_tool_params")
 
 
@@ -117,7 +118,7 @@ def _settings(setting: Setting) -> dict[str, object]:
         "privacy": {"usageStatisticsEnabled": False},
         "telemetry": {"enabled": False},
         "context": {"includeDirectoryTree": False},
-        "skills": {"enabled": bool(setting.skills)},
+        "skills": {"enabled": bool(setting.skills), "disabled": _BUNDLED_SKILLS},
         "hooksConfig": {"enabled": False},
     }
 
@@ -141,11 +142,15 @@ def _read_result(result: Event, reading: Reading) -> None:
     heard, reading.error, reading.over = reading.error, None, True
     if result["status"] != "success":
         message = (result.get("error") or {}).get("message", "no reason given")
-        if "API Error" in message or heard:
+        if "API Error" in message:
             reading.fails(message, heard.status if heard else None)
+        elif heard and "cancelled" in message:
+            reading.error = heard
         else:
             reading.stop = f"Gemini CLI stopped: {message}"
-    for model, used in result["stats"]["models"].items():
+    # The busiest first: a small model may have been asked only where to route the request.
+    models = sorted(result["stats"]["models"].items(), key=lambda it: -it[1]["total_tokens"])
+    for model, used in models:
         if used["total_tokens"]:
             reading.uses(model)
         # Its output_tokens leave out the thinking, which is paid for too.
@@ -158,9 +163,10 @@ def _read_result(result: Event, reading: Reading) -> None:
 
 def hear(line: str, reading: Reading) -> None:
     """Its retries, and the status of a failed request, are only on stderr."""
+    status = re.match(r"\s+status: ([45]\d\d)", line)
     if re.match(r"Attempt \d+ failed", line) and not reading.over:
         reading.fails(line)
-    elif status := re.match(r"\s+status: ([45]\d\d)", line):
+    elif status and (reading.error or not reading.over):
         reading.fails(reading.error.text if reading.error else line, int(status[1]))
 
 

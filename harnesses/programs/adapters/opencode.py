@@ -51,12 +51,11 @@ def rehearsal(url: str) -> Account:
 
 def launch(setting: Setting) -> Launch:
     folder = setting.folders.home / ".config/opencode"
-    permission = {"*": "deny", f"{SERVER}_*": "allow"}
     config: dict[str, object] = {
         "autoupdate": False,
         "share": "disabled",
         "snapshot": False,
-        "permission": permission | ({"skill": "allow"} if setting.skills else {}),
+        "permission": {"*": "deny", f"{SERVER}_*": "allow"},
     }
     if setting.mcp:
         server = {
@@ -86,8 +85,7 @@ def launch(setting: Setting) -> Launch:
     env = {f"OPENCODE_DISABLE_{name}": "1" for name in _OFF.split()}
     # In each new config folder it would install a package for plugins, which --pure leaves unused.
     env["npm_config_offline"] = "true"
-    skills = {folder / "skills" / skill.name: skill for skill in setting.skills}
-    return Launch(tuple(argv), env, files, copies=skills)
+    return Launch(tuple(argv), env, files)
 
 
 def _model(model: Choice) -> str:
@@ -138,8 +136,8 @@ def hear(line: str, reading: Reading) -> None:
     """Its model and its retries are only in its log."""
     if "stream" in line and (model := re.search(r"\bmodelID=(\S+)", line)):
         reading.uses(model[1])
-        if "ERROR" in line and not reading.over:
-            reading.fails(line.partition("error")[2] or line)
+        if "level=ERROR" in line and not reading.over:
+            reading.fails(line.partition("error.error=")[2].strip('"\n') or line)
 
 
 ADAPTER = Adapter(
@@ -155,5 +153,4 @@ ADAPTER = Adapter(
     launch=launch,
     read=read,
     hear=hear,
-    skill_tool="skill",
 )
