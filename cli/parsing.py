@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from askfirst.batch.options import RunOptions, explain
 from askfirst.cli.terminal import Warnings
+from askfirst.core.collector import seldom_collecting
 from askfirst.core.errors import UsageError
 from askfirst.core.secrets import load_dotenv_file
 
@@ -42,4 +43,5 @@ def call(name: str, command: Callable[..., int], arguments: list[str]) -> int:
         raise UsageError(str(error)) from None
     load_dotenv_file()
     logging.getLogger("askfirst").handlers = [Warnings()]
-    return function(*bound.args, **bound.kwargs) or 0
+    with seldom_collecting():
+        return function(*bound.args, **bound.kwargs) or 0

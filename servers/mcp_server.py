@@ -72,7 +72,7 @@ async def mcp_server(
             on_list_prompts=list_prompts,
             on_get_prompt=get_prompt,
         )
-        server.middleware.append(greet)
+        server.middleware[:] = [greet]
         yield server
         calls.cancel_scope.cancel()
 

@@ -1,7 +1,6 @@
 """A long-lived process that plays Python agents, so that the SDKs are imported only once."""
 
 import asyncio
-import gc
 import importlib
 import importlib.util
 import os
@@ -14,15 +13,16 @@ from pathlib import Path
 from types import ModuleType
 from typing import BinaryIO, NoReturn
 
-import httpx2
 import uvloop
 
+from askfirst.core.collector import seldom_collecting
 from askfirst.core.errors import FatalModelError, ModelError, UnreadableReply, first_of
 from askfirst.core.models.catalog import Models
 from askfirst.harnesses.agent import Outcome, Ticket
 from askfirst.harnesses.models import open_model
 from askfirst.harnesses.native.messages import Order, Report
 from askfirst.harnesses.native.tools import Disconnected, connected
+from askfirst.harnesses.native.transport import LoopbackTransport
 
 
 class NoModel:
@@ -39,7 +39,7 @@ class Worker:
     def __init__(self, reports: BinaryIO, models: Models) -> None:
         self._reports = reports
         self._models = models
-        self._transport = httpx2.AsyncHTTPTransport(limits=httpx2.Limits(max_connections=None))
+        self._transport = LoopbackTransport()
         self._playing: dict[int, asyncio.Task[Outcome]] = {}
 
     def take(self, order: Order) -> None:
@@ -115,7 +115,6 @@ async def _work(orders: BinaryIO, reports: BinaryIO) -> None:
     async with Models() as models:
         worker = Worker(reports, models)
         threading.Thread(target=listen, daemon=True).start()
-        gc.freeze()
         reports.write(b"ready\n")
         reports.flush()
         await asyncio.Event().wait()
@@ -126,4 +125,5 @@ if __name__ == "__main__":
     pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    uvloop.run(_work(*pipes))
+    with seldom_collecting():
+        uvloop.run(_work(*pipes))

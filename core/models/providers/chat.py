@@ -61,18 +61,21 @@ class ChatCompletions:
                 "json_schema": {"name": "reply", "strict": True, "schema": request.schema},
             }
         try:
-            response = await self._client.chat.completions.with_raw_response.create(**body)
+            # The SDK's create() would walk the whole conversation to convert what is plain already.
+            response = await self._client.post(
+                "/chat/completions", body=body, cast_to=httpx2.Response
+            )
         except openai.APIStatusError as error:
             raise self._error(error.status_code, error.response) from None
         except openai.APIConnectionError as error:
             raise ProviderError(None, f"the connection failed ({error.__cause__})") from None
         try:
-            reply = _Reply.model_validate(response.http_response.json())
+            reply = _Reply.model_validate(response.json())
         except (ValidationError, ValueError):
-            raise self._error(None, response.http_response) from None
+            raise self._error(None, response) from None
         if reply.error:
             code = reply.error.get("code") if isinstance(reply.error, dict) else None
-            raise self._error(code if isinstance(code, int) else None, response.http_response)
+            raise self._error(code if isinstance(code, int) else None, response)
         choice = reply.choices[0] if reply.choices else _Choice()
         return Completion(
             text=choice.message.text or choice.message.refusal or "",
