@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: agents demo test lint
 
 demo: .venv/.ready
 	$(BIN)/askfirst demo
@@ -14,6 +14,14 @@ lint: .venv/.ready-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+agents: .agents/.ready
+
+.agents/.ready: agents.txt
+	@command -v npm >/dev/null || { echo "make agents needs Node.js 20 or later, with npm." >&2; exit 1; }
+	mkdir -p .agents
+	npm install --prefix .agents --no-save --no-package-lock --no-audit --no-fund $$(cat agents.txt)
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("askfirst needs Python 3.11 or later: make PYTHON=python3.11")'

@@ -42,7 +42,6 @@ class Variant:
     args: tuple[str, ...] = ()
     env: tuple[str, ...] = ()
     files: dict[str, str] = field(default_factory=dict)
-    tty: bool = False
 
 
 class AgentCli(Program):
@@ -118,12 +117,7 @@ class AgentCli(Program):
         )
         launch = self._complete(setting, rehearsal=bool(rehearsal_url))
         files = {folders.work / name: text for name, text in variant.files.items()}
-        return replace(
-            launch,
-            argv=launch.argv + variant.args,
-            files={**files, **launch.files},
-            tty=variant.tty,
-        )
+        return replace(launch, argv=launch.argv + variant.args, files={**files, **launch.files})
 
     def as_model(
         self, folders: Folders, *, model: str | None, system: str, rehearsal_url: str | None

@@ -23,7 +23,7 @@ from askfirst.harnesses.programs.program import Program
 _OF_THE_FILE = ("here", "python")
 _OF_THE_EPISODE = ("mcp_url", "mcp_token", "mcp_command", "model", "folder", "id")
 _ONLY_WITH = {
-    "command": {"stop", "version"},
+    "command": {"stop", "version", "tty"},
     "extends": {"system_prompt", "system_prompt_file", "skills", "args"},
 }
 
@@ -78,7 +78,7 @@ class _AgentFile:
         adapter = adapters[form.extends]
         if form.skills and not adapter.skill_tool:
             self._refuse(
-                f"`skills`: {adapter.title} needs its file tools to load a skill, and they are off. "
+                f"`skills`: {adapter.title} cannot load a skill with its file tools off. "
                 "Name the skill's SKILL.md in `system_prompt_file` instead."
             )
         system = "\n\n".join(filter(None, [form.system_prompt, self._system_prompt_file()]))
@@ -87,9 +87,7 @@ class _AgentFile:
             self._refuse("`skills`: two folders have the same name. Rename or remove one.")
         args, files = self._words("args", form.args, ()), self._files(())
         name, model = self._path.name, form.model or None
-        variant = Variant(
-            name, self._digest(), model, system, skills, args, form.env, files, form.tty
-        )
+        variant = Variant(name, self._digest(), model, system, skills, args, form.env, files)
         program = AgentCli(adapter, variant)
         try:
             program.check_model(form.model)
@@ -123,7 +121,7 @@ class _AgentFile:
         for name in form.files:
             if Path(name).is_absolute() or ".." in Path(name).parts or not Path(name).name:
                 self._refuse(f"`files`: {name!r} is not in the working folder. Give a plain name.")
-            if Path(name).name in _ONLY_WITH["command"] | {"tty", "env", "model"}:
+            if Path(name).name in _ONLY_WITH["command"] | {"env", "model"}:
                 self._refuse(f"`{name}` stands under [files]. Move it above that line.")
 
     def _words(self, name: str, words: Iterable[str], later: tuple[str, ...]) -> tuple[str, ...]:

@@ -17,6 +17,7 @@ from askfirst.harnesses.programs.launch import Folders, Launch
 STDOUT_KEPT = 2**20
 STDERR_KEPT = 2**15
 SECONDS_TO_LINGER = 3
+SECONDS_TO_CLEAR_AWAY = 45
 SECONDS_TO_DRAIN = 2
 _WARDEN = (sys.executable, "-P", "-m", "askfirst.harnesses.programs.warden")
 
@@ -65,7 +66,7 @@ class Supervisor:
                 with self._waiting:
                     self.exit_code = await warden.wait()
             finally:
-                with anyio.CancelScope(shield=True):
+                with anyio.move_on_after(SECONDS_TO_CLEAR_AWAY, shield=True):
                     await warden.stdin.aclose()
                     await warden.wait()
                 for scope in reading:
