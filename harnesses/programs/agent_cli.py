@@ -163,7 +163,9 @@ class AgentCli(Program):
             return self._adapter.account(choice)
         if not self._adapter.rehearsal:
             raise SetupError(f"{self._no_rehearsal()}.")
-        return self._adapter.rehearsal(rehearsal_url)
+        account = self._adapter.rehearsal(rehearsal_url)
+        # The rehearsal API is no proxy, so a request to any other host ends there.
+        return replace(account, env={**account.env, "HTTPS_PROXY": rehearsal_url})
 
     def _no_rehearsal(self) -> str:
         return (

@@ -1,6 +1,7 @@
 """The binaries that `make agents` installs, against a scripted model on loopback."""
 
 import json
+import socket
 from pathlib import Path
 
 import pytest
@@ -71,8 +72,11 @@ def claude(path):
 
 @pytest.fixture(autouse=True)
 def nothing_leaves(monkeypatch):
-    for name in ("HTTP_PROXY", "HTTPS_PROXY"):
-        monkeypatch.setenv(name, "http://127.0.0.1:9")
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        for name in ("HTTP_PROXY", "HTTPS_PROXY"):
+            monkeypatch.setenv(name, f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        yield
 
 
 def offered(cli, body):
