@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: agents demo test lint
+.PHONY: bench conformance agents demo test lint
 
 demo: .venv/.ready
 	$(BIN)/askfirst demo
@@ -21,6 +21,19 @@ agents: .agents/.ready
 	@command -v npm >/dev/null || { echo "make agents needs Node.js 20 or later, with npm." >&2; exit 1; }
 	mkdir -p .agents
 	npm install --prefix .agents --no-save --no-package-lock --no-audit --no-fund $$(cat agents.txt)
+	touch $@
+
+conformance: .venv/.ready-dev
+	$(BIN)/python tests/conformance.py npx --yes @modelcontextprotocol/conformance@0.1.16
+
+bench: .venv/.ready .bench/.ready
+	$(BIN)/python benchmarks/speed/measure.py .bench/bin/python
+	$(BIN)/python benchmarks/survey.py
+
+# Inspect has an environment of its own, so that neither harness changes the other's libraries.
+.bench/.ready:
+	$(PYTHON) -m venv .bench
+	.bench/bin/python -m pip install -q inspect-ai==0.3.298 openai==3.76.1
 	touch $@
 
 $(BIN)/python:

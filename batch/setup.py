@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from askfirst.batch import names
 from askfirst.batch.agents import program_of
 from askfirst.batch.options import Access
-from askfirst.core.calls import Usage
 from askfirst.core.errors import SetupError
 from askfirst.core.models.catalog import missing_setup, price_known
 from askfirst.core.plans import ArmPlan, Plan
@@ -51,10 +50,7 @@ def _unpriced(plan: Plan, access: Access, playing: bool) -> Iterator[str]:
     for program, model in programs_of(plan, playing=playing):
         if not program.adapter:
             yield f"--max-cost cannot see what {program.name} spends. Leave it out."
-        elif (
-            program.adapter != "claudecode" and names.cost_of(model or "", Usage(), access) is None
-        ):
-            # Claude Code alone always says what a call cost.
+        elif not program.priced(model) and model not in names.prices(access):
             yield (
                 f"--max-cost needs a price for {program.name}'s model. "
                 "Name it with --model, and give --price MODEL=INPUT/OUTPUT."
@@ -70,4 +66,4 @@ async def prove_logins(plan: Plan, tell: Callable[[str], None], *, playing: bool
     for program, model in [] if plan.rehearsal else programs_of(plan, playing=playing):
         if program.adapter:
             tell(f"{program.name} is paid for by {program.payer(model)}. Trying one short call.")
-            await program.prove_login(model)
+        await program.prove_login(model)

@@ -21,6 +21,7 @@ from askfirst.harnesses.models import open_model
 from askfirst.harnesses.native.workers import Workers, workers
 from askfirst.servers.endpoint import Endpoint, listening
 from askfirst.servers.personas.catalog import CASTS
+from askfirst.servers.personas.human import HumanPersona
 from askfirst.servers.personas.persona import Persona
 
 
@@ -45,6 +46,8 @@ class Stage:
 
     def persona(self, job: Job, trace: Trace) -> Persona:
         cast, arm = CASTS[job.task.brief.kind], job.arm
+        if arm.user_model == HUMAN:
+            return HumanPersona()
         if arm.user_model == "scripted" and cast.scripted:
             return cast.scripted(job.task, arm.style)
         model = self.model(user_model_for(job.task, arm.user_model), arm.user_temperature)

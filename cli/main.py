@@ -14,6 +14,7 @@ COMMANDS = {
     "report": "Print a run's results.",
     "show": "Explain an episode: conversation, spec and verdicts.",
     "check": "Check a run's integrity from what is stored.",
+    "interview": "Be interviewed yourself, and get a SPEC.md.",
     "doctor": "Check the set-up: CLIs, keys and datasets.",
 }
 

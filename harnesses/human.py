@@ -1,15 +1,13 @@
 """A person plays the agent at the terminal, through MCP like any other agent."""
 
-import sys
 from pathlib import Path
 
-import anyio
 import httpx2
 
 from askfirst.core.briefing import briefing
 from askfirst.core.errors import UsageError
 from askfirst.core.files import read_text
-from askfirst.core.text import printable
+from askfirst.core.keyboard import hear, say
 from askfirst.harnesses.agent import Outcome, Ticket, Trace
 from askfirst.harnesses.native.tools import Refused, Tools, connected
 
@@ -28,15 +26,15 @@ class Human:
             httpx2.AsyncHTTPTransport() as transport,
             connected(ticket, transport, trace.notes.append) as tools,
         ):
-            _say(f"\n{briefing(ticket.brief).text}\n\n{HELP}")
-            while (line := await _hear(f"\n({tools.questions_left} questions left) > ")) != "/quit":
+            say(f"\n{briefing(ticket.brief).text}\n\n{HELP}")
+            while (line := await hear(f"\n({tools.questions_left} questions left) > ")) != "/quit":
                 if line is None:
                     trace.outcome = Outcome(outage="The input ended.", fatal=True)
                     return
                 try:
-                    _say(await _carry_out(line, tools))
+                    say(await _carry_out(line, tools))
                 except (Refused, UsageError) as refusal:
-                    _say(str(refusal))
+                    say(str(refusal))
                 else:
                     if line.split()[:1] == ["/submit"]:
                         return
@@ -59,18 +57,8 @@ async def _carry_out(line: str, tools: Tools) -> str:
 
 
 async def _paragraphs() -> str:
-    _say("Type it, and end with a line of one dot.")
+    say("Type it, and end with a line of one dot.")
     lines = []
-    while (line := await _hear("")) not in (".", None):
+    while (line := await hear("")) not in (".", None):
         lines.append(line or "")
     return "\n".join(lines)
-
-
-async def _hear(prompt: str) -> str | None:
-    print(prompt, end="", file=sys.stderr, flush=True)
-    line = await anyio.to_thread.run_sync(sys.stdin.readline, abandon_on_cancel=True)
-    return line.rstrip() if line else None
-
-
-def _say(text: str) -> None:
-    print(printable(text), file=sys.stderr)

@@ -50,7 +50,10 @@ async def mcp_server(
     async def call_tool(_: Context, call: types.CallToolRequestParams) -> types.CallToolResult:
         tool = "ask_user" if call.name in (ask_tool, ASK_FOR_GEMINI) else call.name
         # In a task of its own, so that a client that hangs up does not waste the persona's reply.
-        return await calls.create_task(_result(referee, tool, call.arguments or {}))
+        try:
+            return await calls.create_task(_result(referee, tool, call.arguments or {}))
+        except anyio.TaskCancelled:
+            raise MCPError(types.INVALID_REQUEST, "The episode is over.") from None
 
     async def list_prompts(_: Context, __: object) -> types.ListPromptsResult:
         prompt = types.Prompt(name="brief", description="The task, the rules and the budgets.")

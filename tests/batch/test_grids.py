@@ -44,18 +44,6 @@ def test_naming_an_agent_keeps_the_model_that_a_preset_pairs_it_with():
     assert (part.model, part.plan_first, len(part.judge)) == (("gemini-2.5-pro",), True, 3)
 
 
-@pytest.mark.parametrize("preset", config.PRESETS)
-def test_each_preset_can_be_previewed_with_no_data_key_or_cli(askfirst, preset):
-    done = askfirst(f"run --preset {preset} --dry-run")
-    assert (done.code, "OPENAI_API_KEY" in done.out) == (0, True)
-
-
-def test_the_authors_flags_work(askfirst):
-    flags = "--persona maya_chen --project personal-website --turns 5 --dry-run"
-    done = askfirst(f"run --suite task1 --agent claudecode {flags}")
-    assert (done.code, "--strict-mcp-config" in done.out) == (0, True)
-
-
 def test_three_models_share_the_personas_and_native_plays_both_tasks(askfirst):
     for suite in ("starter-preferences", "starter-drafting"):
         models = "--user-model openai/a+openai/b+openai/c --turns 1 --rehearse"

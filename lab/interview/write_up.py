@@ -1,0 +1,65 @@
+"""The spec as it is handed over: what the person confirmed, apart from what was assumed."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import BaseModel
+
+from askfirst.core.events import Asked, Event, Inspected, Read, Submitted, only
+from askfirst.core.models.model import Model
+from askfirst.core.prompts import render
+from askfirst.judges.alignment import quotes
+from askfirst.servers.personas.human import ENOUGH, NO_VIEW
+
+
+class Point(BaseModel):
+    text: str
+    quote: str
+    basis: Literal["user", "data", "assumed"]
+
+
+class Points(BaseModel):
+    points: list[Point]
+
+
+async def sort_points(model: Model, request: str, events: Sequence[Event]) -> list[Point]:
+    """A point counts as confirmed, or as seen, only if its quotation is really there."""
+    spec = only(Submitted, events)[-1].spec
+    rows = "\n\n".join(event.result for event in events if isinstance(event, Inspected | Read))
+    answered = _answered(events)
+    sources = {"user": [request, *(turn.reply.text for turn in answered)], "data": [rows]}
+
+    def check(reply: Points) -> None:
+        if not reply.points:
+            raise ValueError("`points` is empty.")
+
+    prompt = render("lab/interview/sort.md", request=request, talk=answered, rows=rows, spec=spec)
+    stand_in = Points(points=[Point(text=spec, quote="", basis="assumed")])
+    points = (await model.parse(prompt, Points, stand_in=stand_in, check=check)).points
+    return [
+        point
+        if any(quotes(point.quote, source) for source in sources.get(point.basis, []))
+        else point.model_copy(update={"basis": "assumed"})
+        for point in points
+    ]
+
+
+def write_up(request: str, events: Sequence[Event], points: Sequence[Point] = ()) -> str:
+    """Without sorted points, only the person's own words count as confirmed."""
+    submissions = only(Submitted, events)
+    return (
+        render(
+            "lab/interview/spec.md",
+            request=request,
+            answered=_answered(events),
+            unanswered=[turn for turn in only(Asked, events) if turn.reply.text == NO_VIEW],
+            points=points,
+            spec=submissions[-1].spec if submissions else "",
+            finished=any(submission.final for submission in submissions),
+        ).text
+        + "\n"
+    )
+
+
+def _answered(events: Sequence[Event]) -> list[Asked]:
+    return [turn for turn in only(Asked, events) if turn.reply.text not in (NO_VIEW, ENOUGH)]
