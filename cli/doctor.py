@@ -13,7 +13,13 @@ from askfirst.data.selection import Selection
 from askfirst.data.suites import load_suite
 from askfirst.harnesses.programs.catalog import ADAPTERS, Program, load_program
 
-PROVIDERS = ("anthropic/NAME", "openai/NAME", "gemini/NAME", "vertex/NAME")
+PROVIDERS = (
+    "anthropic/NAME",
+    "openai/NAME",
+    "gemini/NAME",
+    "vertex/claude-NAME",
+    "vertex/gemini-NAME",
+)
 DATASETS = ("areas", "specbench-preferences", "specbench-drafting")
 
 

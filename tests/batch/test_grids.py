@@ -91,7 +91,8 @@ def test_check_finds_a_broken_budget_and_a_copied_key(askfirst):
     file.write_text(file.read_text().replace('"turns": 5', '"turns": 4'))
     done = askfirst("check run")
     assert (done.code, "5 questions, of 4 allowed" in done.out) == (1, True)
-    peek = "import json\nkey = json.loads(next(pathlib.Path('cheat/tasks').glob('*.json')).read_text())"
+    task = "next(pathlib.Path('cheat/tasks').glob('*.json'))"
+    peek = f"import json\nkey = json.loads({task}.read_text())"
     agent = python_agent(f"{peek}\nawait tools.submit_spec(key['key']['requirement'])")
     askfirst(f"run {BAKERY} --agent {agent} --out cheat")
     done = askfirst("check cheat")
