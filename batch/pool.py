@@ -1,7 +1,7 @@
 """Works through a plan: plays what is missing or failed, and judges what is unscored."""
 
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Literal
@@ -30,6 +30,10 @@ Player = Callable[[Task, Arm, int, Hooks], Awaitable[Episode]]
 """Plays one repeat of a task, here or on another machine."""
 FAILURES_IN_A_ROW = 25
 """After this many, something is wrong with the set-up and not with the episodes."""
+
+
+class Lost(Exception):
+    """A player lost the machine that an episode was on. The episode waits for another turn."""
 
 
 class Watcher:
@@ -122,9 +126,10 @@ class Pool:
                     return
                 with self._folder.claim(*slot) as ours:
                     if ours:
-                        await self._work_on(slot, stage, player)
-                    else:
-                        taken.append(slot)
+                        with suppress(Lost):
+                            await self._work_on(slot, stage, player)
+                            continue
+                    taken.append(slot)
 
     async def _work_on(self, slot: Slot, stage: Stage, player: Player) -> None:
         plan, task = self._plan.arms[slot.arm], self._task(slot.arm, slot.task)
