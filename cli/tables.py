@@ -1,74 +1,83 @@
 """A report as tables in the terminal."""
 
-from itertools import groupby
+from collections.abc import Iterator
 
 from rich import box
-from rich.table import Table
+from rich.cells import cell_len
+from rich.console import RenderableType
+from rich.segment import Segments
+from rich.table import Table as Grid
 
 from askfirst.cli.terminal import out, plain, show
-from askfirst.core.arms import Arm
-from askfirst.reports.results import ArmResult, Report
-from askfirst.reports.statistics import Estimate
+from askfirst.core.text import printable
+from askfirst.reports.records import Report
+from askfirst.reports.tables import Table, tables
 
-HEADLINE = ("overall", "f1", "precision", "recall", "accuracy", "unasked_accuracy")
-PLAIN = (
-    "coverage",
-    "consistency",
-    "insight",
-    "readability",
-    "wants_covered",
-    "dont_wants_violated",
-    "recall_user",
-    "recall_data",
-    "paper_f1",
-    "spec_units",
-    "reference_units",
-    "questions",
-)
+PIPED_WIDTH = 100
+LABEL_WIDTH = 20
+"""Names are wrapped down to this before a table is cut in two."""
+GUTTER = 2
 
 
-def print_report(report: Report) -> None:
-    for suite, group in groupby(sorted(report.arms, key=lambda a: a.suite), lambda a: a.suite):
-        arms = list(group)
-        show(f"\n{suite}: means over tasks [95% interval]", "bold")
-        if any(arm.rehearsal for arm in arms):
-            show("REHEARSAL: scripted replies. These figures are not results.", "red")
-        wide = [name for name in HEADLINE if any(name in arm.metrics for arm in arms)]
-        narrow = [name for name in PLAIN if any(name in arm.metrics for arm in arms)]
-        table = Table("arm", "scored", *wide, *narrow, "cost", box=box.SIMPLE_HEAD)
-        for arm in arms:
-            cells = [
-                _name(arm, arms),
-                _coverage(arm),
-                *(_interval(arm.metrics.get(name)) for name in wide),
-                *(f"{arm.metrics[n].mean:.2f}" if n in arm.metrics else "-" for n in narrow),
-                "unknown" if arm.cost_usd is None else f"${arm.cost_usd:.2f}",
-            ]
-            table.add_row(*map(plain, cells))
-        table.width = out.measure(table, options=out.options.update_width(400)).maximum
-        out.print(table, crop=False, soft_wrap=True)
+def print_report(report: Report, *, brief: bool = True) -> None:
+    for table in tables(report, brief=brief):
+        print_table(table)
 
 
-def _name(arm: ArmResult, arms: list[ArmResult]) -> str:
-    """The agent, and whatever sets this arm apart from the others."""
-    fields = [name for name in (*Arm.model_fields, "judges", "run") if name not in _NAMELESS]
-    varied = [name for name in fields if len({getattr(a, name) for a in arms} - {None}) > 1]
-    parts = [f"{name}={getattr(arm, name)}" for name in varied if getattr(arm, name) is not None]
-    marks = ["(unsupervised)"] * arm.unsupervised
-    return " ".join(filter(None, [arm.label, arm.agent, *parts, *marks]))
+def print_table(table: Table) -> None:
+    room = out.width if out.is_terminal else max(out.width, PIPED_WIDTH)
+    show(f"\n{table.title}", "bold")
+    for warning in table.warnings:
+        _print(plain(f"Warning: {warning}", "yellow"), room)
+    for places in _parts(table, room):
+        grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+        for place, width in _widths(table, places, room).items():
+            grid.add_column(
+                plain(table.columns[place]),
+                justify="left" if place < table.labels else "right",
+                width=width,
+                overflow="fold",
+            )
+        for row in table.rows:
+            grid.add_row(*(plain(row[place]) for place in places))
+        _print(grid, room)
+    for note in table.notes:
+        _print(plain(note, "dim"), room)
 
 
-_NAMELESS = ("agent", "label", "path", "steps", "version")
+def _print(what: RenderableType, room: int) -> None:
+    out.print(Segments(out.render(what, out.options.update_width(room))), crop=False)
 
 
-def _coverage(arm: ArmResult) -> str:
-    counts = arm.episodes.model_dump(include={"failed", "unscored", "void"})
-    lost = [f"{count} {status}" for status, count in counts.items() if count]
-    return ", ".join([f"{arm.episodes.scored}/{arm.episodes.planned}", *lost])
+def _parts(table: Table, room: int) -> Iterator[list[int]]:
+    """The columns in runs that fit, each run after the columns that name the rows."""
+    labels = list(range(table.labels))
+    part = labels
+    for place in range(table.labels, len(table.columns)):
+        needed = sum(_span(table, each)[0] + GUTTER for each in (*part, place)) - GUTTER
+        if part != labels and needed > room:
+            yield part
+            part = labels
+        part = [*part, place]
+    yield part
 
 
-def _interval(value: Estimate | None) -> str:
-    if value is None:
-        return "-"
-    bounds = "" if value.low is None else f" [{value.low:.2f}, {value.high:.2f}]"
-    return f"{value.mean:.2f}{bounds}"
+def _widths(table: Table, places: list[int], room: int) -> dict[int, int]:
+    """Room to spare goes to the names first, and then to the headings."""
+    spans = {place: _span(table, place) for place in places}
+    widths = {place: least for place, (least, _) in spans.items()}
+    for _ in range(room - sum(widths.values()) - GUTTER * (len(places) - 1)):
+        if short := [place for place in places if widths[place] < spans[place][1]]:
+            widths[min(short, key=lambda place: (place >= table.labels, widths[place]))] += 1
+    return widths
+
+
+def _span(table: Table, place: int) -> tuple[int, int]:
+    """The least width at which a column reads well, and that at which nothing wraps."""
+    heading = printable(table.columns[place])
+    cells = [printable(row[place]) for row in table.rows]
+    whole = max(map(cell_len, cells))
+    words = [word for cell in cells for word in ([cell] if "[" in cell else cell.split(", "))]
+    least = max(map(cell_len, [*heading.split(), *([] if place < table.labels else words)]))
+    floor = min(whole, LABEL_WIDTH) if place < table.labels else 0
+    return max(floor, min(least, 2 * LABEL_WIDTH)), max(whole, cell_len(heading))

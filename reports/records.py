@@ -2,6 +2,8 @@
 
 from functools import cached_property
 
+from pydantic import Field
+
 from askfirst.core.arms import Arm
 from askfirst.core.calls import Role
 from askfirst.core.records import Record
@@ -17,7 +19,7 @@ class Estimate(Record):
     low: float | None = None
     high: float | None = None
     tasks: int
-    clusters: dict[str, int] = {}
+    clusters: dict[str, int] = Field(default_factory=dict)
     """How many datasets, projects or personas the interval rests on. Empty: on the tasks."""
     worst_case: float | None = None
     """The mean with failed and void episodes counted as worst, where there are any."""

@@ -1,113 +1,73 @@
-"""Run folders in, one result for each arm out."""
+"""Run folders in, a report out."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from statistics import fmean
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
 
-from askfirst.core.arms import Arm
-from askfirst.core.calls import Role
-from askfirst.core.plans import ArmPlan, Plan
-from askfirst.core.records import Record
+import numpy as np
+
 from askfirst.core.store import RunFolder
-from askfirst.core.summaries import Spend, Summary, added
-from askfirst.reports.statistics import Estimate, estimate
+from askfirst.core.summaries import Summary
+from askfirst.reports.baseline import checks
+from askfirst.reports.comparisons import comparisons, gap_closed
+from askfirst.reports.contenders import Contender, contenders_of
+from askfirst.reports.naming import caveats
+from askfirst.reports.records import ArmResult, Caution, Report
+from askfirst.reports.standings import sections, standing
+from askfirst.reports.tally import agree
 
 
-class Counts(Record):
-    planned: int
-    submitted: int
-    scored: int
-    failed: int
-    unscored: int
-    void: int
-
-
-class ArmResult(Arm):
-    run: str
-    rehearsal: bool
-    unsupervised: bool
-    judges: tuple[str, ...]
-    episodes: Counts
-    metrics: dict[str, Estimate]
-    cost_usd: float | None
-    spend: dict[Role, Spend]
-
-
-class Report(Record):
-    arms: tuple[ArmResult, ...]
-    comparisons: tuple[Record, ...] = ()
-
-
-def report(folders: Sequence[RunFolder]) -> Report:
-    return Report(arms=tuple(arm for folder in folders for arm in _arms(folder)))
-
-
-def _arms(folder: RunFolder) -> Iterator[ArmResult]:
-    """An arm whose episodes were scored by different judges gives a result for each."""
-    plan = folder.plan()
-    groups: dict[str, dict[tuple[str, ...], list[Summary]]] = {
-        id: defaultdict(list) for id in plan.arms
-    }
-    for summary in folder.summaries():
-        if summary.arm in plan.arms:
-            groups[summary.arm][summary.judges or plan.arms[summary.arm].judges].append(summary)
-    paid = folder.ledger.by_arm()
-    planned = Counter(slot.arm for slot in plan.slots())
-    for id, arm in plan.arms.items():
-        by_judges = groups[id] or {arm.judges: []}
-        unplayed = planned[id] - sum(map(len, by_judges.values()))
-        for judges, summaries in by_judges.items():
-            yield _result(
-                folder,
-                plan,
-                arm,
-                judges,
-                summaries,
-                len(summaries) + unplayed,
-                paid.pop(id, {}) if len(by_judges) == 1 else {},
-            )
-            unplayed = 0
-
-
-def _result(
-    folder: RunFolder,
-    plan: Plan,
-    arm: ArmPlan,
-    judges: tuple[str, ...],
-    summaries: Sequence[Summary],
-    planned: int,
-    paid: dict[Role, Spend],
-) -> ArmResult:
-    values: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    spends: dict[Role, list[Spend]] = defaultdict(list)
-    for summary in summaries:
-        for metric, value in (summary.metrics or {}).items():
-            values[metric][summary.task].append(value)
-        for role, spend in summary.spend.items():
-            spends[role].append(spend)
-    tags = plan.suites[arm.arm.suite].tags
-    clusters = {task: tags[task].get("dataset", task) for task in arm.repeats}
-    statuses = Counter(summary.status for summary in summaries)
-    by_role = {role: added(parts) for role, parts in spends.items()}
-    by_role |= {r: s for r, s in paid.items() if s.calls > by_role.get(r, Spend()).calls}
-    return ArmResult(
-        **arm.arm.model_dump(),
-        run=str(folder.path),
-        rehearsal=plan.rehearsal,
-        unsupervised=any(summary.unsupervised for summary in summaries),
-        judges=judges,
-        episodes=Counts(
-            planned=planned,
-            submitted=sum(summary.ending == "submitted" for summary in summaries),
-            scored=statuses["scored"],
-            failed=statuses["failed"],
-            unscored=statuses["unscored"],
-            void=statuses["void"],
-        ),
-        metrics={
-            metric: estimate({task: fmean(repeats) for task, repeats in by_task.items()}, clusters)
-            for metric, by_task in values.items()
-        },
-        cost_usd=added(by_role.values()).cost_usd,
-        spend=by_role,
+def report(
+    folders: Sequence[RunFolder],
+    baseline: Sequence[RunFolder] = (),
+    max_drops: Mapping[str, float] | None = None,
+) -> Report:
+    """Without `max_drops`, any real drop in an arm's headline metric is a regression."""
+    arms = contenders_of(folders)
+    by_result = {id(arm.result): arm for arm in arms}
+    fields = [
+        [by_result[id(result)] for result in standing(section)]
+        for section in sections([arm.result for arm in arms])
+    ]
+    gaps = {arm: gap_closed(arm, field) for field in fields for arm in field}
+    checked, unchecked = (
+        checks(arms, contenders_of(baseline), max_drops or {}) if baseline else ((), ())
     )
+    return Report(
+        arms=tuple(arm.result.model_copy(update={"gap": gaps[arm]}) for arm in arms),
+        comparisons=tuple(found for field in fields for found in comparisons(field)),
+        checks=checked,
+        warnings=(*(found for field in fields for found in _cautions(field)), *unchecked),
+    )
+
+
+def arm_of(report: Report, folder: RunFolder, summary: Summary) -> ArmResult | None:
+    """The result that an episode of this folder is counted in."""
+    run = str(folder.path)
+    own = [arm for arm in report.arms if arm.arm_id == summary.arm and run in arm.runs]
+    judged_alike = (
+        arm
+        for arm in own
+        if sorted(arm.judges) == sorted(summary.judges)
+        and agree(summary.judge_templates, arm.judge_templates)
+        and agree(summary.templates, arm.templates)
+    )
+    return next(judged_alike, own[0] if own else None)
+
+
+def _cautions(field: Sequence[Contender]) -> Iterator[Caution]:
+    suite = field[0].result.suite
+    scored = [arm for arm in field if arm.result.headline]
+    pairs = combinations((arm.result for arm in scored), 2)
+    if unlike := dict.fromkeys(caveat for pair in pairs for caveat in caveats(*pair)):
+        yield Caution(
+            suite=suite,
+            text=f"These arms had different {' and '.join(unlike)}, so their scores are not like "
+            "for like. Nothing is pooled across them.",
+        )
+    has = np.array([~np.isnan(arm.scores[arm.result.headline or ""]) for arm in scored])
+    if scored and (shared := has.all(axis=0).sum()) < (seen := has.any(axis=0).sum()):
+        yield Caution(
+            suite=suite,
+            text=f"These arms were scored on different tasks: {shared} of {seen} are common to "
+            "all. Go by the comparisons, which use only the tasks that both arms scored.",
+        )

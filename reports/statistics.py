@@ -1,32 +1,130 @@
-"""Means and their intervals."""
+"""Means over tasks, and 95% intervals that hold with few clusters."""
 
-from collections import defaultdict
 from collections.abc import Mapping
-from math import sqrt
-from statistics import fmean
+from itertools import permutations
+from math import isfinite, sqrt
 
-from askfirst.core.records import Record
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtrit
+
+from askfirst.reports.metrics import UNBOUNDED, Scale
+from askfirst.reports.records import Estimate
+
+Values = NDArray[np.float64]
+"""One number for each task of a suite, NaN where there is none."""
+Labels = NDArray[np.intp]
+"""The cluster of each task."""
+Clusters = Mapping[str, Labels]
+
+TAIL = 0.025
+TIE = 1e-9
 
 
-class Estimate(Record):
-    """A mean over tasks and its 95% interval, which one cluster alone cannot give."""
+def estimate(values: Values, clusters: Clusters, scale: Scale = UNBOUNDED) -> Estimate:
+    """At least one task must have a value."""
+    present, ways = _scored(values, clusters)
+    mean = float(present.mean())
+    if _spreads(present):
+        below = above = _reach(present, ways)
+    else:
+        unseen = _unseen(present, ways)
+        below, above = unseen * (mean - scale.low), unseen * (scale.high - mean)
+    return _estimate(present, ways, mean - below, mean + above, scale)
 
-    mean: float
-    low: float | None = None
-    high: float | None = None
-    tasks: int
+
+def difference(differences: Values, clusters: Clusters, scale: Scale) -> Estimate:
+    """Of two arms on the same tasks. `scale` is the metric's own."""
+    present, ways = _scored(differences, clusters)
+    mean = float(present.mean())
+    if _spreads(present):
+        reach = _reach(present, ways)
+    else:
+        # Every task moved alike. The unseen ones may have stood still or, if these did, moved.
+        reach = _unseen(present, ways) * (abs(mean) if abs(mean) > TIE else scale.high - scale.low)
+    return _estimate(present, ways, mean - reach, mean + reach, scale.of_differences)
 
 
-def estimate(values: Mapping[str, float], clusters: Mapping[str, str]) -> Estimate:
-    """`values` has one number for each task. Tasks of one cluster are not independent."""
-    from scipy.special import stdtrit
+def detectable(differences: Values, allowed: float) -> float | None:
+    """The true drop that would be both above `allowed` and clear of 0 four times in five."""
+    present = differences[~np.isnan(differences)]
+    if not _spreads(present):
+        return None
+    error, freedom = float(present.std(ddof=1)) / sqrt(len(present)), len(present) - 1
+    return max(allowed, _t(freedom) * error) + _t(freedom, 0.8) * error
 
-    mean = fmean(values.values())
-    residuals: dict[str, float] = defaultdict(float)
-    for task, value in values.items():
-        residuals[clusters.get(task, task)] += value - mean
-    if (count := len(residuals)) < 2:
-        return Estimate(mean=mean, tasks=len(values))
-    error = sqrt(count / (count - 1) * sum(r * r for r in residuals.values())) / len(values)
-    reach = float(stdtrit(count - 1, 0.975)) * error
-    return Estimate(mean=mean, low=mean - reach, high=mean + reach, tasks=len(values))
+
+def _estimate(present: Values, ways: Clusters, low: float, high: float, scale: Scale) -> Estimate:
+    mean = float(present.mean())
+    known = len(present) > 1 and isfinite(high - low)
+    return Estimate(
+        mean=mean,
+        low=min(mean, max(low, scale.low)) if known else None,
+        high=max(mean, min(high, scale.high)) if known else None,
+        tasks=len(present),
+        clusters={name: _count(labels) for name, labels in ways.items()},
+    )
+
+
+def _scored(values: Values, clusters: Clusters) -> tuple[Values, Clusters]:
+    """The tasks with a value, and the ways of grouping them that an interval must respect.
+
+    One cluster shows no spread, so its tasks fall back on a finer grouping. Personas who belong to
+    one dataset each add nothing to the grouping by dataset.
+    """
+    present = ~np.isnan(values)
+    ways = {
+        name: np.unique(labels[present], return_inverse=True)[1]
+        for name, labels in clusters.items()
+    }
+    ways = {name: labels for name, labels in ways.items() if 1 < _count(labels) < len(labels)}
+    for fine, coarse in permutations(list(ways), 2):
+        if fine in ways and coarse in ways and _nested(ways[fine], ways[coarse]):
+            del ways[fine]
+    return values[present], ways
+
+
+def _nested(fine: Labels, coarse: Labels) -> bool:
+    parent = np.empty(_count(fine), dtype=np.intp)
+    parent[fine] = coarse
+    return bool((parent[fine] == coarse).all())
+
+
+def _reach(present: Values, ways: Clusters) -> float:
+    """Half the interval: never less than the tasks alone, or any one grouping, would give.
+
+    Crossed groupings add up, less the tasks' own noise that each of them counts again. Each keeps
+    its own t: with pooled degrees of freedom, two projects that happen to agree pass for many.
+    """
+    count = len(present)
+    alone = _t(count - 1) ** 2 * float(present.var(ddof=1)) / count
+    squares = [_clustered(present - present.mean(), labels) for labels in ways.values()]
+    return sqrt(alone + sum(max(0, square - alone) for square in squares))
+
+
+def _clustered(residuals: Values, labels: Labels) -> float:
+    """The squared reach, from the CR2 variance and Satterthwaite's degrees of freedom."""
+    shares = np.bincount(labels) / len(labels)
+    totals = np.bincount(labels, residuals) / len(labels)
+    variance = float((totals**2 / (1 - shares)).sum())
+    # Bell and McCaffrey's figure, in the closed form that it has for a plain mean.
+    odds = shares**2 / (1 - shares)
+    freedom = 1 / float((shares**2).sum() + odds.sum() ** 2 - (odds**2).sum())
+    return _t(freedom) ** 2 * variance
+
+
+def _unseen(present: Values, ways: Clusters) -> float:
+    """The largest share of tasks that could differ, given that none of these does."""
+    return 1 - float(TAIL ** (1 / max(map(_count, ways.values()), default=len(present))))
+
+
+def _spreads(present: Values) -> bool:
+    return bool(np.ptp(present) > TIE)
+
+
+def _count(labels: Labels) -> int:
+    return int(labels.max()) + 1
+
+
+def _t(freedom: float, level: float = 1 - TAIL) -> float:
+    return float(stdtrit(freedom, level))

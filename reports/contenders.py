@@ -1,0 +1,111 @@
+"""An arm's result, together with the scores per task that comparing it needs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from askfirst.core.store import RunFolder
+from askfirst.core.summaries import added
+from askfirst.reports.agreement import agreement
+from askfirst.reports.metrics import headline, scale_of
+from askfirst.reports.naming import marks_of, names_of
+from askfirst.reports.pooling import Pool, pools_of
+from askfirst.reports.records import ArmResult, Counts, Estimate
+from askfirst.reports.roster import Roster
+from askfirst.reports.statistics import Values, estimate
+from askfirst.reports.tally import Column, Tally
+
+
+@dataclass(frozen=True, eq=False)
+class Contender:
+    result: ArmResult
+    roster: Roster
+    scores: dict[str, Values]
+
+
+def contenders_of(folders: Sequence[RunFolder]) -> list[Contender]:
+    found = [_contender(pool, tally) for pool in pools_of(folders) for tally in pool.tallies]
+    names = names_of([contender.result for contender in found])
+    return [
+        Contender(each.result.model_copy(update={"name": name}), each.roster, each.scores)
+        for each, name in zip(found, names, strict=True)
+    ]
+
+
+def _contender(pool: Pool, tally: Tally) -> Contender:
+    roster, kind, spend = tally.roster, pool.suite.kind, tally.bill.by_role
+    scores = {name: column.by_task(len(roster.ids)) for name, column in tally.metrics.items()}
+    foremost = headline(kind, scores)
+    result = ArmResult(
+        **pool.arm.model_dump(),
+        arm_id=pool.arm.id,
+        name=pool.arm.agent,
+        marks=marks_of(pool.arm, tally.unsupervised),
+        kind=kind,
+        source=pool.suite.source,
+        revision=pool.suite.revision,
+        run=pool.runs[0],
+        runs=tuple(pool.runs),
+        rehearsal=pool.rehearsal,
+        unsupervised=tally.unsupervised,
+        judges=tally.judges,
+        judge_templates=tally.judge_templates,
+        templates=tally.templates,
+        episodes=Counts(
+            planned=pool.planned(tally),
+            submitted=tally.submitted,
+            scored=tally.statuses["scored"],
+            failed=tally.statuses["failed"],
+            unscored=tally.statuses["unscored"],
+            void=tally.statuses["void"],
+        ),
+        headline=foremost,
+        metrics={name: _metric(name, values, pool, tally) for name, values in scores.items()},
+        splits=_splits(foremost, scores[foremost], pool, roster) if foremost else {},
+        bins={name: _mean(column, roster) for name, column in tally.bins.items()},
+        known=_known(tally),
+        diagnosed=len(tally.known),
+        agreement={name: agreement(ratings) for name, ratings in tally.ratings.items()},
+        cost_usd=added(spend.values()).cost_usd,
+        spend=spend,
+    )
+    return Contender(result, roster, scores)
+
+
+def _metric(name: str, values: Values, pool: Pool, tally: Tally) -> Estimate:
+    scale = scale_of(name, pool.suite.kind)
+    found = estimate(values, tally.roster.clusters, scale)
+    if not (tally.lost and scale.better):
+        return found
+    worst = _mean(tally.metrics[name].padded(tally.lost, scale.worst), tally.roster)
+    return found.model_copy(update={"worst_case": worst})
+
+
+def _splits(
+    metric: str, values: Values, pool: Pool, roster: Roster
+) -> dict[str, dict[str, Estimate]]:
+    scale = scale_of(metric, pool.suite.kind)
+    return {
+        tag: {
+            value: estimate(np.where(members, values, np.nan), roster.clusters, scale)
+            for value, members in parts.items()
+            if not np.isnan(values[members]).all()
+        }
+        for tag, parts in roster.splits.items()
+    }
+
+
+def _known(tally: Tally) -> tuple[float, ...]:
+    """An agent that has stopped asking goes on knowing what it knew."""
+    if not tally.known:
+        return ()
+    places, curves = zip(*tally.known, strict=True)
+    longest = max(map(len, curves))
+    table = np.array([curve + curve[-1:] * (longest - len(curve)) for curve in curves])
+    weights = 1 / np.bincount(places)[list(places)]
+    return tuple(np.average(table, axis=0, weights=weights).tolist())
+
+
+def _mean(column: Column, roster: Roster) -> float:
+    return float(np.nanmean(column.by_task(len(roster.ids))))
