@@ -19,6 +19,8 @@ def command_for(episode: Episode, plan: Plan) -> str:
         "suite": suite.source,
         "agent": None if arm.agent == SERVED else arm.path or arm.agent,
         "history": arm.history if arm.history == "full" or arm.agent == "ours" else None,
+        "full_information": False,
+        "only_full_information": arm.full_information,
         "task": episode.task,
         "data_dir": suite.data_dir,
         "layout": suite.layout,

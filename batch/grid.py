@@ -14,7 +14,7 @@ from askfirst.batch.options import Access, EpisodeOptions, RunOptions, SuiteOpti
 from askfirst.core.arms import Arm
 from askfirst.core.errors import UsageError
 from askfirst.core.plans import ArmPlan, Plan, SuiteRecord
-from askfirst.core.tasks import Suite, Task
+from askfirst.core.tasks import Kind, Suite, Task
 from askfirst.data.suites import SUITES, load_suite
 from askfirst.harnesses.catalog import NATIVE
 from askfirst.servers.personas.catalog import CASTS
@@ -99,9 +99,20 @@ def _grid(options: RunOptions, suite: Suite) -> Request:
         arm
         for agent in chosen
         for model in _models(agent, options, unnamed)
-        for arm in arms_of(options, suite, unnamed, _agent_settings(agent, model, options))
+        for arm in _with_ceiling(options, suite, unnamed, _agent_settings(agent, model, options))
     ]
     return request(options, suite, arms, options.repeats, unnamed)
+
+
+def _with_ceiling(
+    options: RunOptions, suite: Suite, unnamed: names.Unnamed, agent: dict[str, object]
+) -> Iterator[Arm]:
+    if not options.only_full_information:
+        yield from arms_of(options, suite, unnamed, agent)
+    if options.full_information or options.only_full_information:
+        # Nothing is asked, so one arm serves for every style and persona.
+        unasking = options.model_copy(update={"turns": (0,)})
+        yield next(arms_of(unasking, suite, unnamed, agent | {"full_information": True}))
 
 
 def _agent_settings(agent: Named, model: str | None, options: RunOptions) -> dict[str, object]:
@@ -147,6 +158,8 @@ def request(
 ) -> Request:
     judges = names.judges(options.judge, suite, unnamed)
     names.prices(options)
+    if options.diagnose:
+        check_diagnosable(judges, suite.kind)
     counts = {task.id: repeats for task in suite.tasks}
     source = options.suite or suite.name
     record = SuiteRecord(
@@ -167,6 +180,16 @@ def request(
     )
     out = options.out or _default_folder(suite, arms, options.rehearse)
     return Request(suite, plan, out, list(dict.fromkeys(unnamed.problems)))
+
+
+def check_diagnosable(judges: tuple[str, ...], kind: Kind) -> None:
+    if not judges:
+        raise UsageError("--diagnose works from a judge's verdicts. Leave out --judge none.")
+    if kind == "drafting" and all(names.judge_parts(judge)[0] != "atomic" for judge in judges):
+        raise UsageError(
+            "--diagnose needs a verdict on each wish, and the panel gives none. "
+            "Give --judge atomic:MODEL."
+        )
 
 
 def lasting(options: Access) -> dict[str, Any]:

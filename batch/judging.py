@@ -1,22 +1,28 @@
 """Has an episode judged, keeping each verdict as it arrives so that none is paid for twice."""
 
+import logging
 from datetime import UTC, datetime
 
 import anyio
 from platformdirs import user_cache_path
 
 from askfirst.batch import names
+from askfirst.batch.agents import SPEC
 from askfirst.batch.episode import Hooks
 from askfirst.batch.stage import Stage
 from askfirst.core.calls import Call
 from askfirst.core.episodes import Episode
 from askfirst.core.errors import FatalModelError, ModelError
+from askfirst.core.models.model import Model
 from askfirst.core.prompts import hashes
-from askfirst.core.scores import Judging, Verdict
+from askfirst.core.scores import Diagnosis, Finding, Judging, Verdict
 from askfirst.core.store import RunFolder
 from askfirst.core.tasks import Kind, Task
 from askfirst.judges.catalog import EXACT, Case
+from askfirst.judges.diagnosis import Trail, diagnose, judged_trail, recorded_trail
 from askfirst.judges.units import UnitCache
+
+log = logging.getLogger(__name__)
 
 
 def unit_cache(folder: RunFolder, rehearse: bool) -> UnitCache:
@@ -40,34 +46,51 @@ async def judge(
     afresh: bool = False,
 ) -> Episode:
     """A score that one of these judges has already given is reused, unless `afresh`."""
-    templates = judge_templates(judges, task.brief.kind)
-    earlier = episode.judgings
-    judging = Judging(at=datetime.now(UTC), judges=judges, templates=templates)
-    last = earlier[-1] if earlier else None
-    if last and last.metrics is None and (last.judges, last.templates) == (judges, templates):
-        earlier, judging = earlier[:-1], last
-    elif not afresh:
-        valid = [past for past in earlier if past.templates.items() <= templates.items()]
-        scores = {name: score for past in valid for name, score in past.scores.items()}
-        reused = tuple(Verdict(judge=name, score=scores[name]) for name in judges if name in scores)
-        judging = judging.model_copy(update={"verdicts": reused})
-    if judging.metrics is not None:
-        episode = episode.model_copy(update={"judgings": (*earlier, judging)})
-        hooks.keep(episode)
+    earlier, judging = _taken_up(episode, judges, judge_templates(judges, task.brief.kind), afresh)
     case = Case(task, episode.spec, episode.events, cache)
 
-    async def hear(name: str) -> None:
+    def keep(**changes: object) -> None:
         nonlocal episode, judging
-        verdict = await _verdict(name, case, stage, hooks)
-        judging = judging.model_copy(update={"verdicts": (*judging.verdicts, verdict)})
-        episode = episode.model_copy(update={"judgings": (*earlier, judging)})
-        hooks.keep(episode)
+        judging = judging.model_copy(update=changes)
+        if found := _free_diagnosis(episode, task, judging, stage.access.diagnose):
+            judging = judging.model_copy(update={"diagnosis": found})
+        if (judgings := (*earlier, judging)) != episode.judgings:
+            episode = episode.model_copy(update={"judgings": judgings})
+            hooks.keep(episode)
 
+    async def hear(name: str) -> None:
+        verdict = await _verdict(name, case, stage, hooks)
+        keep(verdicts=(*judging.verdicts, verdict))
+
+    if judging.metrics is not None:
+        keep()
     async with anyio.create_task_group() as panel:
         for name in judges:
             if name not in judging.scores:
                 panel.start_soon(hear, name)
+    if stage.access.diagnose and (undiagnosed := _undiagnosed(episode, judging)):
+        outcome = await _paid_diagnosis(*undiagnosed, case, stage, hooks)
+        if isinstance(outcome, Diagnosis):
+            keep(diagnosis=outcome)
+        else:
+            keep(failed_diagnoses=(*judging.failed_diagnoses, outcome))
     return episode
+
+
+def _taken_up(
+    episode: Episode, judges: tuple[str, ...], templates: dict[str, str], afresh: bool
+) -> tuple[tuple[Judging, ...], Judging]:
+    """The judgings that stay as they are, and the one to work on."""
+    earlier = episode.judgings
+    if earlier and (last := earlier[-1]).judges == judges:
+        unfinished = last.metrics is None
+        if (unfinished and last.templates == templates) or not (unfinished or afresh):
+            return earlier[:-1], last
+    valid = [past for past in earlier if not afresh and past.templates.items() <= templates.items()]
+    scores = {name: score for past in valid for name, score in past.scores.items()}
+    reused = tuple(Verdict(judge=name, score=scores[name]) for name in judges if name in scores)
+    now = datetime.now(UTC)
+    return earlier, Judging(at=now, judges=judges, templates=templates, verdicts=reused)
 
 
 async def _verdict(name: str, case: Case, stage: Stage, hooks: Hooks) -> Verdict:
@@ -75,16 +98,65 @@ async def _verdict(name: str, case: Case, stage: Stage, hooks: Hooks) -> Verdict
     if name == "exact":
         return Verdict(judge=name, score=EXACT[kind](case))
     calls: list[Call] = []
+    try:
+        score = await names.method(name, kind)[0].score(case, _model(name, stage, hooks, calls))
+    except ModelError as error:
+        return _failure(name, error, calls, hooks)
+    return Verdict(judge=name, score=score, calls=tuple(calls))
 
+
+def _undiagnosed(episode: Episode, judging: Judging) -> tuple[str, list[Finding]] | None:
+    """The first judge who went item by item, and those items, if a diagnosis is still owed."""
+    if judging.diagnosis or judging.metrics is None or episode.arm.agent == SPEC:
+        return None
+    for name in judging.judges:
+        if hidden := [f for f in judging.scores[name].findings if f.status != "invented"]:
+            return name, hidden
+    return None
+
+
+def _free_diagnosis(
+    episode: Episode, task: Task, judging: Judging, wanted: bool
+) -> Diagnosis | None:
+    if not (undiagnosed := _undiagnosed(episode, judging)):
+        return None
+    (name, hidden), kind = undiagnosed, task.brief.kind
+    if episode.arm.full_information:
+        return diagnose(kind, hidden, Trail(given={item.id for item in hidden}))
+    exact = kind == "preferences" or episode.arm.user_model == "scripted"
+    # With no model to ask, a model persona's own account of what it told has to do.
+    if exact or (wanted and name == "exact"):
+        return diagnose(kind, hidden, recorded_trail(task, episode.events))
+    return None
+
+
+async def _paid_diagnosis(
+    name: str, hidden: list[Finding], case: Case, stage: Stage, hooks: Hooks
+) -> Diagnosis | Verdict:
+    brief = case.task.brief
+    calls: list[Call] = []
+    try:
+        trail = await judged_trail(_model(name, stage, hooks, calls), brief, hidden, case.events)
+    except ModelError as error:
+        log.warning(
+            "%s is scored, but has no diagnosis. %s To try again: askfirst judge DIR "
+            "--diagnose --unjudged",
+            case.task.id,
+            error,
+        )
+        return _failure(name, error, calls, hooks)
+    return diagnose(brief.kind, hidden, trail).model_copy(update={"calls": tuple(calls)})
+
+
+def _model(judge: str, stage: Stage, hooks: Hooks, calls: list[Call]) -> Model:
     def record(call: Call) -> None:
         calls.append(call)
         hooks.on_call(call)
 
-    method, model = names.method(name, kind)
-    try:
-        score = await method.score(case, stage.model(model, 0).recording("judge", record))
-    except ModelError as error:
-        if isinstance(error, FatalModelError):
-            hooks.halt(str(error))
-        return Verdict(judge=name, error=str(error), calls=tuple(calls))
-    return Verdict(judge=name, score=score, calls=tuple(calls))
+    return stage.model(names.judge_parts(judge)[1], 0).recording("judge", record)
+
+
+def _failure(judge: str, error: ModelError, calls: list[Call], hooks: Hooks) -> Verdict:
+    if isinstance(error, FatalModelError):
+        hooks.halt(str(error))
+    return Verdict(judge=judge, error=str(error), calls=tuple(calls))

@@ -52,6 +52,8 @@ class Access(Record):
     """Where the MCP server listens, for an agent in a container. The token is still needed."""
     grace: float = Field(default=10, ge=0)
     """Seconds that an agent gets to exit once its episode is over."""
+    diagnose: bool = False
+    """Where a model played the user, spend one more judge call to find where the points went."""
 
     def given_access(self) -> dict[str, Any]:
         return self.model_dump(mode="json", include=set(Access.model_fields), exclude_unset=True)
@@ -123,6 +125,10 @@ class RunOptions(EpisodeOptions):
     """A TOML file of these options, with [[arm]] tables for single arms. Flags win."""
     repeats: int = Field(default=1, ge=1, le=100_000)
     """Episodes for each task and arm."""
+    full_information: bool = False
+    """Add each agent's ceiling: an arm with no questions, whose brief includes the key."""
+    only_full_information: bool = False
+    """Run that arm, and no other."""
 
 
 def validated(shape: type[R], values: dict[str, object]) -> R:

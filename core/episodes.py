@@ -8,6 +8,7 @@ from askfirst.core.arms import Arm
 from askfirst.core.calls import Call
 from askfirst.core.endings import COUNTED, Ending, Status
 from askfirst.core.events import Asked, Event, Inspected, Submitted, only
+from askfirst.core.prompts import render
 from askfirst.core.records import Record
 from askfirst.core.scores import Judging, Metrics
 from askfirst.core.tasks import Brief, Task
@@ -26,6 +27,10 @@ class Job(Record):
         """The task's brief as this arm gets it."""
         history = self.task.brief.history if self.arm.history == "full" else ""
         given = {"budget": self.arm.budget, "history": history, "priors": self.priors_file}
+        if self.arm.full_information:
+            # In the request, which is the one part of a brief that every agent reads.
+            told = render("core/briefs/key.md", brief=self.task.brief, key=self.task.key)
+            given["request"] = told.text
         return self.task.brief.model_copy(update=given)
 
     @property
@@ -82,6 +87,7 @@ class Episode(Attempt):
     repeat: int
     rehearsal: bool = False
     request: str
+    """The task's own, which never holds the key."""
     attempts: tuple[Attempt, ...] = ()
     """Earlier tries that failed."""
     judgings: tuple[Judging, ...] = ()
@@ -104,6 +110,8 @@ class Episode(Attempt):
         judged = self.judgings[-1].metrics if self.judgings else None
         if judged is None or self.ending not in COUNTED:
             return None
+        if (diagnosis := self.judgings[-1].diagnosis) and diagnosis.ask_f1 is not None:
+            judged["ask_f1"] = diagnosis.ask_f1
         return judged | {
             "questions": len(only(Asked, self.events)),
             "inspections": len(only(Inspected, self.events)),
@@ -119,10 +127,8 @@ class Episode(Attempt):
     @property
     def all_calls(self) -> list[Call]:
         """Every call that was paid for, in failed attempts and earlier judgings too."""
-        verdicts = [verdict for judging in self.judgings for verdict in judging.verdicts]
-        return [call for part in (*self.attempts, self) for call in part.calls] + [
-            call for verdict in verdicts for call in verdict.calls
-        ]
+        played = [call for attempt in (*self.attempts, self) for call in attempt.calls]
+        return played + [call for judging in self.judgings for call in judging.calls]
 
     def after(self, failed: "Episode | None") -> "Episode":
         """This episode, with a failed one and its own forerunners kept as evidence."""

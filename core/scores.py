@@ -58,7 +58,7 @@ class Diagnosis(Record):
     bins: dict[str, Bin]
     """Each hidden item's, by its id."""
     known: tuple[float, ...]
-    """The share of the hidden items that the agent had been shown before each question, and at the end."""
+    """The share of the hidden items that had been shown before each question, and at the end."""
     ask_f1: float | None = None
     calls: tuple[Call, ...] = ()
 
@@ -72,6 +72,13 @@ class Judging(Record):
     """The hash of each prompt that these judges work from."""
     verdicts: tuple[Verdict, ...] = ()
     diagnosis: Diagnosis | None = None
+    failed_diagnoses: tuple[Verdict, ...] = ()
+    """Why a judge gave no diagnosis, and what trying cost. These take no score away."""
+
+    @property
+    def calls(self) -> list[Call]:
+        parts = (*self.verdicts, *self.failed_diagnoses, self.diagnosis)
+        return [call for part in parts if part for call in part.calls]
 
     @property
     def scores(self) -> dict[str, Score]:

@@ -83,7 +83,8 @@ def _signs_of_the_key(episode: Episode, task: Task) -> Iterator[str]:
         unasked = key.answers.keys() - {id for turn in asked for id in turn.reply.revealed or ()}
         sheet = json.loads(episode.spec)
         right = all(sheet.get(item) == key.answers[item] for item in unasked)
-        if right and len(unasked) >= TOO_MANY_RIGHT and not episode.arm.priors:
+        informed = episode.arm.priors or episode.arm.full_information
+        if right and len(unasked) >= TOO_MANY_RIGHT and not informed:
             yield f"All {len(unasked)} items that it never asked about are right."
 
 

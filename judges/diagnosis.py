@@ -1,0 +1,117 @@
+"""Where an episode's points went: what the agent was shown, set against what it wrote."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from askfirst.core.events import Asked, Event, Inspected, Read, only
+from askfirst.core.models.model import Model
+from askfirst.core.patterns import matches, plain
+from askfirst.core.prompts import render
+from askfirst.core.scores import Bin, Diagnosis, Finding
+from askfirst.core.tasks import Brief, Kind, RequirementsKey, Task
+
+TEMPLATE = "judges/prompts/diagnose.md"
+Step = Asked | Inspected | Read
+
+
+@dataclass(frozen=True)
+class Trail:
+    """How the hidden items reached the agent, by their ids."""
+
+    given: Collection[str] = ()
+    shown: Sequence[tuple[Step, Collection[str]]] = ()
+    """Each step in order, with what it revealed."""
+    asked_about: Collection[str] = ()
+
+
+def diagnose(kind: Kind, hidden: Sequence[Finding], trail: Trail) -> Diagnosis:
+    ids = {item.id for item in hidden}
+    given = ids & set(trail.given)
+    seen, known, fruitful = set(given), [], []
+    for step, revealed in trail.shown:
+        new = ids.intersection(revealed) - seen
+        if isinstance(step, Asked):
+            known.append(len(seen) / len(ids))
+            fruitful.append(bool(new))
+        seen |= new
+    ask_f1 = None
+    if fruitful and ids - given:
+        precision, recall = sum(fruitful) / len(fruitful), len(seen - given) / len(ids - given)
+        ask_f1 = 2 * precision * recall / (precision + recall) if precision else 0.0
+    return Diagnosis(
+        bins={item.id: _bin(kind, item, item.id in seen, trail) for item in hidden},
+        known=(*known, len(seen) / len(ids)),
+        ask_f1=ask_f1,
+    )
+
+
+def _bin(kind: Kind, item: Finding, seen: bool, trail: Trail) -> Bin:
+    if item.status == "matched":
+        return "given" if item.id in trail.given else "learnt_and_written" if seen else "guessed"
+    # A checklist forces a choice, so a wrong one made blind is put down to not asking.
+    if item.status == "contradicted" and (seen or kind != "preferences"):
+        return "contradicted"
+    if seen:
+        return "learnt_not_written"
+    return "asked_not_told" if item.id in trail.asked_about else "never_asked"
+
+
+def recorded_trail(task: Task, events: Sequence[Event]) -> Trail:
+    """The trail as the persona and the inspector wrote it down."""
+    questions = [asked.question for asked in only(Asked, events)]
+    heard = [plain(" ".join([question.text, *question.options])) for question in questions]
+    units = task.key.units if isinstance(task.key, RequirementsKey) else ()
+    # A fact's later cues are only hints, which questions on other things match too.
+    cued = {u.id for u in units if u.cues and any(matches(u.cues[0], text) for text in heard)}
+    return Trail(
+        shown=[
+            (step, (step.reply.revealed or ()) if isinstance(step, Asked) else step.revealed)
+            for step in _steps(events)
+        ],
+        asked_about=cued | {question.item for question in questions if question.item},
+    )
+
+
+class Origin(BaseModel):
+    id: str
+    asked_about: bool
+    first_shown: int | None
+
+
+class Origins(BaseModel):
+    items: list[Origin]
+
+
+async def judged_trail(
+    model: Model, brief: Brief, hidden: Sequence[Finding], events: Sequence[Event]
+) -> Trail:
+    """The trail as a model reads it off the conversation, without sight of the spec."""
+    steps = _steps(events)
+    # Ids of our own, so that a suite's cannot hint at an answer.
+    items = {f"R{number}": item for number, item in enumerate(hidden, start=1)}
+
+    def check(origins: Origins) -> None:
+        if Counter(origin.id for origin in origins.items) != Counter(items.keys()):
+            raise ValueError("Give exactly one entry for each id in the list.")
+        if any(not 0 <= (origin.first_shown or 0) <= len(steps) for origin in origins.items):
+            raise ValueError(f"`first_shown` must be null, or a step from 0 to {len(steps)}.")
+
+    stand_in = Origins(items=[Origin(id=id, asked_about=False, first_shown=None) for id in items])
+    prompt = render(TEMPLATE, items=items, brief=brief, steps=steps)
+    origins = (await model.parse(prompt, Origins, stand_in=stand_in, check=check)).items
+
+    def shown_at(number: int) -> set[str]:
+        return {items[origin.id].id for origin in origins if origin.first_shown == number}
+
+    return Trail(
+        given=shown_at(0),
+        shown=[(step, shown_at(number)) for number, step in enumerate(steps, start=1)],
+        asked_about={items[o.id].id for o in origins if o.asked_about and only(Asked, events)},
+    )
+
+
+def _steps(events: Sequence[Event]) -> list[Step]:
+    return [event for event in events if isinstance(event, Step)]
