@@ -15,6 +15,8 @@ COMMANDS = {
     "show": "Explain an episode: conversation, spec and verdicts.",
     "check": "Check a run's integrity from what is stored.",
     "interview": "Be interviewed yourself, and get a SPEC.md.",
+    "audit": "Test whether a model can be trusted as a judge or a persona.",
+    "make": "Make a suite: an example to edit, or one from your data or proposals.",
     "doctor": "Check the set-up: CLIs, keys and datasets.",
 }
 
@@ -52,7 +54,9 @@ def _dispatch(arguments: list[str]) -> int:
         raise unknown("command", name, COMMANDS)
     from askfirst.cli.parsing import call
 
-    return call(name, import_module(f"askfirst.cli.{name}").command, rest)
+    module = import_module(f"askfirst.cli.{name}")
+    has_subcommands = hasattr(module, "dispatch")
+    return int(module.dispatch(rest)) if has_subcommands else call(name, module.command, rest)
 
 
 def _complain(message: str) -> None:

@@ -1,0 +1,87 @@
+"""How far a judge's verdicts agree with a labelled set."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from statistics import fmean
+from typing import get_args
+
+from askfirst.core.errors import ModelError
+from askfirst.core.records import Record
+from askfirst.core.scores import Score
+from askfirst.lab.audit.checks import Check
+from askfirst.lab.audit.labels import Label, LabelledSet
+
+KAPPA = Check(name="labels", measures="Cohen's kappa with the labels", bound="at least", limit=0.6)
+_LABELS: dict[str, Label] = {
+    "matched": "covered",
+    "missing": "missing",
+    "contradicted": "contradicted",
+}
+
+
+class Disagreement(Record):
+    task: str
+    spec: str
+    unit: str
+    label: Label
+    verdict: Label
+    quote: str | None
+
+
+class Agreement(Record):
+    labelled_by: str
+    labels: int
+    judged: int
+    """Fewer than `labels` where calls failed."""
+    agreement: float | None
+    kappa: float | None
+    kappa_covered: float | None
+    """On covered against the other two, which is all that recall turns on."""
+    confusion: dict[Label, dict[Label, int]]
+    """For each label, how often the judge gave each verdict."""
+    disagreements: tuple[Disagreement, ...]
+
+
+def compare(labelled: LabelledSet, scores: Sequence[Score | ModelError]) -> tuple[Agreement, Check]:
+    """`scores` go with `labelled.specs`."""
+    pairs, disagreements = [], []
+    for (task, spec), score in zip(labelled.specs, scores, strict=True):
+        if isinstance(score, ModelError):
+            continue
+        findings = [finding for finding in score.findings if finding.status != "invented"]
+        for label, finding in zip(spec.labels, findings, strict=True):
+            pairs.append((label, verdict := _LABELS[finding.status]))
+            if label != verdict:
+                disagreements.append(
+                    Disagreement(
+                        task=task.task,
+                        spec=spec.name,
+                        unit=finding.text,
+                        label=label,
+                        verdict=verdict,
+                        quote=finding.quote,
+                    )
+                )
+    counts, kinds = Counter(pairs), get_args(Label)
+    result = Agreement(
+        labelled_by=labelled.labelled_by,
+        labels=sum(len(spec.labels) for _, spec in labelled.specs),
+        judged=len(pairs),
+        agreement=fmean(label == verdict for label, verdict in pairs) if pairs else None,
+        kappa=kappa(pairs),
+        kappa_covered=kappa([(one == "covered", other == "covered") for one, other in pairs]),
+        confusion={label: {said: counts[label, said] for said in kinds} for label in kinds},
+        disagreements=tuple(disagreements),
+    )
+    differing = f"{len(disagreements)} of {len(pairs)} verdicts differ. --json lists them."
+    measured = [] if result.kappa is None else [(result.kappa, differing)]
+    check = KAPPA.over([*measured, *(score for score in scores if isinstance(score, ModelError))])
+    return result, check.model_copy(update={"cases": len(pairs)})
+
+
+def kappa(pairs: Sequence[tuple[Hashable, Hashable]]) -> float | None:
+    """Cohen's. It is undefined where both sides give one and the same answer throughout."""
+    ones, others = Counter(one for one, _ in pairs), Counter(other for _, other in pairs)
+    by_chance = sum(ones[answer] * others[answer] for answer in ones)
+    agreed, count = sum(one == other for one, other in pairs), len(pairs)
+    return (count * agreed - by_chance) / (count**2 - by_chance) if count**2 > by_chance else None
