@@ -8,7 +8,7 @@ import numpy as np
 from askfirst.core.errors import UsageError, unknown
 from askfirst.reports.comparisons import excludes_zero
 from askfirst.reports.contenders import Contender
-from askfirst.reports.metrics import headline, scale_of
+from askfirst.reports.metrics import scale_of
 from askfirst.reports.naming import caveats, differing
 from askfirst.reports.records import Caution, Check, Drop, Estimate
 from askfirst.reports.statistics import TIE, Values, detectable, difference
@@ -47,8 +47,8 @@ def checks(
     found = [
         _check(arm, old, metric, allowed)
         for arm, old in pairs
-        for metric, allowed in (max_drops or {headline(arm.result.kind, old.scores): 0}).items()
-        if metric and metric in old.scores
+        for metric, allowed in (max_drops or {old.result.headline or "": 0}).items()
+        if metric in old.scores
     ]
     if not any(check.drop for check in found) and all(arm.scores for arm, _ in pairs):
         raise UsageError(

@@ -26,7 +26,7 @@ def estimate(values: Values, clusters: Clusters, scale: Scale = UNBOUNDED) -> Es
     present, ways = _scored(values, clusters)
     mean = float(present.mean())
     if _spreads(present):
-        below = above = _reach(present, ways)
+        below, above = _skewed(mean, _reach(present, ways), scale)
     else:
         unseen = _unseen(present, ways)
         below, above = unseen * (mean - scale.low), unseen * (scale.high - mean)
@@ -111,6 +111,19 @@ def _clustered(residuals: Values, labels: Labels) -> float:
     odds = shares**2 / (1 - shares)
     freedom = 1 / float((shares**2).sum() + odds.sum() ** 2 - (odds**2).sum())
     return _t(freedom) ** 2 * variance
+
+
+def _skewed(mean: float, reach: float, scale: Scale) -> tuple[float, float]:
+    """The reach below and above. Scores spread less near the end of a scale, so a lucky sample
+    also looks sure of itself: towards the middle, the interval goes as far as Wilson's.
+    """
+    room = (mean - scale.low) * (scale.high - mean)
+    if not (isfinite(room) and room > 0):
+        return reach, reach
+    ratio, inwards = reach**2 / room, (scale.low + scale.high) / 2 - mean
+    shift = ratio * inwards / (1 + ratio)
+    half = sqrt(reach**2 + (ratio * (scale.high - scale.low) / 2) ** 2) / (1 + ratio)
+    return max(reach, half - shift), max(reach, half + shift)
 
 
 def _unseen(present: Values, ways: Clusters) -> float:

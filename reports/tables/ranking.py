@@ -18,7 +18,7 @@ def leaderboard(section: Section) -> list[Table]:
             arm.name,
             _coverage(arm),
             interval(found := arm.metrics.get(first), digits),
-            figure(found and found.worst_case, digits),
+            figure(found.worst_case if found else None, digits),
             *(mean(arm.metrics.get(name), digits) for name in others),
             mean(arm.metrics.get("questions"), 1),
             dollars(arm.cost_usd),

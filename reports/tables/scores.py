@@ -58,7 +58,7 @@ def by_setting(section: Section, setting: str) -> list[Table]:
         return []
 
     def cell(arm: ArmResult | None, metric: str) -> str:
-        return interval(arm and arm.metrics.get(metric), section.digits)
+        return interval(arm.metrics.get(metric) if arm else None, section.digits)
 
     return [
         table

@@ -27,12 +27,12 @@ def figure(value: float | None, digits: int = 2, sign: str = "") -> str:
 
 
 def mean(value: Estimate | None, digits: int = 2) -> str:
-    return figure(value and value.mean, digits)
+    return figure(value.mean if value else None, digits)
 
 
 def interval(value: Estimate | None, digits: int = 2, sign: str = "") -> str:
     if value is None or value.low is None:
-        return figure(value and value.mean, digits, sign)
+        return figure(value.mean if value else None, digits, sign)
     middle, low, high = (figure(x, digits, sign) for x in (value.mean, value.low, value.high))
     return f"{middle} [{low}, {high}]"
 

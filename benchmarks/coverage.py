@@ -1,0 +1,100 @@
+"""How often the reports' 95% intervals hold the true mean, by seeded simulation.
+
+Usage: python benchmarks/coverage.py [--trials N]
+"""
+
+import argparse
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from askfirst.reports.metrics import SHARE, UNBOUNDED, Scale
+from askfirst.reports.statistics import Clusters, Values, estimate
+
+Draw = Callable[[np.random.Generator], Values]
+
+
+class Design(NamedTuple):
+    clusters: Clusters
+    draw: Draw
+    truth: float = 0
+    scale: Scale = UNBOUNDED
+
+
+def grouped(clusters: Clusters, **shares: float) -> Design:
+    """Normal scores of variance 1. `shares` gives the part that each grouping accounts for."""
+    tasks = len(next(iter(clusters.values())))
+
+    def draw(random: np.random.Generator) -> Values:
+        values = random.normal(0, (1 - sum(shares.values())) ** 0.5, tasks)
+        for name, share in shares.items():
+            values += random.normal(0, share**0.5, clusters[name].max() + 1)[clusters[name]]
+        return values
+
+    return Design(clusters, draw)
+
+
+def datasets(sizes: Sequence[int], share: float) -> Design:
+    return grouped({"dataset": np.repeat(np.arange(len(sizes)), sizes)}, dataset=share)
+
+
+def crossed(projects: int, personas: int, project: float, persona: float) -> Design:
+    rows, columns = np.divmod(np.arange(projects * personas), personas)
+    return grouped({"project": rows, "persona": columns}, project=project, persona=persona)
+
+
+def recalls(tasks: int, units: int, chance: float) -> Design:
+    return Design({}, lambda random: random.binomial(units, chance, tasks) / units, chance, SHARE)
+
+
+DESIGNS = {
+    "3 independent tasks": datasets([1] * 3, 0),
+    "12 independent tasks": datasets([1] * 12, 0),
+    "12 tasks, recall of 10 units near 0.05": recalls(12, 10, 0.05),
+    "12 tasks, pass or fail at 0.7": recalls(12, 1, 0.7),
+    "30 tasks, pass or fail at 0.9": recalls(30, 1, 0.9),
+    "2 datasets of 10, 30%": datasets([10] * 2, 0.3),
+    "4 datasets of 10, 30%": datasets([10] * 4, 0.3),
+    "5 datasets of 2 to 30, 30%": datasets([2, 3, 5, 10, 30], 0.3),
+    "5 datasets of 2 to 30, 80%": datasets([2, 3, 5, 10, 30], 0.8),
+    "16 datasets of 8 to 10, none": datasets([8] + [9] * 7 + [10] * 8, 0),
+    "16 datasets of 8 to 10, 30%": datasets([8] + [9] * 7 + [10] * 8, 0.3),
+    "2 projects x 8 personas, none": crossed(2, 8, 0, 0),
+    "2 projects x 8 personas, 5% and 50%": crossed(2, 8, 0.05, 0.5),
+    "2 projects x 8 personas, 30% and 30%": crossed(2, 8, 0.3, 0.3),
+    "2 projects x 8 personas, 80% and 10%": crossed(2, 8, 0.8, 0.1),
+    "1 project x 8 personas, personas 50%": crossed(1, 8, 0, 0.5),
+    "5 projects x 8 personas, 30% and 30%": crossed(5, 8, 0.3, 0.3),
+    "50 projects x 48 personas, none": crossed(50, 48, 0, 0),
+    "50 projects x 48 personas, 30% and 30%": crossed(50, 48, 0.3, 0.3),
+}
+
+
+def coverage(design: Design, trials: int) -> tuple[float, float]:
+    """Ours, and that of the plain t interval over tasks."""
+    random = np.random.default_rng(0)
+    ours = plain = 0
+    for _ in range(trials):
+        values = design.draw(random)
+        found = estimate(values, design.clusters, design.scale)
+        assert found.low is not None and found.high is not None
+        ours += found.low <= design.truth <= found.high
+        reach = stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / len(values) ** 0.5
+        plain += abs(found.mean - design.truth) <= reach
+    return ours / trials, plain / trials
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trials", type=int, default=4000)
+    trials = parser.parse_args().trials
+    print("| tasks, and the variance that clusters share | ours | plain t |\n|---|---:|---:|")
+    for name, design in DESIGNS.items():
+        ours, plain = coverage(design, trials)
+        print(f"| {name} | {ours:.1%} | {plain:.1%} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,70 @@
+"""Run folders whose scores a test chooses."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+from cases import job
+
+from askfirst.core.episodes import Episode
+from askfirst.core.events import Asked, Question, Reply
+from askfirst.core.plans import ArmPlan, Plan, SuiteRecord
+from askfirst.core.scores import Judging, Score, Verdict
+from askfirst.core.store import RunFolder
+
+NOW = datetime(2026, 1, 1, tzinfo=UTC)
+ASKED = Asked(question=Question(text="Why?"), reply=Reply(text="Because."))
+
+
+def _store(
+    path,
+    scores,
+    *,
+    metric="f1",
+    kind="requirements",
+    source=None,
+    tags=lambda n: {},
+    task="t{}",
+    judges=("j",),
+    judging=None,
+    episode=None,
+    asked=0,
+    repeats=1,
+    shards=(),
+    rehearsal=False,
+    **settings,
+):
+    """A score is a number, metrics, a list of either by judge, an ending, or None if not run."""
+    arm = job().arm.model_copy(update=settings)
+    tasks = {task.format(n): tags(n) for n in range(len(scores))}
+    planned = ArmPlan(arm=arm, judges=judges, repeats=dict.fromkeys(tasks, repeats), shards=shards)
+    suite = SuiteRecord(source=source or arm.suite, kind=kind, tags=tasks)
+    folder = RunFolder(Path(path))
+    folder.extend(Plan(rehearsal=rehearsal, suites={arm.suite: suite}, arms={arm.id: planned}))
+    for id, score in zip(tasks, scores, strict=True):
+        facts = {"started": NOW, "seconds": 1, "events": (ASKED,) * asked, "request": "Help."}
+        if score in ("failed", "void"):
+            facts |= {"ending": score}
+        else:
+            verdicts = _verdicts(score, judges, metric)
+            judged = Judging(at=NOW, judges=judges, verdicts=verdicts, **judging or {})
+            facts |= {"ending": "submitted", "judgings": (judged,)}
+        for repeat in range(repeats):
+            if score is not None and planned.has(id, repeat):
+                folder.save(Episode(task=id, arm=arm, repeat=repeat, **facts | (episode or {})))
+    return folder
+
+
+def _verdicts(score, judges, metric):
+    if score in (None, "unscored"):
+        return ()
+    each = score if isinstance(score, list) else [score] * len(judges)
+    return tuple(
+        Verdict(judge=judge, score=Score(metrics=own if isinstance(own, dict) else {metric: own}))
+        for judge, own in zip(judges, each, strict=True)
+    )
+
+
+@pytest.fixture
+def store():
+    return _store
