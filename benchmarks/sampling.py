@@ -14,6 +14,7 @@ SAMPLE = "import sys, askfirst.lab.make.sampling as s; assert s.sample_rows(sys.
 PARQUET = """
 import duckdb, sys
 duckdb.connect(config={"autoinstall_known_extensions": False, "threads": 1}).execute(
+    "SET enable_progress_bar = false;"
     "COPY (SELECT range AS id, range || $text AS note FROM range($rows)) TO $file "
     "(COMPRESSION uncompressed, ROW_GROUP_SIZE 24576)",
     {"file": sys.argv[1], "rows": int(sys.argv[2]), "text": sys.argv[3]},

@@ -80,7 +80,8 @@ def _fetched(repo: str, file: str | None, download: bool) -> tuple[str, Path]:
         file = file or min(tables, key=lambda n: ("train" not in n, n.endswith(".json"), n))
         return file, hub.fetch([file])[file]
     except SetupError as error:
-        raise SetupError(str(error).replace("--data-dir", "its path")) from error
+        # The hub's messages offer a flag that belongs to other commands.
+        raise SetupError(re.sub(r",[^,]*--data-dir[^.]*", "", str(error))) from error
 
 
 def _drawn(population: Iterable[T], count: int) -> tuple[list[T], int]:

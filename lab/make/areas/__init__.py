@@ -1,0 +1,1 @@
+"""The AREAs-Lab pipeline: from a dataset to requirements tasks."""

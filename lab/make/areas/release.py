@@ -1,0 +1,139 @@
+"""What was made, in the layout of the AREAs-Lab release."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import get_args
+
+from askfirst.core.tasks import Rows
+from askfirst.core.text import bare_words
+from askfirst.data.areas.gold import CATEGORIES
+from askfirst.data.areas.validation import Validation, objection
+from askfirst.data.selection import Selection
+from askfirst.judges.units import Points
+from askfirst.lab.make.areas import forms
+from askfirst.lab.make.options import AreasOptions
+from askfirst.lab.make.pipeline import REHEARSAL, Made, credited
+from askfirst.lab.make.sampling import SEED, Sample
+from askfirst.lab.make.steps import Rejected
+
+DIFFICULTIES: tuple[forms.Difficulty, ...] = get_args(forms.Difficulty)
+
+
+@dataclass(frozen=True)
+class Written:
+    task: forms.Assignment
+    verdicts: dict[str, forms.Verdict]
+    units: Points | None
+    """None if the filter drops the task."""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    sample: Sample
+    rows: Rows
+    analysis: forms.Analysis
+    features: forms.Features
+    personas: list[forms.Persona]
+    tasks: dict[tuple[int, forms.Difficulty], Written | Rejected]
+
+
+def objection_to(verdicts: Mapping[str, forms.Verdict]) -> str | None:
+    """Why the loader's filter, as it is by default, drops a task."""
+    scores = [Validation(scores=verdict.scores.model_dump()) for verdict in verdicts.values()]
+    return objection(scores, Selection())
+
+
+def released(dataset: Dataset, options: AreasOptions) -> Made:
+    name = _name(dataset.sample, options.rehearse)
+    gold = {
+        _id(*slot): _gold(written.units)
+        for slot, written in dataset.tasks.items()
+        if isinstance(written, Written) and written.units
+    }
+    if not gold:
+        raise Rejected("\n".join(["No task is left.", *_losses(dataset)]))
+    analysis = dataset.analysis.model_dump()
+    analysis["dataset_metadata"]["total_instances"] = f"{dataset.sample.total:,}"
+    args = {
+        "dataset_name": name,
+        "num_users": options.personas,
+        "llm_creator": credited(options.model or "", options),
+        "llm_evaluators": [credited(model, options) for model in options.validator],
+        "seed": SEED,
+    }
+    users = {f"user_{n + 1}": _user(dataset, n, options) for n in range(len(dataset.personas))}
+    contents = {
+        f"data_sampled/{name}/data_sampled.json": {
+            "defining_instances": dataset.rows.defining,
+            "non_defining_instances": dataset.rows.non_defining,
+        },
+        f"data_synthesized/{name}/data_analysis.json": analysis,
+        f"data_synthesized/{name}/sample_analysis.json": dataset.features.model_dump()["features"],
+        f"data_synthesized/{name}/ground_truth_decompose.json": gold,
+        f"data_synthesized/{name}/synthesized_output.json": {"args": args, **users},
+    }
+    files = {path: json.dumps(it, indent=1, ensure_ascii=False) for path, it in contents.items()}
+    kept = (
+        f"{len(gold)} of {len(dataset.tasks)} tasks kept, on {len(dataset.sample.rows)} of the "
+        f"{dataset.sample.total:,} rows of {dataset.sample.file}."
+    )
+    return Made(files, [_credit(options), kept, *_losses(dataset)])
+
+
+def _name(sample: Sample, rehearsal: bool) -> str:
+    stem = re.sub(r"[^\w-]+", "-", Path(sample.file).stem).strip("-") or "data"
+    owner, name = (sample.repo or f"local/{stem}").split("/")
+    return f"{'rehearsal' if rehearsal else owner}/{name}"
+
+
+def _id(seat: int, difficulty: forms.Difficulty) -> str:
+    return f"user_{seat + 1}_task_{DIFFICULTIES.index(difficulty)}"
+
+
+def _user(dataset: Dataset, seat: int, options: AreasOptions) -> dict[str, object]:
+    tasks, validations = [], {}
+    for id, difficulty in enumerate(DIFFICULTIES, 1):
+        if isinstance(written := dataset.tasks[seat, difficulty], Written):
+            tasks.append({"task_id": id, "difficulty": difficulty, **written.task.model_dump()})
+            validations[f"task_{id}"] = {
+                f"{number}: {credited(model, options)}": _validation(verdict)
+                for number, (model, verdict) in enumerate(written.verdicts.items(), 1)
+            }
+    return {
+        "user_info": {"persona_id": seat + 1, **dataset.personas[seat].model_dump()},
+        "tasks_info": tasks,
+        # Nobody scored a rehearsal's tasks, and the loader warns of a task without scores.
+        "validation_results": {} if options.rehearse else validations,
+    }
+
+
+def _validation(verdict: forms.Verdict) -> dict[str, object]:
+    mean = fmean(verdict.scores.model_dump().values())
+    return verdict.model_dump() | {"overall_score": round(mean, 2)}
+
+
+def _gold(points: Points) -> dict[str, list[str]]:
+    units = {bare_words(point.text): point for point in points.units}.values()
+    by_category = {str(c): [unit.text for unit in units if unit.category == c] for c in CATEGORIES}
+    return {"overall": [unit.text for unit in units], **by_category}
+
+
+def _credit(options: AreasOptions) -> str:
+    if options.rehearse:
+        return REHEARSAL
+    validators = " and ".join(credited(model, options) for model in options.validator)
+    own = " The writer scored its own tasks." if options.model in options.validator else ""
+    writer = credited(options.model or "", options)
+    return f"Model-written by {writer}, and scored by {validators}.{own}"
+
+
+def _losses(dataset: Dataset) -> Iterator[str]:
+    for slot, written in dataset.tasks.items():
+        if isinstance(written, Rejected):
+            yield f"Rejected {_id(*slot)}. {written}"
+        elif why := objection_to(written.verdicts):
+            yield f"Filtered out {_id(*slot)}: {why}."

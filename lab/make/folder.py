@@ -1,0 +1,120 @@
+"""The folder of a generated suite. Beside the suite, `.make/` holds replies and spending."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+
+from askfirst.core.errors import UsageError
+from askfirst.core.files import write_atomically
+from askfirst.core.ledger import Ledger
+from askfirst.core.records import Record, digest
+from askfirst.lab.make.steps import Rejected, Reply, Step
+
+
+class Mark(Record):
+    command: str
+    rehearsal: bool
+    written: dict[str, tuple[str, ...]]
+    """The hashes of what we have put in each file. Any other content is the user's."""
+
+
+class Kept(Record):
+    model: str
+    cost_usd: float | None
+    reply: dict[str, Any] | None = None
+    rejection: str | None = None
+
+
+class SuiteFolder:
+    def __init__(self, path: Path, command: str, *, rehearsal: bool) -> None:
+        """Raises UsageError if work in this folder could destroy something. Writes nothing."""
+        self.path = path
+        self._command, self._rehearsal = command, rehearsal
+        self._own = path / ".make"
+        self._replies = self._own / ("rehearsal" if rehearsal else "replies")
+        self.ledger = Ledger(self._own / "ledger.jsonl")
+        self._refuse_edited(self._mark().written)
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        self._own.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self._own / "lock").acquire(timeout=0)
+        except Timeout:
+            raise UsageError(f"Another command is making {self.path}. Wait for it.") from None
+        with lock:
+            self._note(self._mark().written)
+            yield
+
+    def recall(self, step: Step[Reply]) -> tuple[Reply | Rejected, float | None] | None:
+        """How the step ended and what it cost, unless it is new, damaged or fails its checks."""
+        try:
+            kept = Kept.model_validate_json((self._replies / f"{step.key}.json").read_bytes())
+            if kept.rejection:
+                return Rejected(kept.rejection), kept.cost_usd
+            reply = type(step.stand_in).model_validate(kept.reply)
+            step.check(reply)
+        except (FileNotFoundError, ValueError):
+            return None
+        return reply, kept.cost_usd
+
+    def keep(self, step: Step[Reply], outcome: Reply | Rejected, cost: float | None) -> None:
+        if isinstance(outcome, Rejected):
+            kept = Kept(model=step.model, cost_usd=cost, rejection=str(outcome))
+        else:
+            kept = Kept(model=step.model, cost_usd=cost, reply=outcome.model_dump(mode="json"))
+        write_atomically(self._replies / f"{step.key}.json", kept.model_dump_json(indent=1))
+
+    def publish(self, files: Mapping[str, str]) -> None:
+        """Replace the suite that we last wrote. Hashes go first, so that a kill disowns nothing."""
+        before = self._mark().written
+        self._refuse_edited(dict.fromkeys(files, ()) | before)
+        hashes = {name: (digest(text),) for name, text in files.items()}
+        self._note(before | {name: before.get(name, ()) + new for name, new in hashes.items()})
+        for name, text in files.items():
+            write_atomically(self.path / name, text)
+        for stale in (Path(name) for name in before if name not in files):
+            (self.path / stale).unlink(missing_ok=True)
+            with suppress(OSError):
+                for emptied in stale.parents[:-1]:
+                    (self.path / emptied).rmdir()
+        self._note(hashes)
+
+    def _note(self, written: Mapping[str, tuple[str, ...]]) -> None:
+        mark = Mark(command=self._command, rehearsal=self._rehearsal, written=dict(written))
+        write_atomically(self._own / "mark.json", mark.model_dump_json(indent=1))
+
+    def _mark(self) -> Mark:
+        try:
+            mark = Mark.model_validate_json((self._own / "mark.json").read_bytes())
+        except (FileNotFoundError, NotADirectoryError, ValidationError):
+            require_empty(self.path, but=self._own.name)
+            return Mark(command=self._command, rehearsal=self._rehearsal, written={})
+        if mark.command != self._command:
+            raise UsageError(f"{self.path} was made by `make {mark.command}`. Name another folder.")
+        if self._rehearsal and not mark.rehearsal:
+            raise UsageError(
+                f"{self.path} holds a real suite, which a rehearsal would replace. "
+                "Name another folder."
+            )
+        return mark
+
+    def _refuse_edited(self, written: Mapping[str, tuple[str, ...]]) -> None:
+        for name, hashes in written.items():
+            file = self.path / name
+            if file.exists() and digest(file.read_bytes().decode(errors="replace")) not in hashes:
+                raise UsageError(
+                    f"{file} has been edited, and making the suite again would lose that. Move it "
+                    f"away, or copy {self._own} into a new folder and name that with --out."
+                )
+
+
+def require_empty(folder: Path, but: str = "") -> None:
+    if folder.exists() and not folder.is_dir():
+        raise UsageError(f"{folder} is a file. Name a new or empty folder.")
+    if {entry.name for entry in folder.glob("*")} - {but, ".DS_Store"}:
+        raise UsageError(f"{folder} already holds files. Name a new or empty folder.")

@@ -1,0 +1,51 @@
+"""A dry run: the pipeline itself, with a stand-in for each reply that is not yet paid for."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from askfirst.batch.estimate import CHARACTERS_A_TOKEN
+from askfirst.batch.names import cost_of
+from askfirst.core.calls import Usage, total_cost
+from askfirst.lab.make.folder import SuiteFolder
+from askfirst.lab.make.options import MakeOptions
+from askfirst.lab.make.steps import Rejected, Reply, Step, accepted
+
+SCHEMA_TOKENS = 300
+
+
+class Forecast:
+    def __init__(self, folder: SuiteFolder, options: MakeOptions) -> None:
+        self._folder, self._options = folder, options
+        self._reused = 0
+        self._to_do: dict[tuple[str, str], list[Usage]] = defaultdict(list)
+
+    @property
+    def steps(self) -> int:
+        return self._reused + sum(map(len, self._to_do.values()))
+
+    async def ask(self, step: Step[Reply], /) -> Reply:
+        known = self._folder.recall(step)
+        if known and not (self._options.retry_rejected and isinstance(known[0], Rejected)):
+            self._reused += 1
+            return accepted(known[0])
+        read = len(step.prompt.text) // CHARACTERS_A_TOKEN + SCHEMA_TOKENS + step.reads
+        self._to_do[step.name, step.model].append(Usage(input=read, output=step.writes))
+        return step.stand_in
+
+    def lines(self) -> Iterator[str]:
+        costs = {
+            key: total_cost(self._cost(key[1], usage) for usage in calls)
+            for key, calls in self._to_do.items()
+        }
+        for (name, model), cost in costs.items():
+            yield f"{name:<13} {len(self._to_do[name, model]):>5} x {model}: {_dollars(cost)}"
+        yield f"model calls: about {self.steps - self._reused} ({self._reused} already made)"
+        yield f"cost: {_dollars(total_cost(costs.values()))}"
+        yield "This goes by the usual size of each reply, with no retries, reasoning or caching."
+
+    def _cost(self, model: str, usage: Usage) -> float | None:
+        return 0.0 if self._options.rehearse else cost_of(model, usage, self._options.access)
+
+
+def _dollars(cost: float | None) -> str:
+    return "unknown without --price MODEL=INPUT/OUTPUT" if cost is None else f"about ${cost:.2f}"

@@ -1,0 +1,62 @@
+"""What a user can set when making a suite."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from askfirst.batch.names import Unnamed, check_model
+from askfirst.batch.options import MAX_TOKENS, Access, Several
+from askfirst.core.records import Record
+
+
+class MakeOptions(Record):
+    out: Path
+    """The suite's folder: a new or empty one, or one that this command made."""
+    dry_run: bool = False
+    """Count the calls, estimate their cost and list missing set-up. Write nothing."""
+    rehearse: bool = False
+    """Use a scripted API on loopback: a free suite of placeholders, to check the wiring."""
+    retry_rejected: bool = False
+    """Ask again for what was rejected before. Otherwise a resume does not pay for it again."""
+    parallel: int = Field(default=8, ge=1, le=2000)
+    """How many model calls run at once."""
+    max_cost: float | None = Field(default=None, ge=0)
+    """Dollars that the folder may cost, over all resumes."""
+    price: Several[str] = ()
+    """A model's price in dollars per million tokens: MODEL=INPUT/OUTPUT."""
+    key_env: Several[str] = ()
+    """The variable that holds the key of an openai/NAME@URL server: VARIABLE or MODEL=VARIABLE."""
+    model_timeout: float = Field(default=600, gt=0)
+    """Seconds to wait for one reply from a model."""
+    max_tokens: int = Field(default=MAX_TOKENS, ge=1)
+    """The most tokens in one reply, reasoning included."""
+
+    @property
+    def access(self) -> Access:
+        return Access(**self.model_dump(include=set(Access.model_fields)))
+
+
+class AreasOptions(MakeOptions):
+    model: str | None = None
+    """Who writes: anthropic/NAME, openai/NAME[@URL], gemini/NAME, vertex/NAME or cli/CLI."""
+    validator: Several[str] = ()
+    """The models that score each task. The paper uses two, other than the writer."""
+    personas: int = Field(default=5, ge=1, le=20)
+    """How many personas. Each gets a Medium and a High task."""
+    rows: int = Field(default=100, ge=2, le=500)
+    """How many rows to sample. Tasks are written from about a fifth of them."""
+
+
+class SpecbenchOptions(MakeOptions):
+    model: Several[str] = ()
+    """The models that share out the personas. The first also writes personas and questions."""
+    personas: int = Field(default=48, ge=1, le=99)
+    """How many personas. Each gets every project."""
+    questions: int = Field(default=80, ge=1, le=200)
+    """How many questions in each project's checklist."""
+
+
+def models_named(given: tuple[str, ...], flag: str, why: str, unnamed: Unnamed) -> tuple[str, ...]:
+    for name in given:
+        check_model(name, "model")
+    return tuple(dict.fromkeys(given)) or (unnamed.model(flag, why),)

@@ -1,0 +1,1 @@
+"""The SpecBench pipeline: from project proposals to preferences and drafting tasks."""

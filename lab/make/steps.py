@@ -1,0 +1,74 @@
+"""A step: one thing that a pipeline asks of a model."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
+from typing import Annotated, Generic, Protocol, TypeVar, cast
+
+import anyio
+from pydantic import BaseModel, StringConstraints
+
+from askfirst.core.calls import Prompt
+from askfirst.core.errors import AskfirstError
+from askfirst.core.records import digest
+
+T = TypeVar("T")
+Reply = TypeVar("Reply", bound=BaseModel)
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+@dataclass(frozen=True)
+class Step(Generic[Reply]):
+    name: str
+    model: str
+    prompt: Prompt
+    stand_in: Reply
+    """The reply in a rehearsal or dry run. Its type is the shape of every reply."""
+    writes: int
+    """The tokens of a usual reply, for estimates."""
+    reads: int = 0
+    """The tokens by which real replies to earlier steps, and not stand-ins, lengthen the prompt."""
+    complaints: Callable[[Reply], Iterable[str]] = lambda _: ()
+
+    @property
+    def key(self) -> str:
+        shape = type(self.stand_in).model_json_schema()
+        return f"{self.name}-{digest(repr((self.model, self.prompt.text, shape)))}"
+
+    def check(self, reply: Reply) -> None:
+        if complaints := list(dict.fromkeys(self.complaints(reply))):
+            raise ValueError(" ".join(complaints))
+
+
+class Ask(Protocol):
+    async def __call__(self, step: Step[Reply], /) -> Reply:
+        """Raises Rejected if the model cannot satisfy the step's checks."""
+
+
+class Rejected(AskfirstError):
+    """A model was shown the complaints about its reply, and did not mend it."""
+
+
+async def together(work: Iterable[Awaitable[T]]) -> list[T | Rejected]:
+    """The results in order. A failure is raised last, so that it cuts off no call that is paid."""
+    jobs = list(work)
+    results: dict[int, T | AskfirstError] = {}
+
+    async def finish(number: int) -> None:
+        try:
+            results[number] = await jobs[number]
+        except AskfirstError as error:
+            results[number] = error
+
+    async with anyio.create_task_group() as group:
+        for number in range(len(jobs)):
+            group.start_soon(finish, number)
+    for result in results.values():
+        if isinstance(result, AskfirstError) and not isinstance(result, Rejected):
+            raise result
+    return [cast(T | Rejected, results[number]) for number in range(len(jobs))]
+
+
+def accepted(result: T | Rejected) -> T:
+    if isinstance(result, Rejected):
+        raise result
+    return result
