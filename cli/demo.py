@@ -8,6 +8,7 @@ from askfirst.batch.options import RunOptions, validated
 from askfirst.cli.progress import Progress, exit_code
 from askfirst.cli.tables import print_report
 from askfirst.cli.terminal import show
+from askfirst.reports.page import write_page
 from askfirst.reports.results import report
 
 KEYLESS: list[dict[str, object]] = [
@@ -39,11 +40,14 @@ def command(
         given = {"model": model or (), "rehearse": rehearse, "out": out}
         folder, tally = runs.run(validated(RunOptions, settings | given), Progress())
         code |= exit_code(tally, "The same command takes them up again.")
-    print_report(report([folder]))
+    results = report([folder])
+    print_report(results)
     task = next(iter(folder.plan().suites["starter"].tags))
     show(f"See what was asked and missed: {shlex.join(['askfirst', 'show', str(out), task])}")
     onwards = (
         f"run --suite starter --agent {shlex.quote(agent)}" if agent else "demo --agent claudecode"
     )
     show(f"Try next: askfirst {onwards}")
+    write_page(results, [folder], out / "report.html")
+    show(f"Wrote {out / 'report.html'}. Open it in a browser for the charts and every episode.")
     return code

@@ -1,0 +1,36 @@
+"""The page's templates, in which every value is shown as text."""
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from askfirst.core.text import printable
+from askfirst.reports.tables.conduct import BIN_NAMES
+from askfirst.reports.tables.table import dollars, percent
+
+
+def render(template: str, /, **values: object) -> Markup:
+    return Markup(_JINJA.get_template(template).render(values))
+
+
+def asset(name: str) -> Markup:
+    """A style sheet or script of our own, as it is."""
+    return Markup(_LOADER.get_source(_JINJA, name)[0])
+
+
+def _shown(value: object) -> object:
+    return printable(value) if type(value) is str else value
+
+
+_LOADER = PackageLoader("askfirst.reports.page")
+_JINJA = Environment(
+    loader=_LOADER,
+    autoescape=True,
+    finalize=_shown,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_JINJA.filters |= {"dollars": dollars, "percent": percent, "thousands": "{:,}".format}
+_JINJA.globals["BIN_NAMES"] = BIN_NAMES
+_JINJA.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
