@@ -53,6 +53,20 @@ class Selection(Record):
     """AREAs-Lab: drop tasks that score lower on a critical dimension. 0 switches this off."""
     critical: tuple[str, ...] = ("role_schema_alignment", "task_feasibility", "empirical_grounding")
     """AREAs-Lab: the validation dimensions that are critical."""
+    encoding: str | None = None
+    """Surveys: the file's encoding, such as cp1252, where it is guessed wrongly."""
+    separator: str | None = None
+    """Surveys: the sign between cells, or tab."""
+    sheet: str | None = None
+    """Surveys: which sheet of a workbook to read."""
+    header_row: int | None = Field(default=None, ge=1)
+    """Surveys: the number of the row that holds the questions."""
+    keep_column: tuple[str, ...] = ()
+    """Surveys: a column, by number or heading, that is a question though it seems not."""
+    drop_column: tuple[str, ...] = ()
+    """Surveys: a column, by number or heading, to leave out."""
+    blank: tuple[str, ...] = ()
+    """Surveys: an answer that means no opinion, such as NA."""
 
 
 def select(

@@ -9,6 +9,11 @@ from askfirst.core.tasks import Kind, Suite
 from askfirst.data.selection import Selection
 
 STARTER = Path(__file__).parent / "starter"
+TEXT_TABLES = (".csv", ".tsv", ".txt")
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_FOR_TEXT = ("encoding", "separator")
+SURVEY_OPTIONS = (*_FOR_TEXT, "sheet", "header_row", "keep_column", "drop_column", "blank")
+"""The fields of a selection that say how a survey is read."""
 
 
 class Named(NamedTuple):
@@ -17,21 +22,20 @@ class Named(NamedTuple):
 
 
 def load_suite(name: str, selection: Selection, *, download: bool = True) -> Suite:
-    """The selected tasks of a named suite, or of the folder at that path.
+    """The selected tasks of a named suite, or of the folder or survey at that path.
 
     Without `download` nothing is fetched or written, and absent data is a `SetupError`.
     """
     if named := SUITES.get(name):
-        if selection.kind not in (None, named.kind):
-            raise UsageError(
-                f"The suite {name} has {named.kind} tasks, not {selection.kind}. Leave out --kind."
-            )
+        _refuse_other_kind(name, named.kind, selection)
+        _refuse_options(SURVEY_OPTIONS, f"{name} is no survey", selection)
         return named.load(selection.model_copy(update={"kind": named.kind}), download)
     folder = Path(name).expanduser()
     if not name or not folder.exists():
-        raise unknown("suite", name, SUITES, "A suite can also be the path of a folder.")
+        raise unknown("suite", name, SUITES, "A suite can also be the path of a folder or survey.")
     if not folder.is_dir():
-        raise UsageError(f"The suite {name} is a file. Name the folder that holds the tasks.")
+        return _survey(folder, selection)
+    _refuse_options(SURVEY_OPTIONS, f"{name} is no survey", selection)
     if (folder / "data_synthesized").is_dir():
         _refuse_data_dir(name, selection)
         suite = load_suite("areas", selection.model_copy(update={"data_dir": folder}))
@@ -67,7 +71,41 @@ def _folder(folder: Path, name: str, selection: Selection) -> Suite:
 
     _refuse_data_dir(name, selection)
     _refuse_layout(selection)
-    return read_folder(folder, name, selection)
+    # They cost nothing to read here, and the gain over the majority needs them.
+    return read_folder(folder, name, selection.model_copy(update={"priors": True}))
+
+
+def _survey(file: Path, selection: Selection) -> Suite:
+    from askfirst.data.survey.suite import read_survey
+
+    if file.suffix.lower() not in TEXT_TABLES + WORKBOOKS:
+        raise UsageError(
+            f"The suite {file} is a file, but no survey. Name the folder that holds the tasks, or "
+            "a .csv, .tsv or .xlsx file."
+        )
+    workbook = file.suffix.lower() in WORKBOOKS
+    _refuse_other_kind(str(file), "preferences", selection)
+    _refuse_data_dir(str(file), selection)
+    _refuse_layout(selection)
+    if workbook:
+        _refuse_options(_FOR_TEXT, f"{file} is a workbook", selection)
+    else:
+        _refuse_options(("sheet",), f"{file} is no workbook", selection)
+    return read_survey(file, selection, workbook=workbook)
+
+
+def _refuse_other_kind(name: str, kind: Kind, selection: Selection) -> None:
+    if selection.kind not in (None, kind):
+        raise UsageError(
+            f"The suite {name} has {kind} tasks, not {selection.kind}. Leave out --kind."
+        )
+
+
+def _refuse_options(options: tuple[str, ...], cause: str, selection: Selection) -> None:
+    for option in options:
+        if getattr(selection, option):
+            flag = f"--{option.replace('_', '-')}"
+            raise UsageError(f"The suite {cause}, so {flag} would be ignored. Leave it out.")
 
 
 def _refuse_data_dir(name: str, selection: Selection) -> None:

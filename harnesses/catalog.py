@@ -54,4 +54,5 @@ NATIVE: dict[str, dict[Kind, Native]] = {
         "drafting": _ours("drafting", "draft", "chart", "vote", "update", "synthesis", "review"),
     },
     "majority": {"preferences": Native("majority", priors=True)},
+    "bayes": {"preferences": Native("bayes", priors=True)},
 }

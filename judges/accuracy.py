@@ -2,9 +2,12 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 from statistics import fmean
 
 from askfirst.core.events import Asked, Event, Submitted, only
+from askfirst.core.majority import majority
 from askfirst.core.scores import Finding, Score
 from askfirst.core.tasks import Item, PreferencesKey, Task
 
@@ -18,8 +21,30 @@ def score_sheet(task: Task, events: Sequence[Event]) -> Score:
     metrics = {"accuracy": fmean(sheet.get(item) == answers[item] for item in answers)}
     if unasked := answers.keys() - revealed:
         metrics["unasked_accuracy"] = fmean(sheet.get(item) == answers[item] for item in unasked)
+        if task.priors:
+            usual = _usual(_Fold(task.priors))
+            baseline = fmean(usual[item] == answers[item] for item in unasked)
+            metrics["gain_over_majority"] = metrics["unasked_accuracy"] - baseline
     items = [item for item in task.brief.checklist if item.id in answers]
     return Score(metrics=metrics, findings=tuple(_finding(i, answers, sheet) for i in items))
+
+
+@dataclass(frozen=True)
+class _Fold:
+    """Known by identity, since tasks share it and it may hold 80,000 people."""
+
+    others: Sequence[Mapping[str, str]]
+
+    def __hash__(self) -> int:
+        return id(self.others)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Fold) and other.others is self.others
+
+
+@lru_cache(maxsize=16)
+def _usual(fold: _Fold) -> Mapping[str, str]:
+    return majority(fold.others)
 
 
 def _finding(item: Item, answers: Mapping[str, str], sheet: Mapping[str, str]) -> Finding:

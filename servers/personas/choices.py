@@ -94,7 +94,16 @@ def item_meant(question: Question, checklist: Sequence[Item]) -> Item | None:
     text = bare_words(question.text)
     quoted = [item for item in checklist if f" {bare_words(item.question)} " in f" {text} "]
     if quoted:
-        return max(quoted, key=lambda item: len(item.question))
+        # A survey may ask two questions in the same words, or tell C from C++.
+        words = text.split()
+        return max(
+            quoted,
+            key=lambda item: (
+                len(bare_words(item.question)),
+                item.id.casefold() in words,
+                len(item.question) * (item.question in question.text),
+            ),
+        )
     if named := [by_id[word] for word in text.split() if word in by_id and not word.isdigit()]:
         return named[0]
     alike = [

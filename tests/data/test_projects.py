@@ -62,7 +62,7 @@ def test_a_folder_gives_its_first_kind_with_one_checklist_for_each_project():
     ann, bo, cy = suite.tasks[:3]
     assert (suite.name, ann.id) == ("mine-preferences", "personal-website/ann")
     assert (ann.brief.request, ann.brief.summary) == ("A cheap site.", "Counts pennies.")
-    assert (ann.brief.history, ann.priors) == ("User: hello", ())
+    assert (ann.brief.history, ann.brief.priors) == ("User: hello", None)
     assert (ann.key.answers, cy.key.answers) == ({"Q1": "C"}, {"Q1": "B"})
     assert ann.key.reasons == {"Q1": "it is free", "Q2": "whatever"}
     assert ann.tags == {"project": "personal-website", "persona": "ann", "experience": "pm_founder"}

@@ -1,0 +1,82 @@
+"""How well `bayes` and `majority` predict the answers that they did not ask for.
+
+    python benchmarks/survey.py [SURVEY] [--turns 0,1,2,3,4,5,6,7,8,9,10]
+
+It plays real runs with `askfirst run`, and prints Markdown.
+"""
+
+import argparse
+import resource
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import psutil
+
+import askfirst
+
+HASKELL = Path(__file__).resolve().parents[2] / "shared" / "data" / "survey" / "haskell-2022.csv"
+CREDIT = "Data: Taylor Fausak, State of Haskell Survey 2022, ODbL 1.0."
+
+
+def play(survey: Path, out: str, agent: str, turns: list[int]) -> tuple[float, float]:
+    """The seconds that it took, on the clock and of CPU."""
+    flags = ["--suite", str(survey), "--agent", agent, "--turns", ",".join(map(str, turns))]
+    start, before, workers = time.monotonic(), _cpu_of_children(), {}
+    command = [sys.executable, "-m", "askfirst", "run", *flags, "--out", out]
+    with psutil.Popen(command, stdout=subprocess.DEVNULL) as run:
+        while run.poll() is None:
+            # The system counts a worker's time only if the run waits for it before ending.
+            with suppress(psutil.NoSuchProcess):
+                for process in (run, *run.children(recursive=True)):
+                    workers[process.pid] = sum(process.cpu_times()[:2])
+            time.sleep(0.2)
+    if run.returncode:
+        sys.exit(run.returncode)
+    return time.monotonic() - start, max(sum(workers.values()), _cpu_of_children() - before)
+
+
+def _cpu_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def cell(arm: dict[str, Any], metric: str) -> str:
+    if not (value := arm["metrics"].get(metric)):
+        return "none"
+    interval = f" ({value['low']:.3f} to {value['high']:.3f})" if value["low"] is not None else ""
+    return f"{value['mean']:.3f}{interval}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("survey", nargs="?", type=Path, default=HASKELL)
+    parser.add_argument("--turns", default=",".join(map(str, range(11))))
+    given = parser.parse_args()
+    if not given.survey.exists():
+        print(f"The survey benchmark is skipped: {given.survey} is absent. See docs/surveys.md.")
+        return
+    *fewer, most = sorted({int(turns) for turns in given.turns.split(",")})
+    with TemporaryDirectory() as out:
+        wall, cpu = play(given.survey, out, "bayes", [most])
+        play(given.survey, out, "majority", [0])
+        if fewer:
+            play(given.survey, out, "bayes", fewer)
+        arms = askfirst.load_run(out).report()["arms"]
+    print("| agent | questions | accuracy on unasked items | gain over the majority |")
+    print("|---|---|---|---|")
+    for arm in sorted(arms, key=lambda arm: (arm["agent"] == "bayes", arm["turns"])):
+        scores = " | ".join(cell(arm, name) for name in ("unasked_accuracy", "gain_over_majority"))
+        print(f"| `{arm['agent']}` | {arm['turns']} | {scores} |")
+    people = arms[0]["episodes"]["scored"]
+    print(f"\n{people} people with {most} questions took {wall:.0f} s, and {cpu:.0f} s of CPU.")
+    if given.survey == HASKELL:
+        print(CREDIT)
+
+
+if __name__ == "__main__":
+    main()

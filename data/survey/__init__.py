@@ -1,0 +1,1 @@
+"""Any table of people and their answers, as a preferences suite."""

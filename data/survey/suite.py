@@ -1,0 +1,125 @@
+"""A survey as a suite: each person is a task, and each question an item of the checklist."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from askfirst.core.errors import UsageError, unknown
+from askfirst.core.tasks import Brief, Item, Person, PreferencesKey, Suite, Task
+from askfirst.data.folds import Answers, priors
+from askfirst.data.selection import Selection, select
+from askfirst.data.survey.cells import meaning, tidy
+from askfirst.data.survey.files import sheet_rows, text_rows
+from askfirst.data.survey.questions import Column, impossible, options, tally, unlikely
+from askfirst.data.survey.table import MOST_PEOPLE, MOST_QUESTIONS, Table, read_table, too_many
+
+REQUEST = "I filled in a survey. Work out what I answered."
+_PERHAPS_BLANK = ("na", "n/a", "null", "-")
+
+
+class Respondent(NamedTuple):
+    id: str
+
+    @property
+    def tags(self) -> dict[str, str]:
+        return {"persona": self.id}
+
+
+def read_survey(path: Path, selection: Selection, *, workbook: bool) -> Suite:
+    warnings: list[str] = []
+    try:
+        rows = sheet_rows(path, selection) if workbook else text_rows(path, selection, warnings)
+        table = read_table(path, rows, selection, warnings)
+    except OSError as error:
+        raise UsageError(f"Cannot read the survey {path}: {error.strerror or error}.") from None
+    checklist, letters = _checklist(_questions(path, table, selection, warnings))
+    answers = _people(table, checklist, letters, warnings)
+    if len(answers) > MOST_PEOPLE:
+        raise too_many(path, MOST_PEOPLE, "people")
+    others = priors(answers)
+    # Validation would give each task a copy of the checklist.
+    brief = Brief(kind="preferences", request=REQUEST).model_copy(update={"checklist": checklist})
+    seats = {id: seat for seat, id in enumerate(answers)}
+    tasks = tuple(
+        Task(
+            id=person.id,
+            brief=brief,
+            key=PreferencesKey(person=Person(id=person.id), answers=answers[person.id]),
+            priors=others[person.id],
+            tags=person.tags,
+            seat=seats[person.id],
+        )
+        for person in select([Respondent(id) for id in answers], selection)
+    )
+    return Suite(name=path.stem, tasks=tasks, warnings=tuple(warnings))
+
+
+def _questions(
+    path: Path, table: Table, selection: Selection, warnings: list[str]
+) -> dict[int, Column]:
+    """The columns that are questions, by their place."""
+    if not table.rows:
+        raise UsageError(f"{path} has no people below its header. Add some, or give --header-row.")
+    keep, drop = _named(selection.keep_column, table), _named(selection.drop_column, table)
+    blanks = {meaning(tidy(blank)) for blank in selection.blank}
+    kept, left_out = {}, []
+    for n, cells in enumerate(zip(*table.rows.values(), strict=True)):
+        column = tally(table.headings[n], cells, blanks)
+        name = f"Column {n + 1} ({column.heading[:60]})" if column.heading else f"Column {n + 1}"
+        never, doubt = impossible(column), None if n in keep else unlikely(column)
+        if never and n in keep:
+            raise UsageError(f"{name} of {path} cannot be kept: {never}. Leave out --keep-column.")
+        if n in drop:
+            left_out.append(f"{name} is left out, as --drop-column asks.")
+        elif not (never or doubt):
+            kept[n] = column
+        elif column.heading or column.counts:
+            cure = "" if never else f" --keep-column {n + 1} makes it a question."
+            left_out.append(f"{name} is left out: {doubt or never}.{cure}")
+    if len(kept) > MOST_QUESTIONS:
+        raise too_many(path, MOST_QUESTIONS, "questions")
+    if not kept:
+        cause = f"{path} has no single-choice question. Check --header-row and --separator."
+        raise UsageError("\n  ".join([cause, *left_out[:20]]))
+    warnings += left_out
+    warnings += [
+        f"{word.upper()!r} counts as an answer. If it means no opinion, give --blank={word}."
+        for word in _PERHAPS_BLANK
+        if any(word in column.counts for column in kept.values())
+    ]
+    return kept
+
+
+def _named(names: Sequence[str], table: Table) -> set[int]:
+    places: set[int] = set()
+    for name in names:
+        found = {n for n, text in enumerate(table.headings) if meaning(text) == meaning(tidy(name))}
+        if name.isdecimal() and 0 < int(name) <= len(table.headings):
+            found = {int(name) - 1}
+        if not found:
+            raise unknown("column", name, table.headings, "A column's number will do too.")
+        places |= found
+    return places
+
+
+def _checklist(columns: dict[int, Column]) -> tuple[tuple[Item, ...], dict[int, dict[str, str]]]:
+    items, letters = [], {}
+    for number, (place, column) in enumerate(columns.items(), 1):
+        shown, letters[place] = options(column)
+        items.append(Item(id=f"Q{number}", question=column.heading, options=shown))
+    return tuple(items), letters
+
+
+def _people(
+    table: Table, checklist: Sequence[Item], letters: dict[int, dict[str, str]], warnings: list[str]
+) -> dict[str, Answers]:
+    """Only those with an answer are numbered, since one without may look like an empty row."""
+    questions = [(item.id, n, letters[n]) for item, n in zip(checklist, letters, strict=True)]
+    sheets = {
+        number: {id: letter[row[n]] for id, n, letter in questions if row[n] in letter}
+        for number, row in table.rows.items()
+    }
+    if silent := [str(number) for number, sheet in sheets.items() if not sheet]:
+        listed = ", ".join(silent[:10]) + (f" and {len(silent) - 10} more" if silent[10:] else "")
+        warnings.append(f"People who answered no question are left out: row {listed}.")
+    return {f"person-{n}": sheet for n, sheet in enumerate(filter(None, sheets.values()), 1)}

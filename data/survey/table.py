@@ -1,0 +1,132 @@
+"""Finds the header and the people among a file's rows."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from askfirst.core.errors import UsageError
+from askfirst.data.selection import Selection
+from askfirst.data.survey.cells import meaning, tidy
+
+MOST_PEOPLE = 100_000
+MOST_QUESTIONS = 2_000
+SPARE = 100
+"""Rows and columns beyond those limits that may yet prove to be no people and no questions."""
+_TOTALS = {"total", "totals", "grand total", "sum", "average", "mean", "summe", "gesamt"}
+
+
+class Table(NamedTuple):
+    headings: list[str]
+    rows: dict[int, list[str]]
+    """By their number in the file, and as wide as the headings."""
+
+
+def read_table(
+    path: Path, raw: Iterable[list[str]], selection: Selection, warnings: list[str]
+) -> Table:
+    tidied = cache(tidy)
+    rows = {number: list(map(tidied, row)) for number, row in _within_limits(path, raw).items()}
+    if len(rows) < 2:
+        raise UsageError(f"{path} holds no answers. It needs a header, then a row for each person.")
+    top = selection.header_row or _header(path, rows)
+    if top not in rows:
+        raise UsageError(f"Row {top} of {path} is empty. Give the header's row as --header-row.")
+    headings = rows[top]
+    if top > min(rows) and not selection.header_row:
+        warnings.append(f"The header seems to be row {top}. If it is not, give --header-row.")
+    people = {number: row for number, row in rows.items() if number > top and row != headings}
+    for number, row in people.items():
+        if any(row[len(headings) :]):
+            raise UsageError(
+                f"{path}, row {number}: it has more cells than the header in row {top}. Put quotes "
+                "around a cell that holds the separator, or give --separator or --header-row."
+            )
+        row[:] = (row + [""] * len(headings))[: len(headings)]
+    for number in _not_people(people):
+        del people[number]
+        warnings.append(
+            f"Row {number} is left out: it looks like totals or a further header, not a person. "
+            "If it holds the questions, give --header-row."
+        )
+    return Table(headings, people)
+
+
+def too_many(path: Path, limit: int, things: str) -> UsageError:
+    return UsageError(
+        f"{path} has more than {limit:,} {things}, which is the most that a survey may have. "
+        "Save a part of it as a file of its own."
+    )
+
+
+def _within_limits(path: Path, raw: Iterable[list[str]]) -> dict[int, list[str]]:
+    rows: dict[int, list[str]] = {}
+    for number, row in enumerate(raw, 1):
+        if any(map(str.strip, row)):
+            rows[number] = row
+        if _filled(row) > MOST_QUESTIONS + SPARE:
+            raise too_many(path, MOST_QUESTIONS, "questions")
+        if len(rows) > MOST_PEOPLE + SPARE:
+            raise too_many(path, MOST_PEOPLE, "people")
+    return rows
+
+
+def _header(path: Path, rows: dict[int, list[str]]) -> int:
+    """The fullest row above the answers, which give themselves away by recurring."""
+    first = dict(list(rows.items())[:200])
+    widest = max(map(_filled, first.values()))
+    if widest < 2:
+        raise UsageError(
+            f"{path} has only one column. A survey needs two questions or more; if its cells are "
+            "divided by an unusual sign, give --separator."
+        )
+
+    def is_narrow(row: list[str]) -> bool:
+        return 2 * _filled(row) <= widest
+
+    # Where two exports were joined, the header recurs too.
+    opening = next(row for row in first.values() if not is_narrow(row))
+    once = [opening, *(row for row in first.values() if row != opening)]
+    seen = Counter(cell for row in once for cell in _cells(row))
+
+    def is_answers(row: list[str]) -> bool:
+        # Questions may be headed 1, 2, 3, among answers from 1 to 5.
+        numbered = len(row) > 3 and row[-1].isdigit() and len(set(row)) == len(row)
+        recurring = sum(seen[cell] > 1 for cell in _cells(row))
+        return not (is_narrow(row) or numbered) and 2 * recurring > _filled(row)
+
+    above = takewhile(lambda number: not is_answers(first[number]), first)
+    # The first column goes uncounted, since a column of row numbers often has no heading.
+    top = max(above, key=lambda number: len(set(first[number][1:]) - {""}), default=None)
+    if top is None or is_narrow(first[top]):
+        raise UsageError(
+            f"{path} seems to have no header: its first full row looks like answers. Add a row "
+            "with the questions, or give its number as --header-row."
+        )
+    return top
+
+
+def _not_people(rows: dict[int, list[str]]) -> list[int]:
+    """Rows at either end that have nothing in common with the others, or are labelled as totals."""
+    numbers = list(rows)
+
+    def is_odd(number: int) -> bool:
+        cells = _cells(rows[number])
+        others = (row for other, row in rows.items() if other != number)
+        if rows[number][0].casefold().rstrip(":") in _TOTALS:
+            return all(row[0] != rows[number][0] for row in others)
+        return len(rows) >= 12 and not any(
+            meaning(row[column]) == cell for row in others for column, cell in cells
+        )
+
+    return sorted({*takewhile(is_odd, numbers[:2]), *takewhile(is_odd, numbers[:-3:-1])})
+
+
+def _cells(row: Sequence[str]) -> list[tuple[int, str]]:
+    return [(column, meaning(cell)) for column, cell in enumerate(row) if cell]
+
+
+def _filled(row: list[str]) -> int:
+    return len(row) - row.count("")

@@ -1,0 +1,58 @@
+"""Answer sheets as a matrix of ones and zeros."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+Matrix = NDArray[np.float32]
+
+
+class Columns:
+    """A column for each option, and then two for each item: answered, and left blank.
+
+    An item's options are a group, and so are its two further columns. Chances add up to 1 within
+    a group. Only options that someone else chose are here: that any other is on the checklist at
+    all may be this person's doing.
+    """
+
+    def __init__(self, others: Sequence[Mapping[str, str]], items: Sequence[str]) -> None:
+        seen = {pair for answers in others for pair in answers.items()}
+        place = {item: n for n, item in enumerate(items)}
+        self.options = sorted(seen, key=lambda pair: (place[pair[0]], pair[1]))
+        self.column = {pair: n for n, pair in enumerate(self.options)}
+        self.items = list(dict.fromkeys(item for item, _ in self.options))
+        self.number = {item: n for n, item in enumerate(self.items)}
+        self.item_of = np.array([self.number[item] for item, _ in self.options], dtype=int)
+        count = len(self.items)
+        self.group_of = np.concatenate([self.item_of, count + np.arange(2 * count) // 2])
+        self.starts = np.flatnonzero(np.diff(self.group_of, prepend=-1))
+        self.choices = slice(0, len(self.options))
+        self.answered = slice(len(self.options), None, 2)
+        self.blank = slice(len(self.options) + 1, None, 2)
+
+    def encode(self, people: Sequence[Mapping[str, str]]) -> Matrix:
+        table = np.zeros((len(people), len(self.group_of)), dtype=np.float32)
+        for row, answers in zip(table, people, strict=True):
+            row[[self.column[pair] for pair in answers.items()]] = 1
+            row[self.answered][[self.number[item] for item in answers]] = 1
+        table[:, self.blank] = 1 - table[:, self.answered]
+        return table
+
+    def totals(self, table: Matrix) -> Matrix:
+        """In each column, the sum over its group."""
+        return np.add.reduceat(table, self.starts, axis=-1).take(self.group_of, axis=-1)
+
+    def shares(self, table: Matrix) -> Matrix:
+        shares: Matrix = table / self.totals(table)
+        return shares
+
+    def weights(self, blanks: float) -> Matrix:
+        """1 for what was chosen, and `blanks` for whether anything was."""
+        return np.where(self.group_of < len(self.items), 1, blanks).astype(np.float32)
+
+
+def softmax(scores: Matrix) -> Matrix:
+    # The floor keeps out subnormal numbers, which are very slow to multiply.
+    powers: Matrix = np.exp(np.maximum(scores - scores.max(axis=-1, keepdims=True), -30))
+    return powers / powers.sum(axis=-1, keepdims=True, dtype=np.float32)
