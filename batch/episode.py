@@ -6,6 +6,7 @@ knows only the brief, a URL and a token calls its tools. The events become the s
 
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -101,7 +102,9 @@ class Sitting:
         if isinstance(event, Submitted) and event.final:
             # Stored before the agent hears that it was accepted, and long before it is judged.
             self._ended = time.time()
-            self.keep()
+            # A full disk is not the agent's to hear of. The next keep tries again, and raises.
+            with suppress(OSError):
+                self.keep()
         self._hooks.on_event(event)
 
     def _record(self) -> Episode:
@@ -111,6 +114,7 @@ class Sitting:
             breach=outcome.breach,
             outage=f"The persona failed. {referee.outage}" if referee.outage else outcome.outage,
             stop=referee.stop or outcome.stop,
+            planning=trace.planning,
         )
         prompts = [briefing(referee.brief), *(call.prompt for call in trace.calls)]
         return Episode(

@@ -81,6 +81,9 @@ def _guess(plan: ArmPlan, task: Task, access: Access) -> Iterator[tuple[int, flo
         models = names.shared_out(arm.user_model)
         costs = total_cost(priced("persona", model, arm.turns, key)[1] for model in models)
         yield arm.turns, None if costs is None else costs / len(models)
+    if access.diagnose and arm.user_model != "scripted" and not arm.full_information:
+        for judge in [judge for judge in plan.judges if judge != "exact"][:1]:
+            yield priced("judge", names.judge_parts(judge)[1], 1, key)
     for judge in plan.judges:
         if judge != "exact":
             method, model = names.method(judge, kind)

@@ -170,12 +170,18 @@ class Pool:
     def _needs_work(self, summary: Summary) -> bool:
         if summary.status == "failed":
             return self._mode == "play"
-        again = self._mode == "judge again"
+        theirs = summary.judges == self._plan.arms[summary.arm].judges
+        undiagnosed = self._access.diagnose and theirs and not summary.bins
+        again = self._mode == "judge again" or undiagnosed
         return summary.ending in COUNTED and (again or not self._finished(summary))
 
     def _hooks(self, slot: Slot, keep: Callable[[Episode], None]) -> Hooks:
         def charge(call: Call) -> None:
-            self._folder.ledger.add(slot.arm, call)
+            try:
+                self._folder.ledger.add(slot.arm, call)
+            except OSError as error:
+                # Raised, it would reach the agent as a tool's error and could lower its score.
+                self._stop(f"Cannot record spend in {self._folder.path}: {error.strerror}.")
             if call.cost_usd is None and self._access.max_cost is not None:
                 self._stop(f"The cost of a call to {call.model} is unknown, so no cap can hold.")
 

@@ -52,6 +52,8 @@ def judge_run(path: Path, options: JudgeOptions, watcher: Watcher, *, again: boo
             suite = Suite(name=name, tasks=tuple(tasks[name, task] for task in repeats))
             if not (judges := names.judges(options.judge or arm.judges, suite, unnamed)):
                 raise UsageError("--judge none would leave nothing to do. Name a judge.")
+            if options.diagnose:
+                grid.check_diagnosable(judges, suite.kind)
             arms[id] = arm.model_copy(update={"judges": judges, "repeats": repeats})
     asked = plan.model_copy(update={"arms": arms, "settings": grid.lasting(options)})
     access = access_for(folder, options)

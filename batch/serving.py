@@ -1,5 +1,7 @@
 """One episode for an agent that we do not start, on stdio or HTTP."""
 
+import sys
+import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -18,15 +20,18 @@ from askfirst.batch.options import EpisodeOptions
 from askfirst.batch.pool import Watcher
 from askfirst.batch.stage import Stage, staged
 from askfirst.core.calls import Call
-from askfirst.core.endings import COUNTED
-from askfirst.core.episodes import Episode, Job
+from askfirst.core.endings import COUNTED, NO_SUBMISSION
+from askfirst.core.episodes import Attempt, Episode, Job
 from askfirst.core.errors import UsageError
 from askfirst.core.events import Event, steps
+from askfirst.core.keyboard import read_line
 from askfirst.core.store import RunFolder
 from askfirst.servers.mcp_server import mcp_server
 
 A_DAY = 86_400
 """The default time limit: hosts start their servers long before anyone uses them."""
+RESTART_S = 900
+"""How soon after its last step an episode is taken up by a server that its host restarted."""
 
 
 def serve_request(options: EpisodeOptions) -> grid.Request:
@@ -44,6 +49,13 @@ def serve_request(options: EpisodeOptions) -> grid.Request:
     setup.require(request.lacking(options))
     enrol.check(request)
     return request
+
+
+class _Stdin(anyio.AsyncFile[str]):
+    """The SDK's own reader cannot be cancelled, so the server would not stop on a signal."""
+
+    async def readline(self) -> str:
+        return await read_line()
 
 
 @dataclass
@@ -66,9 +78,16 @@ class Served:
             async with staged(
                 self.options, rehearse=self.options.rehearse, port=port or 0
             ) as stage:
-                self._job = stage.job(self._job.task, plan.arm, self._next_repeat())
+                cut_off = self._cut_off()
+                self._repeat = cut_off.repeat if cut_off else self._next_repeat()
+                self._job = stage.job(self._job.task, plan.arm, self._repeat)
                 self._sitting = Sitting(self._job, stage, self._hooks)
                 self._sitting.trace.unsupervised, self._sitting.trace.metered = True, False
+                self._before, self._attempts = 0, tuple[Attempt, ...]()
+                if cut_off:
+                    self._sitting.referee.events += cut_off.events
+                    self._sitting.trace.calls += cut_off.calls
+                    self._before, self._attempts = steps(cut_off.events), cut_off.attempts
                 async with mcp_server(self._sitting.referee, instruct=True) as server:
                     if port is None:
                         await self._on_stdio(server, stage)
@@ -77,7 +96,10 @@ class Served:
 
     async def _on_stdio(self, server: Server[Any], stage: Stage) -> None:
         hung_up = anyio.Event()
-        async with anyio.create_task_group() as tasks, stdio_server() as (receive, send):
+        async with (
+            anyio.create_task_group() as tasks,
+            stdio_server(_Stdin(sys.stdin)) as (receive, send),
+        ):
             tasks.start_soon(self._see_through, stage, hung_up)
             await server.run(receive, send, server.create_initialization_options())
             hung_up.set()
@@ -114,24 +136,35 @@ class Served:
         self._sitting.keep()
 
     def _keep(self, episode: Episode) -> None:
-        if not steps(episode.events):
+        if steps(episode.events) == self._before:
             return
-        if self.episode is None:
-            self._enter()
-        self.episode = episode.after(self._failed).model_copy(update={"repeat": self._repeat})
+        if self.episode is None and not self._before:
+            self._enter(episode)
+        self.episode = episode.model_copy(
+            update={"repeat": self._repeat, "attempts": self._attempts}
+        )
         self._folder.save(self.episode)
 
-    def _enter(self) -> None:
+    def _enter(self, episode: Episode) -> None:
         """Take a place in the run. Another server may have taken the one that was next."""
         enrol.enrol(self.request)
         arm, task = self._job.arm.id, self._job.task.id
         self._repeat = self._next_repeat()
         while not self._claims.enter_context(self._folder.claim(arm, task, self._repeat)):
             self._repeat = self._next_repeat(self._repeat + 1)
-        self._failed = self._folder.episode(arm, task, self._repeat)
+        self._attempts = episode.after(self._folder.episode(arm, task, self._repeat)).attempts
         plan = self.request.plan
         longer = plan.arms[arm].model_copy(update={"repeats": {task: self._repeat + 1}})
         self._folder.extend(plan.model_copy(update={"arms": {arm: longer}}))
+
+    def _cut_off(self) -> Episode | None:
+        """The episode whose server was killed a moment ago, if any. It keeps what it had used."""
+        slot = self._job.arm.id, self._job.task.id, self._next_repeat() - 1
+        last = self._folder.episode(*slot)
+        if not last or last.cause != NO_SUBMISSION or last.judgings:
+            return None
+        recent = time.time() - self._folder.episode_file(*slot).stat().st_mtime < RESTART_S
+        return last if recent and self._claims.enter_context(self._folder.claim(*slot)) else None
 
     def _next_repeat(self, first: int = 0) -> int:
         """Serving a task again is another repeat, unless the last one failed."""

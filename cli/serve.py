@@ -1,6 +1,7 @@
 """`askfirst serve`"""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 from askfirst.batch.grid import Request
@@ -12,6 +13,7 @@ from askfirst.cli.parsing import FLAGS
 from askfirst.cli.progress import Progress
 from askfirst.cli.terminal import say, show
 from askfirst.core.errors import UsageError
+from askfirst.core.secrets import load_dotenv_file
 
 
 def command(
@@ -19,18 +21,24 @@ def command(
     options: Annotated[EpisodeOptions, FLAGS] = EpisodeOptions(),
     http: int | None = None,
     configure: bool = False,
+    dotenv: Path | None = None,
 ) -> int:
     """Serve one episode to an agent of your own. It is stored and judged like any other.
 
     Args:
         http: Serve streamable HTTP on this loopback port (0 picks one), and not stdio.
         configure: Print what to paste into a client so that it starts this server, and exit.
+        dotenv: A file of keys, for when a host starts this server in another folder.
     """
     if http is not None and not 0 <= http < 2**16:
         raise UsageError(f"--http takes a port from 0 to 65535, not {http}.")
+    if dotenv:
+        load_dotenv_file(dotenv)
     served = Served(serve_request(options), options, Progress())
     if http is None and (configure or sys.stdin.isatty()):
-        (show if configure else say)(on_stdio(_own_command(options, served.request)))
+        (show if configure else say)(
+            on_stdio(_own_command(options, served.request, dotenv or Path(".env")))
+        )
     if configure:
         if http is not None:
             raise UsageError("With --http the configuration is printed when the server starts.")
@@ -49,9 +57,10 @@ def _announce(url: str, token: str) -> None:
     print(on_http(url, token), file=sys.stderr)
 
 
-def _own_command(options: EpisodeOptions, request: Request) -> list[str]:
+def _own_command(options: EpisodeOptions, request: Request, dotenv: Path) -> list[str]:
     """A host starts us in some other folder and with some other PATH, so every path is whole."""
     source = request.plan.suites[request.suite.name].source
     given = {name: getattr(options, name) for name in sorted(options.model_fields_set)}
     whole = {"suite": source, "task": request.suite.tasks[0].id, "out": request.out}
+    whole["dotenv"] = dotenv if dotenv.is_file() else None
     return [sys.executable, "-P", "-m", "askfirst", "serve", *as_flags(given | whole)]

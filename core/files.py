@@ -7,13 +7,27 @@ from pathlib import Path
 from askfirst.core.errors import UsageError
 from askfirst.core.records import digest
 
+LARGEST_FILE = 64 * 2**20
+
+
+def limited(path: Path) -> Path:
+    """The path, unless the file is too large to be a task, a spec or a setting."""
+    if (size := path.stat().st_size) > LARGEST_FILE:
+        raise UsageError(
+            f"{path} has {size >> 20} MB, and the limit is {LARGEST_FILE >> 20} MB. "
+            "Check that it is the right file, or keep only a sample of it."
+        )
+    return path
+
 
 def read_text(path: Path) -> str:
     """A user's text file, in whichever encoding it was saved."""
     from charset_normalizer import from_path
 
     try:
-        text = from_path(path).best()
+        text = from_path(
+            limited(path), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
+        ).best()
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
     if text is None:
@@ -27,6 +41,9 @@ def write_atomically(path: Path, text: str) -> None:
     try:
         partial.write_text(text, encoding="utf-8")
         partial.replace(path)
+    except OSError as error:
+        # A full disk's error names no file.
+        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         partial.unlink(missing_ok=True)
 

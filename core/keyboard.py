@@ -1,9 +1,11 @@
-"""Talking with a person at the terminal, while an episode goes on."""
+"""Reading standard input, and talking with a person at the terminal, while an episode goes on."""
 
-import io
+import asyncio
 import sys
-
-import anyio
+import threading
+from concurrent.futures import Future
+from functools import cache
+from typing import BinaryIO
 
 from askfirst.core.text import printable
 
@@ -15,7 +17,19 @@ def say(text: str) -> None:
 async def hear(prompt: str) -> str | None:
     """The next line, or None at the end of the input."""
     print(prompt, end="", file=sys.stderr, flush=True)
-    # Unbuffered, since a thread that is left waiting would hold the buffer's lock at exit.
-    keyboard = io.FileIO(0, closefd=False)
-    line = await anyio.to_thread.run_sync(keyboard.readline, abandon_on_cancel=True)
-    return line.decode(errors="replace").rstrip() if line else None
+    line = await read_line()
+    return line.rstrip() if line else None
+
+
+async def read_line() -> str:
+    """Can be cancelled. A pool's thread would keep the process alive until the next line came."""
+    line: Future[bytes] = Future()
+    line.set_running_or_notify_cancel()
+    threading.Thread(target=lambda: line.set_result(_stdin().readline()), daemon=True).start()
+    return (await asyncio.wrap_future(line)).decode(errors="replace")
+
+
+@cache
+def _stdin() -> BinaryIO:
+    """Not sys.stdin, whose lock a waiting thread would still hold when Python closes it."""
+    return open(0, "rb", closefd=False)

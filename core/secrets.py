@@ -11,7 +11,7 @@ from dotenv import dotenv_values
 from askfirst.core.errors import UsageError
 
 MASK = "[redacted]"
-SECRET_NAMES = ("KEY", "TOKEN", "SECRET", "PASSWORD")
+SECRET_NAMES = ("KEY", "TOKEN", "SECRET", "PASSWORD", "_PAT", "AUTH")
 # Shorter values are placeholders or ordinary words, and masking those would damage results.
 SHORTEST_SECRET = 12
 
@@ -22,9 +22,8 @@ _URL_QUERY = re.compile(
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 
 
-def load_dotenv_file() -> None:
+def load_dotenv_file(path: Path = Path(".env")) -> None:
     """Read `.env` in the current folder. A variable that is already set keeps its value."""
-    path = Path(".env")
     if not path.is_file():
         return
     try:

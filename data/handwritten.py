@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from askfirst.core.errors import UsageError, unknown
+from askfirst.core.files import limited
 from askfirst.core.tasks import Row
 
 
@@ -91,7 +92,7 @@ def read_rows(path: Path, place: Place) -> list[Row] | None:
 
 def _read_text(path: Path, place: Place) -> str | None:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return limited(path).read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         place.report("The file is not UTF-8 text. Save it again with the encoding UTF-8.")
     except OSError as error:

@@ -44,6 +44,8 @@ class Trace:
     notes: list[Note] = field(default_factory=list)
     processes: list[Process] = field(default_factory=list)
     outcome: Outcome = field(default_factory=Outcome)
+    planning: bool = False
+    """It is at work on its plan, before it gets the tools."""
     unsupervised: bool = False
     metered: bool = True
     price: tuple[float, float] | None = None

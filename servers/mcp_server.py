@@ -24,20 +24,20 @@ Context = ServerRequestContext[Any]
 async def mcp_server(
     referee: Referee, *, ask_tool: str = "ask_user", instruct: bool = False
 ) -> AsyncIterator[Server[Any]]:
-    """`ask_tool` is the name under which `ask_user` is offered.
+    """`ask_tool` is the name under which `ask_user` is offered, except to Gemini CLI.
 
     `instruct` is for agents that we do not start and prompt: the brief becomes the server's
-    instructions, and the name follows the client that connects.
+    instructions.
     """
     client: str | None = None
+    usual = ask_tool
 
     async def greet(ctx: Context, call_next: CallNext) -> HandlerResult:
         nonlocal ask_tool, client
         if ctx.method not in ("initialize", "server/discover", "tools/list"):
             return await call_next(ctx)
         client = _client_name(ctx) or client
-        if instruct:
-            ask_tool = ASK_FOR_GEMINI if "gemini-cli" in (client or "") else "ask_user"
+        ask_tool = ASK_FOR_GEMINI if "gemini-cli" in (client or "") else usual
         result = await call_next(ctx)
         if instruct and isinstance(result, dict) and ctx.method != "tools/list":
             result["instructions"] = briefing(referee.brief, ask_tool).text

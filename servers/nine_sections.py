@@ -1,6 +1,7 @@
 """Reads a nine-section spec, from Markdown or JSON."""
 
 import re
+from collections import Counter
 
 from askfirst.core.sections import SECTIONS
 from askfirst.core.tasks import Brief
@@ -41,22 +42,22 @@ def accept_sections(brief: Brief, spec: str, final: bool) -> str:
 
 
 def _filled(spec: str) -> set[str | None]:
-    """Where headings name the sections, a line such as "Features: ..." is just text."""
-    headed = (
-        sum(
-            line.startswith("#") and bool(_section(line, loosely=True))
-            for line in spec.splitlines()
-        )
-        > 4
-    )
+    """Sections start at the one level of heading that names most of them, else at labelled lines.
+
+    So neither "### Overview" inside a section nor a line "Features: ..." starts another.
+    """
+    lines = [(len(line) - len(line.lstrip("#")), line) for line in spec.splitlines()]
+    starts = [
+        _section(line.partition(":")[0], loosely=bool(_DECORATED.match(line))) for _, line in lines
+    ]
+    levels = Counter(level for level, _ in set(zip((n for n, _ in lines), starts, strict=True)))
+    main = max(levels, key=lambda level: (levels[level], level > 0, -level), default=0)
     filled: set[str | None] = set()
     current = None
-    for line in spec.splitlines():
-        title, _, content = line.partition(":")
-        section = _section(title, loosely=bool(_DECORATED.match(line)))
-        if section and (line.startswith("#") or not headed):
-            current, line = section, content
-        if current and bare_words(line) and not line.lstrip().startswith("#"):
+    for (level, line), section in zip(lines, starts, strict=True):
+        if section and (not main or 0 < level <= main):
+            current, line = section, line.partition(":")[2]
+        if current and bare_words(line) and not line.startswith("#"):
             filled.add(current)
     return filled
 
@@ -64,7 +65,7 @@ def _filled(spec: str) -> set[str | None]:
 def _section(title: str, *, loosely: bool) -> str | None:
     """A heading may go on after its name, as in "## Constraints (budget and time)"."""
     name = re.sub(
-        r"^(section )?\d+ ", "", bare_words(title.partition("(")[0] if loosely else title)
+        r"^(section )?(\d+|[ivx]+) ", "", bare_words(title.partition("(")[0] if loosely else title)
     )
     rest = r"( .*)?" if title.lstrip().startswith("#") else ""
     exact = (s for s, pattern in _TITLES.items() if re.fullmatch(pattern, name))

@@ -39,6 +39,7 @@ class Referee:
         self.outage: ModelError | None = None
         """The persona's failure."""
         self._persona = persona
+        self._plans_first = job.arm.plan_first
         self._on_event = on_event
         self._rules = RULES[self.brief.kind]
         self._shelf = self._rules.shelf(job)
@@ -46,8 +47,9 @@ class Referee:
         self._clock_zero = anyio.current_time()
 
     def listed(self, client: str | None) -> None:
+        """The agent's time runs from here, unless it has already spent some on a plan."""
         if not self.over.is_set() and not only(Listed, self.events):
-            if not self.events:
+            if not self.events and not self._plans_first:
                 self._clock_zero = anyio.current_time()
             self._log(Listed(client=client))
 

@@ -39,6 +39,9 @@ def _within_the_word_limit(brief: Brief, spec: str, final: bool) -> str:
 
 
 def _on_the_checklist(brief: Brief, question: Question) -> Question:
+    copied = any(question.options == item.options for item in brief.checklist)
+    if len(question.options) > 4 and not copied:
+        raise Refusal("A question of your own has four `options` at most. No question was used.")
     if question.item is None:
         return question
     for item in brief.checklist:

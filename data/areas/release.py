@@ -10,6 +10,7 @@ from typing import TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from askfirst.core.errors import SetupError, UsageError
+from askfirst.core.files import limited
 from askfirst.core.records import Record
 from askfirst.data.hub import Hub
 
@@ -100,7 +101,7 @@ def find_datasets(release: Hub | LocalCopy) -> dict[str, Dataset]:
 def read_json(path: Path) -> object:
     """The file's content, with null for NaN and `?` for half an emoji: JSON can store neither."""
     try:
-        content = json.loads(path.read_bytes(), parse_constant=lambda _: None)
+        content = json.loads(limited(path).read_bytes(), parse_constant=lambda _: None)
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
     except ValueError as error:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from askfirst.core.errors import SetupError
+from askfirst.core.files import limited
 from askfirst.data.hub import Hub
 from askfirst.data.projects.pairs import Pair
 from askfirst.data.specbench.layout import Ids, Source, filled
@@ -87,7 +88,7 @@ class Release:
 
 def _parse(file: Path, path: str, table: str) -> object:
     try:
-        text = file.read_text(encoding="utf-8-sig")
+        text = limited(file).read_text(encoding="utf-8-sig")
     except (OSError, UnicodeDecodeError) as error:
         raise Mismatch(path, "a readable file of UTF-8 text", str(error), table) from None
     if text.startswith("version https://git-lfs"):

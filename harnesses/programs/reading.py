@@ -48,11 +48,12 @@ class Reading:
             self.models.append(model)
 
     def fails(self, text: str, status: int | None = None) -> None:
-        if _OVERFLOW.search(text):
-            self.stop, self.error = f"The agent outgrew its model's limits: {text[:300]}", None
-            return
         said = _STATUS.search(text)
-        self.error = ProviderError(status or (int(said[1]) if said else None), text)
+        status = status or (int(said[1]) if said else None)
+        if _OVERFLOW.search(text) and status != 429 and (status or 0) < 500:
+            self.stop, self.error = f"The agent outgrew its model's limits: {text[:300]}", None
+        else:
+            self.error = ProviderError(status, text)
 
     @property
     def total(self) -> Usage | None:

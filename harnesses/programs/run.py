@@ -76,6 +76,8 @@ class Run:
         return prices.at_list_price(seller, model, usage) if seller and model else None
 
     def _outage(self) -> tuple[str | None, bool]:
+        if self.supervisor.warden_killed:
+            return "The process that watched the agent was killed.", False
         if not (adapter := self._adapter):
             return None, False
         if error := self.reading.error:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import anyio
+import psutil
 from anyio.abc import ByteReceiveStream, Process
 
 from askfirst.harnesses.programs.capture import Capture
@@ -55,6 +56,13 @@ class Supervisor:
                 with suppress(anyio.BrokenResourceError):
                     await warden.stdin.send(_orders(folders, launch, prompt))
             await self._watch(warden)
+            if self.warden_killed:
+                _kill_everything_from(folders)
+
+    @property
+    def warden_killed(self) -> bool:
+        """The warden passes a program's signal on as a positive code, so this one hit itself."""
+        return (self.exit_code or 0) < 0
 
     async def _watch(self, warden: Process) -> None:
         assert warden.stdin and warden.stdout and warden.stderr
@@ -71,6 +79,14 @@ class Supervisor:
                     await warden.wait()
                 for scope in reading:
                     scope.deadline = anyio.current_time() + SECONDS_TO_DRAIN
+
+
+def _kill_everything_from(folders: Folders) -> None:
+    """What was started for this run, known by the temporary folder in its environment."""
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.environ().get("TMPDIR") == str(folders.tmp):
+                process.kill()
 
 
 async def _read(stream: ByteReceiveStream, capture: Capture, scope: anyio.CancelScope) -> None:

@@ -37,7 +37,9 @@ class ProgramAgent:
         if self.plan_first and trace.unsupervised:
             trace.notes.append(Note(topic="plan", text=_NO_PLAN))
         elif self.plan_first:
+            trace.planning = True
             planned = await self._step(_around(prompt, "plan"), None, ticket, trace)
+            trace.planning = False
             if trace.outcome.outage or trace.outcome.breach:
                 return
             plan = redact(planned.reading.text.strip())

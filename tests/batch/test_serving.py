@@ -39,8 +39,8 @@ async def test_a_client_that_only_lists_the_tools_starts_no_episode():
     assert not Path("run").exists()
 
 
-def test_a_killed_server_loses_nothing_and_the_next_is_another_repeat(askfirst):
-    for final in (False, True):
+def test_a_killed_server_loses_nothing_and_the_next_goes_on_with_its_episode(askfirst):
+    for final in (False, True, False):
         with subprocess.Popen([*SERVE, "--http", "0"], stdout=subprocess.PIPE, text=True) as server:
             url, token = (server.stdout.readline().strip().split("=", 1)[1] for _ in range(2))
             arguments = {"spec": "Bake 7 percent extra.", "final": final}
@@ -51,7 +51,7 @@ def test_a_killed_server_loses_nothing_and_the_next_is_another_repeat(askfirst):
                 server.kill()
             assert server.wait(60) == (0 if final else -9)
     assert askfirst("judge run --unjudged").code == 0
-    assert [(e.repeat, e.ending) for e in stored()] == [(0, "stopped"), (1, "submitted")]
+    assert [(e.ending, len(e.events)) for e in stored()] == [("submitted", 2), ("stopped", 1)]
     assert all(episode.metrics["recall"] > 0 for episode in stored())
 
 
@@ -70,3 +70,12 @@ def test_the_printed_configuration_starts_the_same_episode_from_any_folder(askfi
     anyio.run(gemini_cli)
     (episode,) = stored("runs/starter")
     assert [event.type for event in episode.events] == ["listed", "asked"]
+
+
+def test_a_server_on_stdio_stops_on_a_signal_while_its_input_is_open():
+    with subprocess.Popen(SERVE, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        server.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        server.stdin.flush()
+        assert server.stdout.readline()
+        server.terminate()
+        assert server.wait(30) == 130

@@ -118,11 +118,17 @@ def test_diagnose_traces_a_model_personas_replies_in_one_call_that_is_counted(as
     assert RunFolder(Path("run")).ledger.by_arm()[episode.arm.id]["judge"].calls == 4
 
 
-def test_no_diagnosis_is_paid_for_unless_it_is_asked_for(askfirst):
+def test_a_diagnosis_is_added_later_for_one_call_and_only_once(askfirst):
     with playing_every_part(origins(0, 1, None, None)) as model:
         askfirst(own_run(model.name))
-    assert len(model.requests) == 5
-    assert stored()[0].judgings[-1].diagnosis is None
+        (before,) = stored()[0].judgings
+        assert (len(model.requests), before.diagnosis) == (5, None)
+        for _ in range(2):
+            assert askfirst("judge run --diagnose --unjudged").code == 0
+            assert len(model.requests) == 6
+    (after,) = stored()[0].judgings
+    assert after.verdicts == before.verdicts
+    assert after.diagnosis.known == (0.25, 0.5, 0.5)
 
 
 @pytest.mark.parametrize("reply", [origins(0, 1), origins(0, 3, None, None)])

@@ -132,10 +132,11 @@ async def test_a_drafting_question_needs_four_options():
 @pytest.mark.parametrize(
     "write",
     [
-        lambda names: {name: "Features: text." for name in names},
+        lambda names: dict.fromkeys(names, "Features: text."),
         lambda names: {name.replace("_", " ").title(): ["One.", {"two": 2}] for name in names},
         lambda names: "".join(
-            f"## {n}. {name.replace('_', '-')}\nFeatures: text.\n" for n, name in enumerate(names)
+            f"## {n}. {name.replace('_', '-')}\n### Overview\nFeatures: text.\n"
+            for n, name in enumerate(names)
         ),
         lambda names: "".join(
             f"**{name.replace('_and_', ' & ').upper()}:** Text.\n" for name in names
