@@ -22,6 +22,7 @@ def command(
     json: bool = False,
     markdown: bool = False,
     brief: bool = False,
+    html: Path | None = None,
     csv: Path | None = None,
     baseline: list[Path] | None = None,
     max_drop: list[str] | None = None,
@@ -33,6 +34,7 @@ def command(
         json: Print JSON in place of tables.
         markdown: Print the tables as Markdown.
         brief: Only the headline table and the leader's comparisons.
+        html: Write a page that works offline to this file.
         csv: Write a row for each episode to this file.
         baseline: An earlier run. Exit with 3 if this one is really worse.
         max_drop: METRIC=X, the drop that is tolerated. The default is none in the headline metric.
@@ -46,6 +48,10 @@ def command(
     runs = [RunFolder(folder) for folder in folders]
     earlier = [RunFolder(folder) for folder in baseline or ()]
     results = report(runs, earlier, read_max_drops(max_drop or ()))
+    if html:
+        from askfirst.reports.page import write_page
+
+        _write(write_page, results, runs, html)
     if csv:
         _write(write_csv, results, runs, csv)
     if json:

@@ -1,6 +1,6 @@
 """A report as tables in the terminal."""
 
-from collections.abc import Iterator
+from math import ceil
 
 from rich import box
 from rich.cells import cell_len
@@ -29,7 +29,9 @@ def print_table(table: Table) -> None:
     show(f"\n{table.title}", "bold")
     for warning in table.warnings:
         _print(plain(f"Warning: {warning}", "yellow"), room)
-    for places in _parts(table, room):
+    for number, places in enumerate(_parts(table, room)):
+        if number:
+            show()
         grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
         for place, width in _widths(table, places, room).items():
             grid.add_column(
@@ -49,17 +51,17 @@ def _print(what: RenderableType, room: int) -> None:
     out.print(Segments(out.render(what, out.options.update_width(room))), crop=False)
 
 
-def _parts(table: Table, room: int) -> Iterator[list[int]]:
-    """The columns in runs that fit, each run after the columns that name the rows."""
-    labels = list(range(table.labels))
-    part = labels
-    for place in range(table.labels, len(table.columns)):
-        needed = sum(_span(table, each)[0] + GUTTER for each in (*part, place)) - GUTTER
-        if part != labels and needed > room:
-            yield part
-            part = labels
-        part = [*part, place]
-    yield part
+def _parts(table: Table, room: int) -> list[list[int]]:
+    """The columns in the fewest even runs that fit, each after the columns that name the rows."""
+    places = list(range(len(table.columns)))
+    least = [_span(table, place)[0] + GUTTER for place in places]
+    labels, figures = places[: table.labels], places[table.labels :]
+    for count in range(1, len(figures) + 1):
+        size = ceil(len(figures) / count)
+        parts = [labels + figures[start : start + size] for start in range(0, len(figures), size)]
+        if all(sum(least[place] for place in part) - GUTTER <= room for part in parts):
+            break
+    return parts
 
 
 def _widths(table: Table, places: list[int], room: int) -> dict[int, int]:

@@ -77,7 +77,7 @@ def against_baseline(section: Section) -> list[Table]:
         "A regression is a drop that is over the limit and whose 95% interval is above 0.",
         "This many tasks would flag a true drop of the size under 'can detect' four times in five."
         if any(check.detectable for check in checks)
-        else "With no spread between the tasks' changes, there is no telling what drop would show.",
+        else "The tasks' changes show no noise: two or more tasks can detect any even drop.",
         labels=2,
     )
     return overview + [table for check in checks for table in _worse(section, check)]
