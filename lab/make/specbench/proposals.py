@@ -26,7 +26,7 @@ def read_proposals(files: Sequence[Path]) -> dict[str, str]:
 
 
 def _text(file: Path) -> str:
-    lines = unicodedata.normalize("NFC", read_text(file)).splitlines()
+    lines = unicodedata.normalize("NFC", read_text(file)).replace("\xa0", " ").splitlines()
     text = "\n".join(line.rstrip() for line in lines).strip()
     if not text or len(text) > MOST_CHARACTERS:
         raise UsageError(
