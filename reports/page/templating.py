@@ -9,7 +9,7 @@ from askfirst.reports.tables.table import dollars, percent
 
 
 def render(template: str, /, **values: object) -> Markup:
-    return Markup(_JINJA.get_template(template).render(values))
+    return Markup(printable(_JINJA.get_template(template).render(values)))
 
 
 def asset(name: str) -> Markup:
@@ -17,15 +17,10 @@ def asset(name: str) -> Markup:
     return Markup(_LOADER.get_source(_JINJA, name)[0])
 
 
-def _shown(value: object) -> object:
-    return printable(value) if type(value) is str else value
-
-
 _LOADER = PackageLoader("askfirst.reports.page")
 _JINJA = Environment(
     loader=_LOADER,
     autoescape=True,
-    finalize=_shown,
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,

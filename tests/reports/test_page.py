@@ -1,0 +1,211 @@
+"""The HTML report, as Chromium shows it."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from askfirst.core.calls import Call, Prompt
+from askfirst.core.events import Asked, Inspected, Question, Refused, Reply, Submitted
+from askfirst.core.scores import Diagnosis, Finding, Score, Verdict
+from askfirst.core.store import RunFolder
+from askfirst.reports.page import transcripts, write_page
+from askfirst.reports.results import report
+
+OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+MARKUP = "</script><!--<script>\"'><img src=x onerror=document.title=1> &amp; ?#% 名"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        skip = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        skip("chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        launched = playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a page, which may then neither ask for anything else nor raise an error."""
+    page = browser.new_page(offline=True)
+    troubles = []
+    page.on("request", lambda r: r.is_navigation_request() or troubles.append(r.url))
+    page.on("pageerror", lambda error: troubles.append(error))
+
+    def open_file(path):
+        page.goto(Path(path).resolve().as_uri())
+        return page
+
+    yield open_file
+    page.close()
+    assert troubles == []
+
+
+def written(*folders, baseline=()):
+    write_page(report(folders, baseline), folders, Path("report.html"))
+    return "report.html"
+
+
+def costing(dollars):
+    call = Call(role="agent", model="m", prompt=Prompt(messages=()), cost_usd=dollars)
+    return {"calls": (call,)}
+
+
+def test_the_demo_ends_with_a_page_that_leads_by_keyboard_to_a_verdict(askfirst, visit):
+    assert "runs/demo/report.html" in askfirst("demo").out.splitlines()[-1]
+    page = visit("runs/demo/report.html")
+    expect(page.locator(".findings").first).to_contain_text("questionnaire beats silent on recall")
+    expect(page.locator(".rehearsal, .notice")).to_have_count(0)
+    page.get_by_role("link", name="questionnaire").first.press("Enter")
+    expect(page.get_by_role("heading", name="Episodes")).to_be_focused()
+    page.keyboard.press("Tab")
+    page.keyboard.type("bakery")
+    expect(page.locator("#rows tr")).to_have_count(1)
+    page.locator("#rows a").press("Enter")
+    expect(page.locator(".talk")).to_contain_text("Who will use")
+    page.reload()
+    quotation = page.locator(".verdicts li:has(.matched) blockquote").first.inner_text()
+    assert quotation in "".join(page.locator(".spec mark").all_inner_texts())
+    page.go_back()
+    expect(page.get_by_label("Search")).to_have_value("bakery")
+
+
+def test_markup_from_agents_and_datasets_stays_text(store, visit):
+    events = (
+        Asked(
+            question=Question(text=MARKUP, options=(MARKUP,), item=MARKUP),
+            thought=MARKUP,
+            reply=Reply(text=MARKUP, revealed=(MARKUP,)),
+        ),
+        Inspected(arguments={}, rows=(1,), result=MARKUP),
+        Refused(tool=MARKUP, arguments={}, reason=MARKUP),
+        Submitted(spec=MARKUP, final=True),
+    )
+    played = {"events": events, "request": MARKUP, "cause": MARKUP}
+    names = {"suite": MARKUP, "agent": MARKUP, "task": MARKUP + "{}", "judges": (MARKUP,)}
+    folder = store("run", [1], episode=played, tags=lambda n: {MARKUP: MARKUP}, **names)
+    (episode,) = folder.episodes()
+    finding = Finding(id=MARKUP, text=MARKUP, status="matched", quote="<img src=x")
+    score = Score(metrics={"f1": 1}, findings=(finding,), reasons={"f1": MARKUP})
+    verdicts = (Verdict(judge=MARKUP, score=score),)
+    judging = episode.judgings[0].model_copy(update={"verdicts": verdicts})
+    folder.save(episode.model_copy(update={"judgings": (judging,)}))
+
+    page = visit(written(folder))
+    page.get_by_role("link", name=MARKUP).click()
+    page.locator("#rows a").click()
+    for part in (".spec", ".agent > .text", ".talk > li:not(.agent) pre", ".verdicts p.text"):
+        expect(page.locator(part)).to_have_text(MARKUP)
+    expect(page.locator("img")).to_have_count(0)
+    assert page.title() == f"{MARKUP}0 · run · askfirst"
+
+
+def test_the_policy_would_stop_markup_that_slipped_through(store, visit):
+    file = Path(written(store("run", [1])))
+    slipped = "<script>document.title=1</script><button id=x onclick=document.title=2>x</button>"
+    file.write_text(file.read_text().replace("<main>", f"<main>{slipped}"))
+    page = visit(file)
+    page.click("#x")
+    assert page.title() == "run · askfirst"
+
+
+def test_charts_put_each_arm_where_its_figures_say(store, visit):
+    diagnosis = Diagnosis(bins={"a": "guessed"} | dict.fromkeys("bcd", "never_asked"), known=())
+    store("run", [0.25] * 2, turns=0, episode=costing(0.1))
+    store("run", [1, 1], turns=10, episode=costing(0.5), judging={"diagnosis": diagnosis})
+    folder = store("run", [0.5] * 2, turns=4, agent="unpriced", episode=costing(None))
+    page = visit(written(folder))
+
+    def places(title):
+        markers = page.locator("figure", has_text=title).locator("circle").all()
+        return {(each.get_attribute("cx"), each.get_attribute("cy")) for each in markers}
+
+    best = ("100.00%", "0.00%")
+    assert places("by turns") == {("0.00%", "75.00%"), ("40.00%", "50.00%"), best}
+    assert places("against cost") == {("20.00%", "75.00%"), best}
+    expect(page.get_by_text("the cost is unknown: unpriced")).to_be_visible()
+    expect(page.locator(".bins .never_asked rect")).to_have_attribute("width", "75.00%")
+
+
+def test_episodes_are_filtered_and_a_failure_never_sorts_as_a_score(store, visit):
+    page = visit(written(store("run", ["failed", 0.9, 0, "unscored", 0.4])))
+    page.get_by_role("link", name="Episodes").click()
+    page.get_by_label("Order").select_option("low")
+    expect(page.locator("#rows a")).to_have_text(["t2", "t4", "t1", "t0", "t3"])
+    page.get_by_label("Show").select_option("failed")
+    expect(page.locator("#rows a")).to_have_text(["t0"])
+
+
+def test_a_rehearsal_is_marked_in_every_view_and_a_result_beside_it_is_not(store, visit):
+    page = visit(written(store("real", [0.5]), store("free", [1], rehearsal=True)))
+    assert page.title().startswith("REHEARSAL")
+    expect(page.locator("#suite-1 .rehearsal")).to_have_count(0)
+    expect(page.locator("#suite-2 .card:not(:has(.rehearsal))")).to_have_count(0)
+    page.locator("#suite-2 .leaderboard a").click()
+    page.locator("#rows tr:has(.rehearsal) a").click()
+    expect(page.locator("#episode h1")).to_contain_text("REHEARSAL")
+
+
+def test_a_large_run_reads_only_the_transcripts_it_shows_and_says_so(store, visit, monkeypatch):
+    store("run", [0.5] * 60, agent="one")
+    folder = store("run", [0.7] * 60, agent="two")
+    results, read, opened = report([folder]), RunFolder._read, []
+    monkeypatch.setattr(transcripts, "MOST_TRANSCRIPTS", 4)
+    monkeypatch.setattr(RunFolder, "_read", lambda *call: opened.append(call) or read(*call))
+    write_page(results, [folder], Path("report.html"))
+    assert len(opened) == 4
+
+    page = visit("report.html")
+    expect(page.locator("#results .notice")).to_contain_text("transcripts of 4 of 120 episodes")
+    page.get_by_role("link", name="Episodes").click()
+    page.get_by_role("button", name="Show more").click()
+    expect(page.locator("#rows tr")).to_have_count(120)
+    page.locator("#rows tr", has_text="no transcript").first.get_by_role("link").click()
+    expect(page.locator("#episode")).to_contain_text("This transcript was left out")
+    page.go_back()
+    page.get_by_label("Show").select_option("transcript")
+    expect(page.locator("#rows tr")).to_have_count(4)
+    assert len(set(page.locator("#rows a").all_inner_texts())) == 2
+
+
+def test_an_outsize_transcript_does_not_crowd_out_the_others(store, monkeypatch):
+    store("run", [1], agent="a", episode={"request": "word " * 10_000})
+    folder = store("run", [1], agent="b")
+    monkeypatch.setattr(transcripts, "MOST_BYTES", 20_000)
+    assert "transcripts of 1 of" in Path(written(folder)).read_text()
+
+
+@pytest.mark.parametrize("scores", [[None], ["failed", "void"], ["unscored"]])
+def test_a_run_without_a_score_still_has_a_page(store, visit, scores):
+    page = visit(written(store("run", scores)))
+    expect(page.locator(".leaderboard tbody")).to_contain_text(f"0/{len(scores)}")
+
+
+def test_a_regression_is_in_plain_sight(store, visit):
+    before, now = store("before", [0.9, 0.8, 0.85] * 3), store("now", [0.2, 0.2, 0.1] * 3)
+    expect(
+        visit(written(now, baseline=[before])).get_by_text("REGRESSION", exact=True)
+    ).to_be_visible()
+
+
+def test_it_fits_a_phone_and_follows_the_theme(store, visit):
+    page = visit(written(store("run", [0.2, 0.6], task="long" * 30 + "{}", agent="wide" * 20)))
+    page.set_viewport_size({"width": 360, "height": 700})
+    for link in (".leaderboard a", "#rows a", ".brand"):
+        page.locator(link).first.click()
+        page.locator(link).first.wait_for(state="visible" if link == ".brand" else "hidden")
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+    def background():
+        return page.evaluate("getComputedStyle(document.body).backgroundColor")
+
+    light = background()
+    page.emulate_media(color_scheme="dark")
+    assert background() != light
+    page.get_by_role("button", name="light and dark").click()
+    assert background() == light
