@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from functools import partial
 
 from askfirst.batch.loop import run_async
-from askfirst.batch.names import model_spec
+from askfirst.batch.names import cost_of, model_spec
 from askfirst.batch.setup import require
+from askfirst.core.calls import Usage
 from askfirst.core.errors import ModelError
 from askfirst.core.models.catalog import missing_setup, price_known
 from askfirst.harnesses.models import cli_parts
-from askfirst.harnesses.programs.catalog import load_program
+from askfirst.harnesses.programs.catalog import ADAPTERS, load_program
 from askfirst.lab.make.folder import SuiteFolder
 from askfirst.lab.make.forecast import Forecast
 from askfirst.lab.make.options import MakeOptions
@@ -90,9 +91,12 @@ def _missing(pipeline: Pipeline) -> Iterator[str]:
         elif not options.rehearse and (problem := missing_setup(spec)):
             yield f"{problem}."
         if options.max_cost is not None and not options.rehearse:
-            listed = program.priced(cli[1]) if cli else price_known(spec)
-            if not (listed or spec.price):
+            if not (_cli_priced(name, cli[0], options) if cli else price_known(spec)):
                 yield f"--max-cost needs a price for {name}. Give --price {name}=INPUT/OUTPUT."
+
+
+def _cli_priced(name: str, cli: str, options: MakeOptions) -> bool:
+    return ADAPTERS[cli].tells_cost or cost_of(name, Usage(), options.access) is not None
 
 
 def credited(model: str, options: MakeOptions) -> str:

@@ -266,3 +266,9 @@ def test_neither_a_foreign_folder_nor_an_edited_file_is_overwritten(askfirst):
     Path("made/suite.toml").write_text("mine")
     assert "has been edited" in askfirst(f"{line} made").err
     assert Path("made/suite.toml").read_text() == "mine"
+
+
+@pytest.mark.parametrize(("model", "unpriced"), [("claudecode", False), ("codex/unheard-of", True)])
+def test_a_cli_needs_a_price_for_the_cap_unless_it_tells_its_cost(askfirst, model, unpriced):
+    done = askfirst(f"make specbench rota.md --out made --model cli/{model} --max-cost 1 --dry-run")
+    assert (done.code, "--max-cost needs a price" in done.out) == (0, unpriced)
