@@ -1,6 +1,7 @@
 """Learns from other people how answers go together, and asks what tells most about the rest."""
 
-from functools import lru_cache
+import threading
+from functools import cache, lru_cache
 
 import anyio
 from threadpoolctl import threadpool_limits
@@ -16,6 +17,7 @@ _fitting = anyio.Lock(fast_acquire=True)
 
 
 async def run(brief: Brief, tools: Tools, model: Model) -> None:
+    _keep_blas_to_one_core(threading.current_thread())
     items = {item.id: item for item in brief.checklist}
     by_wording = tuple(sorted(items, key=lambda id: items[id].question.casefold()))
     # In a thread, so that the worker's other episodes go on meanwhile.
@@ -32,6 +34,11 @@ async def run(brief: Brief, tools: Tools, model: Model) -> None:
 
 @lru_cache(maxsize=256)
 def _fitted(priors: str | None, items: tuple[str, ...]) -> Belief:
-    # For the rest of the process: on matrices this small, more threads only spin.
-    threadpool_limits(1, user_api="blas")
+    _keep_blas_to_one_core(threading.current_thread())
     return learn(read_priors(priors), items)
+
+
+@cache
+def _keep_blas_to_one_core(thread: threading.Thread) -> None:
+    """On matrices this small, more only spin. Some builds keep the limit for each thread."""
+    threadpool_limits(1, user_api="blas")
