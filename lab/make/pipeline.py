@@ -90,9 +90,9 @@ def _missing(pipeline: Pipeline) -> Iterator[str]:
             yield from program.missing_setup(options.rehearse)
         elif not options.rehearse and (problem := missing_setup(spec)):
             yield f"{problem}."
-        if options.max_cost is not None and not options.rehearse:
-            if not (_cli_priced(name, cli[0], options) if cli else price_known(spec)):
-                yield f"--max-cost needs a price for {name}. Give --price {name}=INPUT/OUTPUT."
+        capped = options.max_cost is not None and not options.rehearse
+        if capped and not (_cli_priced(name, cli[0], options) if cli else price_known(spec)):
+            yield f"--max-cost needs a price for {name}. Give --price {name}=INPUT/OUTPUT."
 
 
 def _cli_priced(name: str, cli: str, options: MakeOptions) -> bool:
