@@ -62,6 +62,8 @@ class Chart(NamedTuple):
     y: Axis
     lines: Sequence[Line]
     note: str = ""
+    spread: float = 0
+    """Pixels between lines that share their x values, so that intervals do not hide each other."""
 
 
 def field_of(section: Section) -> list[Contestant]:
@@ -94,7 +96,7 @@ def by_turns(section: Section, field: Sequence[Contestant]) -> Chart | None:
         for name, group in groups.items()
     ]
     x = Axis("questions allowed", _ticks([0, *(each.arm.turns for each in field)], least=1))
-    return Chart("Score by turns", x, score_axis(section), lines)
+    return Chart("Score by turns", x, score_axis(section), lines, spread=min(8, 24 / len(lines)))
 
 
 def by_cost(section: Section, field: Sequence[Contestant]) -> Chart | None:

@@ -39,7 +39,7 @@ def _overview(section: Section) -> Overview:
         section=section,
         field=field,
         axis=charts.score_axis(section),
-        findings=list(_findings(section)),
+        findings=sorted(_findings(section), key=lambda found: found[0].metric != section.metric),
         charts=[chart for chart in drawn if chart],
         tables=[_without_suite(table, section) for table in tables(own)],
     )

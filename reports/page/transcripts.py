@@ -12,7 +12,7 @@ from askfirst.reports.page.listing import Entry
 from askfirst.reports.page.templating import render
 
 MOST_TRANSCRIPTS = 2_000
-MOST_BYTES = 12 * 2**20
+MOST_BYTES = 8 * 2**20
 
 
 def transcripts(entries: Sequence[Entry]) -> dict[int, Markup]:
@@ -58,10 +58,11 @@ def _transcript(episode: Episode) -> Markup:
 
 
 def _passages(spec: str, quotes: set[str]) -> Iterator[tuple[str, bool]]:
-    """The spec in pieces, each with whether a judge quoted it."""
+    """The spec in pieces, each with whether a judge quoted it and can have meant no other."""
+    unique = [quote for quote in quotes if spec.count(quote) == 1]
     done = 0
-    for start, length in sorted((spec.find(quote), len(quote)) for quote in quotes):
-        if start >= 0 and start + length > done:
+    for start, length in sorted((spec.find(quote), len(quote)) for quote in unique):
+        if start + length > done:
             yield spec[done:start], False
             yield spec[max(start, done) : start + length], True
             done = start + length

@@ -86,9 +86,10 @@ function showEpisode(query) {
     byId("episode").replaceChildren(back, heading("This report has no such episode"));
     return;
   }
-  const peers = onTask.filter((each) => each.repeat === episode.repeat).map((each) =>
+  const alike = (each) => each.repeat === episode.repeat && each.arm.rehearsal === episode.arm.rehearsal;
+  const peers = onTask.filter(alike).map((each) =>
     element("a", { href: addressOf(each), ariaCurrent: each === episode ? "page" : null },
-      each.arm.name, " ", element("b", {}, scoreOf(each)), " ", stamp(each.arm)));
+      each.arm.name, " ", element("b", {}, scoreOf(each))));
   byId("episode").replaceChildren(
     back,
     heading(episode.task.id, " ", stamp(episode.arm)),
