@@ -7,7 +7,6 @@ from askfirst.batch.agents import SERVED
 from askfirst.batch.options import Access, RunOptions, as_flags
 from askfirst.core.episodes import Episode
 from askfirst.core.plans import Plan
-from askfirst.data.suites import SUITES
 
 _FOR_BATCHES = ("parallel", "ray", "max_cost")
 
@@ -22,9 +21,7 @@ def command_for(episode: Episode, plan: Plan) -> str:
         "full_information": False,
         "only_full_information": arm.full_information,
         "task": episode.task,
-        "data_dir": suite.data_dir,
-        "layout": suite.layout,
-        "kind": suite.kind if suite.source not in SUITES else None,
+        **suite.reading,
         "judge": ",".join(plan.arms[arm.id].judges) or "none",
         "rehearse": episode.rehearsal,
         **{

@@ -21,7 +21,9 @@ def enrol(request: Request) -> RunFolder:
     check(request)
     for arm, task in _tasks(request):
         # Other people's answers join a task once an arm needs them.
-        if task.priors or not folder.tasks.has(arm, task.id):
+        if not folder.tasks.has(arm, task.id) or (
+            task.priors and not folder.tasks.get(arm, task.id).priors
+        ):
             folder.tasks.put(arm, task)
     folder.extend(request.plan)
     return folder
@@ -33,9 +35,10 @@ def check(request: Request) -> None:
         raise UsageError(f"--out {request.out} is a file. Name a folder.")
     if folder.exists:
         _check_plan(folder.plan(), request)
+    same: dict[tuple[int, int], object] = {}
     for arm, task in _tasks(request):
         stored = folder.tasks.get(arm, task.id) if folder.tasks.has(arm, task.id) else task
-        if changed := list(_differences(stored, task)):
+        if changed := list(_differences(stored, task, same)):
             raise UsageError(
                 f"The task {task.id} has changed since {request.out} began: "
                 f"{', '.join(changed)}. {ELSEWHERE}"
@@ -74,15 +77,19 @@ def _check_plan(stored: Plan, request: Request) -> None:
             check_version(stored.arms[id].arm, plan.arm.version, request.out)
 
 
-def _differences(old: BaseModel, new: BaseModel, within: str = "") -> Iterator[str]:
+def _differences(
+    old: BaseModel, new: BaseModel, same: dict[tuple[int, int], object], within: str = ""
+) -> Iterator[str]:
+    """`same` remembers the large parts that tasks share, so that each is compared only once."""
     for name in type(new).model_fields:
         before, after = getattr(old, name, None), getattr(new, name)
         if name in ("tags", "seat") or (name == "priors" and not (before and after)):
             continue
-        if before == after:
-            continue
-        if isinstance(after, BaseModel) and isinstance(before, BaseModel):
-            yield from _differences(before, after, f"{within}{name}.")
+        if (id(before), id(after)) in same or before == after:
+            if name in ("rows", "priors"):
+                same[id(before), id(after)] = before, after
+        elif isinstance(after, BaseModel) and isinstance(before, BaseModel):
+            yield from _differences(before, after, same, f"{within}{name}.")
         else:
             yield within + name
 

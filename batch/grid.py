@@ -8,6 +8,8 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import to_jsonable_python
+
 from askfirst.batch import agents, names, setup
 from askfirst.batch.agents import Named
 from askfirst.batch.options import Access, EpisodeOptions, RunOptions, SuiteOptions
@@ -15,6 +17,7 @@ from askfirst.core.arms import Arm
 from askfirst.core.errors import UsageError
 from askfirst.core.plans import ArmPlan, Plan, SuiteRecord
 from askfirst.core.tasks import Kind, Suite, Task
+from askfirst.data.selection import Selection
 from askfirst.data.suites import SUITES, load_suite
 from askfirst.harnesses.catalog import NATIVE
 from askfirst.servers.personas.catalog import CASTS
@@ -166,7 +169,7 @@ def request(
         source=source if source in SUITES else str(Path(source).expanduser().resolve()),
         kind=suite.kind,
         layout=str(options.layout.resolve()) if options.layout else None,
-        data_dir=str(options.data_dir.resolve()) if options.data_dir else None,
+        reading=_reading(options),
         revision=suite.revision,
         tags={task.id: task.tags for task in suite.tasks},
     )
@@ -190,6 +193,15 @@ def check_diagnosable(judges: tuple[str, ...], kind: Kind) -> None:
             "--diagnose needs a verdict on each wish, and the panel gives none. "
             "Give --judge atomic:MODEL."
         )
+
+
+def _reading(options: SuiteOptions) -> dict[str, Any]:
+    choosing = {"task", "persona", "project", "limit", "priors", "opening"}
+    given = options.model_dump(
+        include=Selection.model_fields.keys() - choosing, exclude_defaults=True
+    )
+    paths = {name: value.resolve() for name, value in given.items() if isinstance(value, Path)}
+    return dict(to_jsonable_python(given | paths))
 
 
 def lasting(options: Access) -> dict[str, Any]:

@@ -11,7 +11,6 @@ from tempfile import TemporaryDirectory
 
 import anyio
 
-import askfirst
 from askfirst.batch import agents, setup
 from askfirst.batch.episode import Hooks, play
 from askfirst.batch.luggage import Luggage, unpack
@@ -55,7 +54,7 @@ class News(Record):
 @cache
 def edition() -> str:
     """This askfirst's version, and a hash of the prompts that episodes are played with."""
-    rooms = [Path(askfirst.__file__).parent / room for room in ("core", "servers", "harnesses")]
+    rooms = [Path(__file__).parents[1] / room for room in ("core", "servers", "harnesses")]
     prompts = [file.read_text("utf-8") for room in rooms for file in sorted(room.rglob("*.md"))]
     return f"{version('askfirst')} (prompts {digest(''.join(prompts))[:8]})"
 

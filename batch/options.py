@@ -152,8 +152,8 @@ def as_flags(values: Mapping[str, object]) -> list[str]:
     words = []
     for name, value in values.items():
         if isinstance(value, list | tuple):
-            value = ",".join(map(str, value))
-        if value is True:
+            words += [word for each in value for word in (flag(name), str(each))]
+        elif value is True:
             words.append(flag(name))
         elif value is not False and value not in (None, ""):
             words += [flag(name), str(value.resolve() if isinstance(value, Path) else value)]

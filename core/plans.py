@@ -48,8 +48,8 @@ class SuiteRecord(Record):
     source: str
     """What `--suite` takes to load it again."""
     kind: Kind
-    data_dir: str | None = None
-    layout: str | None = None
+    reading: dict[str, JsonValue] = Field(default_factory=dict)
+    """The options that it was read with, such as a data folder or a separator."""
     revision: str | None = None
     tags: dict[str, dict[str, str]] = Field(default_factory=dict)
     """Each task's tags, by its id."""

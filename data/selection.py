@@ -11,6 +11,7 @@ from typing import Literal, Protocol, TypeVar
 from pydantic import Field
 
 from askfirst.core.errors import UsageError, unknown
+from askfirst.core.files import read_text
 from askfirst.core.records import Record, digest
 from askfirst.core.tasks import Kind
 
@@ -151,12 +152,7 @@ def _sample(tasks: Sequence[T], limit: int | None) -> tuple[T, ...]:
 
 
 def _listed(path: Path) -> list[str]:
-    from charset_normalizer import from_bytes
-
-    try:
-        text = str(from_bytes(path.read_bytes()).best() or "")
-    except OSError as error:
-        raise UsageError(f"Cannot read the task ids in {path}: {error.strerror}.") from None
+    text = read_text(path)
     lines = (re.sub(r"(^|\s)#.*", "", line) for line in text.splitlines())
     table = csv.reader((re.sub(r"[;\t]", ",", line) for line in lines), skipinitialspace=True)
     rows = [[cell.strip().strip("'") for cell in row] for row in table if "".join(row).strip()]

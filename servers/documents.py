@@ -15,9 +15,9 @@ class Documents:
         self._job = job
 
     def inspect(self, ask: Inspect, events: Sequence[Event]) -> Read:
-        texts = self._texts()
+        texts = self._texts(bool(self._job.priors_file and ask.field))
         if not ask.field:
-            whole = "\n\n".join(f"# {name}\n{texts[name]}" for name in texts if name != "priors")
+            whole = "\n\n".join(f"# {name}\n{texts[name]}" for name in texts)
             result = page(whole, ask.offset, "no field")
         elif ask.field in texts:
             result = page(texts[ask.field], ask.offset, f'field="{ask.field}"')
@@ -25,13 +25,13 @@ class Documents:
             raise Refusal(f"There is no such field. There are: {', '.join(texts)}.")
         return Read(arguments=ask.model_dump(exclude_defaults=True), result=result)
 
-    def _texts(self) -> dict[str, str]:
+    def _texts(self, with_priors: bool) -> dict[str, str]:
         brief = self._job.brief
         texts = {
             "proposal": brief.request,
             "summary": brief.summary,
             "checklist": render("core/briefs/checklist.md", brief=brief).text,
             "history": brief.history,
-            "priors": "\n".join(map(json.dumps, self._job.task.priors)) if brief.priors else "",
+            "priors": "\n".join(map(json.dumps, self._job.task.priors)) if with_priors else "",
         }
         return {name: text for name, text in texts.items() if text}

@@ -39,8 +39,9 @@ def accept_sheet(brief: Brief, spec: str, final: bool) -> str:
 
 
 def _pairs(spec: str, ids: set[str]) -> list[tuple[str, object]]:
-    """From a JSON object, perhaps wrapped in another, or else from lines such as `Q1: B`."""
-    if (pairs := json_object(spec)) is None:
+    """From a JSON object, perhaps within prose, or else from lines such as `Q1: B`."""
+    braced = spec[spec.find("{") : spec.rfind("}") + 1]
+    if (pairs := json_object(braced) or json_object(spec)) is None:
         return [(name, value) for name, value in _LINE.findall(spec) if name.casefold() in ids]
     return pairs
 
@@ -56,4 +57,10 @@ def _letter(item: Item, value: object) -> str | None:
         if option.casefold() == text.casefold():
             return letter
     found = None if _ONE_OF_TWO.fullmatch(text) else _LETTER.fullmatch(text)
-    return found[1].upper() if found and found[1].upper() in item.lettered else None
+    if not found or (letter := found[1].upper()) not in item.lettered:
+        return None
+    others = {option.casefold() for other, option in item.lettered.items() if other != letter}
+    contradicted = text[found.end(1) :].lstrip(".:) ").casefold() in others or re.search(
+        r"[;,] [A-Z]\)", text
+    )
+    return None if contradicted else letter

@@ -6,6 +6,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 import anyio
@@ -36,7 +37,11 @@ class Supervisor:
         self.argv: tuple[str, ...] = ()
         self.exit_code: int | None = None
         """None if we stopped it."""
-        self._waiting = anyio.CancelScope()
+
+    @cached_property
+    def _waiting(self) -> anyio.CancelScope:
+        """Made on first use, since a supervisor may be built outside an event loop."""
+        return anyio.CancelScope()
 
     def dismiss(self) -> None:
         """The program has nothing more to do. Stop it unless it exits soon."""

@@ -12,6 +12,7 @@ from askfirst.core.prompts import render
 from askfirst.core.tasks import DraftingKey, Item, Person, PreferencesKey, Task
 from askfirst.core.text import bare_words
 from askfirst.servers.personas.simulated import heard, spoken
+from askfirst.servers.tools import Refusal
 
 TEMPLATE = "servers/personas/prompts/choices.md"
 REPLY_TOKENS = {"passive": 40, "moderate": 80, "high": 150}
@@ -29,7 +30,9 @@ class ScriptedChooser:
 
     async def reply(self, question: Question, history: Sequence[Asked]) -> Reply:
         if not (item := item_meant(question, self._checklist)):
-            return Reply(text="None. Please name one question from the checklist.", revealed=())
+            raise Refusal(
+                "This user answers only the checklist: name one as `item`. No question was used."
+            )
         letter = self._key.answers.get(item.id)
         chosen = f"{item.lettered[letter].rstrip('.')}." if letter else "I have no preference."
         remark = f"{chosen} {self._key.reasons.get(item.id, '')}"
@@ -104,7 +107,11 @@ def item_meant(question: Question, checklist: Sequence[Item]) -> Item | None:
                 len(item.question) * (item.question in question.text),
             ),
         )
-    if named := [by_id[word] for word in text.split() if word in by_id and not word.isdigit()]:
+    named = [by_id[word] for word in text.split() if word in by_id and not word.isdigit()]
+    # With options of its own, a question that mentions an item in passing is not about it.
+    if named and (
+        question.options in ((), named[0].options) or text.startswith(named[0].id.casefold())
+    ):
         return named[0]
     alike = [
         item

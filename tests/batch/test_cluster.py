@@ -61,6 +61,7 @@ def results(folder):
     return [(e.task, e.ending, e.spec, e.metrics) for e in stored(folder)]
 
 
+@pytest.mark.timeout(480)
 def test_a_cluster_that_loses_a_node_gives_a_local_runs_results(askfirst, cluster):
     Path("wording.py").write_text("SPEC = 'Keep the orders for 45 days.'")
     line = f"run --suite starter --limit 6 --agent {python_agent(AGENT)} --grace 60"

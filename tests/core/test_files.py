@@ -11,6 +11,12 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding, text):
     assert read_text(tmp_path / "file") == text
 
 
+@pytest.mark.parametrize("text", ["🙂", "ok 👍🏽 ✅ é", "漢字, 🙂🙂🙂!"])
+def test_utf_8_is_never_taken_for_something_else(tmp_path, text):
+    (tmp_path / "file").write_text(text, "utf-8")
+    assert read_text(tmp_path / "file") == text
+
+
 def test_a_file_over_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "file").open("wb") as file:
         file.truncate(LARGEST_FILE + 1)

@@ -66,7 +66,7 @@ async def test_answers_missing_from_a_draft_are_wrong():
     "spec",
     [
         json.dumps(SHEET),
-        f"```json\n{json.dumps({'predictions': SHEET})}\n```",
+        f"Here they are:\n```json\n{json.dumps({'predictions': SHEET})}\n```",
         {"q1": "a", "Q2": "Green", "Q3": "C. Blue", "Q4": "(D)", "Q5": "A"},
         "My answers\n- **Q1**: A\nQ2 = B\n| Q3 | C |\nQ4. D\nQ5: A\n",
     ],
@@ -78,7 +78,7 @@ async def test_a_sheet_is_read_in_the_forms_that_agents_send(spec):
 
 
 async def test_a_faulty_sheet_is_refused_with_the_ids_and_may_be_sent_again():
-    faulty = '{"Q1": "A", "Q1": "B", "Q2": 2, "Q3": "A or C", "Q4": "E", "Q9": "A"}'
+    faulty = '{"Q1": "A", "Q1": "B", "Q2": 2, "Q3": "A or C", "Q4": "A. Plain", "Q9": "A"}'
     async with scripted() as call:
         refusal = await call("submit_spec", spec=faulty)
         assert "Submitted" in await call("submit_spec", spec=SHEET)
@@ -89,6 +89,9 @@ async def test_a_faulty_sheet_is_refused_with_the_ids_and_may_be_sent_again():
 async def test_an_unknown_item_costs_no_question_and_the_documents_hold_no_key():
     async with scripted() as call:
         assert "REFUSED" in await call("ask_user", question="?", item="Q1,Q2")
+        aside = {"question": "Leaving Q1 aside, how much?", "options": list("abcd")}
+        assert "REFUSED" in await call("ask_user", **aside)
+        assert "REFUSED" in await call("ask_user", question="Q1?", options=list("abcde"))
         assert "Questions left: 2" in await call("ask_user", question="?", item="Q1")
         shown = await call("inspect_data")
     assert "Which colour for the shed?" in shown

@@ -55,4 +55,5 @@ class Columns:
 def softmax(scores: Matrix) -> Matrix:
     # The floor keeps out subnormal numbers, which are very slow to multiply.
     powers: Matrix = np.exp(np.maximum(scores - scores.max(axis=-1, keepdims=True), -30))
-    return powers / powers.sum(axis=-1, keepdims=True, dtype=np.float32)
+    powers /= powers.sum(axis=-1, keepdims=True, dtype=np.float32)
+    return powers
