@@ -1,17 +1,20 @@
 """How far the judges of a panel agree."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import combinations
 
 import numpy as np
 
 from askfirst.reports.records import Agreement
-from askfirst.reports.statistics import TIE
+from askfirst.reports.statistics import TIE, Values
 
 
-def agreement(ratings: Mapping[str, Sequence[float]]) -> Agreement:
-    """Each judge's rating of each episode, NaN where it gave none. Every episode has two."""
+def agreement(ratings: Mapping[str, Values]) -> Agreement | None:
+    """Each judge's rating of each episode, NaN where it gave none. Only episodes with two count."""
     table = np.array(list(ratings.values()))
+    table = table[:, (~np.isnan(table)).sum(axis=0) > 1]
+    if not table.size:
+        return None
     gaps = np.abs([first - second for first, second in combinations(table, 2)])
     gaps = gaps[~np.isnan(gaps)]
     raters = (~np.isnan(table)).sum(axis=0)

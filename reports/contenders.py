@@ -11,10 +11,11 @@ from askfirst.reports.agreement import agreement
 from askfirst.reports.metrics import headline, scale_of
 from askfirst.reports.naming import marks_of, names_of
 from askfirst.reports.pooling import Pool, pools_of
-from askfirst.reports.records import ArmResult, Counts, Estimate
+from askfirst.reports.records import Agreement, ArmResult, Counts, Estimate
 from askfirst.reports.roster import Roster
+from askfirst.reports.sheets import Column
 from askfirst.reports.statistics import Values, estimate
-from askfirst.reports.tally import Column, Tally
+from askfirst.reports.tally import Tally
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +36,8 @@ def contenders_of(folders: Sequence[RunFolder]) -> list[Contender]:
 
 def _contender(pool: Pool, tally: Tally) -> Contender:
     roster, kind, spend = tally.roster, pool.suite.kind, tally.bill.by_role
-    scores = {name: column.by_task(len(roster.ids)) for name, column in tally.metrics.items()}
+    columns = tally.metrics.columns()
+    scores = {name: column.by_place(len(roster.ids)) for name, column in columns.items()}
     foremost = headline(kind, scores)
     result = ArmResult(
         **pool.arm.model_dump(),
@@ -61,24 +63,24 @@ def _contender(pool: Pool, tally: Tally) -> Contender:
             void=tally.statuses["void"],
         ),
         headline=foremost,
-        metrics={name: _metric(name, values, pool, tally) for name, values in scores.items()},
+        metrics={name: _metric(name, column, pool, tally) for name, column in columns.items()},
         splits=_splits(foremost, scores[foremost], pool, roster) if foremost else {},
-        bins={name: _mean(column, roster) for name, column in tally.bins.items()},
+        bins={name: _mean(column, roster) for name, column in tally.bins.columns().items()},
         known=_known(tally),
         diagnosed=len(tally.known),
-        agreement={name: agreement(ratings) for name, ratings in tally.ratings.items()},
+        agreement=_agreements(tally),
         cost_usd=added(spend.values()).cost_usd,
         spend=spend,
     )
     return Contender(result, roster, scores)
 
 
-def _metric(name: str, values: Values, pool: Pool, tally: Tally) -> Estimate:
+def _metric(name: str, column: Column, pool: Pool, tally: Tally) -> Estimate:
     scale = scale_of(name, pool.suite.kind)
-    found = estimate(values, tally.roster.clusters, scale)
+    found = estimate(column.by_place(len(tally.roster.ids)), tally.roster.clusters, scale)
     if not (tally.lost and scale.better):
         return found
-    worst = _mean(tally.metrics[name].padded(tally.lost, scale.worst), tally.roster)
+    worst = _mean(column.padded(tally.lost, scale.worst), tally.roster)
     return found.model_copy(update={"worst_case": worst})
 
 
@@ -96,6 +98,14 @@ def _splits(
     }
 
 
+def _agreements(tally: Tally) -> dict[str, Agreement]:
+    by_metric: dict[str, dict[str, Values]] = {}
+    for judge in tally.judges:
+        for metric, column in tally.ratings[judge].columns().items():
+            by_metric.setdefault(metric, {})[judge] = column.by_place(tally.statuses["scored"])
+    return {metric: found for metric, rated in by_metric.items() if (found := agreement(rated))}
+
+
 def _known(tally: Tally) -> tuple[float, ...]:
     """An agent that has stopped asking goes on knowing what it knew."""
     if not tally.known:
@@ -108,4 +118,4 @@ def _known(tally: Tally) -> tuple[float, ...]:
 
 
 def _mean(column: Column, roster: Roster) -> float:
-    return float(np.nanmean(column.by_task(len(roster.ids))))
+    return float(np.nanmean(column.by_place(len(roster.ids))))

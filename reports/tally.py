@@ -1,44 +1,17 @@
 """Adds up a stream of episodes that belong in one mean, keeping only their numbers."""
 
-from array import array
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from itertools import chain
 from typing import get_args
-
-import numpy as np
 
 from askfirst.core.endings import Status
 from askfirst.core.scores import Bin
 from askfirst.core.summaries import Summary
 from askfirst.reports.bills import Bill
 from askfirst.reports.roster import Roster
-from askfirst.reports.statistics import Values
+from askfirst.reports.sheets import Sheet
 
 BINS: tuple[Bin, ...] = get_args(Bin)
-
-
-class Column:
-    """One figure of many episodes, each with its task's place in the roster."""
-
-    def __init__(self) -> None:
-        self.places = array("q")
-        self.values = array("d")
-
-    def add(self, place: int, value: float) -> None:
-        self.places.append(place)
-        self.values.append(value)
-
-    def by_task(self, tasks: int) -> Values:
-        """Repeats are averaged, so that more of them never pass for more tasks."""
-        counts = np.bincount(self.places, minlength=tasks)
-        return np.bincount(self.places, self.values, tasks) / np.where(counts, counts, np.nan)
-
-    def padded(self, places: list[int], value: float) -> "Column":
-        whole = Column()
-        whole.places.extend(chain(self.places, places))
-        whole.values.extend(chain(self.values, [value] * len(places)))
-        return whole
 
 
 class Tally:
@@ -51,11 +24,11 @@ class Tally:
         self.unsupervised = False
         self.lost: list[int] = []
         """The place of the task of each failed or void episode."""
-        self.metrics: dict[str, Column] = defaultdict(Column)
-        self.bins: dict[Bin, Column] = defaultdict(Column)
+        self.metrics = Sheet()
+        self.bins = Sheet()
         self.known: list[tuple[int, tuple[float, ...]]] = []
-        self.ratings: dict[str, dict[str, array[float]]] = defaultdict(dict)
-        """By metric and judge, for each episode that several judges rated."""
+        self.ratings: dict[str, Sheet] = defaultdict(Sheet)
+        """By judge, where there are several. Each scored episode has a place of its own."""
         self.bill = Bill()
 
     def admits(self, summary: Summary) -> bool:
@@ -77,28 +50,20 @@ class Tally:
         if summary.status in ("failed", "void"):
             self.lost.append(place)
         if summary.metrics is not None:
-            for metric, value in summary.metrics.items():
-                self.metrics[metric].add(place, value)
-            if self.turns and "questions" in summary.metrics:
-                self.metrics["early_stop"].add(place, summary.metrics["questions"] < self.turns)
-            self._add_diagnosis(place, summary)
-            self._add_ratings(summary.by_judge)
+            self._add_scores(place, summary.metrics, summary)
 
-    def _add_diagnosis(self, place: int, summary: Summary) -> None:
-        if items := sum(summary.bins.values()):
-            for name in BINS:
-                self.bins[name].add(place, summary.bins.get(name, 0) / items)
+    def _add_scores(self, place: int, metrics: Mapping[str, float], summary: Summary) -> None:
+        self.metrics.add(place, metrics)
+        if self.turns:
+            self.metrics.add(place, {"early_stop": metrics["questions"] < self.turns})
+        for judge, ratings in summary.by_judge.items():
+            self.ratings[judge].add(self.statuses["scored"] - 1, ratings)
+        if items := sum((bins := summary.bins).values()):
+            self.bins.add(place, {name: bins.get(name, 0) / items for name in BINS})
         if summary.known:
             self.known.append((place, summary.known))
-
-    def _add_ratings(self, by_judge: Mapping[str, Mapping[str, float]]) -> None:
-        for metric in dict.fromkeys(chain(*by_judge.values())):
-            if sum(metric in scores for scores in by_judge.values()) > 1:
-                for judge in self.judges:
-                    rating = by_judge.get(judge, {}).get(metric, np.nan)
-                    self.ratings[metric].setdefault(judge, array("d")).append(rating)
 
 
 def agree(ours: Mapping[str, str], theirs: Mapping[str, str]) -> bool:
     """Whether no prompt has two hashes. An episode records only the prompts that it came to use."""
-    return all(theirs.get(name, hash) == hash for name, hash in ours.items())
+    return ours == theirs or all(theirs.get(name, hash) == hash for name, hash in ours.items())
