@@ -29,7 +29,24 @@ def _split_commas(given: object) -> object:
 Several = Annotated[tuple[T, ...], BeforeValidator(_split_commas)]
 
 
-class Access(Record):
+class ModelOptions(Record):
+    """How models are reached, for every command that calls one."""
+
+    key_env: Several[str] = ()
+    """The variable that holds the key of an openai/NAME@URL server: VARIABLE or MODEL=VARIABLE."""
+    price: Several[str] = ()
+    """A model's price in dollars per million tokens: MODEL=INPUT/OUTPUT."""
+    model_timeout: float = Field(default=600, gt=0)
+    """Seconds to wait for one reply from a model."""
+    max_tokens: int = Field(default=MAX_TOKENS, ge=1)
+    """The most tokens in one reply from a model that is not the agent's, reasoning included."""
+
+    @property
+    def access(self) -> "Access":
+        return Access.model_validate(self.model_dump(include=set(Access.model_fields)))
+
+
+class Access(ModelOptions):
     """How episodes are carried out. None of it changes a result, so a resume may change it."""
 
     model_config = ConfigDict(extra="forbid")
@@ -40,14 +57,6 @@ class Access(Record):
     """Dollars that the whole run may spend on agents, personas and judges, over all resumes."""
     ray: str | None = None
     """Play the episodes on the Ray cluster at this address. Alone, it finds or starts one."""
-    key_env: Several[str] = ()
-    """The variable that holds the key of an openai/NAME@URL server: VARIABLE or MODEL=VARIABLE."""
-    price: Several[str] = ()
-    """A model's price in dollars per million tokens: MODEL=INPUT/OUTPUT."""
-    model_timeout: float = Field(default=600, gt=0)
-    """Seconds to wait for one reply from a model."""
-    max_tokens: int = Field(default=MAX_TOKENS, ge=1)
-    """The most tokens in one reply from a persona or judge, reasoning included."""
     bind: str = "127.0.0.1"
     """Where the MCP server listens, for an agent in a container. The token is still needed."""
     grace: float = Field(default=10, ge=0)

@@ -24,11 +24,17 @@ def _with_ray_address(arguments: list[str]) -> list[str]:
     ]
 
 
+def _default_shown(value: object) -> str | None:
+    if value is None or value is False or value == ():
+        return None
+    return ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
+
+
 def call(name: str, command: Callable[..., int], arguments: list[str]) -> int:
     app = App(
         name=f"askfirst {name}",
         default_command=command,
-        default_parameter=Parameter(negative=()),
+        default_parameter=Parameter(negative=(), show_default=_default_shown),
         help_format="plaintext",
         version_flags=[],
         result_action="return_value",

@@ -17,6 +17,9 @@ from askfirst.reports.results import report
 def command(*, options: Annotated[RunOptions, FLAGS] = RunOptions(), dry_run: bool = False) -> int:
     """Run one episode or a grid. The same command resumes, and so does --out alone.
 
+    Most runs need only --suite and --agent, and perhaps --model, --user-model and --judge:
+    askfirst run --suite starter --agent claudecode --turns 0,5 --limit 3
+
     Args:
         dry_run: Show the prompts, tools, budgets, models and missing set-up. Spend nothing.
     """

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from pydantic import Field
 
-from askfirst.batch.options import MAX_TOKENS, Access, Several, SuiteOptions
+from askfirst.batch.options import ModelOptions, SuiteOptions
 from askfirst.core.tasks import Style
 
 
-class AuditOptions(SuiteOptions):
+class AuditOptions(ModelOptions, SuiteOptions):
     judge: str | None = None
     """The judge to audit: a model, or exact."""
     user_model: str | None = None
@@ -23,15 +23,3 @@ class AuditOptions(SuiteOptions):
     """Point every model at a scripted API on loopback, to check the wiring for free."""
     parallel: int = Field(default=8, ge=1, le=2000)
     """How many calls run at once."""
-    key_env: Several[str] = ()
-    """The variable that holds the key of an openai/NAME@URL server: VARIABLE or MODEL=VARIABLE."""
-    price: Several[str] = ()
-    """A model's price in dollars per million tokens: MODEL=INPUT/OUTPUT."""
-    model_timeout: float = Field(default=600, gt=0)
-    """Seconds to wait for one reply from a model."""
-    max_tokens: int = Field(default=MAX_TOKENS, ge=1)
-    """The most tokens in one reply, reasoning included."""
-
-    @property
-    def access(self) -> Access:
-        return Access.model_validate(self.model_dump(include=set(Access.model_fields)))

@@ -8,7 +8,7 @@ from pydantic import NonNegativeInt
 
 from askfirst.batch import agents, names, setup
 from askfirst.batch.episode import Hooks, play
-from askfirst.batch.options import Access
+from askfirst.batch.options import ModelOptions
 from askfirst.batch.stage import staged
 from askfirst.core.arms import Arm
 from askfirst.core.calls import Call
@@ -25,7 +25,7 @@ ROWS = 100
 log = logging.getLogger(__name__)
 
 
-class InterviewOptions(Access):
+class InterviewOptions(ModelOptions):
     agent: str = "native"
     """Who interviews you: one of our agents, a CLI such as claudecode, or your own."""
     model: str | None = None
@@ -44,8 +44,6 @@ class Interview:
     def __init__(self, request: str, options: InterviewOptions) -> None:
         if not request.strip():
             raise UsageError('Say what you want: askfirst interview "a weekly sales digest".')
-        if options.max_cost is not None or options.ray:
-            raise UsageError("An interview is one episode, here. Leave out --max-cost and --ray.")
         if options.out and (options.out.exists() or not options.out.parent.is_dir()):
             raise UsageError(f"{options.out} exists already, or its folder does not. Name another.")
         self.file: Path | None = None
@@ -55,7 +53,7 @@ class Interview:
         self._arm, self._sorter = _cast(options)
         arms = {self._arm.id: ArmPlan(arm=self._arm, judges=(), repeats={})}
         self._plan = Plan(rehearsal=options.rehearse, arms=arms)
-        setup.require(setup.missing(self._plan, options))
+        setup.require(setup.missing(self._plan, options.access))
         key = RequirementsKey(persona="", requirement="")
         self._task = Task(
             id="interview", brief=Brief(request=request), key=key, rows=_rows(options)
@@ -64,7 +62,7 @@ class Interview:
     async def hold(self) -> Episode:
         await setup.prove_logins(self._plan, say, playing=True)
         say("Answer in your own words. An empty line skips, \\ continues a line, /done finishes.")
-        async with staged(self._options, rehearse=self._options.rehearse) as stage:
+        async with staged(self._options.access, rehearse=self._options.rehearse) as stage:
             hooks = Hooks(lambda _: None, self._on_event, self.calls.append)
             episode = await play(stage, self._task, self._arm, 0, hooks)
             if self._sorter and only(Submitted, self._events):

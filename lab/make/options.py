@@ -5,11 +5,10 @@ from pathlib import Path
 from pydantic import Field
 
 from askfirst.batch.names import Unnamed, check_model
-from askfirst.batch.options import MAX_TOKENS, Access, Several
-from askfirst.core.records import Record
+from askfirst.batch.options import ModelOptions, Several
 
 
-class MakeOptions(Record):
+class MakeOptions(ModelOptions):
     out: Path
     """The suite's folder: a new or empty one, or one that this command made."""
     dry_run: bool = False
@@ -22,18 +21,6 @@ class MakeOptions(Record):
     """How many model calls run at once."""
     max_cost: float | None = Field(default=None, ge=0)
     """Dollars that the folder may cost, over all resumes."""
-    price: Several[str] = ()
-    """A model's price in dollars per million tokens: MODEL=INPUT/OUTPUT."""
-    key_env: Several[str] = ()
-    """The variable that holds the key of an openai/NAME@URL server: VARIABLE or MODEL=VARIABLE."""
-    model_timeout: float = Field(default=600, gt=0)
-    """Seconds to wait for one reply from a model."""
-    max_tokens: int = Field(default=MAX_TOKENS, ge=1)
-    """The most tokens in one reply, reasoning included."""
-
-    @property
-    def access(self) -> Access:
-        return Access(**self.model_dump(include=set(Access.model_fields)))
 
 
 class AreasOptions(MakeOptions):
