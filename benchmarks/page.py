@@ -19,9 +19,16 @@ OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 
 
-def visit(browser: Browser, file: Path) -> dict[str, float]:
-    """Each step's seconds, until its result is painted."""
+def visit(browser: Browser, file: Path) -> dict[str, tuple[float, float]]:
+    """Each step's time until its result is painted, and the CPU time of the page's process."""
     page = browser.new_page(offline=True)
+    tools = page.context.new_cdp_session(page)
+    tools.send("Performance.enable")
+
+    def busy() -> float:
+        metrics = tools.send("Performance.getMetrics")["metrics"]
+        return next(each["value"] for each in metrics if each["name"] == "ProcessTime")
+
     steps = {
         "open": lambda: page.goto(file.as_uri()),
         "list the episodes": lambda: page.click("[data-view=episodes]"),
@@ -29,10 +36,10 @@ def visit(browser: Browser, file: Path) -> dict[str, float]:
     }
     seconds = {}
     for name, step in steps.items():
-        start = time.perf_counter()
+        before, start = busy(), time.perf_counter()
         step()
         page.evaluate(PAINTED)
-        seconds[name] = time.perf_counter() - start
+        seconds[name] = time.perf_counter() - start, busy() - before
     page.close()
     return seconds
 
@@ -51,11 +58,11 @@ def main() -> None:
         print("| report | time | CPU | memory |\n|---|---:|---:|---:|")
         measure("without `--html`", run)
         measure("with `--html`", run, "--html", file)
-        print(f"\n{episodes:,} episodes, {file.stat().st_size / 2**20:.1f} MB. Slowest of 3:")
+        print(f"\n{episodes:,} episodes, {file.stat().st_size / 2**20:.1f} MB. Three visits:")
         browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
         visits = [visit(browser, file) for _ in range(3)]
         for step in visits[0]:
-            print(f"{step}: {max(each[step] for each in visits):.2f} s")
+            print(f"{step}:", ", ".join("{:.1f} s ({:.1f} s CPU)".format(*v[step]) for v in visits))
         browser.close()
 
 

@@ -106,7 +106,7 @@ def by_cost(section: Section, field: Sequence[Contestant]) -> Chart | None:
         return None
     lines = [Line(each.arm.name, each.colour, [_point(section, each, x)]) for each, x in priced]
     ticks = _ticks([0, *(cost for _, cost in priced)])
-    x = Axis("the agent's cost per episode", ticks, "${:g}".format)
+    x = Axis("the agent's cost per episode", ticks, lambda x: f"${x:f}".rstrip("0").rstrip("."))
     unknown = ", ".join(each.arm.name for each, cost in costs if cost is None)
     note = unknown and f"Left out, since the cost is unknown: {unknown}."
     return Chart("Score against cost", x, score_axis(section), lines, note)

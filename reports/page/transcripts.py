@@ -5,9 +5,9 @@ from itertools import groupby
 
 from markupsafe import Markup
 
+from askfirst.core.calls import total_cost
 from askfirst.core.episodes import Episode
 from askfirst.core.records import digest
-from askfirst.core.summaries import added, summarise
 from askfirst.reports.page.listing import Entry
 from askfirst.reports.page.templating import render
 
@@ -53,7 +53,7 @@ def _transcript(episode: Episode) -> Markup:
         scores=scores,
         bins=judging.diagnosis.bins if judging and judging.diagnosis else {},
         spec=_passages(episode.spec, quotes),
-        cost=added(summarise(episode).spend.values()).cost_usd,
+        cost=total_cost(call.cost_usd for call in episode.all_calls) if episode.metered else None,
     )
 
 
