@@ -39,7 +39,7 @@ async def run(brief: Brief, tools: Tools, model: Model) -> None:
         move = moves[0]
         if turn or move != "data":
             situation = {"draft": draft, "memo": memo, "talk": talk, "rows": rows, "left": left}
-            review = await _review(model, brief, moves, situation)
+            review = await _review(model, brief, turn, moves, situation)
             memo, move, rows = review.memo, review.move, None
             tools.note("memo", memo.model_dump_json(indent=1))
         if move == "stop":
@@ -63,7 +63,7 @@ def _allowed(turn: int, left: dict[Move, int]) -> list[Move]:
 
 
 async def _review(
-    model: Model, brief: Brief, moves: list[Move], situation: dict[str, object]
+    model: Model, brief: Brief, turn: int, moves: list[Move], situation: dict[str, object]
 ) -> Review:
     def check(review: Review) -> None:
         if review.move not in moves:
@@ -75,7 +75,7 @@ async def _review(
         memo=Memo(confirmed=[], pending=[], open=[]),
         thought="Rehearsal.",
         move=moves[0],
-        question=f"Rehearsal question {situation['left']}?",
+        question=f"Rehearsal question {turn}?",
     )
     asked = prompt("hybrid", brief, moves=moves, **situation)
     return await model.parse(asked, Review, stand_in=stand_in, check=check)
