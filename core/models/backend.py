@@ -30,6 +30,8 @@ class Request:
 class Completion:
     text: str
     ending: Ending = "finished"
+    cause: str | None = None
+    """The provider's own word for why it blocked the reply."""
     reasoning: str | None = None
     usage: Usage | None = None
     cost_usd: float | None = None

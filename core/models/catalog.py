@@ -131,7 +131,8 @@ def _cost(spec: ModelSpec, name: Name) -> Callable[[Usage | None], float | None]
         return partial(prices.at_given_price, spec.price)
     if name.url or spec.rehearsal_url:
         return lambda _: None
-    return partial(prices.at_list_price, name.provider.seller, name.model)
+    region = _endpoint(spec, name).region
+    return partial(prices.at_list_price, name.provider.seller, name.model, region=region)
 
 
 def _key_variables(spec: ModelSpec, name: Name) -> tuple[str, ...]:

@@ -49,7 +49,9 @@ class Model:
         self._sink: Callable[[Call], None] = lambda _: None
         self._delayed: Delayed = lambda _: None
 
-    def recording(self, role: Role, sink: Callable[[Call], None], delayed: Delayed = lambda _: None) -> "Model":
+    def recording(
+        self, role: Role, sink: Callable[[Call], None], delayed: Delayed = lambda _: None
+    ) -> "Model":
         """The same model, with each answered request, usable or not, handed to `sink`."""
         recorded = copy(self)
         recorded._role, recorded._sink, recorded._delayed = role, sink, delayed
@@ -149,7 +151,8 @@ class Model:
 
 def _defect(completion: Completion, reply: str, max_tokens: int, role: Role) -> str | None:
     if completion.ending == "blocked":
-        return "The provider blocked the reply."
+        cause = f" ({completion.cause})" if completion.cause else ""
+        return f"The provider blocked the reply{cause}."
     if completion.ending == "cut short":
         what = _CUT_SHORT if reply else "Reasoning used up the output limit"
         flag = "--agent-max-tokens" if role == "agent" else "--max-tokens"

@@ -1,6 +1,12 @@
 """What a call cost, in US dollars. An unknown cost is None, never 0."""
 
+import re
+
 from askfirst.core.calls import Usage
+
+# Away from Vertex AI's global endpoint, Claude costs a tenth more from version 4.5 on.
+_REGIONAL_RATE = 1.1
+_PRICED_BY_REGION = re.compile(r"claude-[a-z]+-(4-[5-9]|[5-9])\b")
 
 
 def at_given_price(price: tuple[float, float], usage: Usage | None) -> float | None:
@@ -10,7 +16,9 @@ def at_given_price(price: tuple[float, float], usage: Usage | None) -> float | N
     return (usage.input * price[0] + usage.output * price[1]) / 1e6
 
 
-def at_list_price(seller: str, model: str, usage: Usage | None) -> float | None:
+def at_list_price(
+    seller: str, model: str, usage: Usage | None, region: str = "global"
+) -> float | None:
     """From the table that ships inside genai-prices. Nothing is fetched."""
     if usage is None:
         return None
@@ -22,7 +30,8 @@ def at_list_price(seller: str, model: str, usage: Usage | None) -> float | None:
         cache_read_tokens=usage.cache_read,
         cache_write_tokens=usage.cache_write,
     )
+    rate = _REGIONAL_RATE if region != "global" and _PRICED_BY_REGION.match(model) else 1
     try:
-        return float(genai_prices.calc_price(tokens, model, provider_id=seller).total_price)
+        return rate * float(genai_prices.calc_price(tokens, model, provider_id=seller).total_price)
     except LookupError:
         return None

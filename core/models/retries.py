@@ -80,7 +80,9 @@ class Sender:
                 self.refused |= request.refused
                 return completion, self.pace.now() - started
 
-    async def _back_off(self, error: ProviderError, failures: Counter[str], delayed: Delayed) -> None:
+    async def _back_off(
+        self, error: ProviderError, failures: Counter[str], delayed: Delayed
+    ) -> None:
         said = trouble.describe(error)
         if not trouble.may_pass(error):
             too_high = re.search(r"max_?\w*tokens|completion", said, re.IGNORECASE)

@@ -59,16 +59,22 @@ def refused_feature(error: ProviderError, request: Request) -> Feature | None:
 
 
 def may_pass(error: ProviderError) -> bool:
+    # OpenAI answers 429 to a request that is larger than a whole minute's allowance.
+    if error.status == 429 and "Request too large" in error.text:
+        return False
+    if error.status and (told := error.headers.get("x-should-retry")) in ("true", "false"):
+        return told == "true"
     return error.status is None or error.status in (408, 409, 429, 499) or error.status >= 500
 
 
 def retry_after(error: ProviderError) -> float | None:
     """The seconds that the provider asks us to wait. Google puts them in the body."""
-    header = error.headers.get("retry-after", "").strip()
-    if re.fullmatch(r"\d+(\.\d+)?", header):
-        return float(header)
+    for header, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        if number := re.fullmatch(r"\d+(\.\d+)?", error.headers.get(header, "").strip()):
+            return float(number[0]) / per_second
     with suppress(ValueError, TypeError):
-        return max(0, (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds())
+        date = parsedate_to_datetime(error.headers.get("retry-after", ""))
+        return max(0, (date - datetime.now(UTC)).total_seconds())
     delay = re.search(r'"retryDelay":\s*"(\d+(?:\.\d+)?)s"', error.text)
     return float(delay[1]) if delay else None
 

@@ -20,6 +20,7 @@ _ENDINGS: dict[str | None, Ending] = {
     "abort": "cut short",
     "error": "cut short",
     "content_filter": "blocked",
+    "refusal": "blocked",
 }
 
 
@@ -82,6 +83,7 @@ class ChatCompletions:
             ending="blocked"
             if choice.message.refusal
             else _ENDINGS.get(choice.finish_reason, "finished"),
+            cause="refusal" if choice.message.refusal else choice.finish_reason,
             reasoning=choice.message.thoughts,
             usage=reply.usage.read() if reply.usage else None,
             sent=settings_sent(request, limit_name),

@@ -65,6 +65,7 @@ class Claude:
         return Completion(
             text="".join(block.text for block in blocks if block.type == "text"),
             ending=_ENDINGS.get(message.stop_reason, "cut short"),
+            cause=(message.stop_details and message.stop_details.category) or message.stop_reason,
             reasoning="\n\n".join(block.thinking for block in blocks if block.type == "thinking"),
             usage=_usage(message.usage) if message.usage else None,
             sent=settings_sent(request, "max_tokens"),

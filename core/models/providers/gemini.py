@@ -64,9 +64,11 @@ class Gemini:
         candidate = response.candidates[0] if response.candidates else types.Candidate()
         parts = (candidate.content.parts if candidate.content else None) or []
         blocked = response.prompt_feedback and response.prompt_feedback.block_reason
+        cause = blocked or candidate.finish_reason
         return Completion(
             text="".join(part.text or "" for part in parts if not part.thought),
             ending="blocked" if blocked else _ENDINGS.get(candidate.finish_reason, "blocked"),
+            cause=cause.value if cause else None,
             reasoning="\n\n".join(part.text or "" for part in parts if part.thought),
             usage=_usage(response.usage_metadata),
             sent=settings_sent(request, "max_output_tokens"),

@@ -1,6 +1,7 @@
 """Anthropic's Messages API, and the same through Vertex AI."""
 
 import json
+import re
 
 from askfirst.core.models.rehearsal.scripts import ToolCall
 from askfirst.core.models.rehearsal.wire import (
@@ -35,6 +36,8 @@ def check(request: Received) -> None:
     body = request.body
     if "project" in request.path:
         require(request.bearer, "An access token is required.", 401)
+        dashed = re.search(r"-\d{8}$", request.path["model"])
+        require(not dashed, "On Vertex AI, a model's date comes after an @.", 404)
         version = body["anthropic_version"]
         allow_only(f"{_FIELDS} anthropic_version", body, "the request")
     else:
@@ -117,7 +120,12 @@ def _blocks(content: str | list[Json]) -> list[Json]:
 
 def _check_schema(schema: Json) -> None:
     require(not is_recursive(schema), "A schema cannot be recursive.")
-    for node in subschemas(schema):
+    nodes = list(subschemas(schema))
+    optional = sum(len(n.get("properties", {}).keys() - n.get("required", [])) for n in nodes)
+    require(optional <= 24, "A schema has at most 24 optional properties.")
+    unions = sum("anyOf" in node or isinstance(node.get("type"), list) for node in nodes)
+    require(unions <= 16, "A schema has at most 16 unions.")
+    for node in nodes:
         allow_only(_KEYWORDS, node, "the schema")
         require(node.get("minItems", 0) <= 1, "In a schema, minItems is 0 or 1.")
         require(node.get("format", "date") in _FORMATS.split(), "Unsupported format in the schema.")

@@ -61,6 +61,8 @@ def check(request: Received) -> None:
 
 def tools(request: Received) -> tuple[list[str], int]:
     groups = request.body.get("tools", [])
+    # Here and not in `check`, which streamed requests skip.
+    require(all(any(v != [] for v in g.values()) for g in groups), "A tool cannot be empty.")
     offered = [tool["name"] for group in groups for tool in group.get("functionDeclarations", [])]
     parts = [part for content in request.body["contents"] for part in content["parts"]]
     return offered, sum("functionResponse" in part for part in parts)

@@ -92,7 +92,12 @@ def error(refusal: Refusal) -> Json:
 
 def _check_strict(schema: Json) -> None:
     require(schema.get("type") == "object", "The root of a strict schema must be an object.")
-    for node in subschemas(schema):
+    require(_depth(schema) <= 10, "A schema has at most 10 levels.")
+    nodes = list(subschemas(schema))
+    for keyword, most in (("properties", 5000), ("enum", 1000)):
+        count = sum(len(node.get(keyword, ())) for node in nodes)
+        require(count <= most, f"A schema has at most {most} entries under {keyword}.")
+    for node in nodes:
         allow_only(_KEYWORDS, node, "the schema")
         require(node.keys() & {"type", "anyOf", "$ref"}, "Each part of a schema needs a type.")
         require("$ref" not in node or len(node) == 1, "In a schema, $ref stands alone.")
@@ -103,3 +108,9 @@ def _check_strict(schema: Json) -> None:
             require(closed, "In a strict schema, additionalProperties must be false.")
             complete = set(node.get("required", [])) == set(node.get("properties", {}))
             require(complete, "In a strict schema, every property must be required.")
+
+
+def _depth(node: Json) -> int:
+    inner = [*node.get("properties", {}).values(), *node.get("anyOf", []), node.get("items")]
+    below = max(map(_depth, filter(None, inner)), default=0)
+    return below + (node.get("type") in ("object", "array"))

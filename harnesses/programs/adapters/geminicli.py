@@ -32,12 +32,15 @@ toolName = "*"
 decision = "allow"
 priority = 950
 """
-_SKILL_POLICY = """
+_ALLOW = """
 [[rule]]
-toolName = "activate_skill"
+toolName = "{}"
 decision = "allow"
 priority = 950
 """
+# With no tool at all it sends an empty declaration, which Google can refuse. This one lists what
+# its shell has started, and it has no shell.
+_IDLE_TOOL = "list_background_processes"
 _BUNDLED_SKILLS = ("skill-creator", "antigravity-support")
 _REFUSALS = ("tool_not_registered", "policy_violation", "invalid_tool_params")
 
@@ -84,7 +87,7 @@ def launch(setting: Setting) -> Launch:
     }
     files = {
         config / "settings.json": as_json(_settings(setting)),
-        root / "policy.toml": _POLICY + (_SKILL_POLICY if setting.skills else ""),
+        root / "policy.toml": _policy(setting),
         # It loads the nearest .env above its working folder.
         root / ".env": "",
     }
@@ -95,6 +98,11 @@ def launch(setting: Setting) -> Launch:
         files[config / "GEMINI.md"] = setting.system
     skills = {config / "skills" / skill.name: skill for skill in setting.skills}
     return Launch(tuple(argv), env, files, copies=skills)
+
+
+def _policy(setting: Setting) -> str:
+    own = {"activate_skill": bool(setting.skills), _IDLE_TOOL: not setting.mcp}
+    return _POLICY + "".join(_ALLOW.format(tool) for tool, allowed in own.items() if allowed)
 
 
 def _settings(setting: Setting) -> dict[str, object]:
@@ -129,7 +137,7 @@ def read(event: Event, reading: Reading) -> None:
             reading.text, reading.error = reading.text + text, None
         case {"type": "tool_use", "tool_name": str(name), "tool_id": id}:
             reading.text, reading.error = "", None
-            if not name.startswith(f"mcp_{SERVER}_"):
+            if not name.startswith(f"mcp_{SERVER}_") and name != _IDLE_TOOL:
                 reading.foreign[id] = name
         case {"type": "tool_result", "tool_id": id}:
             if (event.get("error") or {}).get("type") not in _REFUSALS:

@@ -8,6 +8,7 @@ from fake_models import DROPPED, Fault, completion, scripted_model
 
 from askfirst.core.calls import Message, Prompt, Usage
 from askfirst.core.errors import FatalModelError, ModelError
+from askfirst.core.models.prices import at_list_price
 
 pytestmark = pytest.mark.anyio
 
@@ -16,13 +17,13 @@ PARTS = [("system", "Rules"), ("user", "Notes"), ("user", "Question")]
 PROMPT = Prompt(messages=tuple(Message(role=role, content=text) for role, text in PARTS))
 
 
-def claude(ending="end_turn"):
+def claude(ending="end_turn", **more):
     content = [
         {"type": "thinking", "thinking": "Hmm", "signature": "s"},
         {"type": "text", "text": "Hello"},
     ]
     usage = {"input_tokens": 200, "cache_read_input_tokens": 800, "output_tokens": 100}
-    return Fault(200, {"content": content, "stop_reason": ending, "usage": usage})
+    return Fault(200, {"content": content, "stop_reason": ending, "usage": usage, **more})
 
 
 def gpt(ending="stop"):
@@ -108,6 +109,10 @@ async def test_a_bad_key_is_fatal_and_is_not_shown(hosted, name):
         (CLAUDE, claude("max_tokens"), "cut short"),
         (CLAUDE, claude("model_context_window_exceeded"), "cut short"),
         (CLAUDE, claude("refusal"), "blocked"),
+        (CLAUDE, claude("refusal", stop_details={"type": "refusal", "category": "bio"}), "bio"),
+        (CLAUDE, claude("schema_enforcement_failed"), "schema_enforcement_failed"),
+        (GPT, gpt("refusal"), r"blocked the reply \(refusal\)"),
+        (GEMINI, gemini("RECITATION"), r"blocked the reply \(RECITATION\)"),
         (GEMINI, gemini("MAX_TOKENS"), "cut short"),
         (GEMINI, gemini("SAFETY"), "blocked"),
         (GEMINI, Fault(200, {"promptFeedback": {"blockReason": "SAFETY"}}), "blocked"),
@@ -144,3 +149,24 @@ async def test_vertex_without_a_usable_login_says_how_to_log_in(
         with pytest.raises(FatalModelError, match="gcloud auth application-default login"):
             await hosted(fake, name).text("Hi")
     assert fake.requests == []
+
+
+async def test_claude_takes_an_output_limit_that_its_sdk_would_only_stream(hosted):
+    async with scripted_model([claude()]) as fake:
+        assert await hosted(fake, CLAUDE, max_tokens=64000).text("Hi") == "Hello"
+    assert fake.requests[0]["max_tokens"] == 64000
+
+
+@pytest.mark.parametrize(
+    ("model", "rate"),
+    [
+        ("claude-haiku-4-5@20251001", 1.1),
+        ("claude-sonnet-5-5", 1.1),
+        ("claude-sonnet-4@20250514", 1),
+        ("gemini-2.5-pro", 1),
+    ],
+)
+async def test_a_recent_claude_costs_a_tenth_more_in_a_vertex_region(model, rate):
+    usage = Usage(input=1000, output=100)
+    regional = at_list_price("google", model, usage, "europe-west1")
+    assert regional == pytest.approx(rate * at_list_price("google", model, usage))

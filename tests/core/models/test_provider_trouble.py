@@ -25,6 +25,8 @@ def error(status, message, **more):
     [
         Fault(429, headers={"Retry-After": "40"}),
         Fault(503, headers={"Retry-After": "40"}),
+        Fault(429, headers={"Retry-After-Ms": "40000"}),
+        Fault(400, headers={"Retry-After": "40", "X-Should-Retry": "true"}),
         error(429, "Slow down", details=[{"retryDelay": "40s"}]),
     ],
 )
@@ -109,6 +111,20 @@ async def test_a_request_that_is_too_long_fails_alone_and_is_not_repeated():
         with pytest.raises(ModelError, match="lower --max-tokens") as raised:
             await fake.model.text("Hi")
     assert type(raised.value) is ModelError
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        Fault(500, headers={"X-Should-Retry": "false"}),
+        error(429, "Request too large for this model on tokens per min"),
+    ],
+)
+async def test_a_request_that_the_provider_calls_hopeless_is_sent_once(fault):
+    async with scripted_model([fault, "Hello"]) as fake:
+        with pytest.raises(ModelError, match="refused the request"):
+            await fake.model.text("Hi")
+    assert (len(fake.requests), fake.clock.waits) == (1, [])
 
 
 async def test_a_server_that_never_answers_ends_in_advice_to_raise_the_timeout():

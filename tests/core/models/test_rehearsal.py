@@ -1,15 +1,20 @@
+import ast
 import datetime
 import enum
+from functools import reduce
+from importlib import import_module
 from typing import Annotated, Any, Literal
 
 import httpx2
 import pytest
+from cases import ROOT
 from pydantic import BaseModel, Field
 
 from askfirst.core.calls import Message, Prompt
 from askfirst.core.errors import UnreadableReply
 from askfirst.core.models.catalog import Models, ModelSpec
 from askfirst.core.models.rehearsal import rehearsal_api
+from askfirst.core.models.shapes import shape_of
 
 pytestmark = pytest.mark.anyio
 
@@ -154,6 +159,7 @@ async def test_a_sound_request_is_answered_only_with_a_key(post, sent):
     assert (await post(*sent, {"anthropic-version": "2026-10-21"})).status_code in (401, 403)
 
 
+NULLABLE = {"anyOf": [TEXT, {"type": "null"}]}
 CACHED = {"type": "text", "text": "Rules", "cache_control": {"type": "ephemeral"}}
 LOOP = closed(a={"$ref": "#/$defs/A"}) | {"$defs": {"A": closed(a={"$ref": "#/$defs/A"})}}
 
@@ -170,6 +176,11 @@ LOOP = closed(a={"$ref": "#/$defs/A"}) | {"$defs": {"A": closed(a={"$ref": "#/$d
         (claude(closed(a={"type": "array", "items": TEXT, "minItems": 2})), "minItems"),
         (claude(closed(a={"type": "object"})), "additionalProperties"),
         (claude(LOOP), "recursive"),
+        (claude(closed(**{f"a{n}": NULLABLE for n in range(17)})), "16 unions"),
+        (claude(closed(**{f"a{n}": TEXT for n in range(25)}) | {"required": []}), "24 optional"),
+        (gpt(reduce(lambda inner, _: closed(a=inner), range(11), TEXT)), "10 levels"),
+        (gpt(closed(a={"type": "integer", "enum": list(range(1001))})), "1000"),
+        (gemini(tools=[{"functionDeclarations": []}]), "tool cannot be empty"),
         (vertex_claude(anthropic_version=None), "anthropic_version"),
         (vertex_claude(model="claude"), "model"),
         (gpt(model=None), "model"),
@@ -190,3 +201,36 @@ async def test_what_a_real_api_refuses_is_refused(post, sent, named):
     response = await post(*sent)
     assert response.status_code == 400
     assert named in response.json()["error"]["message"]
+
+
+async def test_vertex_knows_no_claude_by_the_dated_name_that_anthropic_uses(post):
+    path, body = vertex_claude()
+    response = await post(path.replace("claude", "claude-haiku-4-5-20251001"), body)
+    assert response.status_code == 404
+
+
+def shapes_in_use():
+    """Each type that is named in a call to `parse`, and the forms that `make` fills in."""
+    for room in ("servers", "judges", "harnesses/native", "lab"):
+        for path in (ROOT / room).rglob("*.py"):
+            names = []
+            for node in ast.walk(ast.parse(path.read_bytes())):
+                match node:
+                    case ast.Call(ast.Attribute(attr="parse"), [_, ast.Name(name)]):
+                        names.append(name)
+                    case ast.ClassDef(name) if path.stem == "forms":
+                        names.append(name)
+            module = ".".join(("askfirst", *path.relative_to(ROOT).with_suffix("").parts))
+            yield from (getattr(import_module(module), name) for name in names)
+
+
+async def test_every_provider_can_enforce_every_shape_that_askfirst_asks_for(post):
+    """A refused schema is given up without a word, so no rehearsed run would show it."""
+    shapes = set(shapes_in_use())
+    assert {"Action", "Alignment", "Answer", "Features"} <= {shape.__name__ for shape in shapes}
+    for shape in shapes:
+        schema = shape_of(shape).enforceable
+        assert schema, shape
+        for request in (claude, gpt, gemini):
+            response = await post(*request(schema))
+            assert response.status_code == 200, (shape, response.text)

@@ -33,6 +33,7 @@ WIRES = {
 }
 OURS = ("ask_user", "inspect_data", "submit_spec")
 CODEX_KEEPS = {"functions.exec", "functions.wait", "functions.send_message_to_user_async"}
+KEPT = {"codex": CODEX_KEEPS, "geminicli": {"list_background_processes"}}
 OFFERED = {
     "claudecode": {f"mcp__bench__{tool}" for tool in OURS},
     "geminicli": {f"mcp_bench_{tool}" for tool in ("ask_stakeholder", *OURS[1:])},
@@ -121,7 +122,7 @@ async def test_a_cli_plans_without_tools_then_is_offered_ours_and_uses_all_three
     assert [type(event) for event in episode.events[-4:]] == [Inspected, Asked, Asked, Submitted]
     assert offered(cli, api.bodies[-1]) == OFFERED[cli]
     planning = [body for body in api.bodies if "Write a plan" in json.dumps(body)]
-    assert planning and all(offered(cli, body) <= CODEX_KEEPS for body in planning)
+    assert planning and all(offered(cli, body) <= KEPT.get(cli, set()) for body in planning)
     assert "This is a rehearsal reply." in episode.trace.calls[1].prompt.text
     assert "a-key-that-must-stay-here" not in str(api.headers)
     assert episode.process.version == ADAPTERS[cli].tested_version
@@ -160,7 +161,7 @@ async def test_a_cli_plays_a_plain_model_with_its_tools_off(cli):
         model = cli_model(ModelSpec(name=f"cli/{cli}", rehearsal_url=api.url))
         assert await model.parse(question, list[int], stand_in=[4, 5]) == [4, 5]
     assert json.dumps(question)[1:-1] in json.dumps(api.bodies[-1])
-    assert offered(cli, api.bodies[-1]) <= CODEX_KEEPS
+    assert offered(cli, api.bodies[-1]) <= KEPT.get(cli, set())
 
 
 @pytest.mark.parametrize("name", ["claudecode", "geminicli"])
