@@ -1,5 +1,6 @@
 """`askfirst serve`"""
 
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -43,7 +44,11 @@ def command(
         if http is not None:
             raise UsageError("With --http the configuration is printed when the server starts.")
         return 0
-    run_async(lambda: served.serve(http, _announce))
+    try:
+        run_async(lambda: served.serve(http, _announce))
+    finally:
+        if served.episode and served.episode.status == "unscored":
+            say(f"To score it: askfirst judge {shlex.quote(str(served.request.out))} --unjudged")
     if served.episode is None:
         say("No tool was called, so no episode was stored.")
         return 0

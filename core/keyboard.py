@@ -1,6 +1,8 @@
 """Reading standard input, and talking with a person at the terminal, while an episode goes on."""
 
 import asyncio
+import os
+import signal
 import sys
 import threading
 from concurrent.futures import Future
@@ -15,10 +17,28 @@ def say(text: str) -> None:
 
 
 async def hear(prompt: str) -> str | None:
-    """The next line, or None at the end of the input."""
+    """The next line, or None at the end of the input. At a terminal, a paste is one answer."""
+    if sys.stdin.isatty():
+        return await _edited(prompt)
     print(prompt, end="", file=sys.stderr, flush=True)
     line = await read_line()
     return line.rstrip() if line else None
+
+
+async def _edited(prompt: str) -> str | None:
+    from prompt_toolkit import PromptSession
+    from prompt_toolkit.output import create_output
+
+    session = PromptSession[str](output=create_output(sys.stderr))
+    try:
+        return (await session.prompt_async(prompt, handle_sigint=False)).rstrip()
+    except EOFError:
+        return None
+    except KeyboardInterrupt:
+        # The terminal is raw, so Ctrl-C came as a key. It stops the command as it does elsewhere.
+        os.kill(os.getpid(), signal.SIGINT)
+        await asyncio.Event().wait()
+        raise
 
 
 async def read_line() -> str:

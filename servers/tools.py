@@ -52,7 +52,7 @@ class Ask(Arguments):
     item: str = Field(default="", max_length=200)
     """The id of the checklist item that you are asking about, if the task has a checklist."""
     thought: str = Field(default="", max_length=50_000)
-    """Your reasoning. It is logged, and the user never sees it."""
+    """A note for the log: what you have learnt, and why you ask. The user never sees it."""
 
 
 class Inspect(Arguments):

@@ -20,7 +20,7 @@ QUESTIONS = 5
 SPEC = "\n".join(f"## {name}\n{'A sentence about it. ' * 12}" for name in SECTIONS)
 DIMENSIONS = ("coverage", "precision", "consistency", "insight", "readability")
 FIXED = {
-    "persona": {"reasoning": "By my notes.", "options": ["B"], "remark": "That one suits me."},
+    "persona": {"basis": "By my notes.", "options": ["B"], "remark": "That one suits me."},
     "judge": {name: {"reason": "Good enough.", "score": 4} for name in DIMENSIONS},
 }
 times = []

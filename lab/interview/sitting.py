@@ -61,7 +61,7 @@ class Interview:
 
     async def hold(self) -> Episode:
         await setup.prove_logins(self._plan, say, playing=True)
-        say("Answer in your own words. An empty line skips, \\ continues a line, /done finishes.")
+        say("Answer in your own words. An empty line skips a question, and /done finishes.")
         async with staged(self._options.access, rehearse=self._options.rehearse) as stage:
             hooks = Hooks(lambda _: None, self._on_event, self.calls.append)
             episode = await play(stage, self._task, self._arm, 0, hooks)

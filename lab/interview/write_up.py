@@ -1,5 +1,6 @@
 """The spec as it is handed over: what the person confirmed, apart from what was assumed."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal
 
@@ -36,12 +37,16 @@ async def sort_points(model: Model, request: str, events: Sequence[Event]) -> li
     prompt = render("lab/interview/sort.md", request=request, talk=answered, rows=rows, spec=spec)
     stand_in = Points(points=[Point(text=spec, quote="", basis="assumed")])
     points = (await model.parse(prompt, Points, stand_in=stand_in, check=check)).points
-    return [
-        point
-        if any(quotes(point.quote, source) for source in sources.get(point.basis, []))
-        else point.model_copy(update={"basis": "assumed"})
-        for point in points
-    ]
+    return [_grounded(point, sources.get(point.basis, [])) for point in points]
+
+
+def _grounded(point: Point, sources: Sequence[str]) -> Point:
+    """The whole sentence is kept, so that a reader sees a "not" that the quotation left out."""
+    sentences = [part for source in sources for part in re.split(r"(?<=[.!?])\s+|\n", source)]
+    for passage in (*sentences, *sources):
+        if quotes(point.quote, passage):
+            return point.model_copy(update={"quote": " ".join(passage.split())})
+    return point.model_copy(update={"basis": "assumed"})
 
 
 def write_up(request: str, events: Sequence[Event], points: Sequence[Point] = ()) -> str:
@@ -54,7 +59,7 @@ def write_up(request: str, events: Sequence[Event], points: Sequence[Point] = ()
             answered=_answered(events),
             unanswered=[turn for turn in only(Asked, events) if turn.reply.text == NO_VIEW],
             points=points,
-            spec=submissions[-1].spec if submissions else "",
+            spec=submissions[-1].spec.replace(ENOUGH, "").strip() if submissions else "",
             finished=any(submission.final for submission in submissions),
         ).text
         + "\n"

@@ -41,7 +41,7 @@ class ScriptedChooser:
 
 
 class Choice(BaseModel):
-    reasoning: str
+    basis: str
     options: list[str]
     remark: str
     revealed: list[str] = []
@@ -75,7 +75,7 @@ class SimulatedChooser:
             item=verbatim,
             offered="\n".join(f"{letter}. {option}" for letter, option in offered.items()),
         )
-        stand_in = Choice(reasoning="Rehearsal.", options=list(offered)[:1], remark="That one.")
+        stand_in = Choice(basis="Rehearsal.", options=list(offered)[:1], remark="That one.")
         choice = await self._model.parse(prompt, Choice, stand_in=stand_in, check=check)
         picked = ", ".join(sorted(set(choice.options))) or "None"
         if verbatim and isinstance(self._key, PreferencesKey):

@@ -20,8 +20,6 @@ class HumanPersona:
         listed = "".join(f"\n  {number}. {option}" for number, option in options.items())
         say(f"\nQuestion {len(history) + 1}: {question.text}{listed}")
         line = await hear("> ")
-        while line and line.endswith("\\"):
-            line = f"{line[:-1]}\n{await hear('  ') or ''}"
         if line is None or line.strip() == "/done":
             self._done = True
             return Reply(text=ENOUGH)

@@ -24,7 +24,7 @@ _ASIDES = re.compile(
 
 
 class Answer(BaseModel):
-    reasoning: str
+    basis: str
     support: Literal["supported", "partially_supported", "unsupported"]
     reply: str
     told: list[str] = []
@@ -56,7 +56,7 @@ class SimulatedPersona:
                 reminded = True
                 raise ValueError(f"`reply` has {words} words. Say less: {self._words} at most.")
 
-        stand_in = Answer(reasoning="Rehearsal.", support="unsupported", reply="I have no view.")
+        stand_in = Answer(basis="Rehearsal.", support="unsupported", reply="I have no view.")
         answer = await self._model.parse(prompt, Answer, stand_in=stand_in, check=check)
         told = tuple(fact.id for fact in self._facts if fact.id in answer.told)
         return Reply(

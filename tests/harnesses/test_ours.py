@@ -35,7 +35,7 @@ def spec(text):
 
 
 def profile(name="trait"):
-    alike = {"category": "priorities", "reasoning": "r", "value": "v", "type": "fact"}
+    alike = {"category": "priorities", "basis": "r", "value": "v", "type": "fact"}
     shown = {"confidence": 1, "evidence": [{"kind": "quote", "text": "q"}]}
     return {"attributes": [{"attribute": f"{name}_{n}", **alike, **shown} for n in range(10)]}
 
@@ -87,7 +87,7 @@ class Script:
         cast = {id: table.get(id, "A A A").split()[seat] for id in ids}
         return {
             "votes": [
-                {"id": id, "reasoning": "r", "choice": vote[0], "confident": "?" not in vote}
+                {"id": id, "basis": "r", "choice": vote[0], "confident": "?" not in vote}
                 for id, vote in cast.items()
             ]
         }

@@ -41,7 +41,7 @@ def playing_every_part(diagnosis):
     def reply(body):
         system, last = body["messages"][0]["content"], body["messages"][-1]["content"]
         if system.startswith("You play"):
-            return {"reasoning": "", "support": "supported", "reply": "Green."}
+            return {"basis": "", "support": "supported", "reply": "Green."}
         if system.startswith("Split"):
             units = [unit for unit in UNITS if unit in last]
             return {"units": [{"text": unit, "category": "user_specified"} for unit in units]}

@@ -79,7 +79,7 @@ def persona(say):
         notes, question = re.findall(r"(?m)^- \[\w+\] (.*)", asked), fenced("question", body)
         meant = [note for note in notes if note.split()[0] in question and note[-9:-4] in question]
         text = say(question, meant[0] if meant else None, notes)
-        return {"reasoning": "", "support": "supported", "reply": text, "told": []}
+        return {"basis": "", "support": "supported", "reply": text, "told": []}
 
     return threaded_model(reply)
 

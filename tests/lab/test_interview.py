@@ -1,14 +1,23 @@
 import json
+import os
 from pathlib import Path
 
 import pexpect
 from cases import ASKFIRST
 from fake_models import threaded_model
 
+LONG = "x" * 4500
+
 
 def terminal(*arguments):
     line = [*ASKFIRST[1:], "interview", "A sales digest", *arguments]
-    return pexpect.spawn(ASKFIRST[0], line, timeout=90, encoding="utf-8")
+    return pexpect.spawn(
+        ASKFIRST[0],
+        line,
+        timeout=90,
+        encoding="utf-8",
+        env=os.environ | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"},
+    )
 
 
 def section(text, title):
@@ -51,10 +60,12 @@ def test_ctrl_c_keeps_the_answers_and_an_existing_file_is_not_overwritten():
     Path("SPEC.md").write_text("Mine.")
     with terminal("--agent", "questionnaire") as t:
         t.expect("Question 1")
-        t.sendline("The área managers.")
+        t.expect(">")
+        t.send(f"\x1b[200~The área managers.\r{LONG}\x1b[201~\r")
         t.expect("Question 2")
+        t.expect(">")
         t.sendintr()
         t.expect("SPEC-2.md")
         t.expect(pexpect.EOF)
     assert (t.exitstatus, Path("SPEC.md").read_text()) == (130, "Mine.")
-    assert "The área managers." in section(Path("SPEC-2.md").read_text(), "Confirmed")
+    assert f"The área managers.\n  {LONG}" in section(Path("SPEC-2.md").read_text(), "Confirmed")

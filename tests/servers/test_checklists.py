@@ -40,7 +40,7 @@ def scripted():
 
 
 def choice(options, remark="Fine.", revealed=()):
-    return {"reasoning": "PRIVATE", "options": options, "remark": remark, "revealed": revealed}
+    return {"basis": "PRIVATE", "options": options, "remark": remark, "revealed": revealed}
 
 
 async def test_accuracy_matches_a_case_worked_out_by_hand():

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.anyio
 
 
 def answer(reply):
-    return {"reasoning": "PRIVATE", "support": "supported", "reply": reply, "told": []}
+    return {"basis": "PRIVATE", "support": "supported", "reply": reply, "told": []}
 
 
 @asynccontextmanager

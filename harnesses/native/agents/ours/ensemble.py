@@ -17,7 +17,7 @@ ITEMS_PER_CALL = 80
 
 class Vote(Record):
     id: str
-    reasoning: str
+    basis: str
     choice: str
     confident: bool
 
@@ -87,7 +87,7 @@ def unsettled(tallies: Iterable[Tally]) -> list[Tally]:
 
 async def _vote(brief: Brief, model: Model, items: Sequence[Item], **view: object) -> list[Vote]:
     stand_in = Ballot(
-        votes=[Vote(id=i.id, reasoning="Rehearsal.", choice="A", confident=False) for i in items]
+        votes=[Vote(id=i.id, basis="Rehearsal.", choice="A", confident=False) for i in items]
     )
     asked = prompt("ours/vote", brief, items=items, **view)
     ballot = await model.parse(asked, Ballot, stand_in=stand_in, check=lambda b: _check(items, b))

@@ -29,7 +29,7 @@ class Attribute(Record):
     ]
     attribute: str
     evidence: list[Evidence]
-    reasoning: str
+    basis: str
     value: str
     type: Literal["fact", "soft_preference", "hard_constraint"]
     confidence: float
@@ -46,7 +46,7 @@ _REHEARSED = Profile(
             category="priorities",
             attribute=f"rehearsal_{n}",
             evidence=[Evidence(kind="paraphrase", text="Rehearsal.")],
-            reasoning="Rehearsal.",
+            basis="Rehearsal.",
             value="Rehearsal.",
             type="soft_preference",
             confidence=0.5,
