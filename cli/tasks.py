@@ -24,14 +24,41 @@ def command(*, options: Annotated[SuiteOptions, FLAGS] = SuiteOptions(), json: b
         listed = [{"id": t.id, "request": t.brief.request, **t.tags} for t in suite.tasks]
         print(dumps(listed, indent=1))
         return 0
-    width = max(len(task.id) for task in suite.tasks)
-    for task in suite.tasks:
-        request = " ".join(task.brief.request.split())
-        show(f"{task.id:<{width}}  {request[:77] + '...' if len(request) > 80 else request}")
+    first = suite.tasks[0].brief
+    if first.checklist and all(
+        (task.brief.request, task.brief.checklist) == (first.request, first.checklist)
+        for task in suite.tasks
+    ):
+        _show_checklist(suite)
+    else:
+        _show_requests(suite)
     if suite.groups:
         out.print(_groups(suite))
     show(f"{len(suite.tasks)} tasks" + (f", revision {suite.revision}" if suite.revision else ""))
     return 0
+
+
+def _show_checklist(suite: Suite) -> None:
+    brief = suite.tasks[0].brief
+    show(_shortened(brief.request) + "\n")
+    width = max(len(item.id) for item in brief.checklist)
+    for item in brief.checklist:
+        show(f"{item.id:<{width}}  {item.question}")
+        for letter, option in item.lettered.items():
+            show(f"{'':<{width}}  {letter}. {option}")
+    show()
+    out.print(plain(", ".join(task.id for task in suite.tasks)))
+
+
+def _show_requests(suite: Suite) -> None:
+    width = max(len(task.id) for task in suite.tasks)
+    for task in suite.tasks:
+        show(f"{task.id:<{width}}  {_shortened(task.brief.request)}")
+
+
+def _shortened(request: str) -> str:
+    line = " ".join(request.split())
+    return line[:77] + "..." if len(line) > 80 else line
 
 
 def _groups(suite: Suite) -> Table:

@@ -3,30 +3,18 @@
 import re
 import unicodedata
 
+from askfirst.data.survey.scales import step
+
 _QUOTES = str.maketrans("\u2018\u2019\u201c\u201d\u2013", "''\"\"-")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\u200b\u200e\u200f\ufeff]")
 _NO_VALUE = re.compile(r"nan|#(n/a|nv|div/0!|value!|ref!|name\?|num!|null!)")
 _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}([,. ])\d{3}(\1\d{3})*(?!\d)")
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?(?P<exponent>e[-+]?\d{1,2})?")
 _LEADING = re.compile(r"(?P<under><|under |less than |up to )?[^\w-]*(?P<number>-?\d+([.,]\d+)?)")
-
-_POLES = {
-    **dict.fromkeys(("disagree", "dissatisfied", "unsatisfied", "unlikely", "unimportant"), -1),
-    **dict.fromkeys(("oppose", "poor", "bad", "difficult", "hard", "low", "unhappy"), -1),
-    **dict.fromkeys(("agree", "satisfied", "likely", "important"), 1),
-    **dict.fromkeys(("support", "good", "easy", "high", "happy"), 1),
-}
-_DEGREES = {"slightly ": 1, "somewhat ": 2, "": 3, "very ": 4, "strongly ": 4, "extremely ": 5}
-_STEPS = {
-    **{
-        degree + pole: sign * strength
-        for pole, sign in _POLES.items()
-        for degree, strength in _DEGREES.items()
-    },
-    **dict.fromkeys(("neutral", "neither", "undecided", "fair", "average", "medium"), 0),
-    **{"never": -4, "rarely": -2, "seldom": -2, "occasionally": -1, "sometimes": 0},
-    **{"often": 2, "usually": 3, "very often": 4, "always": 5, "excellent": 5, "terrible": -5},
-}
+_STOCK = re.compile(
+    r"yes|no|true|false|maybe|other|n/?a|not applicable|not sure|unsure|no (opinion|preference)"
+    r"|(i )?(don'?t|do not) know|(i )?prefer not to (say|answer)|(none|all) of (the above|these)"
+)
 
 
 def tidy(cell: str) -> str:
@@ -52,8 +40,13 @@ def meaning(text: str) -> str:
     return folded.removesuffix(".") or folded
 
 
+def is_stock(option: str) -> bool:
+    """Whether any question may offer it."""
+    return bool(_STOCK.fullmatch(option))
+
+
 def on_scale(option: str) -> bool:
-    return _step(option) is not None or bool(re.fullmatch(r"-?\d|10", option))
+    return step(option) is not None or bool(re.fullmatch(r"-?\d|10", option))
 
 
 def place(option: str) -> tuple[int, float, str]:
@@ -64,10 +57,6 @@ def place(option: str) -> tuple[int, float, str]:
     plain = _THOUSANDS.sub(lambda found: found[0].replace(found[1], ""), option)
     if found := _LEADING.match(plain):
         return 0, float(found["number"].replace(",", ".")) - 1e-6 * bool(found["under"]), option
-    if (step := _step(option)) is not None:
-        return 1, step, option
+    if (height := step(option)) is not None:
+        return 1, height, option
     return 2, 0, unicodedata.normalize("NFD", option)
-
-
-def _step(option: str) -> int | None:
-    return 0 if option.startswith("neither ") else _STEPS.get(option)

@@ -10,7 +10,15 @@ from askfirst.data.folds import Answers, priors
 from askfirst.data.selection import Selection, select
 from askfirst.data.survey.cells import meaning, tidy
 from askfirst.data.survey.files import sheet_rows, text_rows
-from askfirst.data.survey.questions import Column, impossible, options, tally, unlikely
+from askfirst.data.survey.questions import (
+    OTHER,
+    Column,
+    fold_write_ins,
+    impossible,
+    options,
+    tally,
+    unlikely,
+)
 from askfirst.data.survey.table import MOST_PEOPLE, MOST_QUESTIONS, Table, read_table, too_many
 
 REQUEST = "I filled in a survey. Work out what I answered."
@@ -62,17 +70,25 @@ def _questions(
         raise UsageError(f"{path} has no people below its header. Add some, or give --header-row.")
     keep, drop = _named(selection.keep_column, table), _named(selection.drop_column, table)
     blanks = {meaning(tidy(blank)) for blank in selection.blank}
-    kept, left_out = {}, []
+    kept, left_out, folded = {}, [], []
     for n, cells in enumerate(zip(*table.rows.values(), strict=True)):
         column = tally(table.headings[n], cells, blanks)
         name = f"Column {n + 1} ({column.heading[:60]})" if column.heading else f"Column {n + 1}"
-        never, doubt = impossible(column), None if n in keep else unlikely(column)
+        doubt = None if n in keep else unlikely(column)
+        if not (n in keep or doubt):
+            column = fold_write_ins(column)
+        never = impossible(column)
         if never and n in keep:
             raise UsageError(f"{name} of {path} cannot be kept: {never}. Leave out --keep-column.")
         if n in drop:
             left_out.append(f"{name} is left out, as --drop-column asks.")
         elif not (never or doubt):
             kept[n] = column
+            if column.write_ins:
+                folded.append(
+                    f"{name}: long answers that only one person gave count as {OTHER!r} "
+                    f"({len(column.write_ins)} in all). --keep-column {n + 1} keeps them as typed."
+                )
         elif column.heading or column.counts:
             cure = "" if never else f" --keep-column {n + 1} makes it a question."
             left_out.append(f"{name} is left out: {doubt or never}.{cure}")
@@ -81,7 +97,7 @@ def _questions(
     if not kept:
         cause = f"{path} has no single-choice question. Check --header-row and --separator."
         raise UsageError("\n  ".join([cause, *left_out[:20]]))
-    warnings += left_out
+    warnings += left_out + folded
     warnings += [
         f"{word.upper()!r} counts as an answer. If it means no opinion, give --blank={word}."
         for word in _PERHAPS_BLANK

@@ -3,19 +3,19 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import takewhile
+from itertools import islice, pairwise, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 from askfirst.core.errors import UsageError
 from askfirst.data.selection import Selection
-from askfirst.data.survey.cells import meaning, tidy
+from askfirst.data.survey.cells import meaning, on_scale, tidy
+from askfirst.data.survey.edges import not_people
 
 MOST_PEOPLE = 100_000
 MOST_QUESTIONS = 2_000
 SPARE = 100
 """Rows and columns beyond those limits that may yet prove to be no people and no questions."""
-_TOTALS = {"total", "totals", "grand total", "sum", "average", "mean", "summe", "gesamt"}
 
 
 class Table(NamedTuple):
@@ -45,7 +45,12 @@ def read_table(
                 "around a cell that holds the separator, or give --separator or --header-row."
             )
         row[:] = (row + [""] * len(headings))[: len(headings)]
-    for number in _not_people(people):
+    if not selection.header_row and (found := _answers_among(headings, people)):
+        raise UsageError(
+            f"{path} seems to have no header: row {top} holds {found[0]!r}, which is also an "
+            "answer below it. Add a row with the questions, or give its number as --header-row."
+        )
+    for number in not_people(people):
         del people[number]
         warnings.append(
             f"Row {number} is left out: it looks like totals or a further header, not a person. "
@@ -92,10 +97,8 @@ def _header(path: Path, rows: dict[int, list[str]]) -> int:
     seen = Counter(cell for row in once for cell in _cells(row))
 
     def is_answers(row: list[str]) -> bool:
-        # Questions may be headed 1, 2, 3, among answers from 1 to 5.
-        numbered = len(row) > 3 and row[-1].isdigit() and len(set(row)) == len(row)
         recurring = sum(seen[cell] > 1 for cell in _cells(row))
-        return not (is_narrow(row) or numbered) and 2 * recurring > _filled(row)
+        return not (is_narrow(row) or _is_numbered(row)) and 2 * recurring > _filled(row)
 
     above = takewhile(lambda number: not is_answers(first[number]), first)
     # The first column goes uncounted, since a column of row numbers often has no heading.
@@ -108,20 +111,22 @@ def _header(path: Path, rows: dict[int, list[str]]) -> int:
     return top
 
 
-def _not_people(rows: dict[int, list[str]]) -> list[int]:
-    """Rows at either end that have nothing in common with the others, or are labelled as totals."""
-    numbers = list(rows)
+def _is_numbered(row: list[str]) -> bool:
+    """Questions may be headed 1, 2, 3, among answers from 1 to 5."""
+    numbers = [int(cell) for cell in row if cell.isdecimal() and len(cell) < 5]
+    rising = all(left < right for left, right in pairwise(numbers))
+    return len(row) > 3 and row[-1].isdigit() and len(set(row)) == len(row) and rising
 
-    def is_odd(number: int) -> bool:
-        cells = _cells(rows[number])
-        others = (row for other, row in rows.items() if other != number)
-        if rows[number][0].casefold().rstrip(":") in _TOTALS:
-            return all(row[0] != rows[number][0] for row in others)
-        return len(rows) >= 12 and not any(
-            meaning(row[column]) == cell for row in others for column, cell in cells
-        )
 
-    return sorted({*takewhile(is_odd, numbers[:2]), *takewhile(is_odd, numbers[:-3:-1])})
+def _answers_among(headings: list[str], people: dict[int, list[str]]) -> list[str]:
+    """The headings that are answers too, if most of those above recurring answers are."""
+    first = list(islice(people.values(), 200))
+    columns = [Counter(map(meaning, filter(None, cells))) for cells in zip(*first, strict=True)]
+    given = Counter(cell for row in first for _, cell in _cells(row))
+    asked = [h for h, c in zip(headings, columns, strict=False) if h and len(c) < c.total()]
+    # Once is not enough, since a second header may repeat a heading.
+    found = [h for h in asked if given[meaning(h)] > (0 if on_scale(meaning(h)) else 1)]
+    return found if 2 * len(found) > len(asked) and not _is_numbered(headings) else []
 
 
 def _cells(row: Sequence[str]) -> list[tuple[int, str]]:

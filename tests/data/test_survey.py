@@ -160,3 +160,128 @@ def test_a_file_that_cannot_be_read_surely_is_refused_with_the_cause(text, optio
 def test_a_damaged_workbook_is_refused():
     with pytest.raises(UsageError, match="cannot be read as a workbook"):
         load(save(CLEAN, "text.xlsx"))
+
+
+def first_item(heading, cell):
+    return tasks(with_column(heading, cell))[0].brief.checklist[0]
+
+
+@pytest.mark.parametrize(
+    ("heading", "said"),
+    [
+        ("More?", ["Jim shouts at me", "More coffee", "none", "None"]),
+        ("Any comments?", ["Jim shouts at me", "none", "none", "no", "no"]),
+    ],
+)
+def test_comments_that_few_wrote_do_not_reach_the_agent(heading, said):
+    suite = load(save(with_column(heading, lambda n: dict(enumerate(said)).get(n, ""))))
+    assert "comments or other free text" in suite.warnings[0]
+    assert suite.tasks == tasks(CLEAN)
+
+
+def test_a_scale_that_few_answered_is_a_question_whatever_its_heading():
+    said = dict(enumerate(SCALE))
+    assert first_item("Comments help", lambda n: said.get(n, "")).options == tuple(SCALE)
+
+
+def test_long_write_ins_of_one_person_become_other():
+    said = {3: "My neighbour Jim drives me", 4: "I sleep at the office", 5: "other"}
+    file = save(with_column("Commute", lambda n: said.get(n, ["Car", "Bike"][n % 2])))
+    suite = load(file)
+    assert suite.tasks[0].brief.checklist[0].options == ("Bike", "Car", "Other")
+    assert [task.key.answers["Q1"] for task in suite.tasks[2:6]] == ["B", "C", "C", "C"]
+    assert "count as 'Other' (2 in all)" in suite.warnings[0]
+    assert said[3] in load(file, keep_column=["1"]).tasks[0].brief.checklist[0].options
+
+
+@pytest.mark.parametrize(
+    ("usual", "rare"),
+    [
+        (["Agree", "Disagree"], "Neither agree nor disagree"),
+        (["Stimme zu", "Teils"], "Stimme überhaupt nicht zu"),
+        (["2", "3"], "1 - would never do it"),
+        (["Yes", "No"], "Prefer not to say"),
+        (["Car", "Bike"], "Car, Bike"),
+    ],
+)
+def test_a_rare_choice_stays_an_option(usual, rare):
+    item = first_item("Which?", lambda n: rare if n == 7 else usual[n % 2])
+    assert set(item.options) == {*usual, rare}
+
+
+@pytest.mark.parametrize("people", [6, 20])
+@pytest.mark.parametrize(
+    ("above", "below"),
+    [
+        ([], [["Mittelwert", "", "2", ""]]),
+        ([], [["Keskiarvo", "3,15", "2,85", "3"], ["", "1.2", "0.8", "1.1"]]),
+        ([["Who?", "Pay?", "Boss?", "Desk?"], [f'{{"ImportId":"Q{n}"}}' for n in range(4)]], []),
+    ],
+)
+def test_means_and_further_headers_are_no_people(people, above, below):
+    header = ["Name", "Pay", "Boss", "Desk"]
+    rows = [[f"p{n}", n % 5 + 1, n % 3 + 1, n % 2 + 1] for n in range(people)]
+    assert tasks([header, *above, *rows, *below]) == tasks([header, *rows])
+
+
+@pytest.mark.parametrize(
+    "person",
+    [["Average", "Good", 1], ["Average", "", 5], ["Don't know"] * 3, ["Weiß nicht"] * 3],
+)
+def test_a_person_with_rare_answers_at_either_end_is_kept(person):
+    header = ["Pay", "Boss", "Desk"]
+    rows = [[["Good", "Poor"][n % 2], ["Good", "Poor"][n % 3 > 0], n % 4 + 1] for n in range(14)]
+    assert len(tasks([header, person, *rows])) == len(tasks([header, *rows, person])) == 15
+
+
+@pytest.mark.parametrize(
+    ("values", "is_question"),
+    [
+        (["01.03.24", "02.03.24"], False),
+        (["3.10.12", "3.11.10"], True),
+        (["Slack;Zoom", "Slack;Teams"], False),
+        (["Slack, Zoom", "Zoom, Teams", "Slack, Teams"], False),
+        (["Yes, often", "Yes, once", "No, often", "No, once"], True),
+    ],
+)
+def test_dates_and_tick_boxes_are_told_from_choices_that_resemble_them(values, is_question):
+    item = first_item("Which?", lambda n: values[n % len(values)])
+    assert (item.question == "Which?") == is_question
+
+
+@pytest.mark.parametrize(
+    "scale",
+    [
+        "Not at all/Slightly/Moderately/Very/Extremely",
+        "Not at all keen/Slightly keen/Moderately keen/Very keen/Extremely keen",
+        "Not at all satisfied/Not very satisfied/Satisfied/Very satisfied/Completely satisfied",
+        "Disagree strongly/Disagree a little/Neutral/Agree a little/Agree strongly",
+        "Very poor/Poor/Fair/Good/Excellent",
+        "Never/Very rarely/Sometimes/Often/Always",
+    ],
+)
+def test_a_five_point_scale_runs_from_low_to_high(scale):
+    points = tuple(scale.split("/"))
+    assert first_item("How?", lambda n: points[n * 2 % 5]).options == points
+
+
+def test_a_file_whose_headings_are_answers_is_refused_unless_the_header_is_named():
+    pairs = ["Agree Neutral", *["Disagree Agree", "Neutral Disagree"] * 2]
+    file = save([f"a{n}", *pair.split()] for n, pair in enumerate(pairs))
+    with pytest.raises(UsageError, match=r"no header: row 1 holds 'Agree'.*--header-row"):
+        load(file)
+    assert len(load(file, header_row=1).tasks) == 4
+
+
+def test_questions_may_be_headed_by_rising_numbers():
+    rows = [[f"p{n}", n % 3 + 1, n % 4 + 1, n % 5 + 1] for n in range(12)]
+    assert len(tasks([["Name", 1, 2, 3], *rows])) == 12
+    with pytest.raises(UsageError, match="no header"):
+        tasks([["p", 3, 1, 2], *rows])
+
+
+def test_the_list_of_tasks_shows_the_checklist_once(askfirst):
+    listed = askfirst(f"tasks --suite {save(CLEAN)}").out
+    assert listed.count("I filled in a survey") == listed.count("Meetings help") == 1
+    assert "Q3  Rating\n    A. 1.5\n    B. 2\n    C. 10\n" in listed
+    assert "person-15\n15 tasks" in listed

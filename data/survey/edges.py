@@ -1,0 +1,84 @@
+"""Which rows at either end of a table are totals or further headers, and not people."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import takewhile
+
+from askfirst.data.survey.cells import is_stock, meaning, on_scale
+
+_TOTALS = {
+    *("total", "totals", "grand total", "sum", "average", "avg", "mean", "median", "count"),
+    *("summe", "gesamt", "mittelwert", "durchschnitt", "anzahl", "moyenne", "promedio"),
+}
+_FIGURE = re.compile(r"[-+]?\d[\d.,]* ?%?")
+_WHOLE = re.compile(r"-?\d+")
+# A person may well answer 3.5.
+_FRACTION = re.compile(r"-?\d+[.,](?!50*$)\d+")
+
+
+def not_people(rows: dict[int, list[str]]) -> list[int]:
+    numbers = list(rows)
+    # Qualtrics ends its headers with a row of these.
+    marked = [n for n in numbers[:3] if any(cell.startswith('{"ImportId"') for cell in rows[n])]
+    headers = [n for n in numbers[:3] if n <= max(marked, default=0)]
+    rest = numbers[len(headers) :]
+
+    def is_odd(number: int) -> bool:
+        others = [rows[n] for n in rest if n != number]
+        return _is_summary(rows[number], others) or _is_foreign(rows[number], others)
+
+    return sorted({*headers, *takewhile(is_odd, rest[:2]), *takewhile(is_odd, rest[:-3:-1])})
+
+
+def _is_summary(row: list[str], others: list[list[str]]) -> bool:
+    """Figures that are labelled as totals, or are fractions where people give whole numbers."""
+    figures = [n for n, cell in enumerate(row) if _FIGURE.fullmatch(cell)]
+    words = [n for n, cell in enumerate(row) if cell and n not in figures]
+    if any(_is_ordinary(row, n, others) for n in words):
+        return False
+    if words and words[0] <= min(figures, default=0) and _is_label(row[words[0]]):
+        return True
+    fractions = sum(
+        _is_whole(n, others) and not _is_ordinary(row, n, others)
+        for n in figures
+        if _FRACTION.fullmatch(row[n])
+    )
+    return fractions > 0 and 2 * fractions >= len(figures)
+
+
+def _is_foreign(row: list[str], others: list[list[str]]) -> bool:
+    """Nothing in common with the others, of whom there are enough to tell."""
+    cells = Counter(filter(None, map(meaning, row)))
+    cell, times = max(cells.items(), key=lambda found: found[1], default=("", 0))
+    # One answer to most questions is a person's way of saying "don't know", in any language.
+    is_uniform = 2 * times > len(row) and cell != "response" and not _FIGURE.fullmatch(cell)
+    return (
+        len(others) > 10
+        and not is_uniform
+        and not any(_is_ordinary(row, n, others) for n, text in enumerate(row) if text)
+    )
+
+
+def _is_label(cell: str) -> bool:
+    return meaning(cell).rstrip(":") in _TOTALS
+
+
+def _is_ordinary(row: list[str], place: int, others: list[list[str]]) -> bool:
+    """Others gave this answer too, or it belongs to the scale that they used."""
+    cell = meaning(row[place])
+    if is_stock(cell) or cell in _column(place, others):
+        return True
+    return on_scale(cell) and any(
+        on_scale(other) and other.isdigit() == cell.isdigit() for other in _column(place, others)
+    )
+
+
+def _is_whole(place: int, others: list[list[str]]) -> bool:
+    """One exception is allowed, which may be a second row of totals."""
+    whole = [bool(_WHOLE.fullmatch(cell)) for cell in _column(place, others)]
+    return whole.count(False) <= 1 < whole.count(True)
+
+
+def _column(place: int, rows: list[list[str]]) -> Iterator[str]:
+    return (meaning(row[place]) for row in rows if row[place])
