@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from askfirst.batch.luggage import pack
 from askfirst.core.arms import Arm
 from askfirst.core.errors import UsageError, unknown
 from askfirst.core.records import digest
@@ -69,6 +70,15 @@ def _program(program: Program, path: str | None) -> Named:
     return Named(program.name, program.takes_model, version or None, path, program=program)
 
 
+def _beside(path: Path) -> str:
+    """The modules that an agent imports from its own folder, where its prompts may be."""
+    try:
+        files = pack(str(path.resolve()))
+    except SyntaxError as error:
+        raise UsageError(f"{error.filename}, line {error.lineno}: {error.msg}.") from None
+    return "".join(repr(files[name][0]) for name in sorted(files) if name != path.name)
+
+
 def _python_file(path: Path) -> Named:
     """The file is checked without being run, so that a dry run runs none of it."""
     try:
@@ -86,4 +96,6 @@ def _python_file(path: Path) -> Named:
             takes = len(node.args.posonlyargs + node.args.args)
             if not takes - len(node.args.defaults) <= 3 <= takes:
                 raise UsageError(f"{path}: `run` must take three arguments: brief, tools, model.")
-    return Named(path.name, True, digest(ast.unparse(tree))[:8], str(path.resolve()))
+    return Named(
+        path.name, True, digest(ast.unparse(tree) + _beside(path))[:8], str(path.resolve())
+    )

@@ -1,11 +1,14 @@
 """Keeps a run within `--max-cost`, without ever cutting off an episode that is partly paid for."""
 
+import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 import anyio
 
 from askfirst.core.ledger import Ledger
+
+log = logging.getLogger(__name__)
 
 
 class CostCap:
@@ -20,6 +23,12 @@ class CostCap:
         self._dearest: dict[str, float] = {}
         self._under_way: list[str] = []
         self._changed = anyio.Event()
+        if limit is not None:
+            ledger.total()
+            if ledger.unpriced:
+                log.warning(
+                    "--max-cost does not count %d earlier calls of unknown cost.", ledger.unpriced
+                )
 
     def learn(self, arm: str, cost: float) -> None:
         self._dearest[arm] = max(cost, self._dearest.get(arm, 0))

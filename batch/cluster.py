@@ -13,7 +13,7 @@ import anyio
 from anyio.abc import TaskGroup
 
 from askfirst.batch.episode import Hooks
-from askfirst.batch.luggage import pack
+from askfirst.batch.luggage import Luggage, pack
 from askfirst.batch.node import News, Node, Order, edition
 from askfirst.batch.options import Access
 from askfirst.batch.pool import Lost, Player
@@ -123,7 +123,7 @@ class Cluster:
             )
             raise Lost
         link = min(links, key=lambda link: len(link.inboxes))
-        files = pack(arm.path, arm.version) if arm.path else {}
+        files = _packed(arm.path, arm.version) if arm.path else {}
         order = Order(next(self._ids), task, arm, repeat, files, edition())
         away = Away(order, link, hooks)
         episode = await away.follow()
@@ -199,3 +199,9 @@ class Away:
                 self._hooks.keep(self._kept)
             if news.halt:
                 self._hooks.halt(f"On the Ray node {self._link.name}: {news.halt}")
+
+
+@cache
+def _packed(agent: str, version: str | None) -> Luggage:
+    """Once for each version, so that editing a file does not change a run that is under way."""
+    return pack(agent)

@@ -4,6 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from askfirst.batch.grid import shard_folder
 from askfirst.batch.options import Access, RunOptions, SuiteOptions, validated
 from askfirst.core.errors import UsageError, unknown
 from askfirst.core.files import read_text
@@ -24,12 +25,18 @@ def expand(options: RunOptions) -> list[RunOptions]:
         settings, own_arms = _read(file)
         shared, arms = shared | settings, own_arms or arms
     flags = options.model_dump(exclude_unset=True, exclude={"preset", "config"})
-    if options.agent and arms:
+    if "turns" in flags and options.preset and not options.config:
+        shared.pop("steps", None)
+    if options.shard and "out" in shared:
+        shared["out"] = shard_folder(shared["out"], options.shard)
+    if options.agent and (arms or options.preset):
         # Naming an agent picks its arms, so that it keeps the model that it is paired with.
+        # One that a preset does not know gets none of the preset's models.
+        unpaired: Table = {"model": ()} if options.preset and not options.config else {}
         arms = [
             arm | {"agent": agent}
             for agent in flags.pop("agent")
-            for arm in [a for a in arms if agent in _agents(shared | a)] or [{}]
+            for arm in [a for a in arms or [{}] if agent in _agents(shared | a)] or [unpaired]
         ]
     return [validated(RunOptions, shared | arm | flags) for arm in arms or [{}]]
 

@@ -1,6 +1,6 @@
 """What a plan is likely to cost, before any of it is run."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import fmean
@@ -10,6 +10,7 @@ from askfirst.batch.agents import program_of
 from askfirst.batch.options import Access
 from askfirst.core.briefing import briefing
 from askfirst.core.calls import Usage, total_cost
+from askfirst.core.endings import COUNTED
 from askfirst.core.episodes import Job
 from askfirst.core.plans import ArmPlan, Plan
 from askfirst.core.store import RunFolder
@@ -42,7 +43,10 @@ class Estimate:
 def estimates(plan: Plan, task: Task, folder: RunFolder, access: Access) -> dict[str, Estimate]:
     to_do = set(plan.slots())
     spent: dict[str, list[Spend]] = defaultdict(list)
+    owed: Counter[str] = Counter()
     for summary in folder.summaries():
+        if summary.slot in to_do and summary.ending in COUNTED:
+            owed[summary.arm] += plan.arms[summary.arm].judges not in summary.scored_by
         if summary.status != "failed":
             to_do.discard(summary.slot)
         if summary.status == "scored":
@@ -56,12 +60,17 @@ def estimates(plan: Plan, task: Task, folder: RunFolder, access: Access) -> dict
         else:
             guesses = list(_guess(arm, task, access))
             calls, cost = sum(n for n, _ in guesses), total_cost(cost for _, cost in guesses)
-        cost = 0.0 if plan.rehearsal else None if cost is None else cost * count
-        found[id] = Estimate(count, round(calls * count), cost, bool(measured))
+        judging = list(_guess(arm, task, access, playing=False)) * owed[id]
+        costs = [None if cost is None else cost * count] * bool(count) + [c for _, c in judging]
+        total = 0.0 if plan.rehearsal else total_cost(costs)
+        calls = calls * count + sum(n for n, _ in judging)
+        found[id] = Estimate(count, round(calls), total, bool(measured))
     return found
 
 
-def _guess(plan: ArmPlan, task: Task, access: Access) -> Iterator[tuple[int, float | None]]:
+def _guess(
+    plan: ArmPlan, task: Task, access: Access, *, playing: bool = True
+) -> Iterator[tuple[int, float | None]]:
     """The calls of one episode and their cost, role by role."""
     arm, kind = plan.arm, task.brief.kind
     brief = len(briefing(Job(task=task, arm=arm).brief).text)
@@ -72,12 +81,12 @@ def _guess(plan: ArmPlan, task: Task, access: Access) -> Iterator[tuple[int, flo
         cost = names.cost_of(model, usage, access) if model else None
         return calls, None if cost is None else calls * cost
 
-    if native := NATIVE.get(arm.agent, {}).get(kind):
-        if native.prompts:
-            yield priced("agent", arm.model, native.calls(arm.budget), brief)
-    elif arm.model or program_of(arm):
+    native = NATIVE.get(arm.agent, {}).get(kind)
+    if playing and native and native.prompts:
+        yield priced("agent", arm.model, native.calls(arm.budget), brief)
+    elif playing and not native and (arm.model or program_of(arm)):
         yield priced("agent", arm.model, arm.turns + 3 + arm.plan_first, brief)
-    if arm.user_model != "scripted" and arm.turns:
+    if playing and arm.user_model != "scripted" and arm.turns:
         models = names.shared_out(arm.user_model)
         costs = total_cost(priced("persona", model, arm.turns, key)[1] for model in models)
         yield arm.turns, None if costs is None else costs / len(models)

@@ -82,9 +82,15 @@ def run_request(parts: list[RunOptions], suite: Suite) -> Request:
         shards = {"shards": ((part, count),)}
         sharded = {id: arm.model_copy(update=shards) for id, arm in plan.arms.items()}
         plan = plan.model_copy(update={"arms": sharded})
-        out = out.with_name(f"{out.name}-shard-{part}-of-{count}")
+        out = shard_folder(out, options.shard)
     unnamed = dict.fromkeys(problem for request in requests for problem in request.unnamed)
     return Request(suite, plan, options.out or out, list(unnamed))
+
+
+def shard_folder(out: Path, shard: str) -> Path:
+    """0/N and N/N are the same part, and so the same folder."""
+    part, count = map(int, shard.split("/"))
+    return out.with_name(f"{out.name}-shard-{part or count}-of-{count}")
 
 
 def _grid(options: RunOptions, suite: Suite) -> Request:
@@ -144,6 +150,8 @@ def arms_of(
     shared["priors"] = shared["priors"] and any(task.priors for task in suite.tasks)
     if not any(task.brief.history for task in suite.tasks):
         shared["history"] = "summary"
+    if options.steps and options.steps < max(options.turns, default=0) + 2:
+        log.warning("--steps %d leaves no room to use all the questions and submit.", options.steps)
     for turns, style, persona in product(options.turns, options.style, personas):
         varied = {
             "suite": suite.name,

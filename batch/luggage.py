@@ -3,7 +3,6 @@
 import os
 import tomllib
 from collections.abc import Iterator
-from functools import cache
 from modulefinder import ModuleFinder
 from pathlib import Path
 
@@ -13,8 +12,7 @@ Luggage = dict[str, tuple[bytes, int]]
 """Each file's content and mode, by its path from the agent's folder."""
 
 
-@cache
-def pack(agent: str, version: str | None) -> Luggage:
+def pack(agent: str) -> Luggage:
     """The agent's file, and what it imports or names in its own folder.
 
     Hidden files stay behind, since that is where keys are kept.

@@ -20,6 +20,8 @@ class Run:
     """A run folder, as plain dictionaries."""
 
     path: Path
+    halt: str | None = None
+    """Why the call that returned this stopped early, such as a bad key or the cost cap."""
 
     def report(self) -> dict[str, Any]:
         """What `askfirst report --json` prints."""
@@ -42,7 +44,7 @@ def run(suite: str | os.PathLike[str] | None = None, *, quiet: bool = False, **o
     folder, tally = runs.run(validated(RunOptions, given), Watcher() if quiet else Progress())
     if not quiet:
         exit_code(tally, "The same call takes up those that failed or were not judged.")
-    return Run(folder.path)
+    return Run(folder.path, tally.halt)
 
 
 def load_run(path: str | os.PathLike[str]) -> Run:

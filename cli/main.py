@@ -3,6 +3,7 @@
 import sys
 from importlib import import_module
 
+from askfirst.core.collector import seldom_collecting
 from askfirst.core.errors import AskfirstError, UsageError, unknown
 
 COMMANDS = {
@@ -27,7 +28,8 @@ def main() -> None:
 
 def exit_code(arguments: list[str]) -> int:
     try:
-        return _dispatch(arguments)
+        with seldom_collecting():
+            return _dispatch(arguments)
     except AskfirstError as error:
         _complain(str(error))
         return 2 if isinstance(error, UsageError) else 1

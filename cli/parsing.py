@@ -8,7 +8,6 @@ from pydantic import ValidationError
 
 from askfirst.batch.options import RunOptions, explain
 from askfirst.cli.terminal import Warnings
-from askfirst.core.collector import seldom_collecting
 from askfirst.core.errors import UsageError
 from askfirst.core.secrets import load_dotenv_file
 
@@ -49,5 +48,4 @@ def call(name: str, command: Callable[..., int], arguments: list[str]) -> int:
         raise UsageError(str(error)) from None
     load_dotenv_file()
     logging.getLogger("askfirst").handlers = [Warnings()]
-    with seldom_collecting():
-        return function(*bound.args, **bound.kwargs) or 0
+    return function(*bound.args, **bound.kwargs) or 0

@@ -47,6 +47,10 @@ def command(
         raise UsageError("--max-drop needs a run to compare with. Add --baseline DIR.")
     runs = [RunFolder(folder) for folder in folders]
     earlier = [RunFolder(folder) for folder in baseline or ()]
+    if {run.path.resolve() for run in runs} & {run.path.resolve() for run in earlier}:
+        say(
+            "Warning: the baseline is this run's own folder. Give each night a new --out.", "yellow"
+        )
     results = report(runs, earlier, read_max_drops(max_drop or ()))
     if html:
         from askfirst.reports.page import write_page

@@ -9,9 +9,7 @@ from askfirst.batch.options import RunOptions
 from askfirst.batch.preview import preview
 from askfirst.cli.parsing import FLAGS
 from askfirst.cli.progress import Progress, exit_code
-from askfirst.cli.tables import print_report
 from askfirst.cli.terminal import say, show
-from askfirst.reports.results import report
 
 
 def command(*, options: Annotated[RunOptions, FLAGS] = RunOptions(), dry_run: bool = False) -> int:
@@ -29,6 +27,10 @@ def command(*, options: Annotated[RunOptions, FLAGS] = RunOptions(), dry_run: bo
             show(f"{text}\n")
         return 0
     folder, tally = runs.run(options, Progress(echo=HUMAN not in options.agent))
+    # Only now, so that numpy and scipy take up no memory while the workers do.
+    from askfirst.cli.tables import print_report
+    from askfirst.reports.results import report
+
     print_report(report([folder]))
     say(f"To see why: askfirst show {shlex.quote(str(folder.path))}")
     return exit_code(tally, "The same command takes up those that failed or were not judged.")

@@ -8,10 +8,8 @@ from contextlib import contextmanager
 @contextmanager
 def seldom_collecting() -> Iterator[None]:
     thresholds = gc.get_threshold()
-    gc.freeze()
-    gc.set_threshold(20_000, 10, 10)
+    gc.set_threshold(10_000, 5, 20)
     try:
         yield
     finally:
         gc.set_threshold(*thresholds)
-        gc.unfreeze()

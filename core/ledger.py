@@ -19,6 +19,8 @@ class Ledger:
         self._file = file
         self._counted_to = 0
         self._total = 0.0
+        self.unpriced = 0
+        """The calls that `total` has had to leave out."""
 
     def add(self, arm: str, call: Call) -> None:
         """Each entry begins on a line of its own, so one that was cut off spoils no other."""
@@ -32,6 +34,7 @@ class Ledger:
         for end, (*_, cost) in self._entries(self._counted_to):
             self._counted_to = end
             self._total += cost or 0
+            self.unpriced += cost is None
         return self._total
 
     def by_arm(self) -> dict[str, dict[Role, Spend]]:

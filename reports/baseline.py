@@ -56,18 +56,31 @@ def checks(
             "Run both on the same tasks."
         )
     checked = {(check.suite, check.arm) for check in found if check.drop}
-    cautions = [
-        Caution(suite=new.suite, text=f"{new.name} was not checked: the baseline has no match.")
-        for new in (arm.result for arm in arms)
-        if (new.suite, new.name) not in checked
-    ] + [
-        Caution(
-            suite=arm.result.suite,
-            text=f"{arm.result.name} and its baseline had different {' and '.join(unlike)}.",
-        )
-        for arm, old in pairs
-        if (unlike := caveats(arm.result, old.result))
-    ]
+    cautions = (
+        [
+            Caution(
+                suite=new.suite,
+                text=f"{new.name} was not checked: it has no match in the baseline, or no score.",
+            )
+            for new in (arm.result for arm in arms)
+            if (new.suite, new.name) not in checked
+        ]
+        + [
+            Caution(
+                suite=old.result.suite, text=f"The baseline's {old.result.name} is not in this run."
+            )
+            for old in earlier
+            if all(old is not matched for _, matched in pairs)
+        ]
+        + [
+            Caution(
+                suite=arm.result.suite,
+                text=f"{arm.result.name} and its baseline had different {' and '.join(unlike)}.",
+            )
+            for arm, old in pairs
+            if (unlike := caveats(arm.result, old.result))
+        ]
+    )
     return tuple(found), tuple(cautions)
 
 

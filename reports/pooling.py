@@ -25,6 +25,8 @@ class Pool:
     judges: tuple[str, ...]
     runs: list[str] = field(default_factory=list)
     slots: Slots = field(default_factory=set)
+    elsewhere: Slots = field(default_factory=set)
+    """Those that its folders leave to other shards."""
     tallies: list[Tally] = field(default_factory=list)
     """One for each set of judges and prompts."""
     unjudged: list[Summary] = field(default_factory=list)
@@ -50,6 +52,9 @@ class Pool:
 
     def close(self, roster: Roster) -> None:
         """The first tally, the largest of the planned judges, takes what no judge has seen."""
+        if len(self.runs) > 1:
+            # A shard whose folder is missing has not been run.
+            self.slots |= self.elsewhere
         self.tallies.sort(key=lambda tally: (tally.judges != self.judges, -tally.statuses.total()))
         self.tallies = self.tallies or [Tally(roster, self.arm.turns, self.judges)]
         while self.unjudged:
@@ -92,8 +97,10 @@ def pools_of(folders: Sequence[RunFolder]) -> list[Pool]:
 
 
 def _pool(arm: ArmPlan, plan: Plan) -> Pool:
-    slots = {(t, n) for t, count in arm.repeats.items() for n in range(count) if arm.has(t, n)}
-    return Pool(arm.arm, plan.suites[arm.arm.suite], plan.rehearsal, arm.judges, slots=slots)
+    whole = {(task, n) for task, count in arm.repeats.items() for n in range(count)}
+    slots = {slot for slot in whole if arm.has(*slot)}
+    suite = plan.suites[arm.arm.suite]
+    return Pool(arm.arm, suite, plan.rehearsal, arm.judges, slots=slots, elsewhere=whole - slots)
 
 
 def _join(pools: list[Pool], new: Pool, folder: RunFolder) -> Pool:
@@ -101,6 +108,7 @@ def _join(pools: list[Pool], new: Pool, folder: RunFolder) -> Pool:
     if pool is new:
         pools.append(new)
     pool.slots |= new.slots
+    pool.elsewhere |= new.elsewhere
     pool.runs.append(str(folder.path))
     return pool
 

@@ -13,9 +13,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import BinaryIO, NoReturn
 
-import uvloop
-
-from askfirst.core.collector import seldom_collecting
 from askfirst.core.errors import FatalModelError, ModelError, UnreadableReply, first_of
 from askfirst.core.models.catalog import Models
 from askfirst.harnesses.agent import Outcome, Ticket
@@ -102,7 +99,7 @@ def _load(agent: str) -> ModuleType:
     return module
 
 
-async def _work(orders: BinaryIO, reports: BinaryIO) -> None:
+async def work(orders: BinaryIO, reports: BinaryIO) -> None:
     loop = asyncio.get_running_loop()
 
     def listen() -> None:
@@ -118,12 +115,3 @@ async def _work(orders: BinaryIO, reports: BinaryIO) -> None:
         reports.write(b"ready\n")
         reports.flush()
         await asyncio.Event().wait()
-
-
-if __name__ == "__main__":
-    # Agents print and read as they like, so the pipes move off the standard streams.
-    pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    with seldom_collecting():
-        uvloop.run(_work(*pipes))

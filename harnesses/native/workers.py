@@ -134,7 +134,7 @@ class Workers:
         idle.append(worker)
 
     async def _start(self, *, shared: bool) -> Worker:
-        command = [sys.executable, "-P", "-m", "askfirst.harnesses.native.worker"]
+        command = [sys.executable, "-P", "-m", "askfirst.harnesses.native"]
         process = await anyio.open_process(command, stderr=None, start_new_session=True)
         worker = Worker(process, shared=shared)
         self._listeners.start_soon(worker.listen)

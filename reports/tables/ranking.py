@@ -77,7 +77,7 @@ def against_baseline(section: Section) -> list[Table]:
         "A regression is a drop that is over the limit and whose 95% interval is above 0.",
         "This many tasks would flag a true drop of the size under 'can detect' four times in five."
         if any(check.detectable for check in checks)
-        else "The tasks' changes show no noise: two or more tasks can detect any even drop.",
+        else "What drop can be detected is unknown: too few tasks, or none whose change differs.",
         labels=2,
     )
     return overview + [table for check in checks for table in _worse(section, check)]

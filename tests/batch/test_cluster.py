@@ -115,7 +115,7 @@ def test_an_agent_file_travels_with_what_it_names_and_without_hidden_files():
     for name in ("agent.py", "wording.py", "unrelated.py", ".env"):
         Path(name).write_text("import json, wording")
     Path("mine.toml").write_text('command = ["{python}", "{here}/agent.py", "--keys", ".env"]')
-    assert set(pack(str(Path("mine.toml").resolve()), None)) == {
+    assert set(pack(str(Path("mine.toml").resolve()))) == {
         "mine.toml",
         "agent.py",
         "wording.py",

@@ -73,6 +73,19 @@ def test_shards_cover_a_run_once_whether_counted_from_0_or_1(askfirst, first):
     assert len(slots) == len(set(slots)) == 10
 
 
+def test_a_missing_shard_counts_as_not_run(askfirst):
+    for part in (0, 1):
+        askfirst(f"run --suite starter --limit 1 --agent silent --repeats 3 --shard {part}/3")
+    done = askfirst("report runs/starter-shard-1-of-3 runs/starter-shard-3-of-3 --json")
+    counts = done.json["arms"][0]["episodes"]
+    assert (done.code, counts["scored"], counts["planned"]) == (1, 2, 3)
+
+
+def test_an_agent_that_a_preset_does_not_know_gets_none_of_its_models():
+    ours, theirs = config.expand(RunOptions(preset="areas-paper", agent=("hybrid", "claudecode")))
+    assert (len(ours.model), theirs.model) == (3, ())
+
+
 def test_the_python_surface_works_inside_a_running_loop(askfirst):
     async def notebook():
         return api.run(suite="starter", agent=["questionnaire"], limit=2, turns=3, out="run")

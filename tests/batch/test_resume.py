@@ -118,3 +118,21 @@ def test_judging_again_reports_the_newest_keeps_the_old_and_survives_a_resume(as
     assert [judging.judges for judging in stored()[0].judgings] == [("exact",), (fake.name,)]
     (arm,) = askfirst("report run --json").json["arms"]
     assert (arm["metrics"]["f1"]["mean"], arm["cost_usd"]) == (0, None)
+
+
+def test_a_judge_tried_on_one_task_is_not_paid_for_the_others_nor_twice(askfirst):
+    askfirst(f"run {TWO} --agent silent --out run")
+    with threaded_model(judge_reply) as fake:
+        askfirst(f"judge run --judge {fake.name} --task bakery-orders")
+        askfirst("run --out run")
+        assert len(fake.requests) == 2
+        askfirst(f"judge run --judge {fake.name}")
+    assert len(fake.requests) == 4
+
+
+def test_a_changed_module_beside_an_agent_is_a_changed_agent(askfirst):
+    line = f"run {BAKERY} --agent {python_agent('import wording')} --out run"
+    Path("wording.py").write_text("PROMPT = 'one'")
+    askfirst(line)
+    Path("wording.py").write_text("PROMPT = 'two'")
+    assert "mine.py has changed" in askfirst(line).err
