@@ -99,7 +99,7 @@ def _says(text: str, phrase: str) -> bool:
 
 
 def _occurs(value: str, text: str) -> bool:
-    """As a whole, so that 45 is not found in 450 or 45.7. Some scripts put no spaces between words."""
+    """As a whole: 45 is not in 450 or 45.7. Some scripts put no spaces between words."""
     edge = "[A-Za-z0-9]"
     inside = f"(?!(?<={edge}){edge}|(?<=[0-9])[.][0-9]|(?<=[0-9][.])[0-9])"
     return value in text and bool(re.search(f"{inside}{re.escape(value)}{inside}", text))
