@@ -6,8 +6,9 @@ BIN := .venv/bin
 demo: .venv/.ready
 	$(BIN)/askfirst demo
 
+# ALL=1 adds the slow tests: the real CLIs, Ray, Chromium, kills and the shell scripts.
 test: lint
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal $(if $(ALL),,-m "not slow")
 
 lint: .venv/.ready-dev
 	$(BIN)/ruff check .

@@ -14,6 +14,8 @@ from cases import ASKFIRST, BAKERY, ROOT, python_agent, stored
 
 from askfirst.batch.luggage import pack
 
+pytestmark = pytest.mark.slow
+
 # On the doomed node the first episode hangs after submitting, and the second before.
 AGENT = """
 from wording import SPEC

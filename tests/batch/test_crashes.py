@@ -10,6 +10,8 @@ import pytest
 from cases import ASKFIRST, BAKERY, ROOT, stored
 from fake_models import threaded_model
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_run_killed_at_random_moments_ends_as_a_clean_one_does(tmp_path):
     figures = runpy.run_path(str(ROOT / "benchmarks/kills.py"))["trial"](tmp_path, kills=3, seed=1)

@@ -9,6 +9,8 @@ from cases import BAKERY, ROOT, stored
 
 from askfirst.core.store import RunFolder
 
+pytestmark = pytest.mark.slow
+
 BIN = Path(sys.executable).parent
 
 

@@ -1,8 +1,11 @@
 import subprocess
 import sys
 
+import pytest
 from cases import ROOT
 from surveys import save, two_camps
+
+pytestmark = pytest.mark.slow
 
 
 def run(*arguments):

@@ -14,6 +14,8 @@ from askfirst.core.store import RunFolder
 from askfirst.reports.page import transcripts, write_page
 from askfirst.reports.results import report
 
+pytestmark = pytest.mark.slow
+
 OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 MARKUP = "</script><!--<script>\"'><img src=x onerror=document.title=1> &amp; ?#% 名"
 

@@ -16,7 +16,7 @@ from askfirst.core.tasks import Brief, Task
 from askfirst.harnesses.programs.launch import Launch
 from askfirst.harnesses.programs.supervisor import STDERR_KEPT, STDOUT_KEPT, Supervisor
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 
 # A daemon that ignores SIGTERM, in a session of its own, whose parent is gone.
 DAEMON = """

@@ -23,7 +23,7 @@ from askfirst.core.tasks import Brief, Task
 from askfirst.harnesses.programs.as_model import cli_model
 from askfirst.harnesses.programs.catalog import ADAPTERS, load_program, tool_use
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 
 WIRES = {
     "claudecode": anthropic_messages,
