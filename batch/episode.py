@@ -58,6 +58,7 @@ class Sitting:
         self.trace = Trace(on_call=hooks.on_call, price=stage.price(job.arm.model))
         self.referee = Referee(job, stage.persona(job, self.trace), self._on_event)
         self.trace.on_delay = self.referee.excuse
+        self._briefing = briefing(self.referee.brief)
         self._job = job
         self._hooks = hooks
         self._rehearsal = stage.rehearsal_url is not None
@@ -116,7 +117,7 @@ class Sitting:
             stop=referee.stop or outcome.stop,
             planning=trace.planning,
         )
-        prompts = [briefing(referee.brief), *(call.prompt for call in trace.calls)]
+        prompts = [self._briefing, *(call.prompt for call in trace.calls)]
         return Episode(
             task=job.task.id,
             arm=job.arm,

@@ -45,7 +45,9 @@ def watched(command):
                     sys.exit(Path("output.txt").read_text())
                 return time.monotonic() - began, peak / 1e6
             with suppress(psutil.Error):
-                family = [process, *process.children(recursive=True)]
+                # Between fork and exec, a child only mirrors its parent's memory.
+                children = process.children(recursive=True)
+                family = [process, *(c for c in children if c.cmdline() != process.cmdline())]
                 peak = max(peak, sum(member.memory_info().rss for member in family))
 
 
@@ -100,14 +102,13 @@ def instant():
 
 
 def slow():
+    """Inspect is limited by the CPU here, as above, and so is not run again."""
     with model(0.2) as url:
         for at_once in (40, 200):
             ideal = 400 / at_once * CALLS * 0.2
-            us, them = (harness(url, 400, at_once).seconds for harness in (ours, theirs))
-            yield (
-                f"400 episodes, 200 ms a call, {at_once} at once",
-                (f"{us:.1f} s, {us / ideal:.2f}x the calls alone; Inspect {them / ideal:.2f}x"),
-            )
+            us = ours(url, 400, at_once).seconds
+            measure = f"400 episodes, 200 ms a call, {at_once} at once"
+            yield measure, f"{us:.1f} s, {us / ideal:.2f}x the calls alone"
 
 
 def help():

@@ -91,6 +91,8 @@ class SimulatedChooser:
 
 def item_meant(question: Question, checklist: Sequence[Item]) -> Item | None:
     """The one item that a question names, quotes or copies the options of. Of many, the first."""
+    if not checklist:
+        return None
     by_id = {item.id.casefold(): item for item in checklist}
     if question.item:
         return by_id.get(question.item.casefold())
