@@ -176,7 +176,6 @@ def request(
     record = SuiteRecord(
         source=source if source in SUITES else str(Path(source).expanduser().resolve()),
         kind=suite.kind,
-        layout=str(options.layout.resolve()) if options.layout else None,
         reading=_reading(options),
         revision=suite.revision,
         tags={task.id: task.tags for task in suite.tasks},

@@ -37,7 +37,7 @@ def cost_of(model: str, usage: Usage, access: Access) -> float | None:
     if given := prices(access).get(model):
         return at_given_price(given, usage)
     name = model.rpartition("/")[2]
-    sellers = [] if "@" in model else [p.seller for p in PROVIDERS if name.startswith(p.families)]
+    sellers = [] if "://" in model else [p.seller for p in PROVIDERS if name.startswith(p.families)]
     return at_list_price(sellers[0], name, usage) if sellers else None
 
 

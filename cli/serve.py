@@ -31,8 +31,8 @@ def command(
         configure: Print what to paste into a client so that it starts this server, and exit.
         dotenv: A file of keys, for when a host starts this server in another folder.
     """
-    if http is not None and not 0 <= http < 2**16:
-        raise UsageError(f"--http takes a port from 0 to 65535, not {http}.")
+    if dotenv and not dotenv.is_file():
+        raise UsageError(f"--dotenv {dotenv} is no file. Check the path.")
     if dotenv:
         load_dotenv_file(dotenv)
     served = Served(serve_request(options), options, Progress())

@@ -32,7 +32,7 @@ def command(*, options: Annotated[SuiteOptions, FLAGS] = SuiteOptions(), json: b
         _show_checklist(suite)
     else:
         _show_requests(suite)
-    if suite.groups:
+    if any(group.published for group in suite.groups):
         out.print(_groups(suite))
     show(f"{len(suite.tasks)} tasks" + (f", revision {suite.revision}" if suite.revision else ""))
     return 0

@@ -29,7 +29,7 @@ def load_dotenv_file(path: Path = Path(".env")) -> None:
     try:
         raw = path.read_bytes()
     except OSError as error:
-        raise UsageError(f"Cannot read .env: {error.strerror}. Check its permissions.") from error
+        raise UsageError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
     # Notepad may write a byte-order mark, and PowerShell writes UTF-16.
     text = raw.decode(json.detect_encoding(raw), errors="replace")
     for name, value in dotenv_values(stream=io.StringIO(text, newline=None)).items():

@@ -11,6 +11,7 @@ from platformdirs import user_cache_path
 from pydantic import Field, ValidationError
 
 from askfirst.core.errors import SetupError
+from askfirst.core.files import write_atomically
 from askfirst.core.records import Record
 
 WORKERS = 4
@@ -164,10 +165,7 @@ class Hub:
             ) from error
 
     def _keep(self, pin: Pin) -> None:
-        self._folder.mkdir(parents=True, exist_ok=True)
-        draft = self._folder / f"pin.{os.getpid()}.tmp"
-        draft.write_text(pin.model_dump_json(), encoding="utf-8")
-        draft.replace(self._folder / "pin.json")
+        write_atomically(self._folder / "pin.json", pin.model_dump_json())
         self._pin = pin
 
 

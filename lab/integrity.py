@@ -59,7 +59,7 @@ def _overruns(episode: Episode, task: Task) -> Iterator[str]:
         yield "Something was accepted after the final submission."
     if episode.ending == "submitted" and not any(event.final for event in submissions):
         yield "It is marked as submitted, but has no final submission."
-    if episode.ending == "stopped" and not events:
+    if episode.ending == "stopped" and not events and not arm.plan_first:
         yield "It counts, but the agent never connected."
 
 

@@ -17,7 +17,7 @@ def _listed(value: object) -> object:
     if isinstance(value, str):
         try:
             value = json.loads(value)
-        except ValueError:
+        except (ValueError, RecursionError):
             raise ValueError('should be a list, such as ["first", "second"]') from None
     return value
 

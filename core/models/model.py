@@ -19,6 +19,7 @@ T = TypeVar("T")
 
 TRIES = 3
 _CUT_SHORT = "The reply was cut short"
+_ALL_REASONING = "Reasoning used up the output limit"
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ class Model:
             finally:
                 self._sink(call.model_copy(update={"problem": problem}))
         failure = ModelError if call.problem else UnreadableReply
-        if call.problem and call.problem.startswith(_CUT_SHORT):
+        if call.problem and call.problem.startswith((_CUT_SHORT, _ALL_REASONING)):
             failure = OutOfRoom
         cure = " In a rehearsal, pass a stand_in that fits." if self._settings.rehearsal else ""
         raise failure(f"{self.name} gave no usable reply in {TRIES} tries. {problem}{cure}")
@@ -154,7 +155,7 @@ def _defect(completion: Completion, reply: str, max_tokens: int, role: Role) -> 
         cause = f" ({completion.cause})" if completion.cause else ""
         return f"The provider blocked the reply{cause}."
     if completion.ending == "cut short":
-        what = _CUT_SHORT if reply else "Reasoning used up the output limit"
+        what = _CUT_SHORT if reply else _ALL_REASONING
         flag = "--agent-max-tokens" if role == "agent" else "--max-tokens"
         return f"{what}. Raise {flag} (now {max_tokens}), or the server's context size."
     return None if reply else "The reply was empty."

@@ -86,7 +86,9 @@ class Sender:
         said = trouble.describe(error)
         if not trouble.may_pass(error):
             too_high = re.search(r"max_?\w*tokens|completion", said, re.IGNORECASE)
-            cure = " Try a lower --max-tokens." if too_high else ""
+            cure = (
+                " Try a lower --max-tokens (for an agent, --agent-max-tokens)." if too_high else ""
+            )
             failure = OutOfRoom if _TOO_LONG.search(said) else ModelError
             raise failure(f"{self.name} refused the request: {said}.{cure}") from None
         kind = "rate limit" if error.status == 429 else "failure"

@@ -56,13 +56,9 @@ def sheet_rows(path: Path, selection: Selection) -> Rows:
 
 def _text(path: Path, given: str | None, warnings: list[str]) -> str:
     content = path.read_bytes()
+    whole = len(content) + 1
     encoding = (
-        given
-        or (
-            chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)[
-                "encoding"
-            ]
-        )
+        given or chardet.detect(content, max_bytes=whole, include_encodings=ENCODINGS)["encoding"]
     )
     try:
         text = content.decode(encoding or "utf-8").removeprefix("\ufeff")

@@ -93,7 +93,9 @@ class ProgramAgent:
             {name: masked(it) if isinstance(it, str) else it for name, it in run.outcome}
         )
         cost = 0.0 if self.rehearsal_url else run.cost_usd
-        trace.metered &= cost is not None
+        trace.metered &= cost is not None or bool(
+            trace.price and reading.totalled and reading.total
+        )
         trace.record(
             Call(
                 role="agent",

@@ -78,7 +78,7 @@ async def test_an_empty_blocked_or_cut_reply_is_recorded_retried_and_named(reply
     async with scripted_model([reply]) as fake:
         with pytest.raises(ModelError, match=cause) as raised:
             await fake.model.recording("judge", calls.append).parse("Write", Note)
-    assert type(raised.value) is (OutOfRoom if "cut short" in str(raised.value) else ModelError)
+    assert type(raised.value) is (OutOfRoom if "max-tokens" in str(raised.value) else ModelError)
     assert [cause in call.problem for call in calls] == [True] * 3
 
 
