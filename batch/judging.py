@@ -62,7 +62,7 @@ async def judge(
         verdict = await _verdict(name, case, stage, hooks)
         keep(verdicts=(*judging.verdicts, verdict))
 
-    if judging.metrics is not None:
+    if judging.complete:
         keep()
     async with anyio.create_task_group() as panel:
         for name in judges:
@@ -83,7 +83,7 @@ def _taken_up(
     """The judgings that stay as they are, and the one to work on."""
     earlier = episode.judgings
     if earlier and (last := earlier[-1]).judges == judges:
-        unfinished = last.metrics is None
+        unfinished = not last.complete
         if (unfinished and last.templates == templates) or not (unfinished or afresh):
             return earlier[:-1], last
     valid = [past for past in earlier if not afresh and past.templates.items() <= templates.items()]
@@ -107,7 +107,7 @@ async def _verdict(name: str, case: Case, stage: Stage, hooks: Hooks) -> Verdict
 
 def _undiagnosed(episode: Episode, judging: Judging) -> tuple[str, list[Finding]] | None:
     """The first judge who went item by item, and those items, if a diagnosis is still owed."""
-    if judging.diagnosis or judging.metrics is None or episode.arm.agent == SPEC:
+    if judging.diagnosis or not judging.complete or episode.arm.agent == SPEC:
         return None
     for name in judging.judges:
         if hidden := [f for f in judging.scores[name].findings if f.status != "invented"]:

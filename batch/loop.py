@@ -10,7 +10,6 @@ from functools import partial
 from typing import TypeVar
 
 import anyio
-import uvloop
 
 from askfirst.core.errors import first_of
 
@@ -33,7 +32,9 @@ def run_async(main: Callable[[], Awaitable[T]]) -> T:
         return []
 
     with ThreadPoolExecutor(1) as thread, _signals_interrupt():
-        running = thread.submit(uvloop.run, cancellable())
+        running = thread.submit(
+            lambda: anyio.run(cancellable, backend_options={"use_uvloop": True})
+        )
         try:
             wait([running])
         except KeyboardInterrupt:

@@ -17,7 +17,7 @@ from askfirst.batch.options import Access
 from askfirst.batch.stage import Stage, staged
 from askfirst.core.arms import Arm
 from askfirst.core.calls import Call
-from askfirst.core.collector import imports_set_aside
+from askfirst.core.collector import imports_set_aside, seldom_collecting
 from askfirst.core.endings import COUNTED
 from askfirst.core.episodes import Episode
 from askfirst.core.events import Event
@@ -104,6 +104,7 @@ class Pool:
         async with AsyncExitStack() as stack:
             stage = await stack.enter_async_context(staged(access, rehearse=rehearse))
             stack.enter_context(imports_set_aside())
+            stack.enter_context(seldom_collecting(access.parallel))
             player: Player = partial(play, stage)
             if access.ray and self._mode == "play":
                 from askfirst.batch.cluster import on_ray

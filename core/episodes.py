@@ -102,7 +102,7 @@ class Episode(Attempt):
     @property
     def status(self) -> Status:
         if self.ending in COUNTED:
-            return "unscored" if self.metrics is None else "scored"
+            return "scored" if self.judgings and self.judgings[-1].complete else "unscored"
         return "void" if self.ending == "void" else "failed"
 
     @property

@@ -5,8 +5,10 @@ so no text from outside can start a message of its own.
 """
 
 import re
+from collections.abc import MutableMapping
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined, Template, meta
 
@@ -50,7 +52,13 @@ def _parts(template: str) -> list[tuple[str, Template]]:
     return [(role, _JINJA.from_string(text)) for role, text in parts]
 
 
-_JINJA = Environment(
+class _Jinja(Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """We use none of Jinja's, and copying them took longer than filling in a template."""
+        return {}
+
+
+_JINJA = _Jinja(
     loader=FunctionLoader(source), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
 _JINJA.filters["quoted"] = quoted

@@ -90,11 +90,16 @@ class Judging(Record):
         return " ".join(f"Judge {judge}: {error}" for judge, error in latest.items() if error)
 
     @property
+    def complete(self) -> bool:
+        """Whether every judge has given a score."""
+        return self.scores.keys() >= set(self.judges)
+
+    @property
     def metrics(self) -> Metrics | None:
-        """Means over the judges, or None unless every one of them gave a score."""
-        scores = self.scores
-        if any(judge not in scores for judge in self.judges):
+        """Means over the judges, once it is complete."""
+        if not self.complete:
             return None
+        scores = self.scores
         names = dict.fromkeys(name for score in scores.values() for name in score.metrics)
         return {
             name: fmean(s.metrics[name] for s in scores.values() if name in s.metrics)

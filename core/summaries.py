@@ -25,13 +25,15 @@ class Spend(Record):
 UNKNOWN = Spend(input_tokens=None, cached_tokens=None, output_tokens=None, cost_usd=None)
 
 
-def spend_of(call: Call) -> Spend:
+def spend_of(*calls: Call) -> Spend:
+    usages = [call.usage for call in calls if call.usage]
+    known = len(usages) == len(calls)
     return Spend(
-        calls=1,
-        input_tokens=call.usage and call.usage.input,
-        cached_tokens=call.usage and call.usage.cache_read,
-        output_tokens=call.usage and call.usage.output,
-        cost_usd=call.cost_usd,
+        calls=len(calls),
+        input_tokens=sum(usage.input for usage in usages) if known else None,
+        cached_tokens=sum(usage.cache_read for usage in usages) if known else None,
+        output_tokens=sum(usage.output for usage in usages) if known else None,
+        cost_usd=total_cost(call.cost_usd for call in calls),
     )
 
 
@@ -82,7 +84,7 @@ def summarise(episode: Episode) -> Summary:
         metrics=episode.metrics,
         unsupervised=episode.unsupervised,
         judges=newest.judges if newest else (),
-        scored_by=tuple(j.judges for j in episode.judgings if j.metrics is not None),
+        scored_by=tuple(j.judges for j in episode.judgings if j.complete),
         templates=episode.templates,
         judge_templates=newest.templates if newest else {},
         by_judge={judge: score.metrics for judge, score in scores.items()},
@@ -93,10 +95,8 @@ def summarise(episode: Episode) -> Summary:
 
 
 def _by_role(calls: Sequence[Call], metered: bool) -> dict[Role, Spend]:
-    spends = {
-        role: added(spend_of(call) for call in calls if call.role == role)
-        for role in get_args(Role)
-    }
+    by_role = {role: [call for call in calls if call.role == role] for role in get_args(Role)}
+    spends = {role: spend_of(*own) for role, own in by_role.items() if own}
     if not metered:
-        spends["agent"] = added([spends["agent"], UNKNOWN])
-    return {role: spend for role, spend in spends.items() if spend != Spend()}
+        spends["agent"] = UNKNOWN.model_copy(update={"calls": len(by_role["agent"])})
+    return spends

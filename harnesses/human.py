@@ -2,14 +2,13 @@
 
 from pathlib import Path
 
-import httpx2
-
 from askfirst.core.briefing import briefing
 from askfirst.core.errors import UsageError
 from askfirst.core.files import read_text
 from askfirst.core.keyboard import hear, say
 from askfirst.harnesses.agent import Outcome, Ticket, Trace
-from askfirst.harnesses.native.tools import Refused, Tools, connected
+from askfirst.harnesses.native.client import connections
+from askfirst.harnesses.native.tools import Refused, Tools, connect
 
 HELP = """Type a question to ask it; add options as `question | first | second ...`. Or:
   /inspect [WORDS]            see rows, or the task's texts
@@ -22,10 +21,8 @@ HELP = """Type a question to ask it; add options as `question | first | second .
 class Human:
     async def run(self, ticket: Ticket, trace: Trace) -> None:
         trace.unsupervised = True
-        async with (
-            httpx2.AsyncHTTPTransport() as transport,
-            connected(ticket, transport, trace.notes.append) as tools,
-        ):
+        async with connections() as http:
+            tools = await connect(ticket, http, trace.notes.append)
             say(f"\n{briefing(ticket.brief).text}\n\n{HELP}")
             while (line := await hear(f"\n({tools.questions_left} questions left) > ")) != "/quit":
                 if line is None:

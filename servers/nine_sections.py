@@ -19,6 +19,9 @@ _TITLES = {
     "milestones_and_priorities": r"milestones( and)?( priorities)?",
     "constraints": r"constraints",
 }
+_TITLE = re.compile("|".join(f"(?P<{name}>{title})" for name, title in _TITLES.items()))
+_LONGER_TITLE = re.compile("|".join(f"(?P<{s}>{s.replace('_', ' ')} .*)" for s in SECTIONS))
+_NUMBER = re.compile(r"^(section )?(\d+|[ivx]+) ")
 _DECORATED = re.compile(r"\s*(#|\*\*|__|\d+[.)])")
 
 
@@ -57,20 +60,18 @@ def _filled(spec: str) -> set[str | None]:
     for (level, line), section in zip(lines, starts, strict=True):
         if section and (not main or 0 < level <= main):
             current, line = section, line.partition(":")[2]
-        if current and bare_words(line) and not line.startswith("#"):
+        if current and current not in filled and not line.startswith("#") and bare_words(line):
             filled.add(current)
     return filled
 
 
 def _section(title: str, *, loosely: bool) -> str | None:
     """A heading may go on after its name, as in "## Constraints (budget and time)"."""
-    name = re.sub(
-        r"^(section )?(\d+|[ivx]+) ", "", bare_words(title.partition("(")[0] if loosely else title)
-    )
-    rest = r"( .*)?" if title.lstrip().startswith("#") else ""
-    exact = (s for s, pattern in _TITLES.items() if re.fullmatch(pattern, name))
-    longer = (s for s in SECTIONS if re.fullmatch(s.replace("_", " ") + rest, name))
-    return next(exact, None) or next(longer, None)
+    name = _NUMBER.sub("", bare_words(title.partition("(")[0] if loosely else title))
+    found = _TITLE.fullmatch(name)
+    if not found and title.lstrip().startswith("#"):
+        found = _LONGER_TITLE.fullmatch(name)
+    return found.lastgroup if found else None
 
 
 def _heading(name: str) -> str:

@@ -43,7 +43,7 @@ class Referee:
         self._on_event = on_event
         self._rules = RULES[self.brief.kind]
         self._shelf = self._rules.shelf(job)
-        self._turn = anyio.Lock()
+        self._turn = anyio.Lock(fast_acquire=True)
         self._clock_zero = anyio.current_time()
 
     def listed(self, client: str | None) -> None:

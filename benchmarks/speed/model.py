@@ -10,6 +10,7 @@ import sys
 import time
 
 import uvloop
+from pydantic_core import from_json
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 
@@ -44,7 +45,7 @@ async def app(scope, receive, send):
         times.clear()
     else:
         times.append(time.monotonic())
-        body = await Request(scope, receive).json()
+        body = from_json(await Request(scope, receive).body())
         await asyncio.sleep(float(sys.argv[1]))
         said = {"role": "assistant", "content": None, **message(body)}
         reply = {

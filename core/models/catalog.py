@@ -11,6 +11,7 @@ from typing import Self
 import anyio
 
 from askfirst.core.calls import Usage
+from askfirst.core.collector import imports_set_aside
 from askfirst.core.errors import SetupError
 from askfirst.core.models import prices
 from askfirst.core.models.model import Model, Settings
@@ -101,6 +102,7 @@ class Models:
     def _connect(self, endpoint: Endpoint) -> tuple[Connection, Pace]:
         if endpoint not in self._connections:
             connection = connect(endpoint)
+            self._closing.enter_context(imports_set_aside())
             self._closing.push_async_callback(connection.close)
             self._connections[endpoint] = connection, self._new_pace()
         return self._connections[endpoint]

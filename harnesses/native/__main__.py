@@ -2,7 +2,7 @@
 
 import os
 
-import uvloop
+import anyio
 
 from askfirst.core.collector import seldom_collecting
 
@@ -14,4 +14,4 @@ if __name__ == "__main__":
     with seldom_collecting():
         from askfirst.harnesses.native.worker import work
 
-        uvloop.run(work(*pipes))
+        anyio.run(work, *pipes, backend_options={"use_uvloop": True})

@@ -1,27 +1,20 @@
 """The episode's tools as a Python agent sees them. Every call goes through MCP."""
 
 import re
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-import httpx2
-from mcp import Client, MCPError, types
-from mcp.client.streamable_http import streamable_http_client
+import aiohttp
 
 from askfirst.core.episodes import Note
-from askfirst.core.errors import AskfirstError
 from askfirst.harnesses.agent import Ticket
+from askfirst.harnesses.native.client import Client
 
 _COUNTS = re.compile(r"\s*\[Questions left: (\d+)[^\n]*\](\n\[[^\n]*\])?\Z")
 
 
 class Refused(Exception):
     """The server did not allow a call. The message says why."""
-
-
-class Disconnected(AskfirstError):
-    """The MCP server could not be reached, which is not the agent's fault."""
 
 
 class Tools:
@@ -69,26 +62,16 @@ class Tools:
 
     async def _call(self, tool: str, arguments: Mapping[str, Any]) -> str:
         given = {name: value for name, value in arguments.items() if value is not None}
-        try:
-            result = await self._client.call_tool(tool, given)
-        except MCPError as error:
-            if error.code == types.INVALID_REQUEST:
-                raise Refused(error.message) from None
-            raise Disconnected(f"The MCP call {tool} failed: {error}") from error
-        text = "\n".join(part.text for part in result.content if part.type == "text")
+        result = await self._client.call_tool(tool, given)
+        text = "\n".join(part.text for part in result.content)
         if result.is_error:
             raise Refused(text)
         return text
 
 
-@asynccontextmanager
-async def connected(
-    ticket: Ticket, transport: httpx2.AsyncBaseTransport, log: Callable[[Note], None]
-) -> AsyncIterator[Tools]:
-    """The transport holds the connections, and is shared by all of a worker's episodes."""
-    headers = {"Authorization": f"Bearer {ticket.token}"}
-    http = httpx2.AsyncClient(transport=transport, headers=headers, timeout=None, trust_env=False)
-    wire = streamable_http_client(ticket.url, http_client=http, keep_open_on_network_error=True)
-    async with Client(wire, mode="2026-07-28", validate_tool_results=False, cache=None) as client:
-        await client.list_tools()
-        yield Tools(client, ticket.brief.budget.questions, log)
+async def connect(
+    ticket: Ticket, connections: aiohttp.ClientSession, log: Callable[[Note], None]
+) -> Tools:
+    client = Client(ticket, connections)
+    await client.list_tools()
+    return Tools(client, ticket.brief.budget.questions, log)

@@ -17,9 +17,9 @@ from askfirst.core.errors import FatalModelError, ModelError, UnreadableReply, f
 from askfirst.core.models.catalog import Models
 from askfirst.harnesses.agent import Outcome, Ticket
 from askfirst.harnesses.models import open_model
+from askfirst.harnesses.native.client import Disconnected, connections
 from askfirst.harnesses.native.messages import Order, Report
-from askfirst.harnesses.native.tools import Disconnected, connected
-from askfirst.harnesses.native.transport import LoopbackTransport
+from askfirst.harnesses.native.tools import connect
 
 
 class NoModel:
@@ -36,7 +36,7 @@ class Worker:
     def __init__(self, reports: BinaryIO, models: Models) -> None:
         self._reports = reports
         self._models = models
-        self._transport = LoopbackTransport()
+        self._connections = connections()
         self._playing: dict[int, asyncio.Task[Outcome]] = {}
 
     def take(self, order: Order) -> None:
@@ -54,10 +54,10 @@ class Worker:
                 lambda call: self._send(Report(id=order.id, call=call)),
                 lambda delay: self._send(Report(id=order.id, delay=delay)),
             )
-            async with connected(
-                ticket, self._transport, lambda note: self._send(Report(id=order.id, note=note))
-            ) as tools:
-                await run(ticket.brief, tools, model or NoModel())
+            tools = await connect(
+                ticket, self._connections, lambda note: self._send(Report(id=order.id, note=note))
+            )
+            await run(ticket.brief, tools, model or NoModel())
         except asyncio.CancelledError:
             raise
         except BaseException as error:  # noqa: BLE001 (an agent may raise anything, or exit)

@@ -54,6 +54,15 @@ def test_an_agent_that_dies_or_blocks_is_scored_and_spoils_no_other_episode(askf
     assert stored() == [hard, easy]
 
 
+@pytest.mark.parametrize("spec", ["'word ' * 1_000_000", "eval('{\"a\":' * 199 + '1' + '}' * 199)"])
+def test_a_call_too_large_or_deep_for_the_server_earns_the_agent_no_second_try(askfirst, spec):
+    agent = python_agent(f"{DRAFT}await tools.submit_spec({{'a': {spec}}})")
+    assert askfirst(f"run {BAKERY} --agent {agent} --out run").code == 0
+    (episode,) = stored()
+    assert (episode.ending, episode.spec) == ("stopped", "Bake 7 percent extra.")
+    assert "Refused" in episode.cause
+
+
 def test_an_agent_that_submits_and_then_hangs_is_stopped_and_scored(askfirst):
     agent = python_agent("await tools.submit_spec('Done.')\nawait asyncio.sleep(600)")
     assert askfirst(f"run {BAKERY} --agent {agent} --grace 0.1 --out run").code == 0

@@ -7,13 +7,14 @@ from typing import Any
 import httpx2
 import openai
 from pydantic import BaseModel, ValidationError
+from pydantic_core import to_json
 
 from askfirst.core.calls import Usage
 from askfirst.core.models.backend import Completion, Ending, ProviderError, Request, settings_sent
 from askfirst.core.models.providers import Endpoint
 from askfirst.core.secrets import MASK, SHORTEST_SECRET
 
-_PLAIN_HEADERS = re.compile(r"host|accept(-encoding)?|content-\w+|user-agent|x-stainless-.*")
+_PLAIN_HEADERS = re.compile(r"host|accept(-encoding)?|content-\w+|user-agent")
 _ENDINGS: dict[str | None, Ending] = {
     "length": "cut short",
     "model_length": "cut short",
@@ -43,6 +44,14 @@ class ChatCompletions:
                 event_hooks={"request": [self._drop_account_headers] if endpoint.url else []},
             ),
         )
+        # What the SDK is not told, it works out for each call. Its telemetry doubles the headers.
+        self._url = str(self._client.base_url.join("chat/completions"))
+        telemetry = [name for name in self._client.default_headers if "stainless" in name.lower()]
+        self._options = openai.RequestOptions(
+            headers=dict.fromkeys([*telemetry, "x-stainless-retry-count"], openai.omit),
+            max_retries=0,
+            timeout=self._client.timeout,
+        )
 
     async def complete(self, request: Request) -> Completion:
         compatible = self._endpoint.compatible
@@ -62,9 +71,9 @@ class ChatCompletions:
                 "json_schema": {"name": "reply", "strict": True, "schema": request.schema},
             }
         try:
-            # The SDK's create() would walk the whole conversation to convert what is plain already.
+            # The SDK would walk the whole conversation twice, to convert what is plain already.
             response = await self._client.post(
-                "/chat/completions", body=body, cast_to=httpx2.Response
+                self._url, content=to_json(body), cast_to=httpx2.Response, options=self._options
             )
         except openai.APIStatusError as error:
             raise self._error(error.status_code, error.response) from None

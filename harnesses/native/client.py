@@ -1,0 +1,106 @@
+"""An MCP client for our own server. In the stateless protocol, a request is one POST.
+
+The SDK's client, with its sessions and streams, took a third of a worker's CPU and memory.
+"""
+
+import itertools
+from collections.abc import Mapping
+from typing import Any
+
+import aiohttp
+from pydantic import BaseModel, Field, ValidationError
+from pydantic_core import to_json
+
+from askfirst.core.errors import AskfirstError
+from askfirst.harnesses.agent import Ticket
+
+VERSION = "2026-07-28"
+_META = {
+    "io.modelcontextprotocol/protocolVersion": VERSION,
+    "io.modelcontextprotocol/clientInfo": {"name": "askfirst", "version": "1"},
+    "io.modelcontextprotocol/clientCapabilities": {},
+}
+_PARSE_ERROR, _INVALID_REQUEST, _TOO_LARGE = -32700, -32600, 413
+
+
+class Disconnected(AskfirstError):
+    """The MCP server could not be reached, which is not the agent's fault."""
+
+
+class Text(BaseModel):
+    text: str
+
+
+class Result(BaseModel):
+    content: list[Text] = []
+    is_error: bool = Field(default=False, alias="isError")
+
+
+class _Fault(BaseModel):
+    code: int
+    message: str
+
+
+class _Response(BaseModel):
+    result: Result = Result()
+    error: _Fault | None = None
+
+
+def connections() -> aiohttp.ClientSession:
+    """For any number of clients to share. A call waits as long as the persona takes."""
+    return aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(limit=0),
+        timeout=aiohttp.ClientTimeout(),
+        cookie_jar=aiohttp.DummyCookieJar(),
+    )
+
+
+class Client:
+    def __init__(self, ticket: Ticket, http: aiohttp.ClientSession) -> None:
+        self._url = ticket.url
+        self._http = http
+        self._ids = itertools.count(1)
+        self._headers = {
+            "Authorization": f"Bearer {ticket.token}",
+            "Accept": "application/json, text/event-stream",
+            "Content-Type": "application/json",
+            "Mcp-Protocol-Version": VERSION,
+        }
+
+    async def list_tools(self) -> None:
+        """We know the tools already. Asking for them tells the server that the agent has begun."""
+        if (result := await self._request("tools/list", {}, {})).is_error:
+            raise Disconnected(f"The MCP request tools/list failed: {result.content[0].text}")
+
+    async def call_tool(self, name: str, arguments: dict[str, Any]) -> Result:
+        params = {"name": name, "arguments": arguments}
+        return await self._request("tools/call", params, {"Mcp-Name": name})
+
+    async def _request(
+        self, method: str, params: Mapping[str, Any], routing: Mapping[str, str]
+    ) -> Result:
+        request = {"id": next(self._ids), "method": method, "params": {**params, "_meta": _META}}
+        body = to_json({"jsonrpc": "2.0", **request}, inf_nan_mode="null")
+        headers = {**self._headers, "Mcp-Method": method, **routing}
+        failed = f"The MCP request {method} failed"
+        try:
+            async with self._http.post(self._url, headers=headers, data=body) as reply:
+                status, content = reply.status, await reply.read()
+        except aiohttp.ClientError as error:
+            raise Disconnected(f"{failed}: {error}") from error
+        # Taken for an outage, a bad call would earn the agent another try at the episode.
+        if status == _TOO_LARGE:
+            return _refusal("The call is too large. Send less.")
+        try:
+            response = _Response.model_validate_json(content)
+        except ValidationError:
+            raise Disconnected(f"{failed} with HTTP status {status}.") from None
+        if response.error is None:
+            return response.result
+        if response.error.code in (_PARSE_ERROR, _INVALID_REQUEST):
+            return _refusal(response.error.message)
+        raise Disconnected(f"{failed}: {response.error.message}")
+
+
+def _refusal(reason: str) -> Result:
+    return Result(content=[Text(text=reason)], isError=True)
