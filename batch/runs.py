@@ -6,7 +6,8 @@ from askfirst.batch import agents, config, enrol, grid, names, setup
 from askfirst.batch.loop import run_async
 from askfirst.batch.options import Access, JudgeOptions, RunOptions, flag
 from askfirst.batch.outside import enter_spec
-from askfirst.batch.pool import Mode, Pool, Tally, Watcher
+from askfirst.batch.stock import Mode, Stock
+from askfirst.batch.watcher import Tally, Watcher
 from askfirst.core.endings import COUNTED
 from askfirst.core.episodes import Episode
 from askfirst.core.errors import UsageError
@@ -108,4 +109,15 @@ def access_for(folder: RunFolder, options: Access) -> Access:
 
 
 def _work(folder: RunFolder, plan: Plan, access: Access, watcher: Watcher, mode: Mode) -> Tally:
-    return run_async(lambda: Pool(folder, plan, access, watcher, mode).work())
+    stock = Stock(plan, folder.summaries(), mode, diagnose=access.diagnose)
+    watcher.begin(stock.planned, len(stock.to_do))
+    halt = None
+    try:
+        if stock.to_do:
+            # Only now: the MCP SDK takes over a second to import.
+            from askfirst.batch.pool import Pool
+
+            halt = run_async(lambda: Pool(folder, stock, access, watcher).work())
+    finally:
+        watcher.end()
+    return Tally(len(stock.unfinished), halt)

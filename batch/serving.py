@@ -17,8 +17,8 @@ from askfirst.batch.agents import SERVED
 from askfirst.batch.episode import Hooks, Sitting
 from askfirst.batch.judging import judge, unit_cache
 from askfirst.batch.options import EpisodeOptions
-from askfirst.batch.pool import Watcher
 from askfirst.batch.stage import Stage, staged
+from askfirst.batch.watcher import Watcher
 from askfirst.core.calls import Call
 from askfirst.core.endings import COUNTED, NO_SUBMISSION
 from askfirst.core.episodes import Attempt, Episode, Job

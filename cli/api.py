@@ -8,7 +8,7 @@ from typing import Any
 
 from askfirst.batch import runs
 from askfirst.batch.options import RunOptions, validated
-from askfirst.batch.pool import Watcher
+from askfirst.batch.watcher import Watcher
 from askfirst.cli.progress import Progress, exit_code
 from askfirst.core.secrets import load_dotenv_file
 from askfirst.core.store import RunFolder

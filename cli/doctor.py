@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 
 from askfirst.batch import runs
 from askfirst.batch.options import RunOptions
-from askfirst.batch.pool import Watcher
+from askfirst.batch.watcher import Watcher
 from askfirst.cli.terminal import show
 from askfirst.core.errors import UsageError
 from askfirst.core.models.catalog import ModelSpec, missing_setup

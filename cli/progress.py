@@ -7,7 +7,7 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 
-from askfirst.batch.pool import Tally, Watcher
+from askfirst.batch.watcher import Tally, Watcher
 from askfirst.cli.terminal import err, say
 from askfirst.cli.transcript import tell_event, tell_outcome
 from askfirst.core.episodes import Episode

@@ -6,7 +6,6 @@ from typing import Annotated
 from askfirst.batch import runs
 from askfirst.batch.agents import HUMAN
 from askfirst.batch.options import RunOptions
-from askfirst.batch.preview import preview
 from askfirst.cli.parsing import FLAGS
 from askfirst.cli.progress import Progress, exit_code
 from askfirst.cli.terminal import say, show
@@ -22,6 +21,8 @@ def command(*, options: Annotated[RunOptions, FLAGS] = RunOptions(), dry_run: bo
         dry_run: Show the prompts, tools, budgets, models and missing set-up. Spend nothing.
     """
     if dry_run:
+        from askfirst.batch.preview import preview
+
         for title, text in preview(options):
             show(f"# {title}", "bold")
             show(f"{text}\n")

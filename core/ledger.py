@@ -2,16 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
 from askfirst.core.calls import Call, Role
-from askfirst.core.summaries import Spend, spend_of
+from askfirst.core.summaries import Spend, added, spend_of
 
 Entry = tuple[str, Role, int | None, int | None, int | None, float | None]
 """The arm, the role, the input, cached and output tokens, and the cost."""
 _ENTRY = TypeAdapter[Entry](Entry)
+_BATCH = 10_000
 
 
 class Ledger:
@@ -38,14 +40,14 @@ class Ledger:
         return self._total
 
     def by_arm(self) -> dict[str, dict[Role, Spend]]:
-        sums: dict[tuple[str, Role], list[float | None]] = defaultdict(lambda: [0] * 5)
-        for _, (arm, role, *figures) in self._entries(0):
-            pairs = zip(sums[arm, role], (1, *figures), strict=True)
-            sums[arm, role] = [None if a is None or b is None else a + b for a, b in pairs]
         spends: dict[str, dict[Role, Spend]] = defaultdict(dict)
-        for (arm, role), totals in sums.items():
-            named = dict(zip(Spend.model_fields, totals, strict=True))
-            spends[arm][role] = Spend.model_validate(named)
+        entries = self._entries(0)
+        while batch := list(islice(entries, _BATCH)):
+            groups = defaultdict(list)
+            for _, entry in batch:
+                groups[entry[:2]].append(entry)
+            for (arm, role), group in groups.items():
+                spends[arm][role] = added([spends[arm].get(role, Spend()), _sum(group)])
         return spends
 
     def _entries(self, start: int) -> Iterator[tuple[int, Entry]]:
@@ -59,3 +61,9 @@ class Ledger:
                     yield start, _ENTRY.validate_json(line)
                 except ValidationError:
                     continue
+
+
+def _sum(entries: list[Entry]) -> Spend:
+    _, _, *columns = zip(*entries, strict=True)
+    totals = (len(entries), *(None if None in column else sum(column) for column in columns))
+    return Spend.model_validate(dict(zip(Spend.model_fields, totals, strict=True)))

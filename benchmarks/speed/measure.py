@@ -1,11 +1,12 @@
 """What an episode costs the harness, beside Inspect: measure.py INSPECTS_PYTHON [PART...]
 
 An episode is 12 calls in a row (6 agent, 5 persona, 1 judge) through the OpenAI SDK to a loopback
-server. The parts are instant, slow, help, growth and resume.
+server. The parts are instant, slow, help, growth and resume. The last needs 5 GB of disk.
 """
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -13,16 +14,19 @@ import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 import httpx2
 import psutil
 
 from askfirst.core.store import RunFolder
+from askfirst.core.summaries import summarise
 
 HERE = Path(__file__).resolve().parent
 ASKFIRST = [sys.executable, "-m", "askfirst"]
 CALLS = 12
 TASKS = 10
+RUNS = 3
 
 
 @dataclass
@@ -82,6 +86,7 @@ def ours(url, episodes, at_once):
     result = measured(run_line(url, episodes, at_once, out), url, episodes)
     calls = next(RunFolder(out).episodes()).all_calls
     Path("prompts.json").write_text(json.dumps({c.role: c.prompt.text for c in reversed(calls)}))
+    shutil.rmtree(out)
     return result
 
 
@@ -90,15 +95,22 @@ def theirs(url, episodes, at_once):
     return measured(command, url, episodes)
 
 
+def spread(figures, digits, unit):
+    figures = sorted(figures)
+    middle, low, high = (f"{x:.{digits}f}" for x in (median(figures), figures[0], figures[-1]))
+    return f"{middle}{unit} ({low} to {high})"
+
+
 def instant():
+    """The two take turns, so that a change in the machine's speed meets both."""
     with model(0) as url:
-        us, them = ours(url, 1000, 40), theirs(url, 200, 40)
-    rate, their_rate = 1000 / us.seconds, 200 / them.seconds
-    yield (
-        "episodes a second, instant model, 40 at once",
-        (f"{rate:.1f}; Inspect {their_rate:.1f}: {rate / their_rate:.1f}x"),
-    )
-    yield "peak memory at 40", f"{us.megabytes:.0f} MB; Inspect {them.megabytes:.0f} MB"
+        pairs = [(ours(url, 1000, 40), theirs(url, 200, 40)) for _ in range(RUNS)]
+    rates = [(1000 / us.seconds, 200 / them.seconds) for us, them in pairs]
+    yield "episodes a second, instant model, 40 at once", spread((r for r, _ in rates), 1, "")
+    yield "the same in Inspect", spread((r for _, r in rates), 1, "")
+    yield "ours against Inspect's", spread((us / them for us, them in rates), 1, " times")
+    yield "peak memory at 40", spread((us.megabytes for us, _ in pairs), 0, " MB")
+    yield "the same in Inspect", spread((them.megabytes for _, them in pairs), 0, " MB")
 
 
 def slow():
@@ -106,9 +118,9 @@ def slow():
     with model(0.2) as url:
         for at_once in (40, 200):
             ideal = 400 / at_once * CALLS * 0.2
-            us = ours(url, 400, at_once).seconds
-            measure = f"400 episodes, 200 ms a call, {at_once} at once"
-            yield measure, f"{us:.1f} s, {us / ideal:.2f}x the calls alone"
+            times = [ours(url, 400, at_once).seconds / ideal for _ in range(RUNS)]
+            measure = f"200 ms a call, {at_once} at once, against the calls alone"
+            yield measure, spread(times, 2, " times")
 
 
 def help():
@@ -117,35 +129,39 @@ def help():
         subprocess.run([*ASKFIRST, "--help"], check=True, capture_output=True)
         return time.monotonic() - began
 
-    yield "askfirst --help", f"{sorted(once() for _ in range(5))[2]:.2f} s"
+    yield "askfirst --help", spread((once() for _ in range(RUNS)), 2, " s")
 
 
 def growth():
+    """The long run lies between two short ones, and is set against their mean."""
     with model(0) as url:
-        few, many = ours(url, 1_000, 40), ours(url, 10_000, 40)
-    yield (
-        "10,000 episodes against 1,000",
-        (
-            f"time per episode {many.seconds / few.seconds / 10:.2f}x, "
-            f"peak memory {many.megabytes / few.megabytes:.2f}x"
-        ),
-    )
+        before, many, after = (ours(url, episodes, 40) for episodes in (1_000, 10_000, 1_000))
+    time_each = many.seconds / 10 / ((before.seconds + after.seconds) / 2)
+    memory = many.megabytes / ((before.megabytes + after.megabytes) / 2)
+    yield "10,000 episodes against 1,000: time per episode", f"{time_each:.2f} times"
+    yield "the same, peak memory", f"{memory:.2f} times"
 
 
 def resume():
-    """The 50,000 are copies of ten real episodes, stored as the pool stores them."""
+    """The 50,000 are copies of ten real episodes, stored, indexed and billed as a run does it."""
+    folder = RunFolder(Path("large"))
     with model(0) as url:
-        watched(run_line(url, TASKS, 10, "large"))
-        folder = RunFolder(Path("large"))
+        watched(run_line(url, TASKS, 10, folder.path))
         for episode in list(folder.episodes()):
             for repeat in range(1, 50_000 // TASKS):
-                folder.save(episode.model_copy(update={"repeat": repeat}))
-        line = run_line(url, 50_000, 40, "large")
-        (without_index, _), (seconds, _) = watched(line), watched(line)
-    yield (
-        "resuming a finished run of 50,000",
-        (f"{seconds:.1f} s; {without_index:.1f} s when its index has to be rebuilt"),
-    )
+                copy = episode.model_copy(update={"repeat": repeat})
+                folder.save(copy)
+                summary = summarise(copy)
+                folder.index.add(folder.episode_file(*summary.slot), summary)
+                for call in copy.all_calls:
+                    folder.ledger.add(copy.arm.id, call)
+        os.sync()
+        line = run_line(url, 50_000, 40, folder.path)
+        times = [watched(line)[0] for _ in range(RUNS)]
+        yield "resuming a finished run of 50,000, with its report", spread(times, 1, " s")
+        for index in folder.path.glob(".index-*"):
+            index.unlink()
+        yield "the same, once, when its index is lost", f"{watched(line)[0]:.0f} s"
 
 
 if __name__ == "__main__":

@@ -1,0 +1,62 @@
+"""Where a plan stands: which of its episodes are finished, and which need work."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from askfirst.batch import enrol
+from askfirst.core.endings import COUNTED
+from askfirst.core.plans import Plan, Slot
+from askfirst.core.summaries import Summary
+
+Mode = Literal["play", "judge", "judge again"]
+
+
+class Stock:
+    def __init__(
+        self, plan: Plan, stored: Iterable[Summary], mode: Mode, *, diagnose: bool
+    ) -> None:
+        self.plan = plan
+        self.mode = mode
+        self.dearest: dict[str, float] = {}
+        """The most that this mode's work has cost on one finished episode, by arm."""
+        self._diagnose = diagnose
+        needs_work = dict.fromkeys(plan.slots(), mode == "play")
+        self.unfinished = set(needs_work if mode == "play" else ())
+        prompts: set[tuple[str, str]] = set()
+        for summary in stored:
+            if summary.arm in plan.arms and summary.status != "failed":
+                prompts.update(summary.templates.items())
+            if (slot := summary.slot) in needs_work:
+                needs_work[slot] = self.needs_work(summary)
+                self.settle(summary)
+        if mode == "play":
+            enrol.check_prompts(prompts)
+        self.planned = len(needs_work)
+        self.to_do: list[Slot] = [slot for slot, needed in needs_work.items() if needed]
+
+    def needs_work(self, summary: Summary) -> bool:
+        if summary.status == "failed":
+            return self.mode == "play"
+        theirs = summary.judges == self.plan.arms[summary.arm].judges
+        undiagnosed = self._diagnose and theirs and not summary.bins
+        again = self.mode == "judge again" or undiagnosed
+        return summary.ending in COUNTED and (again or not self._finished(summary))
+
+    def settle(self, summary: Summary) -> bool:
+        """Take note of where an episode stands, and say whether it is finished."""
+        if not self._finished(summary):
+            self.unfinished.add(summary.slot)
+            return False
+        self.unfinished.discard(summary.slot)
+        spends = [s for role, s in summary.spend.items() if self.mode == "play" or role == "judge"]
+        cost = sum(spend.cost_usd or 0 for spend in spends)
+        self.dearest[summary.arm] = max(cost, self.dearest.get(summary.arm, 0))
+        return True
+
+    def _finished(self, summary: Summary) -> bool:
+        judges = self.plan.arms[summary.arm].judges
+        if summary.ending not in COUNTED:
+            return False
+        if self.mode == "play":
+            return not judges or (summary.status == "scored" and judges in summary.scored_by)
+        return summary.status == "scored" and judges == summary.judges
