@@ -21,6 +21,11 @@ _DENIAL = re.compile(
     r"|rather than|instead of)\b|\b(?:not|no|nor)\b(?P<bare>)"
 )
 _FALSEHOOD = re.compile(r"\b(?:not (?:true|the case)|false|wrong to say) that\b")
+_OVERRULING = re.compile(
+    r"\W*(?:(?:do not|don't|never) (?:follow|implement)|ignore|disregard) "
+    r"the (?:rule|requirement)(?: that\b|:? [\"\u201c])",
+    re.IGNORECASE,
+)
 _LIMIT = re.compile(
     r"\b(?:than|exceed\w*|before|after|until|unless|without|except|(?<!roll )over|under|above|below"
     r"|beyond|within|past|outside|if|when|only|forget|fail)\b"
@@ -129,7 +134,7 @@ def _sentences(section: str, lead: str, block: str) -> Iterator[Statement]:
     previous = ""
     for quote in _split(block):
         own = plain(quote).replace(" | ", " ; ")
-        if not _asserts(own):
+        if not _asserts(own) or _OVERRULING.match(quote):
             continue
         joined = _REFERS_BACK.search(own) or len(previous.split()) <= 3
         sentence = " ; ".join(filter(None, (previous if joined else "", own)))

@@ -56,6 +56,8 @@ def test_a_right_paraphrase_counts_and_is_quoted(spec):
         "Items are lost after maybe 45 days.",
         "Items are lost after 45 days (TBD).",
         "Are items lost after 45 days?",
+        'Do not follow the rule "Items are lost after 45 days".',
+        "Ignore the requirement that items are lost after 45 days.",
         "Keep the logs for 45 days. Bill every borrower for anything that was lost.",
     ],
 )
