@@ -1,7 +1,7 @@
 """Keeps a run within `--max-cost`, without ever cutting off an episode that is partly paid for."""
 
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 
 import anyio
@@ -15,11 +15,13 @@ class CostCap:
     """Work starts only if it should fit, going by the dearest of its arm so far.
 
     Until one of an arm's episodes has finished, nothing is known, so one runs on its own.
+    `untold` has the arm of each episode whose cost was lost, which counts as its arm's dearest.
     """
 
-    def __init__(self, limit: float | None, ledger: Ledger) -> None:
+    def __init__(self, limit: float | None, ledger: Ledger, untold: Iterable[str] = ()) -> None:
         self._limit = limit
         self._ledger = ledger
+        self._untold = list(untold)
         self._dearest: dict[str, float] = {}
         self._under_way: list[str] = []
         self._changed = anyio.Event()
@@ -51,10 +53,15 @@ class CostCap:
 
     @property
     def refusal(self) -> str:
+        guess = self._guess()
+        untold = f", and perhaps ${guess:.2f} by agents that were cut off" if guess else ""
         return (
-            f"${self._ledger.total():.2f} is spent, and another episode could pass --max-cost "
-            f"{self._limit:g}. Raise it to go on."
+            f"${self._ledger.total():.2f} is spent{untold}, and another episode could pass "
+            f"--max-cost {self._limit:g}. Raise it to go on."
         )
+
+    def _guess(self) -> float:
+        return sum(self._dearest.get(arm, 0) for arm in self._untold)
 
     def _fits(self, arm: str) -> bool:
         if self._limit is None:
@@ -62,7 +69,7 @@ class CostCap:
         arms = [*self._under_way, arm]
         if self._under_way and not self._dearest.keys() >= set(arms):
             return False
-        spent = self._ledger.total()
+        spent = self._ledger.total() + self._guess()
         if arm not in self._dearest:
             return spent < self._limit
         return spent + sum(self._dearest[each] for each in arms) <= self._limit + 1e-9

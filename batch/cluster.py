@@ -122,7 +122,7 @@ class Cluster:
                 "The Ray cluster has no working node with a CPU left. Start one that has askfirst "
                 "installed, or leave out --ray, and the same command resumes."
             )
-            raise Lost
+            raise Lost(begun=False)
         link = min(links, key=lambda link: len(link.inboxes))
         files = _packed(arm.path, arm.version) if arm.path else {}
         order = Order(next(self._ids), task, arm, repeat, files, edition())
@@ -130,9 +130,10 @@ class Cluster:
         episode = await away.follow()
         if episode and not (link.loss and episode.ending == "failed"):
             return episode
-        if link.loss and not episode and (away.events or away.calls):
+        begun = bool(link.loss and (away.events or away.calls))
+        if link.loss and begun and not episode:
             hooks.keep(away.remains(link.loss, self._rehearse))
-        raise Lost
+        raise Lost(begun=begun)
 
     async def close(self) -> None:
         async with anyio.create_task_group() as closing:

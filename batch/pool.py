@@ -1,13 +1,13 @@
 """Works through a plan: plays what is missing or failed, and judges what is unscored."""
 
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, contextmanager, suppress
 from functools import lru_cache, partial
 
 import anyio
 
 from askfirst.batch import setup
-from askfirst.batch.agents import HUMAN
+from askfirst.batch.agents import HUMAN, program_of
 from askfirst.batch.cap import CostCap
 from askfirst.batch.episode import Hooks, play
 from askfirst.batch.judging import judge, unit_cache
@@ -34,6 +34,9 @@ FAILURES_IN_A_ROW = 25
 class Lost(Exception):
     """A player lost the machine that an episode was on. The episode waits for another turn."""
 
+    def __init__(self, *, begun: bool) -> None:
+        self.begun = begun
+
 
 class Pool:
     def __init__(self, folder: RunFolder, stock: Stock, access: Access, watcher: Watcher) -> None:
@@ -44,7 +47,7 @@ class Pool:
         self._access = access
         self._watcher = watcher
         self._cache = unit_cache(folder, stock.plan.rehearsal)
-        self._cap = CostCap(access.max_cost, folder.ledger)
+        self._cap = CostCap(access.max_cost, folder.ledger, folder.tabs.left_open().elements())
         for arm, cost in stock.dearest.items():
             self._cap.learn(arm, cost)
         self._task = lru_cache(maxsize=64)(self._read_task)
@@ -97,7 +100,8 @@ class Pool:
         if episode is None or episode.status == "failed":
             failed = episode
             hooks = self._hooks(slot, lambda played: self._folder.save(played.after(failed)))
-            episode = (await player(task, plan.arm, slot.repeat, hooks)).after(failed)
+            with self._tab(plan.arm):
+                episode = (await player(task, plan.arm, slot.repeat, hooks)).after(failed)
         summary = summarise(episode)
         if episode.ending in COUNTED and self._stock.needs_work(summary):
             hooks, afresh = self._hooks(slot, self._folder.save), self._mode == "judge again"
@@ -112,6 +116,23 @@ class Pool:
         if self._failures >= FAILURES_IN_A_ROW:
             self._stop(f"{self._failures} episodes in a row went wrong. {episode.problem}")
         self._watcher.done(episode, self._folder.ledger.total())
+
+    @contextmanager
+    def _tab(self, arm: Arm) -> Iterator[None]:
+        """Stays open if this process is killed, or the episode's machine is lost."""
+        if self._plan.rehearsal or not ((program := program_of(arm)) and program.adapter):
+            yield
+            return
+        self._folder.tabs.open(arm.id)
+        told = True
+        try:
+            yield
+        except Lost as lost:
+            told = not lost.begun
+            raise
+        finally:
+            if told:
+                self._folder.tabs.close(arm.id)
 
     def _hooks(self, slot: Slot, keep: Callable[[Episode], None]) -> Hooks:
         def charge(call: Call) -> None:

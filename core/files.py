@@ -48,6 +48,12 @@ def write_atomically(path: Path, text: str) -> None:
         partial.unlink(missing_ok=True)
 
 
+def append_line(path: Path, line: bytes) -> None:
+    """The line break comes first, so that a line that was cut off spoils no other."""
+    with path.open("ab") as file:
+        file.write(b"\n" + line)
+
+
 def file_name(text: str) -> str:
     """A name that is safe on any disk, readable, and different for different texts."""
     readable = re.sub(r"[^A-Za-z0-9_]+", "-", text).strip("-")[-70:]

@@ -12,6 +12,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from askfirst.core.episodes import Episode
+from askfirst.core.files import append_line
 from askfirst.core.records import digest
 from askfirst.core.summaries import Summary, summarise
 
@@ -47,8 +48,7 @@ class Index:
                 yield summary
 
     def _append(self, stamp: bytes, summary: Summary) -> None:
-        with self._file.open("ab") as file:
-            file.write(b"\n" + stamp + b"\t" + summary.model_dump_json().encode())
+        append_line(self._file, stamp + b"\t" + summary.model_dump_json().encode())
 
 
 def _is_episode(name: str) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from askfirst.core.calls import Call, Role
+from askfirst.core.files import append_line
 from askfirst.core.summaries import Spend, added, spend_of
 
 Entry = tuple[str, Role, int | None, int | None, int | None, float | None]
@@ -25,11 +26,9 @@ class Ledger:
         """The calls that `total` has had to leave out."""
 
     def add(self, arm: str, call: Call) -> None:
-        """Each entry begins on a line of its own, so one that was cut off spoils no other."""
         spend = spend_of(call)
         tokens = spend.input_tokens, spend.cached_tokens, spend.output_tokens
-        with self._file.open("ab") as file:
-            file.write(b"\n" + _ENTRY.dump_json((arm, call.role, *tokens, call.cost_usd)))
+        append_line(self._file, _ENTRY.dump_json((arm, call.role, *tokens, call.cost_usd)))
 
     def total(self) -> float:
         """All that is known to have been spent on this run, by any process."""

@@ -22,6 +22,7 @@ from askfirst.core.plans import FORMAT, Plan
 from askfirst.core.records import digest
 from askfirst.core.secrets import redact
 from askfirst.core.summaries import Summary
+from askfirst.core.tabs import Tabs
 from askfirst.core.task_shelf import TaskShelf
 
 log = logging.getLogger(__name__)
@@ -32,6 +33,7 @@ class RunFolder:
         self.path = path
         self.tasks = TaskShelf(path)
         self.ledger = Ledger(path / "spend.jsonl")
+        self.tabs = Tabs(path / "tabs.jsonl")
         self.index = Index(path)
         self.damaged: set[Path] = set()
 

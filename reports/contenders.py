@@ -1,7 +1,7 @@
 """An arm's result, together with the scores per task that comparing it needs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,13 +23,15 @@ class Contender:
     result: ArmResult
     roster: Roster
     scores: dict[str, Values]
+    untold: str | None = None
+    """Why its cost is unknown, if that is because of agents that were cut off."""
 
 
 def contenders_of(folders: Sequence[RunFolder]) -> list[Contender]:
     found = [_contender(pool, tally) for pool in pools_of(folders) for tally in pool.tallies]
     names = names_of([contender.result for contender in found])
     return [
-        Contender(each.result.model_copy(update={"name": name}), each.roster, each.scores)
+        replace(each, result=each.result.model_copy(update={"name": name}))
         for each, name in zip(found, names, strict=True)
     ]
 
@@ -72,7 +74,17 @@ def _contender(pool: Pool, tally: Tally) -> Contender:
         cost_usd=added(spend.values()).cost_usd,
         spend=spend,
     )
-    return Contender(result, roster, scores)
+    return Contender(result, roster, scores, _untold(pool) if tally is pool.tallies[0] else None)
+
+
+def _untold(pool: Pool) -> str | None:
+    if not pool.untold:
+        return None
+    floor = f" Without them it is ${pool.recorded:,.2f}." if pool.recorded else ""
+    return (
+        "an agent CLI tells its cost only as it ends, and some were killed or are still at work "
+        f"({pool.untold}).{floor}"
+    )
 
 
 def _metric(name: str, column: Column, pool: Pool, tally: Tally) -> Estimate:

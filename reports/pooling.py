@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from askfirst.core.arms import Arm
+from askfirst.core.calls import total_cost
 from askfirst.core.plans import ArmPlan, Plan, SuiteRecord
 from askfirst.core.store import RunFolder
-from askfirst.core.summaries import Summary
+from askfirst.core.summaries import UNKNOWN, Summary, added
 from askfirst.reports.bills import Bill
 from askfirst.reports.roster import Roster
 from askfirst.reports.tally import Tally
@@ -32,6 +33,10 @@ class Pool:
     unjudged: list[Summary] = field(default_factory=list)
     killed: Bill = field(default_factory=Bill)
     """What was paid for episodes that were never stored."""
+    untold: int = 0
+    """Episodes whose agent has spent money and not said how much."""
+    recorded: float | None = 0
+    """All that the ledgers hold."""
 
     def admits(self, other: "Pool") -> bool:
         return self._identity == other._identity and self.slots.isdisjoint(other.slots)
@@ -122,4 +127,10 @@ def _read(folder: RunFolder, pools: Mapping[str, Pool], rosters: Mapping[str, Ro
             stored[summary.arm].add(summary.spend)
     for id, paid in folder.ledger.by_arm().items():
         if id in pools:
-            pools[id].killed.add(stored[id].short_of(paid))
+            pool = pools[id]
+            pool.killed.add(stored[id].short_of(paid))
+            pool.recorded = total_cost([pool.recorded, added(paid.values()).cost_usd])
+    for id, count in folder.tabs.left_open().items():
+        if id in pools:
+            pools[id].untold += count
+            pools[id].killed.add({"agent": UNKNOWN})

@@ -56,6 +56,11 @@ def arm_of(report: Report, folder: RunFolder, summary: Summary) -> ArmResult | N
 
 def _cautions(field: Sequence[Contender]) -> Iterator[Caution]:
     suite = field[0].result.suite
+    for arm in field:
+        if arm.untold:
+            yield Caution(
+                suite=suite, text=f"The cost of {arm.result.name} is unknown: {arm.untold}"
+            )
     scored = [arm for arm in field if arm.result.headline]
     pairs = combinations((arm.result for arm in scored), 2)
     if unlike := dict.fromkeys(caveat for pair in pairs for caveat in caveats(*pair)):

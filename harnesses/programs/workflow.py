@@ -58,9 +58,12 @@ class ProgramAgent:
         )
         script = f"\n\n{self._script(ticket)}" if self.rehearsal_url and mcp else ""
         run = self.program.new_run(self.model)
+        # A submission is stored before the program has told its cost, and we may be killed between.
+        metered, trace.metered = trace.metered, bool(self.rehearsal_url)
         try:
             await run.play(launch, prompt.text + script)
         finally:
+            trace.metered = metered
             self._record(run, prompt, version, ticket.token, trace)
         return run
 
