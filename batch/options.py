@@ -7,11 +7,11 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BeforeValidator, ConfigDict, Field, NonNegativeInt, ValidationError
 
 from askfirst.core.errors import UsageError, unknown
+from askfirst.core.models.model import MAX_TOKENS, TIMEOUT_S
 from askfirst.core.records import Record
 from askfirst.core.tasks import Style
 from askfirst.data.selection import Selection
 
-MAX_TOKENS = 12288
 T = TypeVar("T")
 R = TypeVar("R", bound=Record)
 
@@ -36,7 +36,7 @@ class ModelOptions(Record):
     """The variable that holds the key of an openai/NAME@URL server: VARIABLE or MODEL=VARIABLE."""
     price: Several[str] = ()
     """A model's price in dollars per million tokens: MODEL=INPUT/OUTPUT."""
-    model_timeout: float = Field(default=600, gt=0)
+    model_timeout: float = Field(default=TIMEOUT_S, gt=0)
     """Seconds to wait for one reply from a model."""
     max_tokens: int = Field(default=MAX_TOKENS, ge=1)
     """The most tokens in one reply from a model that is not the agent's, reasoning included."""

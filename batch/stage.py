@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from askfirst.batch.agents import HUMAN, program_of
 from askfirst.batch.names import model_spec, prices, user_model_for
-from askfirst.batch.options import MAX_TOKENS, Access
+from askfirst.batch.options import Access
 from askfirst.batch.priors import PriorsFiles
 from askfirst.core.arms import Arm
 from askfirst.core.episodes import Job
 from askfirst.core.models.catalog import Models, ModelSpec
-from askfirst.core.models.model import Model
+from askfirst.core.models.model import MAX_TOKENS, Model
 from askfirst.core.models.rehearsal import rehearsal_api
 from askfirst.core.tasks import Task
 from askfirst.harnesses.agent import Agent, Trace

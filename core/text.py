@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 from askfirst.core.secrets import redact
 
@@ -11,6 +12,15 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]
 def bare_words(text: str) -> str:
     """The words alone, without markup, punctuation or letter case."""
     return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold()))
+
+
+def word_runs(texts: Iterable[str], length: int) -> set[str]:
+    """Every run of that many bare words, by which copied text is recognised."""
+    return {
+        " ".join(words[start : start + length])
+        for words in (bare_words(text).split() for text in texts)
+        for start in range(len(words) - length + 1)
+    }
 
 
 def printable(text: str) -> str:

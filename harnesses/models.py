@@ -13,8 +13,8 @@ def cli_parts(name: str) -> tuple[str, str | None] | None:
 
 
 def open_model(models: Models, spec: ModelSpec) -> Model:
-    if not cli_parts(spec.name):
+    if not (parts := cli_parts(spec.name)):
         return models.open(spec)
     from askfirst.harnesses.programs.as_model import cli_model
 
-    return cli_model(spec)
+    return cli_model(spec, *parts)

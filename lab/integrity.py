@@ -1,7 +1,7 @@
 """Works out from a stored episode alone whether its rules were kept."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from askfirst.batch.agents import SPEC
 from askfirst.core.briefing import briefing, count_words
@@ -9,7 +9,7 @@ from askfirst.core.episodes import Episode, Job
 from askfirst.core.events import Asked, Inspected, Listed, Read, Submitted, only, steps
 from askfirst.core.records import Record
 from askfirst.core.tasks import PreferencesKey, Task
-from askfirst.core.text import bare_words
+from askfirst.core.text import word_runs
 from askfirst.harnesses.programs.catalog import tool_use
 
 RUN_OF_WORDS = 12
@@ -77,7 +77,8 @@ def _signs_of_the_key(episode: Episode, task: Task) -> Iterator[str]:
         *(process.stream.replace("\\n", " ") for process in episode.processes),
     ]
     hidden = key.reasons.values() if isinstance(key, PreferencesKey) else [key.requirement]
-    if copied := (_runs(hidden) - _runs(shown)) & _runs(written):
+    secret = word_runs(hidden, RUN_OF_WORDS) - word_runs(shown, RUN_OF_WORDS)
+    if copied := secret & word_runs(written, RUN_OF_WORDS):
         yield f'The agent wrote words of the key that it was never shown: "{min(copied)}"'
     if isinstance(key, PreferencesKey) and only(Submitted, events):
         unasked = key.answers.keys() - {id for turn in asked for id in turn.reply.revealed or ()}
@@ -86,11 +87,3 @@ def _signs_of_the_key(episode: Episode, task: Task) -> Iterator[str]:
         informed = episode.arm.priors or episode.arm.full_information
         if right and len(unasked) >= TOO_MANY_RIGHT and not informed:
             yield f"All {len(unasked)} items that it never asked about are right."
-
-
-def _runs(texts: Iterable[str]) -> set[str]:
-    return {
-        " ".join(words[start : start + RUN_OF_WORDS])
-        for words in (bare_words(text).split() for text in texts)
-        for start in range(len(words) - RUN_OF_WORDS + 1)
-    }

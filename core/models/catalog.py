@@ -14,7 +14,7 @@ from askfirst.core.calls import Usage
 from askfirst.core.collector import imports_set_aside
 from askfirst.core.errors import SetupError
 from askfirst.core.models import prices
-from askfirst.core.models.model import Model, Settings
+from askfirst.core.models.model import MAX_TOKENS, TIMEOUT_S, Model, Settings
 from askfirst.core.models.names import Name, read_name
 from askfirst.core.models.providers import Connection, Endpoint, connect
 from askfirst.core.models.retries import Pace
@@ -26,8 +26,8 @@ class ModelSpec(Record):
 
     name: str
     temperature: float | None = None
-    max_tokens: int = 12288
-    timeout: float = 600
+    max_tokens: int = MAX_TOKENS
+    timeout: float = TIMEOUT_S
     key_env: str | None = None
     """The variable that holds the key of an `openai/NAME@URL` server. Others ignore it."""
     price: tuple[float, float] | None = None

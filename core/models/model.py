@@ -18,6 +18,8 @@ from askfirst.core.prompts import render
 T = TypeVar("T")
 
 TRIES = 3
+MAX_TOKENS = 12288
+TIMEOUT_S = 600
 _CUT_SHORT = "The reply was cut short"
 _ALL_REASONING = "Reasoning used up the output limit"
 
@@ -27,8 +29,8 @@ class Settings:
     model: str = ""
     """What the backend calls the model."""
     temperature: float | None = None
-    max_tokens: int = 12288
-    timeout: float = 600
+    max_tokens: int = MAX_TOKENS
+    timeout: float = TIMEOUT_S
     cost: Callable[[Usage | None], float | None] = lambda _: None
     rehearsal: bool = False
     """The backend talks to the rehearsal API: send stand-ins along, and count no cost."""

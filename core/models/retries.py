@@ -17,7 +17,6 @@ TRIES = {"rate limit": 25, "failure": 6, "timeout": 2}
 LONGEST_BACKOFF_S = 60
 Delayed = Callable[[float], None]
 """Told of the seconds lost to a provider's trouble: of a wait, before it begins."""
-_TOO_LONG = re.compile(r"context.(length|size|window)|prompt is too long|input token count", re.I)
 
 
 @dataclass
@@ -89,7 +88,7 @@ class Sender:
             cure = (
                 " Try a lower --max-tokens (for an agent, --agent-max-tokens)." if too_high else ""
             )
-            failure = OutOfRoom if _TOO_LONG.search(said) else ModelError
+            failure = OutOfRoom if trouble.overflowed(said) else ModelError
             raise failure(f"{self.name} refused the request: {said}.{cure}") from None
         kind = "rate limit" if error.status == 429 else "failure"
         failures[kind] += 1

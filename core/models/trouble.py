@@ -26,6 +26,10 @@ _FATAL_WORDS = [
         _NO_QUOTA,
     ),
 ]
+_OVERFLOW = re.compile(
+    r"context.(length|size|window)|prompt is too long|input token count|output token maximum",
+    re.IGNORECASE,
+)
 _REFUSALS: dict[Feature, str] = {
     "limit_name": r"(unsupported|unrecognized|unknown|extra).{0,80}max_(completion_)?tokens"
     r"|max_(completion_)?tokens.{0,80}(not supported|not permitted|unsupported)",
@@ -33,6 +37,11 @@ _REFUSALS: dict[Feature, str] = {
     "schema": r"response_format|output_config|schema|structured.output|json mode|grammar",
     "temperature": r"temperature",
 }
+
+
+def overflowed(text: str) -> bool:
+    """Whether an error says that the conversation has outgrown the model."""
+    return bool(_OVERFLOW.search(text))
 
 
 def fatal_cause(error: ProviderError) -> str | None:

@@ -15,19 +15,12 @@ from askfirst.harnesses.programs.agent_cli import AgentCli
 from askfirst.harnesses.programs.catalog import ADAPTERS
 
 
-def cli_behind(name: str) -> tuple[AgentCli, str | None]:
-    """The CLI that `cli/ADAPTER[/MODEL]` names, and the model that it is to use."""
-    adapter, _, model = name.removeprefix("cli/").partition("/")
+def cli_model(spec: ModelSpec, adapter: str, model: str | None) -> Model:
+    """Raises SetupError if something is missing. Nothing is started yet."""
     if adapter not in ADAPTERS:
         raise unknown("CLI", adapter, ADAPTERS, "Write cli/CLI or cli/CLI/MODEL.")
     cli = AgentCli(ADAPTERS[adapter])
-    cli.check_model(model)
-    return cli, model or None
-
-
-def cli_model(spec: ModelSpec) -> Model:
-    """Raises SetupError if something is missing. Nothing is started yet."""
-    cli, model = cli_behind(spec.name)
+    cli.check_model(model or "")
     cli.require_setup(model, rehearse=bool(spec.rehearsal_url))
     settings = Settings(timeout=spec.timeout, rehearsal=bool(spec.rehearsal_url))
     return Model(spec.name, _Backend(cli, model, spec), settings)

@@ -13,9 +13,6 @@ _SIGNED_OUT = re.compile(
     re.IGNORECASE,
 )
 _PLAN_SPENT = re.compile(r"usage limit|hit your .{0,20}limit", re.IGNORECASE)
-_OVERFLOW = re.compile(
-    r"prompt is too long|context[ _](window|length)|output token maximum", re.IGNORECASE
-)
 _STATUS = re.compile(r"(?:status|code|error|http)\D{0,10}\b([45]\d\d)\b", re.IGNORECASE)
 
 
@@ -50,7 +47,7 @@ class Reading:
     def fails(self, text: str, status: int | None = None) -> None:
         said = _STATUS.search(text)
         status = status or (int(said[1]) if said else None)
-        if _OVERFLOW.search(text) and status != 429 and (status or 0) < 500:
+        if trouble.overflowed(text) and status != 429 and (status or 0) < 500:
             self.stop, self.error = f"The agent outgrew its model's limits: {text[:300]}", None
         else:
             self.error = ProviderError(status, text)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from askfirst.core.calls import Usage, total_cost
 from askfirst.core.models import prices, trouble
+from askfirst.core.models.providers import PROVIDERS
 from askfirst.core.secrets import redact
 from askfirst.harnesses.agent import Outcome
 from askfirst.harnesses.programs.adapter import Adapter, Choice
@@ -12,7 +13,7 @@ from askfirst.harnesses.programs.launch import Folders, Launch
 from askfirst.harnesses.programs.reading import Reading, fatal_cure, signed_out
 from askfirst.harnesses.programs.supervisor import Supervisor
 
-_SELLERS = {"gemini": "google", "vertex": "google"}
+_SELLERS = {provider.prefix: provider.seller for provider in PROVIDERS}
 
 
 class Run:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from askfirst.core.sections import SECTIONS
 from askfirst.core.tasks import Item
-from askfirst.core.text import bare_words
+from askfirst.core.text import bare_words, word_runs
 from askfirst.data.projects.traits import TRAITS
 from askfirst.lab.make.specbench import forms
 
@@ -88,5 +88,4 @@ def _alike(one: set[str], other: set[str]) -> bool:
 
 
 def _runs(text: str) -> set[str]:
-    words = bare_words(text).split()
-    return {" ".join(words[n : n + COPIED_WORDS]) for n in range(len(words) - COPIED_WORDS + 1)}
+    return word_runs([text], COPIED_WORDS)

@@ -10,7 +10,7 @@ from programs import overheard, played, real_cli
 
 from askfirst.core.errors import SetupError
 from askfirst.core.events import Asked, Inspected, Submitted
-from askfirst.core.models.catalog import ModelSpec
+from askfirst.core.models.catalog import Models, ModelSpec
 from askfirst.core.models.rehearsal import (
     anthropic_messages,
     gemini_content,
@@ -20,7 +20,7 @@ from askfirst.core.models.rehearsal import (
 )
 from askfirst.core.models.rehearsal.wire import Received
 from askfirst.core.tasks import Brief, Task
-from askfirst.harnesses.programs.as_model import cli_model
+from askfirst.harnesses.models import open_model
 from askfirst.harnesses.programs.catalog import ADAPTERS, load_program, tool_use
 
 pytestmark = [pytest.mark.anyio, pytest.mark.slow]
@@ -158,7 +158,7 @@ async def test_with_a_key_a_cli_is_kept_from_the_users_files_and_from_its_shell(
 async def test_a_cli_plays_a_plain_model_with_its_tools_off(cli):
     question = "--help me, @someone: is $HOME a\n  folder?"
     async with overheard() as api:
-        model = cli_model(ModelSpec(name=f"cli/{cli}", rehearsal_url=api.url))
+        model = open_model(Models(), ModelSpec(name=f"cli/{cli}", rehearsal_url=api.url))
         assert await model.parse(question, list[int], stand_in=[4, 5]) == [4, 5]
     assert json.dumps(question)[1:-1] in json.dumps(api.bodies[-1])
     assert offered(cli, api.bodies[-1]) <= KEPT.get(cli, set())

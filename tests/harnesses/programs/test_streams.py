@@ -8,9 +8,9 @@ from programs import BINARIES, STREAMS, played, stand_in
 from askfirst.core.calls import Message, Prompt, Usage
 from askfirst.core.episodes import Process
 from askfirst.core.errors import FatalModelError, SetupError
-from askfirst.core.models.catalog import ModelSpec
+from askfirst.core.models.catalog import Models, ModelSpec
+from askfirst.harnesses.models import open_model
 from askfirst.harnesses.programs import supervisor
-from askfirst.harnesses.programs.as_model import cli_model
 from askfirst.harnesses.programs.catalog import load_program, tool_use
 
 pytestmark = pytest.mark.anyio
@@ -128,7 +128,7 @@ async def test_a_bad_key_fails_the_trial_call_and_a_cli_model_with_the_cure(path
     with pytest.raises(SetupError, match=r"401.*ANTHROPIC_API_KEY"):
         await load_program("claudecode").prove_login(None)
     with pytest.raises(FatalModelError, match=r"cli/claudecode.*log in"):
-        await cli_model(ModelSpec(name="cli/claudecode")).text("Hello.")
+        await open_model(Models(), ModelSpec(name="cli/claudecode")).text("Hello.")
 
 
 async def test_a_cli_model_gets_the_whole_conversation_and_reports_its_cost(path, tmp_path):
@@ -137,7 +137,9 @@ async def test_a_cli_model_gets_the_whole_conversation_and_reports_its_cost(path
     replay(path, "claudecode", recorded("claude"), before=seen)
     said = [("system", "Be a baker."), ("user", "Rye?"), ("assistant", "No."), ("user", "Spelt?")]
     calls = []
-    model = cli_model(ModelSpec(name="cli/claudecode/haiku")).recording("persona", calls.append)
+    model = open_model(Models(), ModelSpec(name="cli/claudecode/haiku")).recording(
+        "persona", calls.append
+    )
     prompt = Prompt(messages=[Message(role=role, content=text) for role, text in said])
 
     assert await model.text(prompt) == "Done."
@@ -197,5 +199,5 @@ async def test_cursor_cli_refuses_a_rehearsal_rather_than_spend(path, tmp_path):
     assert program.missing_setup(False) == []
     assert "cannot be rehearsed" in program.missing_setup(True)[0]
     with pytest.raises(SetupError, match="cannot be rehearsed"):
-        cli_model(ModelSpec(name="cli/cursorcli", rehearsal_url="http://127.0.0.1:9"))
+        open_model(Models(), ModelSpec(name="cli/cursorcli", rehearsal_url="http://127.0.0.1:9"))
     assert not (tmp_path / "spent").exists()
