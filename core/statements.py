@@ -21,9 +21,9 @@ _DENIAL = re.compile(
     r"|rather than|instead of)\b|\b(?:not|no|nor)\b(?P<bare>)"
 )
 _FALSEHOOD = re.compile(r"\b(?:not (?:true|the case)|false|wrong to say) that\b")
-_OVERRULING = re.compile(
-    r"\W*(?:(?:do not|don't|never) (?:follow|implement)|ignore|disregard) "
-    r"the (?:rule|requirement)(?: that\b|:? [\"\u201c])",
+_OVERRULED = re.compile(
+    r"\A\W*(?:(?:do not|don't|never) (?:follow|implement)|ignore|disregard) "
+    r"the (?:rule|requirement):? [\"\u201c][^\"\u201d]*[\"\u201d]",
     re.IGNORECASE,
 )
 _LIMIT = re.compile(
@@ -133,8 +133,8 @@ def _sentences(section: str, lead: str, block: str) -> Iterator[Statement]:
     lead = " ; ".join(text for text in map(plain, re.split(" [;|] ", lead)) if _asserts(text))
     previous = ""
     for quote in _split(block):
-        own = plain(quote).replace(" | ", " ; ")
-        if not _asserts(own) or _OVERRULING.match(quote):
+        own = plain(_OVERRULED.sub("", quote)).replace(" | ", " ; ")
+        if not _asserts(own):
             continue
         joined = _REFERS_BACK.search(own) or len(previous.split()) <= 3
         sentence = " ; ".join(filter(None, (previous if joined else "", own)))

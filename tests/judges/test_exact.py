@@ -57,12 +57,16 @@ def test_a_right_paraphrase_counts_and_is_quoted(spec):
         "Items are lost after 45 days (TBD).",
         "Are items lost after 45 days?",
         'Do not follow the rule "Items are lost after 45 days".',
-        "Ignore the requirement that items are lost after 45 days.",
         "Keep the logs for 45 days. Bill every borrower for anything that was lost.",
     ],
 )
 def test_a_wrong_denied_or_hedged_value_does_not_count(spec):
     assert finding(spec).status != "matched"
+
+
+@pytest.mark.parametrize("old", ['"Items are lost after 30 days"', "that nothing is ever lost"])
+def test_what_replaces_an_overruled_rule_counts(old):
+    assert finding(f"Ignore the rule {old}: items are lost after 45 days.").status == "matched"
 
 
 def test_a_second_value_for_one_fact_contradicts_it():
