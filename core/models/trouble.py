@@ -27,7 +27,8 @@ _FATAL_WORDS = [
     ),
 ]
 _OVERFLOW = re.compile(
-    r"context.(length|size|window)|prompt is too long|input token count|output token maximum",
+    r"context.(length|size|window)|prompt is too long|output token maximum"
+    r"|input token count( \(?\d+\)?)? exceeds",
     re.IGNORECASE,
 )
 _REFUSALS: dict[Feature, str] = {

@@ -3,6 +3,7 @@
 The SDK's client, with its sessions and streams, took a third of a worker's CPU and memory.
 """
 
+import asyncio
 import itertools
 from collections.abc import Mapping
 from typing import Any
@@ -15,6 +16,8 @@ from askfirst.core.errors import AskfirstError
 from askfirst.harnesses.agent import Ticket
 
 VERSION = "2026-07-28"
+CALLS_AT_ONCE = 8
+"""The server takes an episode's calls in turn anyway, and a flood would use up our sockets."""
 _META = {
     "io.modelcontextprotocol/protocolVersion": VERSION,
     "io.modelcontextprotocol/clientInfo": {"name": "askfirst", "version": "1"},
@@ -60,6 +63,7 @@ class Client:
         self._url = ticket.url
         self._http = http
         self._ids = itertools.count(1)
+        self._turn = asyncio.Semaphore(CALLS_AT_ONCE)
         self._headers = {
             "Authorization": f"Bearer {ticket.token}",
             "Accept": "application/json, text/event-stream",
@@ -84,7 +88,7 @@ class Client:
         headers = {**self._headers, "Mcp-Method": method, **routing}
         failed = f"The MCP request {method} failed"
         try:
-            async with self._http.post(self._url, headers=headers, data=body) as reply:
+            async with self._turn, self._http.post(self._url, headers=headers, data=body) as reply:
                 status, content = reply.status, await reply.read()
         except aiohttp.ClientError as error:
             raise Disconnected(f"{failed}: {error}") from error

@@ -63,6 +63,14 @@ def test_a_call_too_large_or_deep_for_the_server_earns_the_agent_no_second_try(a
     assert "Refused" in episode.cause
 
 
+def test_a_flood_of_calls_cannot_use_up_the_workers_sockets(askfirst):
+    flood = "await asyncio.gather(*(tools.submit_spec('A.', final=False) for _ in range(200)))"
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))"
+    agent = python_agent(f"{limit}\n{flood}\nawait tools.submit_spec('Done.')")
+    askfirst(f"run {BAKERY} --agent {agent} --steps 300 --out run")
+    assert stored()[0].ending == "submitted"
+
+
 def test_an_agent_that_submits_and_then_hangs_is_stopped_and_scored(askfirst):
     agent = python_agent("await tools.submit_spec('Done.')\nawait asyncio.sleep(600)")
     assert askfirst(f"run {BAKERY} --agent {agent} --grace 0.1 --out run").code == 0

@@ -45,7 +45,8 @@ class ChatCompletions:
             ),
         )
         # What the SDK is not told, it works out for each call. Its telemetry doubles the headers.
-        self._url = str(self._client.base_url.join("chat/completions"))
+        base = self._client.base_url
+        self._url = str(base.copy_with(raw_path=base.raw_path + b"chat/completions"))
         telemetry = [name for name in self._client.default_headers if "stainless" in name.lower()]
         self._options = openai.RequestOptions(
             headers=dict.fromkeys([*telemetry, "x-stainless-retry-count"], openai.omit),

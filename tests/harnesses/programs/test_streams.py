@@ -12,6 +12,7 @@ from askfirst.core.models.catalog import Models, ModelSpec
 from askfirst.harnesses.models import open_model
 from askfirst.harnesses.programs import supervisor
 from askfirst.harnesses.programs.catalog import load_program, tool_use
+from askfirst.harnesses.programs.reading import Reading
 
 pytestmark = pytest.mark.anyio
 
@@ -201,3 +202,16 @@ async def test_cursor_cli_refuses_a_rehearsal_rather_than_spend(path, tmp_path):
     with pytest.raises(SetupError, match="cannot be rehearsed"):
         open_model(Models(), ModelSpec(name="cli/cursorcli", rehearsal_url="http://127.0.0.1:9"))
     assert not (tmp_path / "spent").exists()
+
+
+@pytest.mark.parametrize(
+    ("said", "own_fault"),
+    [
+        ("The input token count (1200000) exceeds the maximum number of tokens allowed", True),
+        ("Quota exceeded for the metric 'input token count per minute'", False),
+    ],
+)
+def test_outgrowing_the_model_is_the_agents_fault_and_a_quota_is_not(said, own_fault):
+    reading = Reading()
+    reading.fails(said)
+    assert (bool(reading.stop), bool(reading.error)) == (own_fault, not own_fault)
