@@ -1,12 +1,13 @@
 """Keeps a run within `--max-cost`, without ever cutting off an episode that is partly paid for."""
 
 import logging
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 import anyio
 
 from askfirst.core.ledger import Ledger
+from askfirst.core.tabs import Tabs
 
 log = logging.getLogger(__name__)
 
@@ -15,13 +16,13 @@ class CostCap:
     """Work starts only if it should fit, going by the dearest of its arm so far.
 
     Until one of an arm's episodes has finished, nothing is known, so one runs on its own.
-    `untold` has the arm of each episode whose cost was lost, which counts as its arm's dearest.
+    An episode that has left a tab open counts as its arm's dearest.
     """
 
-    def __init__(self, limit: float | None, ledger: Ledger, untold: Iterable[str] = ()) -> None:
+    def __init__(self, limit: float | None, ledger: Ledger, tabs: Tabs | None = None) -> None:
         self._limit = limit
         self._ledger = ledger
-        self._untold = list(untold)
+        self._tabs = tabs
         self._dearest: dict[str, float] = {}
         self._under_way: list[str] = []
         self._changed = anyio.Event()
@@ -29,7 +30,8 @@ class CostCap:
             ledger.total()
             if ledger.unpriced:
                 log.warning(
-                    "--max-cost does not count %d earlier calls of unknown cost.", ledger.unpriced
+                    "%d earlier calls have no known cost, so --max-cost may count too little.",
+                    ledger.unpriced,
                 )
 
     def learn(self, arm: str, cost: float) -> None:
@@ -54,14 +56,15 @@ class CostCap:
     @property
     def refusal(self) -> str:
         guess = self._guess()
-        untold = f", and perhaps ${guess:.2f} by agents that were cut off" if guess else ""
+        untold = f", and perhaps ${guess:.2f} by agents that have not said so" if guess else ""
         return (
             f"${self._ledger.total():.2f} is spent{untold}, and another episode could pass "
             f"--max-cost {self._limit:g}. Raise it to go on."
         )
 
     def _guess(self) -> float:
-        return sum(self._dearest.get(arm, 0) for arm in self._untold)
+        untold = self._tabs.left_open().items() if self._tabs else ()
+        return sum(count * self._dearest.get(arm, 0) for arm, count in untold)
 
     def _fits(self, arm: str) -> bool:
         if self._limit is None:

@@ -122,7 +122,7 @@ class Cluster:
                 "The Ray cluster has no working node with a CPU left. Start one that has askfirst "
                 "installed, or leave out --ray, and the same command resumes."
             )
-            raise Lost(begun=False)
+            raise Lost
         link = min(links, key=lambda link: len(link.inboxes))
         files = _packed(arm.path, arm.version) if arm.path else {}
         order = Order(next(self._ids), task, arm, repeat, files, edition())
@@ -130,10 +130,9 @@ class Cluster:
         episode = await away.follow()
         if episode and not (link.loss and episode.ending == "failed"):
             return episode
-        begun = bool(link.loss and (away.events or away.calls))
-        if link.loss and begun and not episode:
+        if link.loss and not episode and (away.events or away.calls):
             hooks.keep(away.remains(link.loss, self._rehearse))
-        raise Lost(begun=begun)
+        raise Lost
 
     async def close(self) -> None:
         async with anyio.create_task_group() as closing:

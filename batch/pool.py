@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
+from dataclasses import replace
 from functools import lru_cache, partial
 
 import anyio
@@ -20,6 +21,7 @@ from askfirst.core.calls import Call
 from askfirst.core.collector import imports_set_aside, seldom_collecting
 from askfirst.core.endings import COUNTED
 from askfirst.core.episodes import Episode
+from askfirst.core.events import Event
 from askfirst.core.plans import Slot
 from askfirst.core.store import RunFolder
 from askfirst.core.summaries import summarise
@@ -34,9 +36,6 @@ FAILURES_IN_A_ROW = 25
 class Lost(Exception):
     """A player lost the machine that an episode was on. The episode waits for another turn."""
 
-    def __init__(self, *, begun: bool) -> None:
-        self.begun = begun
-
 
 class Pool:
     def __init__(self, folder: RunFolder, stock: Stock, access: Access, watcher: Watcher) -> None:
@@ -47,9 +46,8 @@ class Pool:
         self._access = access
         self._watcher = watcher
         self._cache = unit_cache(folder, stock.plan.rehearsal)
-        self._cap = CostCap(access.max_cost, folder.ledger, folder.tabs.left_open().elements())
-        for arm, cost in stock.dearest.items():
-            self._cap.learn(arm, cost)
+        self._cap = CostCap(access.max_cost, folder.ledger, folder.tabs)
+        self._teach_cap()
         self._task = lru_cache(maxsize=64)(self._read_task)
         self._halt: str | None = None
         self._failures = 0
@@ -100,7 +98,7 @@ class Pool:
         if episode is None or episode.status == "failed":
             failed = episode
             hooks = self._hooks(slot, lambda played: self._folder.save(played.after(failed)))
-            with self._tab(plan.arm):
+            with self._on_a_tab(plan.arm, hooks) as hooks:
                 episode = (await player(task, plan.arm, slot.repeat, hooks)).after(failed)
         summary = summarise(episode)
         if episode.ending in COUNTED and self._stock.needs_work(summary):
@@ -110,29 +108,39 @@ class Pool:
         self._folder.index.add(self._folder.episode_file(*slot), summary)
         if self._stock.settle(summary):
             self._failures = 0
-            self._cap.learn(slot.arm, self._stock.dearest[slot.arm])
+            self._teach_cap()
         elif episode.status != "void":
             self._failures += 1
         if self._failures >= FAILURES_IN_A_ROW:
             self._stop(f"{self._failures} episodes in a row went wrong. {episode.problem}")
         self._watcher.done(episode, self._folder.ledger.total())
 
+    def _teach_cap(self) -> None:
+        for arm, cost in self._stock.dearest.items():
+            self._cap.learn(arm, cost)
+
     @contextmanager
-    def _tab(self, arm: Arm) -> Iterator[None]:
-        """Stays open if this process is killed, or the episode's machine is lost."""
-        if self._plan.rehearsal or not ((program := program_of(arm)) and program.adapter):
-            yield
+    def _on_a_tab(self, arm: Arm, hooks: Hooks) -> Iterator[Hooks]:
+        """A CLI owes its cost from its first event until it has told it."""
+        program = None if self._plan.rehearsal else program_of(arm)
+        if not (program and setup.priced(program, arm.model, self._access)):
+            yield hooks
             return
-        self._folder.tabs.open(arm.id)
-        told = True
-        try:
-            yield
-        except Lost as lost:
-            told = not lost.begun
-            raise
-        finally:
-            if told:
-                self._folder.tabs.close(arm.id)
+        at_work = unpriced = False
+
+        def on_event(event: Event) -> None:
+            nonlocal at_work
+            at_work = True
+            hooks.on_event(event)
+
+        def on_call(call: Call) -> None:
+            nonlocal at_work, unpriced
+            if call.role == "agent":
+                at_work, unpriced = False, unpriced or (at_work and call.cost_usd is None)
+            hooks.on_call(call)
+
+        with self._folder.tabs.held(arm.id, owing=lambda: at_work or unpriced):
+            yield replace(hooks, on_event=on_event, on_call=on_call)
 
     def _hooks(self, slot: Slot, keep: Callable[[Episode], None]) -> Hooks:
         def charge(call: Call) -> None:

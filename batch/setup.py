@@ -50,11 +50,16 @@ def _unpriced(plan: Plan, access: Access, playing: bool) -> Iterator[str]:
     for program, model in programs_of(plan, playing=playing):
         if not program.adapter:
             yield f"--max-cost cannot see what {program.name} spends. Leave it out."
-        elif not program.priced(model) and model not in names.prices(access):
+        elif not priced(program, model, access):
             yield (
                 f"--max-cost needs a price for {program.name}'s model. "
                 "Name it with --model, and give --price MODEL=INPUT/OUTPUT."
             )
+
+
+def priced(program: Program, model: str | None, access: Access) -> bool:
+    """Whether an episode that runs to its end will have a known cost."""
+    return bool(program.adapter) and (program.priced(model) or model in names.prices(access))
 
 
 def require(problems: Sequence[str]) -> None:

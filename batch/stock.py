@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from askfirst.batch import enrol
+from askfirst.core.calls import total_cost
 from askfirst.core.endings import COUNTED
 from askfirst.core.plans import Plan, Slot
 from askfirst.core.summaries import Summary
@@ -18,7 +19,7 @@ class Stock:
         self.plan = plan
         self.mode = mode
         self.dearest: dict[str, float] = {}
-        """The most that this mode's work has cost on one finished episode, by arm."""
+        """The most that this mode's work has cost on one finished episode, by arm, where known."""
         self._diagnose = diagnose
         needs_work = dict.fromkeys(plan.slots(), mode == "play")
         self.unfinished = set(needs_work if mode == "play" else ())
@@ -48,10 +49,18 @@ class Stock:
             self.unfinished.add(summary.slot)
             return False
         self.unfinished.discard(summary.slot)
-        spends = [s for role, s in summary.spend.items() if self.mode == "play" or role == "judge"]
-        cost = sum(spend.cost_usd or 0 for spend in spends)
-        self.dearest[summary.arm] = max(cost, self.dearest.get(summary.arm, 0))
+        if (cost := self._cost(summary)) is not None:
+            self.dearest[summary.arm] = max(cost, self.dearest.get(summary.arm, 0))
         return True
+
+    def _cost(self, summary: Summary) -> float | None:
+        """What an agent spends without our knowing the calls is outside the cap altogether."""
+        return total_cost(
+            spend.cost_usd
+            for role, spend in summary.spend.items()
+            if (self.mode == "play" or role == "judge")
+            and (spend.calls or not summary.unsupervised)
+        )
 
     def _finished(self, summary: Summary) -> bool:
         judges = self.plan.arms[summary.arm].judges

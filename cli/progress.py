@@ -78,6 +78,5 @@ def exit_code(tally: Tally, cure: str) -> int:
     if tally.halt:
         say(f"Stopped early. {tally.halt}", "red")
     if tally.unfinished:
-        then = "Mend that first. " if tally.halt else ""
-        say(f"Episodes without a score: {tally.unfinished}. {then}{cure}", "yellow")
+        say(f"Episodes without a score: {tally.unfinished}. {cure}", "yellow")
     return 1 if tally.unfinished or tally.halt else 0

@@ -1,14 +1,13 @@
 """Every paid call, written down as it happens, so that a killed run still knows what it spent."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from askfirst.core.calls import Call, Role
-from askfirst.core.files import append_line
+from askfirst.core.journal import Journal
 from askfirst.core.summaries import Spend, added, spend_of
 
 Entry = tuple[str, Role, int | None, int | None, int | None, float | None]
@@ -19,8 +18,7 @@ _BATCH = 10_000
 
 class Ledger:
     def __init__(self, file: Path) -> None:
-        self._file = file
-        self._counted_to = 0
+        self._journal = Journal(file, _ENTRY)
         self._total = 0.0
         self.unpriced = 0
         """The calls that `total` has had to leave out."""
@@ -28,38 +26,29 @@ class Ledger:
     def add(self, arm: str, call: Call) -> None:
         spend = spend_of(call)
         tokens = spend.input_tokens, spend.cached_tokens, spend.output_tokens
-        append_line(self._file, _ENTRY.dump_json((arm, call.role, *tokens, call.cost_usd)))
+        self._journal.add((arm, call.role, *tokens, call.cost_usd))
 
     def total(self) -> float:
         """All that is known to have been spent on this run, by any process."""
-        for end, (*_, cost) in self._entries(self._counted_to):
-            self._counted_to = end
+        for *_, cost in self._journal.news():
             self._total += cost or 0
             self.unpriced += cost is None
         return self._total
 
+    def known(self, arm: str) -> float:
+        """The part of an arm's cost that is known."""
+        return sum(cost or 0 for whose, *_, cost in self._journal.entries() if whose == arm)
+
     def by_arm(self) -> dict[str, dict[Role, Spend]]:
         spends: dict[str, dict[Role, Spend]] = defaultdict(dict)
-        entries = self._entries(0)
+        entries = self._journal.entries()
         while batch := list(islice(entries, _BATCH)):
             groups = defaultdict(list)
-            for _, entry in batch:
+            for entry in batch:
                 groups[entry[:2]].append(entry)
             for (arm, role), group in groups.items():
                 spends[arm][role] = added([spends[arm].get(role, Spend()), _sum(group)])
         return spends
-
-    def _entries(self, start: int) -> Iterator[tuple[int, Entry]]:
-        if not self._file.exists():
-            return
-        with self._file.open("rb") as file:
-            file.seek(start)
-            for line in file:
-                start += len(line)
-                try:
-                    yield start, _ENTRY.validate_json(line)
-                except ValidationError:
-                    continue
 
 
 def _sum(entries: list[Entry]) -> Spend:

@@ -4,34 +4,38 @@ A tab that is never closed shows that money was spent which the ledger does not 
 """
 
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
-from askfirst.core.files import append_line
+from askfirst.core.journal import Journal
 
-_ENTRY = TypeAdapter[tuple[str, int]](tuple[str, int])
+_Entry = tuple[str, int]
+"""The arm, and 1 to open a tab or -1 to close one."""
 
 
 class Tabs:
     def __init__(self, file: Path) -> None:
-        self._file = file
+        self._journal = Journal(file, TypeAdapter[_Entry](_Entry))
+        self._open: Counter[str] = Counter()
+        self._held: Counter[str] = Counter()
 
-    def open(self, arm: str) -> None:
-        self._add(arm, 1)
-
-    def close(self, arm: str) -> None:
-        self._add(arm, -1)
+    @contextmanager
+    def held(self, arm: str, owing: Callable[[], bool]) -> Iterator[None]:
+        """The tab stays open if the process is killed, or if something is `owing` at the end."""
+        self._journal.add((arm, 1))
+        self._held[arm] += 1
+        try:
+            yield
+        finally:
+            self._held[arm] -= 1
+            if not owing():
+                self._journal.add((arm, -1))
 
     def left_open(self) -> Counter[str]:
-        """By arm. Those of a process that is still at work count too."""
-        counts: Counter[str] = Counter()
-        for line in self._file.read_bytes().splitlines() if self._file.exists() else ():
-            with suppress(ValidationError):
-                arm, change = _ENTRY.validate_json(line)
-                counts[arm] += change
-        return +counts
-
-    def _add(self, arm: str, change: int) -> None:
-        append_line(self._file, _ENTRY.dump_json((arm, change)))
+        """By arm. Those that another process holds count too."""
+        for arm, change in self._journal.news():
+            self._open[arm] += change
+        return self._open - self._held

@@ -80,10 +80,10 @@ def _contender(pool: Pool, tally: Tally) -> Contender:
 def _untold(pool: Pool) -> str | None:
     if not pool.untold:
         return None
-    floor = f" Without them it is ${pool.recorded:,.2f}." if pool.recorded else ""
+    known = sum(ledger.known(pool.arm.id) for ledger in pool.ledgers)
     return (
-        "an agent CLI tells its cost only as it ends, and some were killed or are still at work "
-        f"({pool.untold}).{floor}"
+        "an agent CLI tells its cost only as it ends, and some were cut off or are still at work "
+        f"({pool.untold}). Without them it is ${known:,.2f}."
     )
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from askfirst.core.arms import Arm
-from askfirst.core.calls import total_cost
+from askfirst.core.ledger import Ledger
 from askfirst.core.plans import ArmPlan, Plan, SuiteRecord
 from askfirst.core.store import RunFolder
-from askfirst.core.summaries import UNKNOWN, Summary, added
+from askfirst.core.summaries import UNKNOWN, Summary
 from askfirst.reports.bills import Bill
 from askfirst.reports.roster import Roster
 from askfirst.reports.tally import Tally
@@ -35,8 +35,7 @@ class Pool:
     """What was paid for episodes that were never stored."""
     untold: int = 0
     """Episodes whose agent has spent money and not said how much."""
-    recorded: float | None = 0
-    """All that the ledgers hold."""
+    ledgers: list[Ledger] = field(default_factory=list)
 
     def admits(self, other: "Pool") -> bool:
         return self._identity == other._identity and self.slots.isdisjoint(other.slots)
@@ -115,6 +114,7 @@ def _join(pools: list[Pool], new: Pool, folder: RunFolder) -> Pool:
     pool.slots |= new.slots
     pool.elsewhere |= new.elsewhere
     pool.runs.append(str(folder.path))
+    pool.ledgers.append(folder.ledger)
     return pool
 
 
@@ -127,9 +127,7 @@ def _read(folder: RunFolder, pools: Mapping[str, Pool], rosters: Mapping[str, Ro
             stored[summary.arm].add(summary.spend)
     for id, paid in folder.ledger.by_arm().items():
         if id in pools:
-            pool = pools[id]
-            pool.killed.add(stored[id].short_of(paid))
-            pool.recorded = total_cost([pool.recorded, added(paid.values()).cost_usd])
+            pools[id].killed.add(stored[id].short_of(paid))
     for id, count in folder.tabs.left_open().items():
         if id in pools:
             pools[id].untold += count

@@ -1,9 +1,9 @@
 """An agent CLI tells its cost as it ends, so a kill before then loses the figure."""
 
 import json
+import signal
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 from cases import ASKFIRST, stored
@@ -36,24 +36,25 @@ def claude(monkeypatch, tmp_path):
     return hold
 
 
-def killed(hold, point, line):
+def killed(hold, point, line, stop=signal.SIGKILL):
     hold.write_text(point)
     with subprocess.Popen([*ASKFIRST, *line.split()]) as process:
         while hold.exists():
             assert process.poll() is None
             time.sleep(0.05)
-        process.kill()
+        process.send_signal(stop)
 
 
-def test_a_killed_episode_counts_against_the_cap_and_makes_the_cost_unknown(askfirst, claude):
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+def test_a_killed_episode_counts_against_the_cap_and_makes_the_cost_unknown(askfirst, claude, stop):
     askfirst(LINE)
     report = askfirst("report run --json").json
     assert (report["arms"][0]["cost_usd"], report["warnings"]) == (2, [])
-    killed(claude, "before submitting", f"{LINE} --repeats 2")
+    killed(claude, "before submitting", f"{LINE} --repeats 2", stop)
 
     done = askfirst("run --out run --max-cost 5")
-    assert (done.code, len(stored())) == (1, 1)
-    assert "$2.00 is spent, and perhaps $2.00 by agents that were cut off" in done.err
+    assert (done.code, [episode.status for episode in stored()].count("scored")) == (1, 1)
+    assert "$2.00 is spent, and perhaps $2.00 by agents that have not said so" in done.err
 
     assert askfirst("run --out run --max-cost 6").code == 0
     report = askfirst("report run --json").json
@@ -63,7 +64,7 @@ def test_a_killed_episode_counts_against_the_cap_and_makes_the_cost_unknown(askf
 
 def test_a_submission_outlives_the_kill_and_is_not_taken_to_have_been_free(askfirst, claude):
     killed(claude, "after submitting", LINE)
-    assert askfirst("run --out run").code == 0
-    (episode,) = stored()
-    assert (episode.status, episode.attempts, episode.metered) == ("scored", (), False)
-    assert Path("run/tabs.jsonl").read_text().count("[") == 1
+    done = askfirst(f"{LINE} --repeats 12 --parallel 8 --max-cost 5".replace("--parallel 1 ", ""))
+    first, *later = stored()
+    assert (first.status, first.attempts, first.metered) == ("scored", (), False)
+    assert (done.code, len(later)) == (1, 1)
