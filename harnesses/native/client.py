@@ -10,7 +10,7 @@ from typing import Any
 
 import aiohttp
 from pydantic import BaseModel, Field, ValidationError
-from pydantic_core import to_json
+from pydantic_core import PydanticSerializationError, to_json
 
 from askfirst.core.errors import AskfirstError
 from askfirst.harnesses.agent import Ticket
@@ -84,7 +84,10 @@ class Client:
         self, method: str, params: Mapping[str, Any], routing: Mapping[str, str]
     ) -> Result:
         request = {"id": next(self._ids), "method": method, "params": {**params, "_meta": _META}}
-        body = to_json({"jsonrpc": "2.0", **request}, inf_nan_mode="null")
+        try:
+            body = to_json({"jsonrpc": "2.0", **request}, inf_nan_mode="null")
+        except PydanticSerializationError as error:
+            return _refusal(f"The call cannot be sent as JSON. {error}")
         headers = {**self._headers, "Mcp-Method": method, **routing}
         failed = f"The MCP request {method} failed"
         try:

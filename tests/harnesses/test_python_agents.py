@@ -63,6 +63,15 @@ def test_a_call_too_large_or_deep_for_the_server_earns_the_agent_no_second_try(a
     assert "Refused" in episode.cause
 
 
+@pytest.mark.parametrize(("value", "cause"), [("object()", "object"), ("chr(0xD83D)", "surrogate")])
+def test_a_call_that_json_cannot_hold_is_refused_with_its_cause(askfirst, value, cause):
+    agent = python_agent(f"{DRAFT}await tools.submit_spec({{'a': {value}}})")
+    assert askfirst(f"run {BAKERY} --agent {agent} --out run").code == 0
+    (episode,) = stored()
+    assert episode.spec == "Bake 7 percent extra."
+    assert cause in episode.cause.partition("Refused: The call cannot be sent as JSON")[2]
+
+
 def test_a_flood_of_calls_cannot_use_up_the_workers_sockets(askfirst):
     flood = "await asyncio.gather(*(tools.submit_spec('A.', final=False) for _ in range(200)))"
     limit = "import resource; resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))"
