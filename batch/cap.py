@@ -12,6 +12,13 @@ from askfirst.core.tabs import Tabs
 log = logging.getLogger(__name__)
 
 
+class Dearest(dict[str, float]):
+    """The most that one piece of work has cost, by arm, where any cost is known."""
+
+    def learn(self, arm: str, cost: float) -> None:
+        self[arm] = max(cost, self.get(arm, 0))
+
+
 class CostCap:
     """Work starts only if it should fit, going by the dearest of its arm so far.
 
@@ -19,11 +26,13 @@ class CostCap:
     An episode that has left a tab open counts as its arm's dearest.
     """
 
-    def __init__(self, limit: float | None, ledger: Ledger, tabs: Tabs | None = None) -> None:
+    def __init__(
+        self, limit: float | None, ledger: Ledger, dearest: Dearest, tabs: Tabs | None = None
+    ) -> None:
         self._limit = limit
         self._ledger = ledger
         self._tabs = tabs
-        self._dearest: dict[str, float] = {}
+        self._dearest = dearest
         self._under_way: list[str] = []
         self._changed = anyio.Event()
         if limit is not None:
@@ -33,9 +42,6 @@ class CostCap:
                     "%d earlier calls have no known cost, so --max-cost may count too little.",
                     ledger.unpriced,
                 )
-
-    def learn(self, arm: str, cost: float) -> None:
-        self._dearest[arm] = max(cost, self._dearest.get(arm, 0))
 
     @asynccontextmanager
     async def admission(self, arm: str) -> AsyncIterator[bool]:

@@ -46,8 +46,7 @@ class Pool:
         self._access = access
         self._watcher = watcher
         self._cache = unit_cache(folder, stock.plan.rehearsal)
-        self._cap = CostCap(access.max_cost, folder.ledger, folder.tabs)
-        self._teach_cap()
+        self._cap = CostCap(access.max_cost, folder.ledger, stock.dearest, folder.tabs)
         self._task = lru_cache(maxsize=64)(self._read_task)
         self._halt: str | None = None
         self._failures = 0
@@ -108,16 +107,11 @@ class Pool:
         self._folder.index.add(self._folder.episode_file(*slot), summary)
         if self._stock.settle(summary):
             self._failures = 0
-            self._teach_cap()
         elif episode.status != "void":
             self._failures += 1
         if self._failures >= FAILURES_IN_A_ROW:
             self._stop(f"{self._failures} episodes in a row went wrong. {episode.problem}")
         self._watcher.done(episode, self._folder.ledger.total())
-
-    def _teach_cap(self) -> None:
-        for arm, cost in self._stock.dearest.items():
-            self._cap.learn(arm, cost)
 
     @contextmanager
     def _on_a_tab(self, arm: Arm, hooks: Hooks) -> Iterator[Hooks]:

@@ -6,14 +6,12 @@ from askfirst.batch import agents, config, enrol, grid, names, setup
 from askfirst.batch.loop import run_async
 from askfirst.batch.options import Access, JudgeOptions, RunOptions, flag
 from askfirst.batch.outside import enter_spec
-from askfirst.batch.stock import Mode, Stock
+from askfirst.batch.stock import Mode, Stock, owes_a_score
 from askfirst.batch.watcher import Tally, Watcher
-from askfirst.core.endings import COUNTED
 from askfirst.core.episodes import Episode
 from askfirst.core.errors import UsageError
 from askfirst.core.plans import Plan
 from askfirst.core.store import RunFolder
-from askfirst.core.summaries import Summary
 from askfirst.core.tasks import Suite
 from askfirst.data.selection import select
 
@@ -64,16 +62,13 @@ def judge_run(path: Path, options: JudgeOptions, watcher: Watcher, *, again: boo
     # Trying a judge on a few tasks must not make it the judge of the next resume.
     whole = {id: arm for id, arm in arms.items() if arm.repeats == plan.arms[id].repeats}
     folder.extend(asked.model_copy(update={"arms": whole}))
-    again = again and not any(_owes_a_score(summary, asked) for summary in folder.summaries())
+    # While a score is owed, this is finishing a judging, and must not pay for the rest again.
+    again = again and not any(
+        owes_a_score(summary, arms[summary.arm].judges)
+        for summary in folder.summaries()
+        if summary.arm in arms and summary.task in arms[summary.arm].repeats
+    )
     return _work(folder, asked, access, watcher, "judge again" if again else "judge")
-
-
-def _owes_a_score(summary: Summary, asked: Plan) -> bool:
-    """While any does, the command is finishing a judging, and must not pay for the rest again."""
-    arm = asked.arms.get(summary.arm)
-    if not arm or summary.task not in arm.repeats or summary.ending not in COUNTED:
-        return False
-    return summary.status != "scored" or summary.judges != arm.judges
 
 
 def judge_spec(file: Path, options: JudgeOptions) -> Episode:

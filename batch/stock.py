@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from askfirst.batch import enrol
+from askfirst.batch.cap import Dearest
 from askfirst.core.calls import total_cost
 from askfirst.core.endings import COUNTED
 from askfirst.core.plans import Plan, Slot
@@ -18,8 +19,8 @@ class Stock:
     ) -> None:
         self.plan = plan
         self.mode = mode
-        self.dearest: dict[str, float] = {}
-        """The most that this mode's work has cost on one finished episode, by arm, where known."""
+        self.dearest = Dearest()
+        """Of this mode's work on finished episodes."""
         self._diagnose = diagnose
         needs_work = dict.fromkeys(plan.slots(), mode == "play")
         self.unfinished = set(needs_work if mode == "play" else ())
@@ -50,7 +51,7 @@ class Stock:
             return False
         self.unfinished.discard(summary.slot)
         if (cost := self._cost(summary)) is not None:
-            self.dearest[summary.arm] = max(cost, self.dearest.get(summary.arm, 0))
+            self.dearest.learn(summary.arm, cost)
         return True
 
     def _cost(self, summary: Summary) -> float | None:
@@ -68,4 +69,9 @@ class Stock:
             return False
         if self.mode == "play":
             return not judges or (summary.status == "scored" and judges in summary.scored_by)
-        return summary.status == "scored" and judges == summary.judges
+        return not owes_a_score(summary, judges)
+
+
+def owes_a_score(summary: Summary, judges: tuple[str, ...]) -> bool:
+    """Whether an episode counts, and its newest judging is not a whole one by these judges."""
+    return summary.ending in COUNTED and (summary.status != "scored" or summary.judges != judges)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import anyio
 
-from askfirst.batch.cap import CostCap
+from askfirst.batch.cap import CostCap, Dearest
 from askfirst.batch.names import model_spec
 from askfirst.core.calls import Call, total_cost
 from askfirst.core.errors import FatalModelError, ModelError, OutOfRoom, UnreadableReply
@@ -40,7 +40,9 @@ class Workshop:
     ) -> None:
         self.tally = Tally(spent=folder.ledger.total())
         self._folder, self._options, self._model, self._watch = folder, options, model, watch
-        self._cap = CostCap(None if options.rehearse else options.max_cost, folder.ledger)
+        self._dearest = Dearest()
+        limit = None if options.rehearse else options.max_cost
+        self._cap = CostCap(limit, folder.ledger, self._dearest)
         self._seats = anyio.Semaphore(options.parallel)
         self._halt: str | None = None
         self._failures = 0
@@ -95,7 +97,7 @@ class Workshop:
         if cost is None:
             self.tally.priced = False
         else:
-            self._cap.learn(f"{step.name} {step.model}", cost)
+            self._dearest.learn(f"{step.name} {step.model}", cost)
 
 
 @asynccontextmanager
