@@ -1,6 +1,6 @@
 """Has an agent got worse since an earlier run?"""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import inf, nan
 
 import numpy as np
@@ -55,33 +55,28 @@ def checks(
             "This run and the baseline have scored no task in common, so nothing can be checked. "
             "Run both on the same tasks."
         )
+    return tuple(found), tuple(_cautions(arms, earlier, pairs, found))
+
+
+def _cautions(
+    arms: Sequence[Contender],
+    earlier: Sequence[Contender],
+    pairs: Sequence[tuple[Contender, Contender]],
+    found: Sequence[Check],
+) -> Iterator[Caution]:
     checked = {(check.suite, check.arm) for check in found if check.drop}
-    cautions = (
-        [
-            Caution(
-                suite=new.suite,
-                text=f"{new.name} was not checked: it has no match in the baseline, or no score.",
-            )
-            for new in (arm.result for arm in arms)
-            if (new.suite, new.name) not in checked
-        ]
-        + [
-            Caution(
-                suite=old.result.suite, text=f"The baseline's {old.result.name} is not in this run."
-            )
-            for old in earlier
-            if all(old is not matched for _, matched in pairs)
-        ]
-        + [
-            Caution(
-                suite=arm.result.suite,
-                text=f"{arm.result.name} and its baseline had different {' and '.join(unlike)}.",
-            )
-            for arm, old in pairs
-            if (unlike := caveats(arm.result, old.result))
-        ]
-    )
-    return tuple(found), tuple(cautions)
+    for new in (arm.result for arm in arms):
+        if (new.suite, new.name) not in checked:
+            text = f"{new.name} was not checked: it has no match in the baseline, or no score."
+            yield Caution(suite=new.suite, text=text)
+    for old in earlier:
+        if all(old is not matched for _, matched in pairs):
+            text = f"The baseline's {old.result.name} is not in this run."
+            yield Caution(suite=old.result.suite, text=text)
+    for arm, old in pairs:
+        if unlike := caveats(arm.result, old.result):
+            text = f"{arm.result.name} and its baseline had different {' and '.join(unlike)}."
+            yield Caution(suite=arm.result.suite, text=text)
 
 
 def _counterparts(
