@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from cases import ROOT, stored
 from programs import own_path
+from released_runs import within
 
 import askfirst as package
 from askfirst.data.suites import SUITES
@@ -18,15 +19,6 @@ from askfirst.servers.tools import schema
 
 HERE = Path(__file__).parent
 SURFACE = json.loads((HERE / "surface.json").read_text())
-
-
-def within(frozen, now):
-    """Whether all that was frozen is still there, with the same values."""
-    if isinstance(frozen, dict):
-        return all(name in now and within(value, now[name]) for name, value in frozen.items())
-    if isinstance(frozen, list):
-        return len(frozen) == len(now) and all(map(within, frozen, now))
-    return now == (pytest.approx(frozen) if isinstance(frozen, float) else frozen)
 
 
 @pytest.fixture
