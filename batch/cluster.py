@@ -19,11 +19,13 @@ from askfirst.batch.node import News, Node, Order, edition
 from askfirst.batch.options import Access
 from askfirst.batch.pool import Lost, Player
 from askfirst.batch.ray_session import ray, ray_session
+from askfirst.core import prompts
 from askfirst.core.arms import Arm
 from askfirst.core.calls import Call
 from askfirst.core.episodes import Episode
 from askfirst.core.events import Event
 from askfirst.core.tasks import Task
+from askfirst.core.version import askfirst_version
 
 CPUS_A_STAGE = 4
 SECONDS_BETWEEN_LOOKS = 5
@@ -105,7 +107,7 @@ class Cluster:
             actors: Any = ray.remote(Node)
             actor = actors.options(
                 num_cpus=0, scheduling_strategy=there, max_concurrency=self._access.parallel + 10
-            ).remote(self._access, self._rehearse)
+            ).remote(self._access, self._rehearse, prompts.replacements())
             self._links[seat, node] = link = Link(actor, seats[seat, node])
             self._background.start_soon(link.listen)
 
@@ -185,6 +187,7 @@ class Away:
             cause=cause,
             events=tuple(self.events),
             calls=tuple(self.calls),
+            askfirst_version=askfirst_version(),
         )
 
     async def _relay(self, inbox: asyncio.Queue[News]) -> None:

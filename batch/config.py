@@ -15,14 +15,23 @@ _WHOLE_RUN = {*Access.model_fields, *SuiteOptions.model_fields, "out", "rehearse
 Table = dict[str, Any]
 
 
-def expand(options: RunOptions) -> list[RunOptions]:
-    """One set of options for each `[[arm]]` table, or a single one where there are none."""
-    if options.preset and options.preset not in PRESETS:
-        raise unknown("preset", options.preset, PRESETS)
+def packaged_preset(name: str) -> str:
+    if name not in PRESETS:
+        raise unknown("preset", name, PRESETS)
+    return PRESETS[name].read_text(encoding="utf-8")
+
+
+def expand(options: RunOptions, preset: str | None) -> list[RunOptions]:
+    """One set of options for each `[[arm]]` table, or a single one where there are none.
+
+    `preset` is the text of the preset that the options name.
+    """
     shared: Table = {}
     arms: list[Table] = []
-    for file in filter(None, [PRESETS.get(options.preset or ""), options.config]):
-        settings, own_arms = _read(file)
+    files = [] if preset is None else [(PRESETS[options.preset or ""], preset)]
+    files += [(options.config, read_text(options.config))] if options.config else []
+    for file, text in files:
+        settings, own_arms = _read(file, text)
         shared, arms = shared | settings, own_arms or arms
     flags = options.model_dump(exclude_unset=True, exclude={"preset", "config"})
     if "turns" in flags and options.preset and not options.config:
@@ -45,9 +54,9 @@ def _agents(table: Table) -> tuple[str, ...]:
     return validated(RunOptions, table).agent
 
 
-def _read(file: Path) -> tuple[Table, list[Table]]:
+def _read(file: Path, text: str) -> tuple[Table, list[Table]]:
     try:
-        settings = tomllib.loads(read_text(file))
+        settings = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{file} is not valid TOML: {error}.") from None
     arms = settings.pop("arm", [])

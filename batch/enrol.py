@@ -5,11 +5,13 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from askfirst.batch import trust
 from askfirst.batch.grid import Request
 from askfirst.core.arms import Arm
 from askfirst.core.errors import UsageError
 from askfirst.core.plans import Plan
-from askfirst.core.prompts import hashes
+from askfirst.core.prompts import source
+from askfirst.core.records import digest
 from askfirst.core.store import RunFolder
 from askfirst.core.tasks import Task
 
@@ -25,7 +27,8 @@ def enrol(request: Request) -> RunFolder:
             task.priors and not folder.tasks.get(arm, task.id).priors
         ):
             folder.tasks.put(arm, task)
-    folder.extend(request.plan)
+    trust.approve(folder.path, trust.preset_actions(request.preset))
+    folder.extend(request.plan, new_texts=request.preset)
     return folder
 
 
@@ -49,8 +52,8 @@ def check_prompts(used: Iterable[tuple[str, str]]) -> None:
     """`used` has the name and hash of each template behind the stored episodes."""
     if changed := sorted({name for name, was in used if _hash_now(name) != was}):
         raise UsageError(
-            f"Prompts have changed since these episodes were played: {', '.join(changed)}. "
-            f"{ELSEWHERE}"
+            f"The stored episodes were played with other texts of these prompts than the run "
+            f"folder holds: {', '.join(changed)}. Restore its prompts.json, or give a new --out."
         )
 
 
@@ -96,6 +99,6 @@ def _differences(
 
 def _hash_now(template: str) -> str | None:
     try:
-        return hashes(template)[template]
-    except FileNotFoundError:
+        return digest(source(template))
+    except KeyError:
         return None

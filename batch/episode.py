@@ -22,8 +22,10 @@ from askfirst.core.episodes import Episode, Job
 from askfirst.core.errors import FatalModelError
 from askfirst.core.events import Event, Submitted
 from askfirst.core.tasks import Task
+from askfirst.core.version import askfirst_version
 from askfirst.harnesses.agent import Outcome, Ticket, Trace
 from askfirst.servers.mcp_server import mcp_server
+from askfirst.servers.personas.catalog import CASTS
 from askfirst.servers.referee import Referee
 
 
@@ -118,6 +120,7 @@ class Sitting:
             planning=trace.planning,
         )
         prompts = [self._briefing, *(call.prompt for call in trace.calls)]
+        scripted = job.arm.user_model == "scripted"
         return Episode(
             task=job.task.id,
             arm=job.arm,
@@ -136,4 +139,6 @@ class Sitting:
             unsupervised=trace.unsupervised,
             metered=trace.metered,
             templates={name: hash for prompt in prompts for name, hash in prompt.templates.items()},
+            askfirst_version=askfirst_version(),
+            persona_version=CASTS[job.task.brief.kind].scripted_version if scripted else 1,
         )

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 from itertools import product
 from pathlib import Path
@@ -36,6 +36,8 @@ class Request:
     out: Path
     unnamed: list[str]
     """The models that it needs and does not name."""
+    preset: dict[str, str] = field(default_factory=dict)
+    """The text of the preset that it was made from, if any, by its id."""
 
     def lacking(self, access: Access) -> list[str]:
         """All the set-up that it needs and does not have."""

@@ -12,9 +12,8 @@ from askfirst.batch.episode import Hooks
 from askfirst.batch.stage import Stage
 from askfirst.core.calls import Call
 from askfirst.core.episodes import Episode
-from askfirst.core.errors import FatalModelError, ModelError
+from askfirst.core.errors import AskfirstError, FatalModelError, ModelError
 from askfirst.core.models.model import Model
-from askfirst.core.prompts import hashes
 from askfirst.core.scores import Diagnosis, Finding, Judging, Verdict
 from askfirst.core.store import RunFolder
 from askfirst.core.tasks import Kind, Task
@@ -30,12 +29,6 @@ def unit_cache(folder: RunFolder, rehearse: bool) -> UnitCache:
     return UnitCache([folder.path / "units", *shared])
 
 
-def judge_templates(judges: tuple[str, ...], kind: Kind) -> dict[str, str]:
-    methods = [names.method(judge, kind)[0] for judge in judges if judge != "exact"]
-    files = [hashes(template) for method in methods for template in method.templates]
-    return {name: hash for file in files for name, hash in file.items()}
-
-
 async def judge(
     episode: Episode,
     task: Task,
@@ -46,7 +39,7 @@ async def judge(
     afresh: bool = False,
 ) -> Episode:
     """A score that one of these judges has already given is reused, unless `afresh`."""
-    earlier, judging = _taken_up(episode, judges, judge_templates(judges, task.brief.kind), afresh)
+    earlier, judging = _taken_up(episode, judges, task.brief.kind, afresh)
     case = Case(task, episode.spec, episode.events, cache)
 
     def keep(**changes: object) -> None:
@@ -78,29 +71,37 @@ async def judge(
 
 
 def _taken_up(
-    episode: Episode, judges: tuple[str, ...], templates: dict[str, str], afresh: bool
+    episode: Episode, judges: tuple[str, ...], kind: Kind, afresh: bool
 ) -> tuple[tuple[Judging, ...], Judging]:
     """The judgings that stay as they are, and the one to work on."""
     earlier = episode.judgings
+    templates, versions = names.judge_templates(judges, kind), names.scorer_versions(judges, kind)
     if earlier and (last := earlier[-1]).judges == judges:
         unfinished = not last.complete
-        if (unfinished and last.templates == templates) or not (unfinished or afresh):
+        current = last.templates == templates and last.scorer_versions == versions
+        if (unfinished and current) or not (unfinished or afresh):
             return earlier[:-1], last
     valid = [past for past in earlier if not afresh and past.templates.items() <= templates.items()]
-    scores = {name: score for past in valid for name, score in past.scores.items()}
+    scores = {
+        name: score
+        for past in valid
+        for name, score in past.scores.items()
+        if past.scorer_versions.get(name) == versions.get(name)
+    }
     reused = tuple(Verdict(judge=name, score=scores[name]) for name in judges if name in scores)
-    now = datetime.now(UTC)
-    return earlier, Judging(at=now, judges=judges, templates=templates, verdicts=reused)
+    return earlier, Judging(
+        at=datetime.now(UTC), judges=judges, templates=templates, versions=versions, verdicts=reused
+    )
 
 
 async def _verdict(name: str, case: Case, stage: Stage, hooks: Hooks) -> Verdict:
     kind = case.task.brief.kind
-    if name == "exact":
-        return Verdict(judge=name, score=EXACT[kind](case))
     calls: list[Call] = []
     try:
+        if name == "exact":
+            return Verdict(judge=name, score=EXACT[kind].score(case))
         score = await names.method(name, kind)[0].score(case, _model(name, stage, hooks, calls))
-    except ModelError as error:
+    except AskfirstError as error:
         return _failure(name, error, calls, hooks)
     return Verdict(judge=name, score=score, calls=tuple(calls))
 
@@ -156,7 +157,7 @@ def _model(judge: str, stage: Stage, hooks: Hooks, calls: list[Call]) -> Model:
     return stage.model(names.judge_parts(judge)[1], 0).recording("judge", record)
 
 
-def _failure(judge: str, error: ModelError, calls: list[Call], hooks: Hooks) -> Verdict:
+def _failure(judge: str, error: AskfirstError, calls: list[Call], hooks: Hooks) -> Verdict:
     if isinstance(error, FatalModelError):
         hooks.halt(str(error))
     return Verdict(judge=judge, error=str(error), calls=tuple(calls))

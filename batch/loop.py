@@ -6,6 +6,7 @@ import threading
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from contextvars import copy_context
 from functools import partial
 from typing import TypeVar
 
@@ -33,7 +34,7 @@ def run_async(main: Callable[[], Awaitable[T]]) -> T:
 
     with ThreadPoolExecutor(1) as thread, _signals_interrupt():
         running = thread.submit(
-            lambda: anyio.run(cancellable, backend_options={"use_uvloop": True})
+            copy_context().run, lambda: anyio.run(cancellable, backend_options={"use_uvloop": True})
         )
         try:
             wait([running])

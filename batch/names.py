@@ -10,11 +10,12 @@ from askfirst.core.errors import UsageError, unknown
 from askfirst.core.models.catalog import ModelSpec, check_name
 from askfirst.core.models.prices import at_given_price, at_list_price
 from askfirst.core.models.providers import PROVIDERS
+from askfirst.core.prompts import hashes
 from askfirst.core.records import digest
 from askfirst.core.tasks import Kind, Suite, Task
 from askfirst.harnesses.models import cli_parts
 from askfirst.harnesses.programs.catalog import ADAPTERS
-from askfirst.judges.catalog import METHODS, Method
+from askfirst.judges.catalog import EXACT, METHODS, Method
 
 REHEARSAL_MODEL = "openai/rehearsal"
 A_MODEL = "a model (anthropic/NAME, openai/NAME[@URL], gemini/NAME, vertex/NAME or cli/CLI)"
@@ -136,3 +137,17 @@ def method(judge: str, kind: Kind) -> tuple[Method, str]:
     if name and name not in methods:
         raise unknown("way to judge these tasks", name, methods)
     return methods[name or next(iter(methods))], model
+
+
+def judge_templates(judges: tuple[str, ...], kind: Kind) -> dict[str, str]:
+    """The hash of each prompt that these judges work from."""
+    methods = [method(judge, kind)[0] for judge in judges if judge != "exact"]
+    files = [hashes(template) for each in methods for template in each.templates]
+    return {name: hash for file in files for name, hash in file.items()}
+
+
+def scorer_versions(judges: tuple[str, ...], kind: Kind) -> dict[str, int]:
+    return {
+        judge: (EXACT[kind] if judge == "exact" else method(judge, kind)[0]).version
+        for judge in judges
+    }

@@ -5,7 +5,6 @@ import json
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,6 +15,7 @@ from askfirst.batch.episode import Hooks, play
 from askfirst.batch.luggage import Luggage, unpack
 from askfirst.batch.options import Access
 from askfirst.batch.stage import Stage, staged
+from askfirst.core import prompts
 from askfirst.core.arms import Arm
 from askfirst.core.calls import Call
 from askfirst.core.episodes import Episode
@@ -25,6 +25,7 @@ from askfirst.core.plans import ArmPlan, Plan
 from askfirst.core.records import Record, digest
 from askfirst.core.secrets import redact
 from askfirst.core.tasks import Task
+from askfirst.core.version import askfirst_version
 
 SECONDS_OF_DOUBT = 2
 """A machine that shuts down may end an agent before it ends us. That stop is not the agent's."""
@@ -53,14 +54,14 @@ class News(Record):
 
 @cache
 def edition() -> str:
-    """This askfirst's version, and a hash of the prompts that episodes are played with."""
-    rooms = [Path(__file__).parents[1] / room for room in ("core", "servers", "harnesses")]
-    prompts = [file.read_text("utf-8") for room in rooms for file in sorted(room.rglob("*.md"))]
-    return f"{version('askfirst')} (prompts {digest(''.join(prompts))[:8]})"
+    """This askfirst's version, and a hash of its prompts."""
+    return f"{askfirst_version()} (prompts {digest(json.dumps(prompts.packaged()))[:8]})"
 
 
 class Node:
-    def __init__(self, access: Access, rehearse: bool) -> None:
+    def __init__(self, access: Access, rehearse: bool, texts: dict[str, str]) -> None:
+        """`texts` are the run's own prompts, where they differ from the packaged ones."""
+        self._texts = texts
         self._access = access
         self._rehearse = rehearse
         self._stage: Stage | None = None
@@ -76,7 +77,7 @@ class Node:
 
     async def serve(self) -> None:
         try:
-            with self._folder:
+            with self._folder, prompts.using(self._texts):
                 async with staged(self._access, rehearse=self._rehearse) as self._stage:
                     self._ready.set()
                     await self._closing.wait()
@@ -100,7 +101,7 @@ class Node:
 
     async def play(self, order: Order) -> None:
         try:
-            with self._scopes[order.id]:
+            with self._scopes[order.id], prompts.using(self._texts):
                 await self._ready.wait()
                 async with self._playing:
                     await self._play(order)

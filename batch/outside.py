@@ -13,6 +13,7 @@ from askfirst.core.events import Submitted
 from askfirst.core.files import read_text
 from askfirst.core.records import digest
 from askfirst.core.store import RunFolder
+from askfirst.core.version import askfirst_version
 from askfirst.servers.rules import RULES
 from askfirst.servers.tools import Refusal, Submit, parse
 
@@ -48,6 +49,7 @@ def enter_spec(file: Path, options: JudgeOptions) -> tuple[RunFolder, grid.Reque
             ending="submitted",
             events=(Submitted(spec=spec, final=True),),
             unsupervised=True,
+            askfirst_version=askfirst_version(),
         )
         folder.save(episode)
     return folder, request

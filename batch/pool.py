@@ -1,5 +1,6 @@
 """Works through a plan: plays what is missing or failed, and judges what is unscored."""
 
+import logging
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
 from dataclasses import replace
@@ -31,6 +32,7 @@ Player = Callable[[Task, Arm, int, Hooks], Awaitable[Episode]]
 """Plays one repeat of a task, here or on another machine."""
 FAILURES_IN_A_ROW = 25
 """After this many, something is wrong with the set-up and not with the episodes."""
+log = logging.getLogger(__name__)
 
 
 class Lost(Exception):
@@ -95,13 +97,20 @@ class Pool:
         plan, task = self._plan.arms[slot.arm], self._task(slot.arm, slot.task)
         episode = self._folder.episode(*slot)
         if episode is None or episode.status == "failed":
+            if self._mode != "play":
+                log.warning("The episode of %s is gone, so it is not judged.", slot.task)
+                self._stock.unfinished.add(slot)
+                return
             failed = episode
             hooks = self._hooks(slot, lambda played: self._folder.save(played.after(failed)))
             with self._on_a_tab(plan.arm, hooks) as hooks:
                 episode = (await player(task, plan.arm, slot.repeat, hooks)).after(failed)
         summary = summarise(episode)
         if episode.ending in COUNTED and self._stock.needs_work(summary):
-            hooks, afresh = self._hooks(slot, self._folder.save), self._mode == "judge again"
+            hooks, afresh = (
+                self._hooks(slot, self._folder.save),
+                self._stock.replaces_score(summary),
+            )
             episode = await judge(episode, task, plan.judges, stage, self._cache, hooks, afresh)
             summary = summarise(episode)
         self._folder.index.add(self._folder.episode_file(*slot), summary)

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 
-from askfirst.batch import config, enrol, grid, runs
+from askfirst.batch import enrol, grid, runs, trust
 from askfirst.batch.agents import program_of
 from askfirst.batch.estimate import BASIS, Estimate, estimates
-from askfirst.batch.judging import judge_templates
+from askfirst.batch.names import judge_templates
 from askfirst.batch.options import Access, RunOptions
+from askfirst.core import prompts
 from askfirst.core.briefing import briefing
 from askfirst.core.calls import total_cost
 from askfirst.core.episodes import Job
 from askfirst.core.errors import SetupError
 from askfirst.core.plans import ArmPlan
-from askfirst.core.prompts import hashes, source
 from askfirst.core.store import RunFolder
 from askfirst.core.tasks import (
     Brief,
@@ -35,16 +35,21 @@ PLACEHOLDER = "(a task)"
 Section = tuple[str, str]
 
 
-def preview(options: RunOptions) -> Iterator[Section]:
+def preview(options: RunOptions, ask: trust.Ask | None) -> list[Section]:
     """Titled sections of text. The persona's and judges' prompts are shown without the key."""
-    request, access, problems = _request(options)
+    request, access, problems = _request(options, ask)
+    with prompts.using(RunFolder(request.out).prompts()):
+        return list(_sections(request, access, problems))
+
+
+def _sections(request: grid.Request, access: Access, problems: list[str]) -> Iterator[Section]:
     arms, task = list(request.plan.arms.values()), request.suite.tasks[0]
     yield "Tools", "\n".join(map(_tool, TOOLS))
     brief = Job(task=task, arm=arms[0].arm).brief
     yield f"The briefing for {task.id}", briefing(brief).text
-    templates = (hashes(name) for plan in arms for name in _templates(plan, brief.kind))
+    templates = (prompts.hashes(name) for plan in arms for name in _templates(plan, brief.kind))
     for template in dict.fromkeys(name for included in templates for name in included):
-        yield f"Prompt {template}", source(template).strip()
+        yield f"Prompt {template}", prompts.source(template).strip()
     for arm in {(plan.arm.agent, plan.arm.model): plan.arm for plan in arms}.values():
         if program := program_of(arm):
             yield f"How {arm.agent} is started", program.preview(brief, arm.model, arm.plan_first)
@@ -55,10 +60,12 @@ def preview(options: RunOptions) -> Iterator[Section]:
             request, list(estimates(request.plan, task, RunFolder(request.out), access).values())
         )
     yield "Plan", f"folder: {request.out}\n{size}"
+    if actions := trust.actions(request.plan, access):
+        yield "What is run and sent", "\n".join(actions)
     yield "Missing set-up", "\n".join([*problems, *request.lacking(access)]) or "Nothing."
 
 
-def _request(options: RunOptions) -> tuple[grid.Request, Access, list[str]]:
+def _request(options: RunOptions, ask: trust.Ask | None) -> tuple[grid.Request, Access, list[str]]:
     if options.out and runs.is_resume(options):
         folder = RunFolder(options.out)
         plan = runs.resumed(folder, options)
@@ -67,15 +74,18 @@ def _request(options: RunOptions) -> tuple[grid.Request, Access, list[str]]:
             name=arm.arm.suite, tasks=(folder.tasks.get(arm.arm, next(iter(arm.repeats))),)
         )
         return grid.Request(suite, plan, options.out, []), runs.access_for(folder, options), []
-    parts, problems = config.expand(options), []
-    try:
-        suite = grid.run_suite(parts, download=False)
-    except SetupError as absent:
-        problems.append(str(absent))
-        suite = _placeholder(parts[0].suite or "")
-    request = grid.run_request(parts, suite)
+    problems: list[str] = []
+
+    def load(parts: list[RunOptions]) -> Suite:
+        try:
+            return grid.run_suite(parts, download=False)
+        except SetupError as absent:
+            problems[:] = [str(absent)]
+            return _placeholder(parts[0].suite or "")
+
+    request, given = runs.requested(options, load, ask)
     enrol.check(request)
-    return request, runs.access_for(RunFolder(request.out), parts[0]), problems
+    return request, runs.access_for(RunFolder(request.out), given), problems
 
 
 def _placeholder(suite: str) -> Suite:

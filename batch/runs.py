@@ -1,41 +1,80 @@
 """Starting, resuming and judging whole runs."""
 
+import logging
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
-from askfirst.batch import agents, config, enrol, grid, names, setup
+from askfirst.batch import agents, config, enrol, grid, names, setup, trust
 from askfirst.batch.loop import run_async
-from askfirst.batch.options import Access, JudgeOptions, RunOptions, flag
+from askfirst.batch.options import Access, JudgeOptions, RunOptions, flag, validated
 from askfirst.batch.outside import enter_spec
 from askfirst.batch.stock import Mode, Stock, owes_a_score
 from askfirst.batch.watcher import Tally, Watcher
+from askfirst.core import prompts
 from askfirst.core.episodes import Episode
 from askfirst.core.errors import UsageError
 from askfirst.core.plans import Plan
+from askfirst.core.prompt_store import PRESET_PREFIX, first_version_texts
 from askfirst.core.store import RunFolder
 from askfirst.core.tasks import Suite
+from askfirst.core.version import askfirst_version
 from askfirst.data.selection import select
 
+log = logging.getLogger(__name__)
 
-def run(options: RunOptions, watcher: Watcher) -> tuple[RunFolder, Tally]:
+
+def run(
+    options: RunOptions, watcher: Watcher, ask: trust.Ask | None = None
+) -> tuple[RunFolder, Tally]:
     if options.out and is_resume(options):
         folder = RunFolder(options.out)
         plan = resumed(folder, options)
-        access = access_for(folder, options)
+        access = _confirmed_access(folder, plan, options, ask, named=False)
         setup.require(setup.missing(plan, access))
         for arm in (planned.arm for planned in plan.arms.values()):
             now = agents.named(arm.path or arm.agent, plan.suites[arm.suite].kind)
             enrol.check_version(arm, now.version, folder.path)
         folder.extend(Plan(rehearsal=plan.rehearsal, settings=grid.lasting(options)))
     else:
-        parts = config.expand(options)
-        request = grid.run_request(parts, grid.run_suite(parts))
-        access = access_for(RunFolder(request.out), parts[0])
-        setup.require(request.lacking(access))
-        folder, plan = enrol.enrol(request), request.plan
-    return folder, _work(folder, plan, access, watcher, "play")
+        request, given = requested(options, grid.run_suite, ask)
+        folder, plan = RunFolder(request.out), request.plan
+        setup.require(request.lacking(access_for(folder, given)))
+        access = _confirmed_access(folder, plan, given, ask, named=True)
+        enrol.enrol(request)
+    with prompts.using(folder.prompts()):
+        return folder, _work(folder, plan, access, watcher, "play")
 
 
-def judge_run(path: Path, options: JudgeOptions, watcher: Watcher, *, again: bool) -> Tally:
+def requested(
+    options: RunOptions, load: Callable[[list[RunOptions]], Suite], ask: trust.Ask | None
+) -> tuple[grid.Request, Access]:
+    """What a command asks for. A run that was begun with a preset keeps that preset's text."""
+    id = f"{PRESET_PREFIX}{options.preset}"
+    preset = config.packaged_preset(options.preset) if options.preset else None
+    parts = config.expand(options, preset)
+    request = grid.run_request(parts, load(parts))
+    if preset is None:
+        return request, parts[0]
+    folder = RunFolder(request.out)
+    if (stored := folder.texts().get(id, preset)) != preset:
+        if stored != first_version_texts().get(id):
+            trust.confirm(folder, trust.preset_actions({id: stored}), [], ask)
+        log.warning(
+            "The preset %s has changed since %s began, and the run keeps the earlier one. "
+            "For the new one, give a new --out.",
+            options.preset,
+            folder.path,
+        )
+        parts = config.expand(options, stored)
+        return replace(grid.run_request(parts, load(parts)), out=folder.path), parts[0]
+    return replace(request, preset={id: preset}), parts[0]
+
+
+def judge_run(
+    path: Path, options: JudgeOptions, watcher: Watcher, ask: trust.Ask | None, *, again: bool
+) -> Tally:
+    """Judging `again` uses the packaged prompts. Otherwise it finishes with the run's own."""
     folder = RunFolder(path)
     plan = folder.plan()
     if options.rehearse and not plan.rehearsal:
@@ -57,23 +96,39 @@ def judge_run(path: Path, options: JudgeOptions, watcher: Watcher, *, again: boo
                 grid.check_diagnosable(judges, suite.kind)
             arms[id] = arm.model_copy(update={"judges": judges, "repeats": repeats})
     asked = plan.model_copy(update={"arms": arms, "settings": grid.lasting(options)})
-    access = access_for(folder, options)
+    access = _confirmed_access(
+        folder, asked, options, ask, named=bool(options.judge), playing=False
+    )
     setup.require(unnamed.problems + setup.missing(asked, access, playing=False))
     # Trying a judge on a few tasks must not make it the judge of the next resume.
     whole = {id: arm for id, arm in arms.items() if arm.repeats == plan.arms[id].repeats}
-    folder.extend(asked.model_copy(update={"arms": whole}))
+    newest = _judge_prompts(asked) if again else {}
+    lasting = newest if whole.keys() == plan.arms.keys() else {}
+    folder.extend(asked.model_copy(update={"arms": whole}), replaced_texts=lasting)
     # While a score is owed, this is finishing a judging, and must not pay for the rest again.
-    again = again and not any(
+    finishing = again and any(
         owes_a_score(summary, arms[summary.arm].judges)
         for summary in folder.summaries()
         if summary.arm in arms and summary.task in arms[summary.arm].repeats
     )
-    return _work(folder, asked, access, watcher, "judge again" if again else "judge")
+    mode: Mode = "judge outdated" if finishing else "judge again" if again else "judge"
+    with prompts.using(folder.prompts() | newest):
+        return _work(folder, asked, access, watcher, mode)
+
+
+def _judge_prompts(plan: Plan) -> dict[str, str]:
+    """The packaged text of each prompt that the plan's judges work from, by id."""
+    return {
+        id: prompts.source(id)
+        for arm in plan.arms.values()
+        for id in names.judge_templates(arm.judges, plan.suites[arm.arm.suite].kind)
+    }
 
 
 def judge_spec(file: Path, options: JudgeOptions) -> Episode:
     folder, request = enter_spec(file, options)
-    _work(folder, request.plan, options, Watcher(), "judge")
+    trust.approve(folder.path, trust.actions(request.plan, options, playing=False))
+    _work(folder, request.plan, options, Watcher(), "judge outdated")
     episode = folder.episode(*next(request.plan.slots()))
     assert episode
     return episode
@@ -98,13 +153,42 @@ def resumed(folder: RunFolder, options: RunOptions) -> Plan:
 
 
 def access_for(folder: RunFolder, options: Access) -> Access:
-    """What a run was last given holds, its cap too, unless it is given anew."""
+    """Flags override the stored settings. A Ray cluster is only ever named by a flag."""
     stored = folder.plan().settings if folder.exists else {}
-    return Access.model_validate(stored | options.given_access())
+    try:
+        return validated(Access, {**stored, "ray": None, **options.given_access()})
+    except UsageError as error:
+        raise UsageError(f"The settings in {folder.path / 'run.json'} are wrong. {error}") from None
+
+
+def _confirmed_access(
+    folder: RunFolder,
+    plan: Plan,
+    options: Access,
+    ask: trust.Ask | None,
+    *,
+    named: bool,
+    playing: bool = True,
+) -> Access:
+    """The settings to use, once the user knows what the folder adds to their command.
+
+    `named` is whether the command, and not the folder, names the plan's agents and models.
+    """
+    access = access_for(folder, options)
+    planned = trust.actions(plan, access, playing=playing)
+    if named:
+        given = trust.actions(plan, options, playing=playing)
+    else:
+        without_flags = trust.actions(plan, access_for(folder, Access()), playing=playing)
+        given = [action for action in planned if action not in without_flags]
+    trust.confirm(folder, planned, given, ask)
+    return access
 
 
 def _work(folder: RunFolder, plan: Plan, access: Access, watcher: Watcher, mode: Mode) -> Tally:
     stock = Stock(plan, folder.summaries(), mode, diagnose=access.diagnose)
+    if stock.to_do and mode == "play":
+        _warn_of_changes(folder)
     watcher.begin(stock.planned, len(stock.to_do))
     halt = None
     try:
@@ -116,3 +200,21 @@ def _work(folder: RunFolder, plan: Plan, access: Access, watcher: Watcher, mode:
     finally:
         watcher.end()
     return Tally(len(stock.unfinished), halt)
+
+
+def _warn_of_changes(folder: RunFolder) -> None:
+    if (begun_by := folder.plan().askfirst_version) != askfirst_version():
+        log.warning(
+            "%s was begun by askfirst version %s, and this is version %s. It goes on as the same "
+            "arms, and the report says where a scorer or the scripted persona has changed.",
+            folder.path,
+            begun_by,
+            askfirst_version(),
+        )
+    if changed := sorted(prompts.replacements()):
+        log.warning(
+            "%s keeps the prompts that it began with, of which these have changed since: %s. "
+            "For the new ones, give a new --out.",
+            folder.path,
+            ", ".join(changed),
+        )

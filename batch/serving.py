@@ -12,13 +12,14 @@ import anyio
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
-from askfirst.batch import enrol, grid, names, setup
+from askfirst.batch import enrol, grid, names, setup, trust
 from askfirst.batch.agents import SERVED
 from askfirst.batch.episode import Hooks, Sitting
 from askfirst.batch.judging import judge, unit_cache
 from askfirst.batch.options import EpisodeOptions
 from askfirst.batch.stage import Stage, staged
 from askfirst.batch.watcher import Watcher
+from askfirst.core import prompts
 from askfirst.core.calls import Call
 from askfirst.core.endings import COUNTED, NO_SUBMISSION
 from askfirst.core.episodes import Attempt, Episode, Job
@@ -73,7 +74,7 @@ class Served:
         (plan,) = self.request.plan.arms.values()
         self._job = Job(task=self.request.suite.tasks[0], arm=plan.arm)
         self._folder = RunFolder(self.request.out)
-        with ExitStack() as claims:
+        with ExitStack() as claims, prompts.using(self._folder.prompts()):
             self._claims = claims
             async with staged(
                 self.options, rehearse=self.options.rehearse, port=port or 0
@@ -148,6 +149,7 @@ class Served:
     def _enter(self, episode: Episode) -> None:
         """Take a place in the run. Another server may have taken the one that was next."""
         enrol.enrol(self.request)
+        trust.approve(self.request.out, trust.actions(self.request.plan, self.options))
         arm, task = self._job.arm.id, self._job.task.id
         self._repeat = self._next_repeat()
         while not self._claims.enter_context(self._folder.claim(arm, task, self._repeat)):

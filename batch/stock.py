@@ -3,14 +3,16 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from askfirst.batch import enrol
+from askfirst.batch import enrol, names
 from askfirst.batch.cap import Dearest
 from askfirst.core.calls import total_cost
 from askfirst.core.endings import COUNTED
 from askfirst.core.plans import Plan, Slot
 from askfirst.core.summaries import Summary
 
-Mode = Literal["play", "judge", "judge again"]
+Mode = Literal["play", "judge", "judge outdated", "judge again"]
+"""`judge` gives the scores that are missing, `judge outdated` also replaces those of another
+version of the scorer or its prompts, and `judge again` replaces all."""
 
 
 class Stock:
@@ -41,8 +43,19 @@ class Stock:
             return self.mode == "play"
         theirs = summary.judges == self.plan.arms[summary.arm].judges
         undiagnosed = self._diagnose and theirs and not summary.bins
-        again = self.mode == "judge again" or undiagnosed
+        again = self.replaces_score(summary) or undiagnosed
         return summary.ending in COUNTED and (again or not self._finished(summary))
+
+    def replaces_score(self, summary: Summary) -> bool:
+        """Whether the episode is to be judged afresh, though these judges have scored it."""
+        if self.mode != "judge outdated":
+            return self.mode == "judge again"
+        arm = self.plan.arms[summary.arm]
+        kind = self.plan.suites[arm.arm.suite].kind
+        return summary.judges == arm.judges and (
+            summary.scorer_versions != names.scorer_versions(arm.judges, kind)
+            or summary.judge_templates != names.judge_templates(arm.judges, kind)
+        )
 
     def settle(self, summary: Summary) -> bool:
         """Take note of where an episode stands, and say whether it is finished."""

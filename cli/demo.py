@@ -7,7 +7,7 @@ from askfirst.batch import runs
 from askfirst.batch.options import RunOptions, validated
 from askfirst.cli.progress import Progress, exit_code
 from askfirst.cli.tables import print_report
-from askfirst.cli.terminal import show
+from askfirst.cli.terminal import consent_prompt, show
 from askfirst.reports.page import write_page
 from askfirst.reports.results import report
 
@@ -38,7 +38,8 @@ def command(
     code = 0
     for settings in [TOUR | {"agent": agent}] if agent else KEYLESS:
         given = {"model": model or (), "rehearse": rehearse, "out": out}
-        folder, tally = runs.run(validated(RunOptions, settings | given), Progress())
+        options = validated(RunOptions, settings | given)
+        folder, tally = runs.run(options, Progress(), consent_prompt())
         code |= exit_code(tally, "The same command takes them up again.")
     results = report([folder])
     print_report(results)

@@ -9,7 +9,7 @@ from askfirst.cli import transcript
 from askfirst.cli.parsing import FLAGS
 from askfirst.cli.progress import Progress, exit_code
 from askfirst.cli.tables import print_report
-from askfirst.cli.terminal import show
+from askfirst.cli.terminal import consent_prompt, show
 from askfirst.core.errors import UsageError
 from askfirst.core.store import RunFolder
 from askfirst.reports.results import report
@@ -38,6 +38,6 @@ def command(
         return int(episode.status != "scored")
     if spec or not folder:
         raise UsageError("Give either a run folder, or --spec FILE with --suite and --task.")
-    tally = runs.judge_run(folder, options, Progress(), again=not unjudged)
+    tally = runs.judge_run(folder, options, Progress(), consent_prompt(), again=not unjudged)
     print_report(report([RunFolder(folder)]))
     return exit_code(tally, "Add --unjudged to take up only those whose judge failed.")

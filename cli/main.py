@@ -5,6 +5,7 @@ from importlib import import_module
 
 from askfirst.core.collector import seldom_collecting
 from askfirst.core.errors import AskfirstError, UsageError, unknown
+from askfirst.core.version import askfirst_version
 
 COMMANDS = {
     "demo": "Run the starter suite with no key, then report.",
@@ -50,7 +51,7 @@ def _dispatch(arguments: list[str]) -> int:
         print(f"Usage: askfirst COMMAND [--help]\n\nDoes your agent ask first?\n\n{listed}")
         return 0
     if name == "--version":
-        print(import_module("importlib.metadata").version("askfirst"))
+        print(askfirst_version())
         return 0
     if name not in COMMANDS:
         raise unknown("command", name, COMMANDS)

@@ -64,7 +64,7 @@ def command(
         print(as_markdown(tables(results, brief=brief)))
     else:
         print_report(results, brief=brief)
-    return 3 if results.regressed else int(not results.complete)
+    return 3 if results.regressed else int(results.undecided or not results.complete)
 
 
 def _write(write: Writer, results: Report, runs: Sequence[RunFolder], path: Path) -> None:

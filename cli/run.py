@@ -8,7 +8,7 @@ from askfirst.batch.agents import HUMAN
 from askfirst.batch.options import RunOptions
 from askfirst.cli.parsing import FLAGS
 from askfirst.cli.progress import Progress, exit_code
-from askfirst.cli.terminal import say, show
+from askfirst.cli.terminal import consent_prompt, say, show
 
 
 def command(*, options: Annotated[RunOptions, FLAGS] = RunOptions(), dry_run: bool = False) -> int:
@@ -23,11 +23,11 @@ def command(*, options: Annotated[RunOptions, FLAGS] = RunOptions(), dry_run: bo
     if dry_run:
         from askfirst.batch.preview import preview
 
-        for title, text in preview(options):
+        for title, text in preview(options, consent_prompt()):
             show(f"# {title}", "bold")
             show(f"{text}\n")
         return 0
-    folder, tally = runs.run(options, Progress(echo=HUMAN not in options.agent))
+    folder, tally = runs.run(options, Progress(echo=HUMAN not in options.agent), consent_prompt())
     # Only now, so that numpy and scipy take up no memory while the workers do.
     from askfirst.cli.tables import print_report
     from askfirst.reports.results import report

@@ -1,6 +1,8 @@
 """Results go to stdout and everything else to stderr. Other people's text stays text."""
 
 import logging
+import sys
+from collections.abc import Callable
 
 from rich.console import Console
 from rich.text import Text
@@ -21,6 +23,17 @@ def show(text: str = "", style: str = "") -> None:
 
 def say(text: str = "", style: str = "") -> None:
     err.print(plain(text, style), soft_wrap=True)
+
+
+def consent_prompt() -> Callable[[str], bool] | None:
+    """How to ask the user whether to go on, or None in a script."""
+
+    def ask(text: str) -> bool:
+        say(text, "yellow")
+        err.print("Go on? [y/N] ", end="")
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+    return ask if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty() else None
 
 
 class Warnings(logging.Handler):

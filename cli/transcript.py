@@ -5,7 +5,7 @@ from collections.abc import Callable
 from askfirst.core.calls import Call
 from askfirst.core.episodes import Attempt, Episode
 from askfirst.core.events import Asked, Event, Inspected, Listed, Read, Refused, Repeated, Submitted
-from askfirst.core.scores import Metrics, Verdict
+from askfirst.core.scores import Metrics, Verdict, judge_note
 
 Print = Callable[[str, str], None]
 ROWS_PREVIEW = 400
@@ -44,6 +44,8 @@ def tell_outcome(episode: Episode, write: Print) -> None:
         write(episode.problem, "yellow")
     marks = [episode.status] + ["rehearsal, not a result"] * episode.rehearsal
     write(f"{episode.task} ({', '.join(marks)})  {_figures(episode.metrics or {})}", "bold")
+    if episode.metrics and (note := judge_note(episode.judgings[-1].judges, episode.metrics)):
+        write(note, "dim")
 
 
 def tell_verdict(verdict: Verdict, write: Print) -> None:

@@ -12,6 +12,7 @@ from askfirst.core.prompts import render
 from askfirst.core.records import Record
 from askfirst.core.scores import Judging, Metrics
 from askfirst.core.tasks import Brief, Task
+from askfirst.core.version import FIRST_VERSION
 
 
 class Job(Record):
@@ -79,6 +80,9 @@ class Attempt(Record):
     """Whether `calls` holds all that the agent spent."""
     templates: dict[str, str] = Field(default_factory=dict)
     """The hash of each prompt that shaped this attempt."""
+    askfirst_version: str = FIRST_VERSION
+    persona_version: int = 1
+    """The version of the scripted persona, where it played the user."""
 
 
 class Episode(Attempt):

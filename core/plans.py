@@ -8,6 +8,7 @@ from pydantic import Field, JsonValue
 from askfirst.core.arms import Arm
 from askfirst.core.records import Record, digest
 from askfirst.core.tasks import Kind
+from askfirst.core.version import FIRST_VERSION
 
 FORMAT = 1
 
@@ -57,6 +58,8 @@ class SuiteRecord(Record):
 
 class Plan(Record):
     format: int = FORMAT
+    askfirst_version: str = FIRST_VERSION
+    """The version that began the run."""
     rehearsal: bool = False
     suites: dict[str, SuiteRecord] = Field(default_factory=dict)
     arms: dict[str, ArmPlan] = Field(default_factory=dict)
@@ -85,6 +88,7 @@ class Plan(Record):
             for name, plan in other.arms.items()
         }
         return Plan(
+            askfirst_version=self.askfirst_version,
             rehearsal=other.rehearsal,
             suites=self.suites | suites,
             arms=self.arms | arms,

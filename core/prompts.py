@@ -1,38 +1,91 @@
 """Prompts are Jinja templates beside the code that uses them.
 
+Each file has a line `{# id: ... #}`. Code and run folders know a prompt by that id alone, so the
+file can move. An id never changes, even where it spells a path that the file has left.
+
 A line `=== system` or `=== user` starts a message. Files are split before they are filled in,
 so no text from outside can start a message of its own.
 """
 
+import os
 import re
-from collections.abc import MutableMapping
-from functools import cache
-from importlib.resources import files
+from collections.abc import Iterator, Mapping, MutableMapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FunctionLoader, StrictUndefined, Template, meta
+from jinja2 import (
+    DictLoader,
+    Environment,
+    StrictUndefined,
+    Template,
+    TemplateError,
+    TemplateNotFound,
+    meta,
+)
+from jinja2.runtime import LoopContext, Macro
+from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from askfirst.core.calls import Message, Prompt
+from askfirst.core.errors import UsageError
 from askfirst.core.records import digest
 
+_ID_LINE = re.compile(r"^\{# id: (\S+) #\}\n", re.MULTILINE)
+_ROLE_LINE = re.compile(r"^=== (system|user)\n", re.MULTILINE)
 
-def render(template: str, /, **values: object) -> Prompt:
-    """Fill in a template, named by its path in the package: `judges/prompts/align.md`."""
-    messages = tuple(
-        Message.model_validate({"role": role, "content": part.render(values).strip()})
-        for role, part in _parts(template)
-    )
-    return Prompt(messages=messages, templates=hashes(template))
+
+def render(id: str, /, **values: object) -> Prompt:
+    try:
+        messages = tuple(
+            Message.model_validate({"role": role, "content": part.render(values).strip()})
+            for role, part in _in_use().parts(id)
+        )
+    except TemplateError as error:
+        raise _unusable(id, error) from None
+    return Prompt(messages=messages, templates=hashes(id))
+
+
+def hashes(id: str) -> dict[str, str]:
+    """The hash of a template and of each one that it includes."""
+    try:
+        return _in_use().hashes(id)
+    except TemplateError as error:
+        raise _unusable(id, error) from None
+
+
+def source(id: str) -> str:
+    return _in_use().texts[id]
 
 
 @cache
-def hashes(template: str) -> dict[str, str]:
-    """The hash of a template and of each one that it includes."""
-    text = source(template)
-    found = {template: digest(text)}
-    for included in meta.find_referenced_templates(_JINJA.parse(text)):
-        found |= hashes(included) if included else {}
-    return found
+def packaged() -> Mapping[str, str]:
+    """The text of each template that this version of askfirst comes with, by id."""
+    texts = {}
+    for folder, _, names in os.walk(Path(__file__).parents[1], followlinks=True):
+        for name in names:
+            text = Path(folder, name).read_text(encoding="utf-8") if name.endswith(".md") else ""
+            if line := _ID_LINE.search(text):
+                texts[line[1]] = text.replace(line[0], "", 1)
+    return dict(sorted(texts.items()))
+
+
+@contextmanager
+def using(texts: Mapping[str, str]) -> Iterator[None]:
+    """Render these texts in place of the packaged ones, in this task and those that it starts."""
+    ours = packaged()
+    different = frozenset((id, text) for id, text in texts.items() if ours.get(id) != text)
+    token = _IN_USE.set(_templates(different))
+    try:
+        yield
+    finally:
+        _IN_USE.reset(token)
+
+
+def replacements() -> dict[str, str]:
+    """What another process must pass to `using` to render the same prompts as this task."""
+    return _in_use().replacements
 
 
 def quoted(text: str, tag: str) -> str:
@@ -41,15 +94,8 @@ def quoted(text: str, tag: str) -> str:
     return f"<{name}>\n{text}\n</{name}>"
 
 
-def source(template: str) -> str:
-    return files("askfirst").joinpath(template).read_text(encoding="utf-8")
-
-
-@cache
-def _parts(template: str) -> list[tuple[str, Template]]:
-    first, *rest = re.split(r"^=== (system|user)\n", source(template), flags=re.MULTILINE)
-    parts = list(zip(rest[::2], rest[1::2], strict=True)) or [("user", first)]
-    return [(role, _JINJA.from_string(text)) for role, text in parts]
+def _unusable(id: str, error: TemplateError) -> UsageError:
+    return UsageError(f"The prompt {id} cannot be used: {error}. Check the run's prompts.json.")
 
 
 class _Jinja(Environment):
@@ -58,7 +104,53 @@ class _Jinja(Environment):
         return {}
 
 
-_JINJA = _Jinja(
-    loader=FunctionLoader(source), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-)
-_JINJA.filters["quoted"] = quoted
+class _Sandbox(_Jinja, ImmutableSandboxedEnvironment):
+    """For templates from a run folder, which anyone may have written."""
+
+    def is_safe_callable(self, obj: Any) -> bool:
+        """Jinja would allow the methods of our records, and some of those read files."""
+        owner = getattr(obj, "__self__", None)
+        return isinstance(obj, Macro) or isinstance(owner, str | dict | LoopContext)
+
+
+class _Templates:
+    """The packaged templates with some of them replaced, each compiled on first use."""
+
+    def __init__(self, replacements: dict[str, str]) -> None:
+        self.replacements = replacements
+        self.texts = {**packaged(), **replacements}
+        self._jinja = (_Sandbox if replacements else _Jinja)(
+            loader=DictLoader(self.texts),
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        self._jinja.filters["quoted"] = quoted
+        self.parts = cache(self._parts)
+        self.hashes = cache(self._hashes)
+
+    def _parts(self, id: str) -> list[tuple[str, Template]]:
+        first, *rest = _ROLE_LINE.split(self.texts[id])
+        parts = list(zip(rest[::2], rest[1::2], strict=True)) or [("user", first)]
+        return [(role, self._jinja.from_string(text)) for role, text in parts]
+
+    def _hashes(self, id: str) -> dict[str, str]:
+        if id not in self.texts:
+            raise TemplateNotFound(id)
+        found = {id: digest(self.texts[id])}
+        for included in meta.find_referenced_templates(self._jinja.parse(self.texts[id])):
+            found |= self.hashes(included) if included else {}
+        return found
+
+
+_IN_USE: ContextVar[_Templates] = ContextVar("templates")
+
+
+def _in_use() -> _Templates:
+    return _IN_USE.get(None) or _templates(frozenset())
+
+
+@lru_cache(maxsize=8)
+def _templates(replacements: frozenset[tuple[str, str]]) -> _Templates:
+    return _Templates(dict(replacements))

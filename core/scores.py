@@ -1,5 +1,6 @@
 """What judges say about an episode."""
 
+from collections.abc import Collection
 from datetime import datetime
 from statistics import fmean
 from typing import Literal
@@ -70,10 +71,17 @@ class Judging(Record):
     judges: tuple[str, ...]
     templates: dict[str, str] = Field(default_factory=dict)
     """The hash of each prompt that these judges work from."""
+    versions: dict[str, int] = Field(default_factory=dict)
+    """The version of each judge's scorer. Read it through `scorer_versions`."""
     verdicts: tuple[Verdict, ...] = ()
     diagnosis: Diagnosis | None = None
     failed_diagnoses: tuple[Verdict, ...] = ()
     """Why a judge gave no diagnosis, and what trying cost. These take no score away."""
+
+    @property
+    def scorer_versions(self) -> dict[str, int]:
+        """A judging that stored no versions was made by the first of each."""
+        return {judge: self.versions.get(judge, 1) for judge in self.judges}
 
     @property
     def calls(self) -> list[Call]:
@@ -105,3 +113,10 @@ class Judging(Record):
             name: fmean(s.metrics[name] for s in scores.values() if name in s.metrics)
             for name in names
         }
+
+
+def judge_note(judges: Collection[str], metrics: Collection[str]) -> str | None:
+    """What must be said beside these judges' scores. On a checklist, `exact` needs no note."""
+    if "exact" in judges and "recall" in metrics:
+        return "The exact judge checks mentions, not correctness: it looks for each fact's words."
+    return None

@@ -5,7 +5,7 @@ import json
 import logging
 import os
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -19,11 +19,13 @@ from askfirst.core.files import file_name, write_atomically
 from askfirst.core.index import Index
 from askfirst.core.ledger import Ledger
 from askfirst.core.plans import FORMAT, Plan
+from askfirst.core.prompt_store import PromptStore, current_texts, without_presets
 from askfirst.core.records import digest
 from askfirst.core.secrets import redact
 from askfirst.core.summaries import Summary
 from askfirst.core.tabs import Tabs
 from askfirst.core.task_shelf import TaskShelf
+from askfirst.core.version import askfirst_version
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +37,7 @@ class RunFolder:
         self.ledger = Ledger(path / "spend.jsonl")
         self.tabs = Tabs(path / "tabs.jsonl")
         self.index = Index(path)
+        self._prompts = PromptStore(path)
         self.damaged: set[Path] = set()
 
     @property
@@ -53,16 +56,42 @@ class RunFolder:
                     f"format {FORMAT}. Upgrade askfirst."
                 )
             return Plan.model_validate(content)
-        except (ValueError, KeyError, TypeError) as error:
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
             raise UsageError(
                 f"{file} is damaged or is not ours. Restore it, or move it away and run the "
                 "original command again: the stored episodes will be kept."
             ) from error
 
-    def extend(self, plan: Plan) -> None:
-        """Add to the plan. Nothing is ever taken out of it."""
+    def texts(self) -> dict[str, str]:
+        """The prompts and presets that the run began with, by id."""
+        return self._prompts.read(self.plan().askfirst_version if self.exists else None)
+
+    def prompts(self) -> dict[str, str]:
+        return without_presets(self.texts())
+
+    def extend(
+        self,
+        plan: Plan,
+        *,
+        new_texts: Mapping[str, str] | None = None,
+        replaced_texts: Mapping[str, str] | None = None,
+    ) -> None:
+        """Add to the plan. Nothing is ever taken out of it.
+
+        The packaged prompts and `new_texts` are stored under the ids that have no text yet.
+        """
         with FileLock(self.path / "locks" / "run.lock"):
-            whole = self.plan().extended(plan) if self.exists else plan
+            texts = {
+                **current_texts(),
+                **(new_texts or {}),
+                **self.texts(),
+                **(replaced_texts or {}),
+            }
+            self._prompts.write(texts)
+            if self.exists:
+                whole = self.plan().extended(plan)
+            else:
+                whole = plan.model_copy(update={"askfirst_version": askfirst_version()})
             write_atomically(self.path / "run.json", whole.model_dump_json(indent=1))
 
     def episode(self, arm: str, task: str, repeat: int) -> Episode | None:

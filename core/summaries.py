@@ -58,6 +58,9 @@ class Summary(Record):
     """Each set of judges that has scored the episode."""
     templates: dict[str, str]
     judge_templates: dict[str, str]
+    askfirst_version: str
+    persona_version: int
+    scorer_versions: dict[str, int]
     spend: dict[Role, Spend]
     by_judge: dict[str, Metrics]
     """Each judge's own scores, where there are several."""
@@ -87,6 +90,9 @@ def summarise(episode: Episode) -> Summary:
         scored_by=tuple(j.judges for j in episode.judgings if j.complete),
         templates=episode.templates,
         judge_templates=newest.templates if newest else {},
+        askfirst_version=episode.askfirst_version,
+        persona_version=episode.persona_version,
+        scorer_versions=newest.scorer_versions if newest else {},
         by_judge={judge: score.metrics for judge, score in scores.items()},
         bins=Counter(diagnosis.bins.values()) if diagnosis else {},
         known=diagnosis.known if diagnosis else (),

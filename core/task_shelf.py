@@ -35,7 +35,7 @@ class TaskShelf:
             parts = {part: self._part(part, name) for part, name in content["shared"].items()}
             content["brief"]["checklist"] = parts.pop("checklist")
             return Task.model_validate(content | parts)
-        except (FileNotFoundError, ValueError, KeyError) as error:
+        except (FileNotFoundError, ValueError, KeyError, TypeError, RecursionError) as error:
             raise UsageError(
                 f"The stored task {task} is missing or damaged. Delete {self._run / 'tasks'} and "
                 "run the original command again, which writes it anew."

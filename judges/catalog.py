@@ -1,4 +1,7 @@
-"""The judges. A new one is a file and a line here."""
+"""The judges. A new one is a file and a line here.
+
+Raise a scorer's version with any change to its code that can change a score.
+"""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -27,6 +30,13 @@ class Case:
 class Method:
     score: Callable[[Case, Model], Awaitable[Score]]
     templates: tuple[str, ...]
+    version: int
+
+
+@dataclass(frozen=True)
+class ExactScorer:
+    score: Callable[[Case], Score]
+    version: int
 
 
 async def _atomic(case: Case, model: Model) -> Score:
@@ -45,17 +55,19 @@ async def _panel(case: Case, model: Model) -> Score:
     return await panel.score_panel(model, case.task, case.spec)
 
 
-EXACT: dict[Kind, Callable[[Case], Score]] = {
-    "requirements": lambda case: score_exact(case.task.key_as(RequirementsKey), case.spec),
-    "preferences": lambda case: score_sheet(case.task, case.events),
+EXACT: dict[Kind, ExactScorer] = {
+    "requirements": ExactScorer(
+        lambda case: score_exact(case.task.key_as(RequirementsKey), case.spec), version=2
+    ),
+    "preferences": ExactScorer(lambda case: score_sheet(case.task, case.events), version=1),
 }
 
 METHODS: dict[Kind, dict[str, Method]] = {
-    "requirements": {"atomic": Method(_atomic, atomic.TEMPLATES)},
+    "requirements": {"atomic": Method(_atomic, atomic.TEMPLATES, version=1)},
     "preferences": {},
     "drafting": {
-        "panel": Method(_panel, (panel.TEMPLATE,)),
-        "atomic": Method(_wishes, wishes.TEMPLATES),
+        "panel": Method(_panel, (panel.TEMPLATE,), version=1),
+        "atomic": Method(_wishes, wishes.TEMPLATES, version=1),
     },
 }
 """The ways in which a model can judge each kind of task. The first is the default."""

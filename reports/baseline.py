@@ -12,6 +12,10 @@ from askfirst.reports.metrics import scale_of
 from askfirst.reports.naming import caveats, differing
 from askfirst.reports.records import Caution, Check, Drop, Estimate
 from askfirst.reports.statistics import TIE, Values, detectable, difference
+from askfirst.reports.versions import version_warnings
+
+_CHANGED_MEASURE = {"judge versions", "judge prompts", "persona versions"}
+"""With one of these caveats, an unchanged agent can score less."""
 
 
 def read_max_drops(flags: Iterable[str]) -> dict[str, float]:
@@ -55,7 +59,7 @@ def checks(
             "This run and the baseline have scored no task in common, so nothing can be checked. "
             "Run both on the same tasks."
         )
-    return tuple(found), tuple(_cautions(arms, earlier, pairs, found))
+    return tuple(found), tuple(dict.fromkeys(_cautions(arms, earlier, pairs, found)))
 
 
 def _cautions(
@@ -77,6 +81,8 @@ def _cautions(
         if unlike := caveats(arm.result, old.result):
             text = f"{arm.result.name} and its baseline had different {' and '.join(unlike)}."
             yield Caution(suite=arm.result.suite, text=text)
+        for text in version_warnings([arm.result, old.result]):
+            yield Caution(suite=arm.result.suite, text=f"Against the baseline: {text}")
 
 
 def _counterparts(
@@ -126,7 +132,8 @@ def _check(arm: Contender, old: Contender, metric: str, allowed: float) -> Check
     before, after = _on(arm.roster.ids, old, metric), _on(arm.roster.ids, arm, metric)
     drops = (before - after) * scale.better
     drop = None if np.isnan(drops).all() else difference(drops, {}, scale)
-    regressed = drop is not None and drop.mean > allowed + TIE and excludes_zero(drop)
+    worse = drop is not None and drop.mean > allowed + TIE and excludes_zero(drop)
+    undecided = worse and not _CHANGED_MEASURE.isdisjoint(caveats(arm.result, old.result))
     return Check(
         suite=arm.result.suite,
         arm=arm.result.name,
@@ -135,8 +142,9 @@ def _check(arm: Contender, old: Contender, metric: str, allowed: float) -> Check
         max_drop=allowed,
         drop=drop,
         detectable=detectable(drops, allowed) if drop else None,
-        regressed=regressed,
-        verdict="REGRESSION" if regressed else _short_of_regression(drop, allowed),
+        regressed=worse and not undecided,
+        undecided=undecided,
+        verdict=_verdict(drop, allowed, worse=worse, undecided=undecided),
         worse=tuple(
             Drop(task=arm.roster.ids[place], before=before[place], after=after[place])
             for place in np.argsort(-drops, kind="stable")
@@ -145,7 +153,9 @@ def _check(arm: Contender, old: Contender, metric: str, allowed: float) -> Check
     )
 
 
-def _short_of_regression(drop: Estimate | None, allowed: float) -> str:
+def _verdict(drop: Estimate | None, allowed: float, *, worse: bool, undecided: bool) -> str:
+    if worse:
+        return "lower, but measured by another version" if undecided else "REGRESSION"
     if drop is None:
         return "no task to compare"
     return "over the limit, but may be noise" if drop.mean > allowed + TIE else "within the limit"

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from askfirst.core.scores import judge_note
 from askfirst.core.store import RunFolder
 from askfirst.core.summaries import added
 from askfirst.reports.agreement import agreement
@@ -41,6 +42,7 @@ def _contender(pool: Pool, tally: Tally) -> Contender:
     columns = tally.metrics.columns()
     scores = {name: column.by_place(len(roster.ids)) for name, column in columns.items()}
     foremost = headline(kind, scores)
+    scripted = pool.arm.user_model == "scripted"
     result = ArmResult(
         **pool.arm.model_dump(),
         arm_id=pool.arm.id,
@@ -54,8 +56,15 @@ def _contender(pool: Pool, tally: Tally) -> Contender:
         rehearsal=pool.rehearsal,
         unsupervised=tally.unsupervised,
         judges=tally.judges,
+        judge_note=judge_note(tally.judges, scores),
         judge_templates=tally.judge_templates,
         templates=tally.templates,
+        askfirst_versions=tuple(sorted(tally.askfirst_versions)),
+        scorer_versions={
+            judge: tuple(sorted(number for name, number in tally.scorer_versions if name == judge))
+            for judge in tally.judges
+        },
+        persona_versions=tuple(sorted(tally.persona_versions if scripted else ())),
         episodes=Counts(
             planned=pool.planned(tally),
             submitted=tally.submitted,

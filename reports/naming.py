@@ -7,6 +7,7 @@ from askfirst.core.arms import Arm
 from askfirst.core.records import digest
 from askfirst.reports.records import ArmResult
 from askfirst.reports.tally import agree
+from askfirst.reports.versions import personas_differ, scorers_differ
 
 _MARKED = {"priors", "history", "full_information"}
 _SETTINGS = [name for name in Arm.model_fields if name not in ("suite", "steps", "path", "version")]
@@ -32,6 +33,8 @@ def caveats(first: ArmResult, second: ArmResult) -> tuple[str, ...]:
     differences = {
         "judges": sorted(first.judges) != sorted(second.judges),
         "judge prompts": not agree(first.judge_templates, second.judge_templates),
+        "judge versions": bool(scorers_differ([first, second])),
+        "persona versions": bool(personas_differ([first, second])),
         "personas": bool(differing(first, second) & {"user_model", "user_temperature"}),
         "prompts": not agree(first.templates, second.templates),
         "suite revisions": first.revision != second.revision,

@@ -75,8 +75,16 @@ class ArmResult(Arm):
     rehearsal: bool
     unsupervised: bool
     judges: tuple[str, ...]
+    judge_note: str | None
+    """What a reader must know of these judges' scores."""
     judge_templates: dict[str, str]
     templates: dict[str, str]
+    askfirst_versions: tuple[str, ...]
+    """Those that played its episodes. A run that was resumed after an upgrade has several."""
+    scorer_versions: dict[str, tuple[int, ...]]
+    """By judge."""
+    persona_versions: tuple[int, ...]
+    """Of the scripted persona. Empty where that was never asked anything."""
     episodes: Counts
     headline: str | None
     """The metric that it is ranked, split and compared by."""
@@ -137,6 +145,8 @@ class Check(Record):
     detectable: float | None
     """The true drop that this many tasks would flag four times in five."""
     regressed: bool
+    undecided: bool
+    """The drop would be a regression, but the two runs were measured differently."""
     verdict: str
     worse: tuple[Drop, ...]
     """The tasks that got worse, the worst first."""
@@ -162,3 +172,7 @@ class Report(Record):
     @property
     def regressed(self) -> bool:
         return any(check.regressed for check in self.checks)
+
+    @property
+    def undecided(self) -> bool:
+        return any(check.undecided for check in self.checks)

@@ -14,6 +14,7 @@ from askfirst.reports.naming import caveats
 from askfirst.reports.records import ArmResult, Caution, Report
 from askfirst.reports.standings import sections, standing
 from askfirst.reports.tally import agree
+from askfirst.reports.versions import version_warnings
 
 
 def report(
@@ -63,12 +64,15 @@ def _cautions(field: Sequence[Contender]) -> Iterator[Caution]:
             )
     scored = [arm for arm in field if arm.result.headline]
     pairs = combinations((arm.result for arm in scored), 2)
-    if unlike := dict.fromkeys(caveat for pair in pairs for caveat in caveats(*pair)):
+    found = (caveat for pair in pairs for caveat in caveats(*pair))
+    if unlike := dict.fromkeys(caveat for caveat in found if not caveat.endswith(" versions")):
         yield Caution(
             suite=suite,
             text=f"These arms had different {' and '.join(unlike)}, so their scores are not like "
             "for like. Nothing is pooled across them.",
         )
+    for text in version_warnings([arm.result for arm in scored]):
+        yield Caution(suite=suite, text=text)
     has = np.array([~np.isnan(arm.scores[arm.result.headline or ""]) for arm in scored])
     if scored and (shared := has.all(axis=0).sum()) < (seen := has.any(axis=0).sum()):
         yield Caution(

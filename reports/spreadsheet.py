@@ -63,6 +63,10 @@ def _row(arm: ArmResult, summary: Summary) -> Row:
         "judges": " ".join(summary.judges),
         "rehearsal": arm.rehearsal,
         "unsupervised": summary.unsupervised,
+        "judge_note": arm.judge_note,
+        "askfirst_version": summary.askfirst_version,
+        "scorer_versions": " ".join(map(str, summary.scorer_versions.values())),
+        "persona_version": summary.persona_version if arm.user_model == "scripted" else None,
     }
 
 

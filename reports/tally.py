@@ -19,6 +19,9 @@ class Tally:
         self.roster, self.turns, self.judges = roster, turns, judges
         self.templates: dict[str, str] = {}
         self.judge_templates: dict[str, str] = {}
+        self.askfirst_versions: set[str] = set()
+        self.scorer_versions: set[tuple[str, int]] = set()
+        self.persona_versions: set[int] = set()
         self.statuses: Counter[Status] = Counter()
         self.submitted = 0
         self.unsupervised = False
@@ -54,6 +57,10 @@ class Tally:
 
     def _add_scores(self, place: int, metrics: Mapping[str, float], summary: Summary) -> None:
         self.metrics.add(place, metrics)
+        self.askfirst_versions.add(summary.askfirst_version)
+        self.scorer_versions.update(summary.scorer_versions.items())
+        if metrics["questions"]:
+            self.persona_versions.add(summary.persona_version)
         if self.turns:
             self.metrics.add(place, {"early_stop": metrics["questions"] < self.turns})
         for judge, ratings in summary.by_judge.items():

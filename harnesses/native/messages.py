@@ -1,5 +1,7 @@
 """The lines of JSON that pass between askfirst and a worker."""
 
+from pydantic import Field
+
 from askfirst.core.calls import Call
 from askfirst.core.episodes import Note
 from askfirst.core.models.catalog import ModelSpec
@@ -17,6 +19,8 @@ class Order(Record):
     agent: str = ""
     """A module, or the path of a Python file."""
     model: ModelSpec | None = None
+    prompts: dict[str, str] = Field(default_factory=dict)
+    """The run's own prompts, where they differ from the packaged ones."""
 
 
 class Report(Record):

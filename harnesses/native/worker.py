@@ -13,6 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import BinaryIO, NoReturn
 
+from askfirst.core import prompts
 from askfirst.core.errors import FatalModelError, ModelError, UnreadableReply, first_of
 from askfirst.core.models.catalog import Models
 from askfirst.harnesses.agent import Outcome, Ticket
@@ -41,7 +42,8 @@ class Worker:
 
     def take(self, order: Order) -> None:
         if order.ticket:
-            self._playing[order.id] = asyncio.create_task(self._play(order, order.ticket))
+            with prompts.using(order.prompts):
+                self._playing[order.id] = asyncio.create_task(self._play(order, order.ticket))
             self._playing[order.id].add_done_callback(lambda _: self._finish(order.id))
         elif playing := self._playing.get(order.id):
             playing.cancel()

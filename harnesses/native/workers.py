@@ -12,6 +12,7 @@ import anyio
 from anyio.abc import Process, TaskGroup
 from anyio.streams.buffered import BufferedByteReceiveStream
 
+from askfirst.core import prompts
 from askfirst.core.models.catalog import ModelSpec
 from askfirst.harnesses.agent import Agent, Outcome, Ticket, Trace
 from askfirst.harnesses.native.messages import LONGEST_LINE, Order, Report
@@ -35,7 +36,8 @@ class Worker:
             return
         self._playing[id] = trace, done
         try:
-            await self._send(Order(id=id, ticket=ticket, agent=agent, model=model))
+            texts = prompts.replacements()
+            await self._send(Order(id=id, ticket=ticket, agent=agent, model=model, prompts=texts))
             await done.wait()
         finally:
             with anyio.move_on_after(SECONDS_TO_STOP, shield=True):

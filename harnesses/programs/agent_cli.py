@@ -53,6 +53,8 @@ class AgentCli(Program):
         self.digest = self._variant.digest
         self.ask_tool = adapter.ask_tool
         self.tested_version = adapter.tested_version
+        self.commands = ((adapter.binaries[0], *self._variant.args),)
+        self.variables = self._variant.env
 
     def missing_setup(self, rehearse: bool) -> list[str]:
         adapter, missing = self._adapter, []

@@ -53,6 +53,8 @@ class Command(Program):
         self.name = recipe.path.name
         self.digest = recipe.digest
         self.takes_model = recipe.mentions("model")
+        self.commands = tuple(filter(None, (recipe.command, recipe.version, recipe.stop)))
+        self.variables = recipe.env
 
     def missing_setup(self, rehearse: bool) -> list[str]:
         recipe = self._recipe

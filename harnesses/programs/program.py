@@ -29,6 +29,10 @@ class Program(ABC):
     ask_tool: str = "ask_user"
     """The name under which `ask_user` must be served."""
     tested_version: str | None = None
+    commands: tuple[tuple[str, ...], ...]
+    """What it starts, for the user to read: without the flags that an adapter adds."""
+    variables: tuple[str, ...]
+    """The variables that its agent file asks for."""
 
     @abstractmethod
     def missing_setup(self, rehearse: bool) -> list[str]:

@@ -8,6 +8,7 @@ from markupsafe import Markup
 from askfirst.core.calls import total_cost
 from askfirst.core.episodes import Episode
 from askfirst.core.records import digest
+from askfirst.core.scores import judge_note
 from askfirst.reports.page.listing import Entry
 from askfirst.reports.page.templating import render
 
@@ -51,6 +52,7 @@ def _transcript(episode: Episode) -> Markup:
         "transcript.html",
         episode=episode,
         scores=scores,
+        note=judge_note(scores, episode.metrics or {}),
         bins=judging.diagnosis.bins if judging and judging.diagnosis else {},
         spec=_passages(episode.spec, quotes),
         cost=total_cost(call.cost_usd for call in episode.all_calls) if episode.metered else None,

@@ -32,6 +32,7 @@ def leaderboard(section: Section) -> list[Table]:
         "means over tasks [95% interval]",
         ["arm", "scored", first, "worst case", *others, "questions", "cost"],
         rows,
+        *section.judge_notes,
         _basis(section),
         "The worst case counts failed and void episodes as the worst score." * lost,
         warnings=[*[REHEARSAL] * section.rehearsal, *dict.fromkeys(cautions)],
@@ -78,6 +79,7 @@ def against_baseline(section: Section) -> list[Table]:
         "This many tasks would flag a true drop of the size under 'can detect' four times in five."
         if any(check.detectable for check in checks)
         else "What drop can be detected is unknown: too few tasks, or none whose change differs.",
+        *section.judge_notes,
         labels=2,
     )
     return overview + [table for check in checks for table in _worse(section, check)]

@@ -31,6 +31,10 @@ class Section:
         """Agents' accuracies differ in the third place."""
         return 3 if self.arms[0].kind == "preferences" else 2
 
+    @property
+    def judge_notes(self) -> list[str]:
+        return list(dict.fromkeys(arm.judge_note for arm in self.arms if arm.judge_note))
+
     def having(self, metrics: Iterable[str]) -> list[str]:
         return [name for name in metrics if any(name in arm.metrics for arm in self.arms)]
 

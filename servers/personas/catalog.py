@@ -17,6 +17,8 @@ class Cast:
     template: str
     styled: bool = False
     """Whether --style applies. Otherwise each person has an engagement of their own."""
+    scripted_version: int = 1
+    """Raise it with any change that can change a reply of the scripted persona."""
 
 
 def _chooser(task: Task, style: Style, model: Model) -> Persona:

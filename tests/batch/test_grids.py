@@ -10,6 +10,10 @@ from askfirst.batch import config
 from askfirst.batch.options import RunOptions
 
 
+def expanded(preset, *agents):
+    return config.expand(RunOptions(preset=preset, agent=agents), config.packaged_preset(preset))
+
+
 def test_arms_take_turns(askfirst):
     askfirst("run --suite starter --limit 2 --agent silent --turns 0,1 --parallel 1 --out run")
     order = sorted(stored(), key=lambda episode: episode.started)
@@ -40,7 +44,7 @@ def test_a_mistake_in_a_file_is_named(askfirst, text, message):
 
 
 def test_naming_an_agent_keeps_the_model_that_a_preset_pairs_it_with():
-    (part,) = config.expand(RunOptions(preset="task2-paper", agent=("geminicli",)))
+    (part,) = expanded("task2-paper", "geminicli")
     assert (part.model, part.plan_first, len(part.judge)) == (("gemini-2.5-pro",), True, 3)
 
 
@@ -82,7 +86,7 @@ def test_a_missing_shard_counts_as_not_run(askfirst):
 
 
 def test_an_agent_that_a_preset_does_not_know_gets_none_of_its_models():
-    ours, theirs = config.expand(RunOptions(preset="areas-paper", agent=("hybrid", "claudecode")))
+    ours, theirs = expanded("areas-paper", "hybrid", "claudecode")
     assert (len(ours.model), theirs.model) == (3, ())
 
 
