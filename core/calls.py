@@ -8,6 +8,7 @@ from pydantic import Field, JsonValue
 from askfirst.core.records import Record
 
 Role = Literal["agent", "persona", "judge"]
+Loss = Literal["timeout", "unreadable", "cancelled"]
 
 
 class Message(Record):
@@ -37,7 +38,7 @@ class Usage(Record):
 
 
 class Call(Record):
-    """One request that a provider answered, whether or not the reply was usable."""
+    """One request that a provider may have billed, whether or not the reply was usable."""
 
     role: Role
     model: str
@@ -48,6 +49,8 @@ class Call(Record):
     reasoning: str | None = None
     problem: str | None = None
     """Why the reply was not used."""
+    lost: Loss | None = None
+    """Why no reply could be read at all."""
     usage: Usage | None = None
     cost_usd: float | None = None
     seconds: float = 0

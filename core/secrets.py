@@ -5,15 +5,19 @@ import json
 import os
 import re
 from pathlib import Path
+from urllib.parse import quote
 
 from dotenv import dotenv_values
 
 from askfirst.core.errors import UsageError
 
 MASK = "[redacted]"
-SECRET_NAMES = ("KEY", "TOKEN", "SECRET", "PASSWORD", "_PAT", "AUTH")
+SECRET_NAMES = ("KEY", "TOKEN", "SECRET", "PASSWORD", "_PAT", "AUTH", "CRED", "CREDENTIAL")
 # Shorter values are placeholders or ordinary words, and masking those would damage results.
 SHORTEST_SECRET = 12
+# Of a value that is known to be a key, such as sk-1234. It must mix letters and digits.
+SHORTEST_KEY = 6
+_key_variables: set[str] = set()
 
 _URL_LOGIN = re.compile(r"""://(?:[^\s/?#:"'<>\\\[]*:[^\s/?#"<>\\]+|[\w-]{20,})@""")
 _URL_QUERY = re.compile(
@@ -37,6 +41,18 @@ def load_dotenv_file(path: Path = Path(".env")) -> None:
             os.environ.setdefault(name, value)
 
 
+def read_key(variable: str) -> str:
+    """The key in a variable of any name. From now on, `redact` masks it in this process."""
+    _key_variables.add(variable)
+    return os.environ.get(variable, "").strip()
+
+
+def mask_key(text: str, key: str) -> str:
+    for spelling in _spellings(key) if _is_distinctive(key) else ():
+        text = text.replace(spelling, MASK)
+    return text
+
+
 def redact(text: str) -> str:
     """Mask the values of secret variables, and credentials in URLs. JSON stays valid."""
     secrets = _secrets()
@@ -45,7 +61,7 @@ def redact(text: str) -> str:
         return text
     try:
         json.loads(text)
-    except ValueError:
+    except (ValueError, RecursionError):
         return masked
 
     # A match could be a number or begin inside an escape, so JSON is masked string by string.
@@ -58,15 +74,24 @@ def redact(text: str) -> str:
 
 
 def _secrets() -> list[str]:
-    """Each secret, plain and as JSON spells it. Longest first, since one may hold another."""
-    values = (os.environ[n].strip() for n in os.environ if n.upper().endswith(SECRET_NAMES))
-    spellings = {
-        spelling
-        for value in values
-        if len(value) >= SHORTEST_SECRET
-        for spelling in (value, *(json.dumps(value, ensure_ascii=a)[1:-1] for a in (True, False)))
-    }
-    return sorted(spellings, key=len, reverse=True)
+    """Longest first, since one may hold another."""
+    named = (os.environ[n].strip() for n in os.environ if n.upper().endswith(SECRET_NAMES))
+    keys = (os.environ.get(variable, "").strip() for variable in tuple(_key_variables))
+    values = {*(v for v in named if len(v) >= SHORTEST_SECRET), *filter(_is_distinctive, keys)}
+    return sorted({each for value in values for each in _spellings(value)}, key=len, reverse=True)
+
+
+def _is_distinctive(key: str) -> bool:
+    """Whether a key is unlike ordinary text. Placeholders such as `EMPTY` or `ollama` are not."""
+    mixed = any(map(str.isdigit, key)) and any(map(str.isalpha, key))
+    return len(key) >= (SHORTEST_KEY if mixed else SHORTEST_SECRET)
+
+
+def _spellings(secret: str) -> set[str]:
+    """Plain, and as JSON and URLs spell it."""
+    in_json = {json.dumps(secret, ensure_ascii=escaped)[1:-1] for escaped in (True, False)}
+    in_url = quote(secret, safe="", errors="replace")
+    return {secret, in_url, secret.replace("/", "\\/"), *in_json}
 
 
 def _mask(text: str, secrets: list[str]) -> str:

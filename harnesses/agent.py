@@ -41,6 +41,10 @@ class Trace:
     on_delay: Callable[[float], None] = lambda _: None
     """Told of seconds lost to the provider's trouble, which are not the agent's own."""
     calls: list[Call] = field(default_factory=list)
+    unanswered: list[Call] = field(default_factory=list)
+    """The agent's requests that had no reply when it stopped."""
+    longest_wait: float = 0
+    """The most seconds that the agent waited for one reply from its model."""
     notes: list[Note] = field(default_factory=list)
     processes: list[Process] = field(default_factory=list)
     outcome: Outcome = field(default_factory=Outcome)

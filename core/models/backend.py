@@ -10,7 +10,8 @@ from askfirst.core.calls import Message, Usage
 
 Schema = dict[str, Any]
 Feature = Literal["temperature", "schema", "limit_name", "cache_marks"]
-Ending = Literal["finished", "cut short", "blocked"]
+Ending = Literal["finished", "cut short", "blocked", "interrupted"]
+"""`cut short` is the output limit. Any unknown reason for stopping is `interrupted`."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Completion:
     text: str
     ending: Ending = "finished"
     cause: str | None = None
-    """The provider's own word for why it blocked the reply."""
+    """The provider's own word for why it stopped."""
     reasoning: str | None = None
     usage: Usage | None = None
     cost_usd: float | None = None
@@ -40,15 +41,41 @@ class Completion:
 
 
 class ProviderError(Exception):
-    """A request got no completion. `status` is the HTTP status, or None if none arrived."""
+    """A request got no completion. `status` is the HTTP status, or None if none arrived.
+
+    `billed` is set if the provider may charge for it, and holds the usage or cost that it told.
+    """
 
     def __init__(
-        self, status: int | None, text: str, headers: Mapping[str, str] | None = None
+        self,
+        status: int | None,
+        text: str,
+        headers: Mapping[str, str] | None = None,
+        billed: Completion | None = None,
     ) -> None:
         super().__init__(text)
+        self.billed = billed
         self.status = status
         self.text = text
         self.headers = {name.lower(): value for name, value in (headers or {}).items()}
+
+
+def unreadable(detail: object, usage: Usage | None = None) -> ProviderError:
+    """The error for a request that the provider took, and whose reply makes no sense."""
+    billed = Completion("", usage=usage)
+    return ProviderError(None, f"the reply cannot be read ({detail})", billed=billed)
+
+
+def disconnected(error: BaseException) -> ProviderError:
+    """A reply that broke off had been generated. Without any reply, we assume that none was."""
+    from aiohttp import ClientPayloadError
+
+    cause: BaseException | None = error
+    while cause:
+        if isinstance(cause, ClientPayloadError):
+            return unreadable(f"it broke off: {cause}")
+        cause = cause.__cause__ or cause.__context__
+    return ProviderError(None, f"the connection failed ({error.__cause__ or error})")
 
 
 class Backend(Protocol):

@@ -19,6 +19,7 @@ from askfirst.core.models.names import Name, read_name
 from askfirst.core.models.providers import Connection, Endpoint, connect
 from askfirst.core.models.retries import Pace
 from askfirst.core.records import Record
+from askfirst.core.secrets import read_key
 
 
 class ModelSpec(Record):
@@ -52,7 +53,7 @@ def missing_setup(spec: ModelSpec) -> str | None:
     for variables in (keys, name.provider.project):
         if variables and not _first_set(variables):
             return f"{spec.name} needs {variables[0]}: set it or put it in .env"
-    if not re.fullmatch(r"[ -~]*", _first_set(keys) or ""):
+    if not re.fullmatch(r"[ -~]*", _key(keys) or ""):
         return f"{spec.name} needs a plain key in {keys[0]}: remove curly quotes or line breaks"
     login = name.provider.project and os.environ.get("GOOGLE_APPLICATION_CREDENTIALS")
     if login and not Path(login).is_file():
@@ -120,7 +121,7 @@ def _endpoint(spec: ModelSpec, name: Name) -> Endpoint:
         )
     return Endpoint(
         provider,
-        key=_first_set(_key_variables(spec, name)),
+        key=_key(_key_variables(spec, name)),
         url=name.url,
         project=_first_set(provider.project),
         region=_first_set(provider.region) or "global",
@@ -141,6 +142,10 @@ def _key_variables(spec: ModelSpec, name: Name) -> tuple[str, ...]:
     if name.url:
         return (spec.key_env,) if spec.key_env else ()
     return name.provider.key
+
+
+def _key(variables: tuple[str, ...]) -> str | None:
+    return next(filter(None, map(read_key, variables)), None)
 
 
 def _first_set(variables: tuple[str, ...]) -> str | None:

@@ -4,14 +4,16 @@ import json
 from collections.abc import Callable, Hashable
 from copy import copy
 from dataclasses import dataclass, field
-from typing import TypeVar, cast
+from functools import partial
+from typing import NamedTuple, TypeVar, cast
 
-from askfirst.core.calls import Call, Message, Prompt, Role, Usage
+from askfirst.core.calls import Call, Loss, Message, Prompt, Role, Usage
 from askfirst.core.errors import ModelError, OutOfRoom, UnreadableReply
 from askfirst.core.models import stand_ins
 from askfirst.core.models.backend import Backend, Completion, Request, Schema
 from askfirst.core.models.replies import read_json, split_reasoning
-from askfirst.core.models.retries import Delayed, Pace, Sender
+from askfirst.core.models.request_log import RequestLog
+from askfirst.core.models.retries import Answered, Delayed, Pace, Sender
 from askfirst.core.models.shapes import shape_of
 from askfirst.core.prompts import render
 
@@ -20,8 +22,11 @@ T = TypeVar("T")
 TRIES = 3
 MAX_TOKENS = 12288
 TIMEOUT_S = 600
-_CUT_SHORT = "The reply was cut short"
-_ALL_REASONING = "Reasoning used up the output limit"
+_LOSSES: dict[Loss, str] = {
+    "timeout": "No reply came within --model-timeout.",
+    "unreadable": "The reply could not be read.",
+    "cancelled": "The request was given up before a reply came.",
+}
 
 
 @dataclass(frozen=True)
@@ -48,16 +53,14 @@ class Model:
         self.name = name
         self._settings = settings
         self._sender = Sender(name, backend, settings.pace, settings.timeout)
-        self._role: Role = "agent"
-        self._sink: Callable[[Call], None] = lambda _: None
-        self._delayed: Delayed = lambda _: None
+        self.log = RequestLog()
 
     def recording(
         self, role: Role, sink: Callable[[Call], None], delayed: Delayed = lambda _: None
     ) -> "Model":
-        """The same model, with each answered request, usable or not, handed to `sink`."""
+        """The same model, with a log of its own that hands each billed request to `sink`."""
         recorded = copy(self)
-        recorded._role, recorded._sink, recorded._delayed = role, sink, delayed
+        recorded.log = RequestLog(role, sink, delayed)
         return recorded
 
     async def text(
@@ -104,63 +107,104 @@ class Model:
         read: Callable[[str], T],
         check: Callable[[T], None] | None,
     ) -> T:
-        for _ in range(TRIES):
-            call = await self._call(prompt, schema, stand_in)
+        failures: list[type[ModelError]] = []
+        for tries in range(1, TRIES + 1):
+            call, defect = await self._call(prompt, schema, stand_in)
             problem = call.problem
             try:
-                if problem is None:
+                if defect is None:
                     value = read(call.reply)
                     if check:
                         check(value)
                     return value
+                failures.append(defect.failure)
+                if defect.unfinished:
+                    note = render("core/models/prompts/unfinished.md", tries=tries)
+                    prompt = _ending_with(prompt, note.text, note.templates)
             except ValueError as complaint:
                 problem = str(complaint) or "It failed a check."
+                failures.append(UnreadableReply)
                 prompt = _asking_again(prompt, call.reply, problem)
             finally:
-                self._sink(call.model_copy(update={"problem": problem}))
-        failure = ModelError if call.problem else UnreadableReply
-        if call.problem and call.problem.startswith((_CUT_SHORT, _ALL_REASONING)):
-            failure = OutOfRoom
+                self.log.on_call(call.model_copy(update={"problem": problem}))
         cure = " In a rehearsal, pass a stand_in that fits." if self._settings.rehearsal else ""
-        raise failure(f"{self.name} gave no usable reply in {TRIES} tries. {problem}{cure}")
+        message = f"{self.name} gave no usable reply in {TRIES} tries. {problem}{cure}"
+        # The model is blamed only if it had all of its tries.
+        if ModelError in failures:
+            raise self.log.failed(ModelError(message))
+        raise failures[-1](message)
 
-    async def _call(self, prompt: Prompt, schema: Schema | None, stand_in: str) -> Call:
+    async def _call(
+        self, prompt: Prompt, schema: Schema | None, stand_in: str
+    ) -> tuple[Call, "_Defect | None"]:
         settings = self._settings
         sent = _ending_with(prompt, stand_ins.pack(stand_in), {}) if settings.rehearsal else prompt
-        completion, seconds = await self._sender.send(
-            Request(
-                settings.model, sent.messages, settings.max_tokens, settings.temperature, schema
-            ),
-            self._delayed,
+        request = Request(
+            settings.model, sent.messages, settings.max_tokens, settings.temperature, schema
         )
+        try:
+            answered = await self._sender.send(request, self.log, partial(self._record, prompt))
+        except ModelError as error:
+            if not isinstance(error, OutOfRoom):
+                self.log.failed(error)
+            raise
+        self.log.failing = False
+        call = self._record(prompt, answered.completion, answered.seconds)
+        defect = _defect(answered, call.reply, settings.max_tokens, self.log.role)
+        return call.model_copy(update={"problem": defect.problem}) if defect else call, defect
+
+    def _record(
+        self, prompt: Prompt, completion: Completion, seconds: float, lost: Loss | None = None
+    ) -> Call:
         reply, written = split_reasoning(_encodable(completion.text))
         reasoning = "\n\n".join(filter(None, [_encodable(completion.reasoning or ""), written]))
         cost = completion.cost_usd
         if cost is None:
-            cost = settings.cost(completion.usage)
+            cost = self._settings.cost(completion.usage)
         return Call(
-            role=self._role,
+            role=self.log.role,
             model=self.name,
             prompt=prompt,
             sent=completion.sent,
             reply=reply,
             reasoning=reasoning or None,
-            problem=_defect(completion, reply, settings.max_tokens, self._role),
+            problem=lost and _LOSSES[lost],
+            lost=lost,
             usage=completion.usage,
-            cost_usd=0.0 if settings.rehearsal else cost,
+            cost_usd=0.0 if self._settings.rehearsal else cost,
             seconds=seconds,
         )
 
 
-def _defect(completion: Completion, reply: str, max_tokens: int, role: Role) -> str | None:
+class _Defect(NamedTuple):
+    """Why a reply cannot be used, whatever it says."""
+
+    problem: str
+    failure: type[ModelError] = ModelError
+    """`OutOfRoom` where the fault is known to be the model's own."""
+    unfinished: bool = False
+    """The model did not get to the end of its answer, and is asked for a shorter one."""
+
+
+def _defect(answered: Answered, reply: str, max_tokens: int, role: Role) -> _Defect | None:
+    completion = answered.completion
+    cause = f" ({completion.cause})" if completion.cause else ""
     if completion.ending == "blocked":
-        cause = f" ({completion.cause})" if completion.cause else ""
-        return f"The provider blocked the reply{cause}."
-    if completion.ending == "cut short":
-        what = _CUT_SHORT if reply else _ALL_REASONING
-        flag = "--agent-max-tokens" if role == "agent" else "--max-tokens"
-        return f"{what}. Raise {flag} (now {max_tokens}), or the server's context size."
-    return None if reply else "The reply was empty."
+        return _Defect(f"The provider blocked the reply{cause}.")
+    if completion.ending == "interrupted":
+        return _Defect(f"The provider ended the reply early{cause}.")
+    if completion.ending == "finished":
+        return None if reply else _Defect("The reply was empty.", unfinished=True)
+    what = "The reply was cut short" if reply else "Reasoning used up the output limit"
+    flag = "--agent-max-tokens" if role == "agent" else "--max-tokens"
+    if answered.max_tokens < max_tokens:
+        return _Defect(
+            f"{what}, and the server allowed only {answered.max_tokens} of {max_tokens} tokens. "
+            f"Raise its limit or context size, or accept that limit with {flag}.",
+            unfinished=True,
+        )
+    cure = f"Raise {flag} (now {max_tokens}), or the server's context size."
+    return _Defect(f"{what}. {cure}", OutOfRoom, unfinished=True)
 
 
 def _as_prompt(prompt: Prompt | str) -> Prompt:

@@ -5,18 +5,38 @@ import re
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import anyio
 
+from askfirst.core.calls import Call, Loss
 from askfirst.core.errors import FatalModelError, ModelError, OutOfRoom
 from askfirst.core.models import trouble
-from askfirst.core.models.backend import Backend, Completion, Feature, ProviderError, Request
+from askfirst.core.models.backend import (
+    Backend,
+    Completion,
+    Feature,
+    ProviderError,
+    Request,
+    unreadable,
+)
+from askfirst.core.models.request_log import RequestLog
 
 # A rate limit gets about a quarter of an hour, so that a wide batch slows down and goes on.
 TRIES = {"rate limit": 25, "failure": 6, "timeout": 2}
 LONGEST_BACKOFF_S = 60
 Delayed = Callable[[float], None]
 """Told of the seconds lost to a provider's trouble: of a wait, before it begins."""
+Recorder = Callable[[Completion, float, Loss], Call]
+"""Makes the record of an attempt that got no reply, given its seconds."""
+
+
+class Answered(NamedTuple):
+    completion: Completion
+    seconds: float
+    """Of the attempt that was answered."""
+    max_tokens: int
+    """The output limit that the server accepted."""
 
 
 @dataclass
@@ -47,18 +67,18 @@ class Sender:
     timeout: float
     refused: set[Feature] = field(default_factory=set)
 
-    async def send(self, request: Request, delayed: Delayed) -> tuple[Completion, float]:
-        """The completion, and the seconds that the answered attempt took."""
+    async def send(self, request: Request, log: RequestLog, record: Recorder) -> Answered:
+        """Attempts that got no completion and may have been billed go to the log."""
         failures: Counter[str] = Counter()
         while True:
-            await self.pace.wait(delayed)
+            await self.pace.wait(log.on_delay)
             request = _without(request, self.refused)
             started = self.pace.now()
             try:
-                with anyio.fail_after(self.timeout):
-                    completion = await self.backend.complete(request)
+                completion = await self._attempt(request, log, record)
             except TimeoutError:
-                delayed(self.pace.now() - started)
+                log.on_delay(seconds := self.pace.now() - started)
+                log.on_call(record(Completion(""), seconds, "timeout"))
                 failures["timeout"] += 1
                 if failures["timeout"] == TRIES["timeout"]:
                     raise ModelError(
@@ -66,18 +86,36 @@ class Sender:
                         f"{TRIES['timeout']} times. Raise --model-timeout."
                     ) from None
             except ProviderError as error:
-                delayed(self.pace.now() - started)
+                log.on_delay(seconds := self.pace.now() - started)
+                if error.billed:
+                    log.on_call(record(error.billed, seconds, "unreadable"))
                 if cause := trouble.fatal_cause(error):
                     said = trouble.describe(error)
                     raise FatalModelError(f"{self.name}: {said}. {cause}") from None
                 if feature := trouble.refused_feature(error, request):
                     request = _without(request, {feature})
+                elif limit := trouble.lower_output_limit(error, request.max_tokens):
+                    # Not remembered: what fits depends on the prompt, and a refusal is free.
+                    request = replace(request, max_tokens=limit)
                 else:
-                    await self._back_off(error, failures, delayed)
+                    await self._back_off(error, failures, log.on_delay)
             else:
                 # Only now is it known that the error was about the feature that it mentioned.
                 self.refused |= request.refused
-                return completion, self.pace.now() - started
+                return Answered(completion, self.pace.now() - started, request.max_tokens)
+
+    async def _attempt(self, request: Request, log: RequestLog, record: Recorder) -> Completion:
+        if log.closed:
+            raise ModelError("The episode is over, so its model takes no more requests.")
+        with (
+            log.sending(lambda seconds: record(Completion(""), seconds, "cancelled")),
+            anyio.fail_after(self.timeout),
+        ):
+            try:
+                return await self.backend.complete(request)
+            except (TypeError, AttributeError, LookupError, ValueError, RecursionError) as error:
+                # The SDKs do not validate replies, so one of the wrong shape raises any of these.
+                raise unreadable(repr(error)) from None
 
     async def _back_off(
         self, error: ProviderError, failures: Counter[str], delayed: Delayed

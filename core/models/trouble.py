@@ -10,6 +10,7 @@ from askfirst.core.models.backend import Feature, ProviderError, Request
 from askfirst.core.secrets import redact
 
 LONGEST_WAIT_S = 900
+SMALLEST_OUTPUT_LIMIT = 256
 
 _BAD_KEY = "The key or login was refused. Check it; a server at a URL takes --key-env."
 _NO_MODEL = "The provider has no such model at this address. Check the name, URL and region."
@@ -31,6 +32,18 @@ _OVERFLOW = re.compile(
     r"|input token count( \(?\d+\)?)? exceeds",
     re.IGNORECASE,
 )
+_OUTPUT_LIMIT = re.compile(
+    r"\bmax_?(completion_?|new_?|output_?)?tokens|(completion|output) tokens"
+    r"|(in|for) the (completion|output)",
+    re.IGNORECASE,
+)
+_CONTEXT_SIZE = re.compile(r"context.(?:length|size|window)\D{1,20}(\d+)", re.IGNORECASE)
+_PROMPT_SIZE = re.compile(
+    r"(\d+) (?:input tokens|of text input"
+    r"|(?:tokens )?(?:in|from) (?:the|your) (?:mess|input|prompt))"
+)
+_INVALID_REQUEST = (400, 413, 422, 500, 501)
+"""Some local servers answer 500 to a request that fails their validation."""
 _REFUSALS: dict[Feature, str] = {
     "limit_name": r"(unsupported|unrecognized|unknown|extra).{0,80}max_(completion_)?tokens"
     r"|max_(completion_)?tokens.{0,80}(not supported|not permitted|unsupported)",
@@ -41,8 +54,34 @@ _REFUSALS: dict[Feature, str] = {
 
 
 def overflowed(text: str) -> bool:
-    """Whether an error says that the conversation has outgrown the model."""
-    return bool(_OVERFLOW.search(text))
+    """Whether an error shows that the conversation itself has outgrown the model.
+
+    Servers use the same words when only the output limit that was asked for does not fit.
+    """
+    if (room := _room_for_output(text)) is not None:
+        return room < SMALLEST_OUTPUT_LIMIT
+    return bool(_OVERFLOW.search(text) and not _OUTPUT_LIMIT.search(text))
+
+
+def lower_output_limit(error: ProviderError, limit: int) -> int | None:
+    """The next limit to try, if the error may be about this one."""
+    text = describe(error)
+    if error.status not in _INVALID_REQUEST:
+        return None
+    if not (_OVERFLOW.search(text) or _OUTPUT_LIMIT.search(text) or str(limit) in text):
+        return None
+    lower = _room_for_output(text)
+    if lower is None or lower >= limit:
+        named = map(int, re.findall(r"\b\d{3,9}\b", text.partition(": ")[2]))
+        lower = max([limit // 2, *(number for number in named if number < limit)])
+    return lower if lower >= SMALLEST_OUTPUT_LIMIT else None
+
+
+def _room_for_output(text: str) -> int | None:
+    """The context less the prompt, in tokens, if the error gives both."""
+    text = re.sub(r"(?<=\d),(?=\d{3})", "", text)
+    context, prompt = _CONTEXT_SIZE.search(text), _PROMPT_SIZE.search(text)
+    return int(context[1]) - int(prompt[1]) if context and prompt else None
 
 
 def fatal_cause(error: ProviderError) -> str | None:
@@ -57,8 +96,7 @@ def fatal_cause(error: ProviderError) -> str | None:
 
 def refused_feature(error: ProviderError, request: Request) -> Feature | None:
     """The part of the request that the provider objects to, if we can do without it."""
-    # Some local servers answer 500 to a request that fails their validation.
-    if error.status not in (400, 422, 500, 501):
+    if error.status not in _INVALID_REQUEST:
         return None
     unused = {"temperature": request.temperature is None, "schema": request.schema is None}
     for feature, words in _REFUSALS.items():
@@ -92,7 +130,7 @@ def retry_after(error: ProviderError) -> float | None:
 def describe(error: ProviderError) -> str:
     """The provider's own words, on one line."""
     words = error.text
-    with suppress(ValueError, LookupError, TypeError):
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
         words = str(json.loads(words)["error"]["message"])
     words = " ".join(redact(words).split())[:400].rstrip(".")
     return f"HTTP {error.status}: {words}" if error.status else words

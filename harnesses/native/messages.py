@@ -31,3 +31,5 @@ class Report(Record):
     note: Note | None = None
     delay: float = 0
     outcome: Outcome | None = None
+    unanswered: tuple[Call, ...] = ()
+    """With the outcome: the requests that the agent was still waiting for, or had given up."""

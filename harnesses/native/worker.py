@@ -7,18 +7,21 @@ import os
 import signal
 import sys
 import threading
-import traceback
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import BinaryIO, NoReturn
 
 from askfirst.core import prompts
-from askfirst.core.errors import FatalModelError, ModelError, UnreadableReply, first_of
+from askfirst.core.errors import FatalModelError
 from askfirst.core.models.catalog import Models
-from askfirst.harnesses.agent import Outcome, Ticket
+from askfirst.core.models.model import Model
+from askfirst.core.models.request_log import RequestLog
+from askfirst.harnesses.agent import Ticket
 from askfirst.harnesses.models import open_model
-from askfirst.harnesses.native.client import Disconnected, connections
+from askfirst.harnesses.native.blame import outcome_of
+from askfirst.harnesses.native.client import connections
 from askfirst.harnesses.native.messages import Order, Report
 from askfirst.harnesses.native.tools import connect
 
@@ -26,11 +29,17 @@ from askfirst.harnesses.native.tools import connect
 class NoModel:
     """Stands where an agent's model would, when none was named."""
 
+    def __init__(self) -> None:
+        self.log = RequestLog()
+
     def __bool__(self) -> bool:
         return False
 
     def __getattr__(self, name: str) -> NoReturn:
-        raise FatalModelError("The agent used its model, but none was named. Give --model.")
+        if name.startswith("_"):
+            raise AttributeError(name)
+        missing = FatalModelError("The agent used its model, but none was named. Give --model.")
+        raise self.log.failed(missing)
 
 
 class Worker:
@@ -38,55 +47,49 @@ class Worker:
         self._reports = reports
         self._models = models
         self._connections = connections()
-        self._playing: dict[int, asyncio.Task[Outcome]] = {}
+        self._playing: dict[int, asyncio.Task[None]] = {}
+        self._stopped: set[int] = set()
 
     def take(self, order: Order) -> None:
         if order.ticket:
             with prompts.using(order.prompts):
                 self._playing[order.id] = asyncio.create_task(self._play(order, order.ticket))
-            self._playing[order.id].add_done_callback(lambda _: self._finish(order.id))
         elif playing := self._playing.get(order.id):
-            playing.cancel()
+            self._stopped.add(order.id)
+            # After the task's first step, so that it always gets to send its outcome.
+            asyncio.get_running_loop().call_soon(playing.cancel)
 
-    async def _play(self, order: Order, ticket: Ticket) -> Outcome:
+    async def _play(self, order: Order, ticket: Ticket) -> None:
+        model: Model | NoModel = NoModel()
+        error: BaseException | None = None
         try:
             run = _load(order.agent).run
-            model = order.model and open_model(self._models, order.model).recording(
-                "agent",
-                lambda call: self._send(Report(id=order.id, call=call)),
-                lambda delay: self._send(Report(id=order.id, delay=delay)),
-            )
+            if order.model:
+                model = open_model(self._models, order.model).recording(
+                    "agent",
+                    lambda call: self._send(Report(id=order.id, call=call)),
+                    lambda delay: self._send(Report(id=order.id, delay=delay)),
+                )
             tools = await connect(
                 ticket, self._connections, lambda note: self._send(Report(id=order.id, note=note))
             )
-            await run(ticket.brief, tools, model or NoModel())
-        except asyncio.CancelledError:
-            raise
-        except BaseException as error:  # noqa: BLE001 (an agent may raise anything, or exit)
-            return _outcome(first_of(error))
-        return Outcome()
-
-    def _finish(self, id: int) -> None:
-        played = self._playing.pop(id)
-        self._send(Report(id=id, outcome=Outcome() if played.cancelled() else played.result()))
+            await run(ticket.brief, tools, model)
+        except BaseException as raised:  # noqa: BLE001 (an agent may raise anything, or exit)
+            error = raised
+        stopped_by_us = order.id in self._stopped
+        built_in = not order.agent.endswith(".py")
+        outcome = outcome_of(None if stopped_by_us else error, model.log, built_in=built_in)
+        model.log.closed = True
+        if not stopped_by_us:
+            with suppress(asyncio.CancelledError):
+                await model.log.wait_for_replies()
+        del self._playing[order.id]
+        self._stopped.discard(order.id)
+        self._send(Report(id=order.id, outcome=outcome, unanswered=tuple(model.log.unanswered())))
 
     def _send(self, report: Report) -> None:
         self._reports.write(report.model_dump_json().encode() + b"\n")
         self._reports.flush()
-
-
-def _outcome(error: BaseException) -> Outcome:
-    if isinstance(error, UnreadableReply):
-        return Outcome(stop=str(error))
-    if isinstance(error, ModelError | Disconnected):
-        return Outcome(outage=str(error), fatal=isinstance(error, FatalModelError))
-    shown = traceback.TracebackException.from_exception(error)
-    ours = (__file__, "<frozen")
-    shown.stack[:] = [frame for frame in shown.stack if not frame.filename.startswith(ours)]
-    return Outcome(
-        stop=f"The agent raised {type(error).__name__}: {error}"[:1000],
-        traceback="".join(shown.format()),
-    )
 
 
 @cache

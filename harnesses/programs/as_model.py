@@ -1,11 +1,11 @@
 """An agent CLI as a plain model, with all tools off: `cli/claudecode`, `cli/claudecode/haiku`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from askfirst.core.calls import Message
-from askfirst.core.errors import FatalModelError, ModelError, unknown
+from askfirst.core.errors import FatalModelError, unknown
 from askfirst.core.models import prices
 from askfirst.core.models.backend import Completion, ProviderError, Request
 from askfirst.core.models.catalog import ModelSpec
@@ -46,18 +46,20 @@ class _Backend:
         reading, outcome = run.reading, run.outcome
         if outcome.fatal:
             raise FatalModelError(f"{self.spec.name}: {outcome.outage}")
-        if reading.error:
-            raise ProviderError(reading.error.status, reading.error.text)
-        if problem := outcome.breach or outcome.outage or outcome.stop:
-            raise ModelError(f"{self.spec.name} gave no usable reply. {problem}")
         price = self.spec.price
-        return Completion(
+        completion = Completion(
             text=reading.text,
             ending="cut short" if reading.cut_short else "finished",
             usage=reading.total,
             cost_usd=prices.at_given_price(price, reading.total) if price else run.cost_usd,
             sent={"output": "text", "model": run.model or None},
         )
+        if reading.error:
+            billed = completion if completion.cost_usd or reading.text else None
+            raise ProviderError(reading.error.status, reading.error.text, billed=billed)
+        if problem := outcome.breach or outcome.outage or outcome.stop:
+            return replace(completion, ending="interrupted", cause=problem)
+        return completion
 
 
 def _as_one(messages: Sequence[Message]) -> str:

@@ -1,27 +1,35 @@
 """OpenAI, and any server that speaks its chat completions."""
 
+import json
 import re
+from collections.abc import Mapping
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
 import httpx2
 import openai
-from pydantic import BaseModel, ValidationError
+from pydantic import AliasChoices, BaseModel, Field, NonNegativeInt, ValidationError
 from pydantic_core import to_json
 
 from askfirst.core.calls import Usage
-from askfirst.core.models.backend import Completion, Ending, ProviderError, Request, settings_sent
+from askfirst.core.models.backend import (
+    Completion,
+    Ending,
+    ProviderError,
+    Request,
+    disconnected,
+    settings_sent,
+    unreadable,
+)
 from askfirst.core.models.providers import Endpoint
-from askfirst.core.secrets import MASK, SHORTEST_SECRET
+from askfirst.core.secrets import mask_key
 
 _PLAIN_HEADERS = re.compile(r"host|accept(-encoding)?|content-\w+|user-agent")
-_ENDINGS: dict[str | None, Ending] = {
-    "length": "cut short",
-    "model_length": "cut short",
-    "abort": "cut short",
-    "error": "cut short",
-    "content_filter": "blocked",
-    "refusal": "blocked",
+_ENDINGS: dict[str, Ending] = {
+    **dict.fromkeys(("", "stop", "eos", "eos_token", "end_turn", "stop_sequence"), "finished"),
+    **dict.fromkeys(("length", "model_length", "max_tokens"), "cut short"),
+    **dict.fromkeys(("content_filter", "refusal"), "blocked"),
 }
 
 
@@ -77,27 +85,12 @@ class ChatCompletions:
                 self._url, content=to_json(body), cast_to=httpx2.Response, options=self._options
             )
         except openai.APIStatusError as error:
-            raise self._error(error.status_code, error.response) from None
+            text = self._without_key(error.response.text)
+            raise ProviderError(error.status_code, text, error.response.headers) from None
         except openai.APIConnectionError as error:
-            raise ProviderError(None, f"the connection failed ({error.__cause__})") from None
-        try:
-            reply = _Reply.model_validate(response.json())
-        except (ValidationError, ValueError):
-            raise self._error(None, response) from None
-        if reply.error:
-            code = reply.error.get("code") if isinstance(reply.error, dict) else None
-            raise self._error(code if isinstance(code, int) else None, response)
-        choice = reply.choices[0] if reply.choices else _Choice()
-        return Completion(
-            text=choice.message.text or choice.message.refusal or "",
-            ending="blocked"
-            if choice.message.refusal
-            else _ENDINGS.get(choice.finish_reason, "finished"),
-            cause="refusal" if choice.message.refusal else choice.finish_reason,
-            reasoning=choice.message.thoughts,
-            usage=reply.usage.read() if reply.usage else None,
-            sent=settings_sent(request, limit_name),
-        )
+            raise disconnected(error) from None
+        completion = _read(self._without_key(response.text), response.headers)
+        return replace(completion, sent=settings_sent(request, limit_name))
 
     async def close(self) -> None:
         await self._client.close()
@@ -109,14 +102,43 @@ class ChatCompletions:
             if not ours and not _PLAIN_HEADERS.fullmatch(name):
                 del request.headers[name]
 
-    def _error(self, status: int | None, response: httpx2.Response) -> ProviderError:
-        text, key = response.text, self._endpoint.key or ""
-        # Servers echo a bad key, and the variable that holds this one can have any name.
-        if len(key) >= SHORTEST_SECRET:
-            text = text.replace(key, MASK)
-        if status is None:
-            text = f"the reply is not a chat completion ({text})"
-        return ProviderError(status, text, response.headers)
+    def _without_key(self, text: str) -> str:
+        """Servers echo keys, and a reply goes on to other models and into the run folder."""
+        return mask_key(text, self._endpoint.key or "")
+
+
+def _read(text: str, headers: Mapping[str, str]) -> Completion:
+    """The usage is read on its own, since a reply that makes no sense is billed all the same."""
+    try:
+        body = json.loads(text)
+    except (ValueError, RecursionError):
+        raise unreadable(text) from None
+    usage = _usage(body)
+    try:
+        reply = _Reply.model_validate(body)
+    except ValidationError:
+        raise unreadable(text, usage) from None
+    choice = reply.choices[0] if reply.choices else _Choice()
+    if error := reply.error or choice.error:
+        code = error.get("code") if isinstance(error, dict) else None
+        billed = Completion("", usage=usage) if usage or choice.message.text else None
+        said = json.dumps({"error": error})
+        raise ProviderError(code if isinstance(code, int) else None, said, headers, billed)
+    reason = "refusal" if choice.message.refusal else choice.finish_reason
+    return Completion(
+        text=choice.message.text or choice.message.refusal or "",
+        ending=_ENDINGS.get((reason or "").lower(), "interrupted"),
+        cause=reason,
+        reasoning=choice.message.thoughts,
+        usage=usage,
+    )
+
+
+def _usage(body: Any) -> Usage | None:
+    try:
+        return _Usage.model_validate(body["usage"]).read()
+    except (ValidationError, LookupError, TypeError):
+        return None
 
 
 def _alternating(request: Request) -> list[dict[str, Any]]:
@@ -142,40 +164,53 @@ def _cached(request: Request) -> list[dict[str, Any]]:
 
 
 # The SDK's own types are not validated, and compatible servers leave out or add what they like.
+class _Part(BaseModel):
+    type: str = "text"
+    text: str | None = None
+    thinking: Any = None
+
+
 class _Message(BaseModel):
-    content: str | list[dict[str, Any]] | None = None
+    content: str | list[_Part | str] | None = None
     refusal: str | None = None
-    reasoning_content: str | None = None
-    reasoning: str | None = None
+    reasoning_content: Any = None
+    reasoning: Any = None
 
     @property
-    def text(self) -> str | None:
-        if isinstance(self.content, list):
-            return "".join(p.get("text", "") for p in self.content if p.get("type") == "text")
-        return self.content
+    def text(self) -> str:
+        return "".join(p.text or "" for p in self._parts if p.type in ("text", "output_text"))
 
     @property
-    def thoughts(self) -> str | None:
-        parts = self.content if isinstance(self.content, list) else []
-        blocks = "\n".join(str(part["thinking"]) for part in parts if "thinking" in part)
-        return self.reasoning_content or self.reasoning or blocks or None
+    def thoughts(self) -> str:
+        given = [self.reasoning_content or self.reasoning, *(p.thinking for p in self._parts)]
+        return "\n".join(it if isinstance(it, str) else json.dumps(it) for it in given if it)
+
+    @property
+    def _parts(self) -> list[_Part]:
+        parts = self.content if isinstance(self.content, list) else [self.content or ""]
+        return [_Part(text=part) if isinstance(part, str) else part for part in parts]
 
 
 class _Choice(BaseModel):
     message: _Message = _Message()
     finish_reason: str | None = None
+    error: dict[str, Any] | str | None = None
 
 
 class _Usage(BaseModel):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
+    prompt_tokens: NonNegativeInt = Field(
+        validation_alias=AliasChoices("prompt_tokens", "input_tokens")
+    )
+    completion_tokens: NonNegativeInt = Field(
+        validation_alias=AliasChoices("completion_tokens", "output_tokens")
+    )
     total_tokens: int | None = None
-    prompt_tokens_details: dict[str, Any] | None = None
+    prompt_tokens_details: Any = None
 
     def read(self) -> Usage | None:
-        if not self.prompt_tokens or self.completion_tokens is None:
+        if not self.prompt_tokens:
             return None
-        details = self.prompt_tokens_details or {}
+        details = self.prompt_tokens_details if isinstance(self.prompt_tokens_details, dict) else {}
         return Usage(
             input=self.prompt_tokens,
             # Some servers count reasoning in the total only.
@@ -187,5 +222,4 @@ class _Usage(BaseModel):
 
 class _Reply(BaseModel):
     choices: list[_Choice] | None = None
-    usage: _Usage | None = None
     error: dict[str, Any] | str | None = None

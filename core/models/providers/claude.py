@@ -8,13 +8,23 @@ import httpx2
 from google.auth.exceptions import GoogleAuthError
 
 from askfirst.core.calls import Usage
-from askfirst.core.models.backend import Completion, Ending, ProviderError, Request, settings_sent
+from askfirst.core.models.backend import (
+    Completion,
+    Ending,
+    ProviderError,
+    Request,
+    disconnected,
+    settings_sent,
+    unreadable,
+)
 from askfirst.core.models.providers import Endpoint
 from askfirst.core.models.providers.google_login import login_error
 
 _ENDINGS: dict[str | None, Ending] = {
     "end_turn": "finished",
     "stop_sequence": "finished",
+    "max_tokens": "cut short",
+    "model_context_window_exceeded": "cut short",
     "refusal": "blocked",
     "schema_enforcement_failed": "blocked",
 }
@@ -54,19 +64,19 @@ class Claude:
             response = error.response
             raise ProviderError(error.status_code, response.text, response.headers) from None
         except anthropic.APIConnectionError as error:
-            raise ProviderError(None, f"the connection failed ({error.__cause__})") from None
+            raise disconnected(error) from None
         except GoogleAuthError as error:
             raise login_error(error) from None
         except ValueError as error:
-            raise ProviderError(None, f"the reply is not a message ({error})") from None
+            raise unreadable(error) from None
         if not isinstance(message, anthropic.types.Message):
-            raise ProviderError(None, f"the reply is not a message ({message})")
+            raise unreadable(message)
         blocks = message.content or []
         return Completion(
-            text="".join(block.text for block in blocks if block.type == "text"),
-            ending=_ENDINGS.get(message.stop_reason, "cut short"),
+            text="".join(block.text or "" for block in blocks if block.type == "text"),
+            ending=_ENDINGS.get(message.stop_reason, "interrupted"),
             cause=(message.stop_details and message.stop_details.category) or message.stop_reason,
-            reasoning="\n\n".join(block.thinking for block in blocks if block.type == "thinking"),
+            reasoning="\n\n".join(b.thinking or "" for b in blocks if b.type == "thinking"),
             usage=_usage(message.usage) if message.usage else None,
             sent=settings_sent(request, "max_tokens"),
         )

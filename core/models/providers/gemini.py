@@ -9,7 +9,15 @@ from google.genai import errors, types
 from google.oauth2.credentials import Credentials
 
 from askfirst.core.calls import Usage
-from askfirst.core.models.backend import Completion, Ending, ProviderError, Request, settings_sent
+from askfirst.core.models.backend import (
+    Completion,
+    Ending,
+    ProviderError,
+    Request,
+    disconnected,
+    settings_sent,
+    unreadable,
+)
 from askfirst.core.models.providers import Endpoint
 from askfirst.core.models.providers.google_login import login_error
 
@@ -56,11 +64,11 @@ class Gemini:
             headers = getattr(error.response, "headers", None)
             raise ProviderError(error.code, json.dumps(error.details), headers) from None
         except aiohttp.ClientError as error:
-            raise ProviderError(None, f"the connection failed ({error})") from None
+            raise disconnected(error) from None
         except GoogleAuthError as error:
             raise login_error(error) from None
         except ValueError as error:
-            raise ProviderError(None, f"the reply cannot be read ({error})") from None
+            raise unreadable(error) from None
         candidate = response.candidates[0] if response.candidates else types.Candidate()
         parts = (candidate.content.parts if candidate.content else None) or []
         blocked = response.prompt_feedback and response.prompt_feedback.block_reason
