@@ -67,6 +67,7 @@ class Sitting:
         self._started = time.time()
         self._ended: float | None = None
         self._kept: Episode | None = None
+        self._out_of_time = False
 
     async def watch(self, agent: Callable[[], Awaitable[object]], grace: float) -> Episode:
         """Let the agent work until it stops, or until the episode is over and the grace too."""
@@ -78,8 +79,8 @@ class Sitting:
         try:
             async with anyio.create_task_group() as watching:
                 watching.start_soon(work)
-                in_time = await self.referee.keep_time(self._job.arm.time_limit)
-                await anyio.sleep(grace if in_time else 0)
+                self._out_of_time = not await self.referee.keep_time(self._job.arm.time_limit)
+                await anyio.sleep(0 if self._out_of_time else grace)
                 watching.cancel_scope.cancel()
         except anyio.get_cancelled_exc_class():
             if self.referee.over.is_set():
@@ -89,6 +90,8 @@ class Sitting:
                 self.keep()
             raise
         self.referee.end()
+        for call in self.trace.unanswered:
+            self.trace.record(call)
         if isinstance(self.referee.outage, FatalModelError):
             self._hooks.halt(str(self.referee.outage))
         if self.trace.outcome.fatal and self.trace.outcome.outage:
@@ -110,12 +113,26 @@ class Sitting:
                 self.keep()
         self._hooks.on_event(event)
 
+    def _outage(self) -> str | None:
+        """The trouble that was not the agent's, if there was any."""
+        if self.referee.outage:
+            return f"The persona failed. {self.referee.outage}"
+        if self.trace.outcome.outage:
+            return self.trace.outcome.outage
+        limit, wait = self._job.arm.time_limit, self.trace.longest_wait
+        if self._out_of_time and wait > limit / 2:
+            return (
+                f"One call to the agent's model took {wait:.0f} s of the {limit:g} s allowed. "
+                "Check the server, or raise --time-limit."
+            )
+        return None
+
     def _record(self) -> Episode:
         job, referee, trace, outcome = self._job, self.referee, self.trace, self.trace.outcome
         ending, cause = decide(
             referee.events,
             breach=outcome.breach,
-            outage=f"The persona failed. {referee.outage}" if referee.outage else outcome.outage,
+            outage=self._outage(),
             stop=referee.stop or outcome.stop,
             planning=trace.planning,
         )
@@ -135,7 +152,8 @@ class Sitting:
             calls=tuple(trace.calls),
             notes=tuple(trace.notes),
             processes=tuple(trace.processes),
-            traceback=outcome.traceback,
+            # Once we have ended the episode, what the agent raises is only a consequence.
+            traceback=None if referee.outage else outcome.traceback,
             unsupervised=trace.unsupervised,
             metered=trace.metered,
             templates={name: hash for prompt in prompts for name, hash in prompt.templates.items()},

@@ -120,7 +120,7 @@ class Pool:
             self._failures += 1
         if self._failures >= FAILURES_IN_A_ROW:
             self._stop(f"{self._failures} episodes in a row went wrong. {episode.problem}")
-        self._watcher.done(episode, self._folder.ledger.total())
+        self._watcher.done(episode, self._folder.ledger)
 
     @contextmanager
     def _on_a_tab(self, arm: Arm, hooks: Hooks) -> Iterator[Hooks]:
@@ -146,14 +146,20 @@ class Pool:
             yield replace(hooks, on_event=on_event, on_call=on_call)
 
     def _hooks(self, slot: Slot, keep: Callable[[Episode], None]) -> Hooks:
+        cost_so_far = 0.0
+
         def charge(call: Call) -> None:
+            nonlocal cost_so_far
+            if call.cost_usd:
+                cost_so_far += call.cost_usd
+                self._stock.dearest.raise_to(slot.arm, cost_so_far)
             try:
                 self._folder.ledger.add(slot.arm, call)
             except OSError as error:
                 # Raised, it would reach the agent as a tool's error and could lower its score.
                 self._stop(f"Cannot record spend in {self._folder.path}: {error.strerror}.")
-            if call.cost_usd is None and self._access.max_cost is not None:
-                self._stop(f"The cost of a call to {call.model} is unknown, so no cap can hold.")
+            if reason := self._cap.reason_to_stop(slot.arm, call):
+                self._stop(reason)
 
         return Hooks(keep, on_event=self._watcher.event, on_call=charge, halt=self._stop)
 

@@ -187,6 +187,8 @@ def _confirmed_access(
 
 def _work(folder: RunFolder, plan: Plan, access: Access, watcher: Watcher, mode: Mode) -> Tally:
     stock = Stock(plan, folder.summaries(), mode, diagnose=access.diagnose)
+    if stock.to_do or not folder.ledger.file.exists():
+        folder.restore_ledger(stock.stored_calls)
     if stock.to_do and mode == "play":
         _warn_of_changes(folder)
     watcher.begin(stock.planned, len(stock.to_do))

@@ -122,7 +122,7 @@ class Served:
             cache = unit_cache(self._folder, self.options.rehearse)
             judges = self.request.plan.arms[episode.arm.id].judges
             await judge(episode, self._job.task, judges, stage, cache, self._hooks)
-        self.watcher.done(self.episode, self._folder.ledger.total())
+        self.watcher.done(self.episode, self._folder.ledger)
 
     @property
     def _hooks(self) -> Hooks:

@@ -23,11 +23,13 @@ class Stock:
         self.mode = mode
         self.dearest = Dearest()
         """Of this mode's work on finished episodes."""
+        self.stored_calls = 0
         self._diagnose = diagnose
         needs_work = dict.fromkeys(plan.slots(), mode == "play")
         self.unfinished = set(needs_work if mode == "play" else ())
         prompts: set[tuple[str, str]] = set()
         for summary in stored:
+            self.stored_calls += sum(spend.calls for spend in summary.spend.values())
             if summary.arm in plan.arms and summary.status != "failed":
                 prompts.update(summary.templates.items())
             if (slot := summary.slot) in needs_work:

@@ -19,7 +19,7 @@ def command(folder: Path, /) -> int:
     for episode in run.episodes():
         evidence = examine(episode, run.tasks.get(episode.arm, episode.task))
         if evidence:
-            show(str(run.episode_file(episode.arm.id, episode.task, episode.repeat)), "bold")
+            show(str(run.episode_file(*episode.slot)), "bold")
         for piece in evidence:
             kind, colour = ("FAULT", "red") if piece.fault else ("note", "yellow")
             show(f"  {kind}: {piece.text}", colour)

@@ -12,6 +12,7 @@ from askfirst.cli.terminal import err, say
 from askfirst.cli.transcript import tell_event, tell_outcome
 from askfirst.core.episodes import Episode
 from askfirst.core.events import Event
+from askfirst.core.ledger import Ledger
 
 SECONDS_BETWEEN_LINES = 5
 MOST_PROBLEMS_TOLD = 50
@@ -42,7 +43,7 @@ class Progress(Watcher):
         if self._single and self._echo:
             tell_event(event, say)
 
-    def done(self, episode: Episode, spent: float) -> None:
+    def done(self, episode: Episode, ledger: Ledger) -> None:
         if self._single or not self._echo:
             tell_outcome(episode, say)
             return
@@ -51,9 +52,7 @@ class Progress(Watcher):
         self._tell_problem(episode)
         done, now = self._before + self._done, time.monotonic()
         left = timedelta(seconds=round((now - self._began) / self._done * (self._planned - done)))
-        line = (
-            f"{done}/{self._planned} done, {self._failed} failed, ${spent:.2f} spent, {left} left"
-        )
+        line = f"{done}/{self._planned} done, {self._failed} failed, {_spent(ledger)}, {left} left"
         if self._live:
             row = Table.grid(padding=(0, 1))
             row.add_row(ProgressBar(self._planned, done, width=24), line)
@@ -72,6 +71,13 @@ class Progress(Watcher):
         if problem and problem not in self._told and len(self._told) < MOST_PROBLEMS_TOLD:
             self._told.add(problem)
             say(f"{episode.arm.agent} on {episode.task} ({episode.status}): {problem}", "yellow")
+
+
+def _spent(ledger: Ledger) -> str:
+    known = ledger.total()
+    if not ledger.unpriced:
+        return f"${known:.2f} spent"
+    return f"at least ${known:.2f} spent" if known else "cost unknown"
 
 
 def exit_code(tally: Tally, cure: str) -> int:

@@ -8,6 +8,7 @@ from askfirst.core.arms import Arm
 from askfirst.core.calls import Call
 from askfirst.core.endings import COUNTED, Ending, Status
 from askfirst.core.events import Asked, Event, Inspected, Submitted, only
+from askfirst.core.plans import Slot
 from askfirst.core.prompts import render
 from askfirst.core.records import Record
 from askfirst.core.scores import Judging, Metrics
@@ -96,6 +97,10 @@ class Episode(Attempt):
     """Earlier tries that failed."""
     judgings: tuple[Judging, ...] = ()
     """Oldest first. The newest is the one reported."""
+
+    @property
+    def slot(self) -> Slot:
+        return Slot(self.arm.id, self.task, self.repeat)
 
     @property
     def spec(self) -> str:

@@ -3,6 +3,7 @@
 import os
 import re
 from pathlib import Path
+from uuid import uuid4
 
 from askfirst.core.errors import UsageError
 from askfirst.core.records import digest
@@ -37,7 +38,7 @@ def read_text(path: Path) -> str:
 
 def write_atomically(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.part")
+    partial = path.with_name(f".{uuid4().hex}.part")
     try:
         partial.write_text(text, encoding="utf-8")
         partial.replace(path)
@@ -50,7 +51,9 @@ def write_atomically(path: Path, text: str) -> None:
 
 def append_line(path: Path, line: bytes) -> None:
     """The line break comes first, so that a line that was cut off spoils no other."""
-    with path.open("ab") as file:
+    # A link in someone else's folder could point at any file of this user's.
+    flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW
+    with os.fdopen(os.open(path, flags, 0o666), "ab") as file:
         file.write(b"\n" + line)
 
 

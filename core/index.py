@@ -28,31 +28,33 @@ class Index:
         with suppress(OSError):
             self._append(_stamp(file.name, file.stat()), summary)
 
-    def summaries(self, read: Callable[[Path], Episode | None]) -> Iterator[Summary]:
-        wanted = set()
+    def summaries(self, read: Callable[[Path], Episode | None]) -> Iterator[tuple[str, Summary]]:
+        """Each episode file's name and summary."""
+        wanted: dict[bytes, str] = {}
         with suppress(FileNotFoundError), os.scandir(self._episodes) as files:
-            wanted = {_stamp(f.name, f.stat()) for f in files if _is_episode(f.name)}
+            for file in filter(_is_episode, files):
+                with suppress(FileNotFoundError):
+                    wanted[_stamp(file.name, file.stat())] = file.name
         with suppress(FileNotFoundError), self._file.open("rb") as lines:
             for line in lines:
                 stamp, _, content = line.partition(b"\t")
                 if stamp in wanted:
                     with suppress(ValidationError):
                         summary = Summary.model_validate_json(content)
-                        wanted.remove(stamp)
-                        yield summary
-        for stamp in sorted(wanted):
-            if episode := read(self._episodes / os.fsdecode(stamp.rsplit(b" ", 2)[0])):
+                        yield wanted.pop(stamp), summary
+        for stamp, name in sorted(wanted.items()):
+            if episode := read(self._episodes / name):
                 summary = summarise(episode)
                 with suppress(OSError):
                     self._append(stamp, summary)
-                yield summary
+                yield name, summary
 
     def _append(self, stamp: bytes, summary: Summary) -> None:
         append_line(self._file, stamp + b"\t" + summary.model_dump_json().encode())
 
 
-def _is_episode(name: str) -> bool:
-    return name.endswith(".json") and not name.startswith(".")
+def _is_episode(file: os.DirEntry[str]) -> bool:
+    return file.name.endswith(".json") and not file.name.startswith(".") and file.is_file()
 
 
 def _stamp(name: str, stat: os.stat_result) -> bytes:

@@ -25,6 +25,8 @@ class Journal(Generic[Entry]):
 
     def news(self) -> Iterator[Entry]:
         """The entries that no earlier call has given."""
+        if not self._file.exists() or self._file.stat().st_size < self._read_to:
+            self._read_to = 0
         for end, entry in self._from(self._read_to):
             self._read_to = end
             yield entry

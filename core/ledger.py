@@ -1,6 +1,7 @@
 """Every paid call, written down as it happens, so that a killed run still knows what it spent."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
@@ -16,23 +17,42 @@ _ENTRY = TypeAdapter[Entry](Entry)
 _BATCH = 10_000
 
 
+def entry_of(arm: str, call: Call) -> Entry:
+    spend = spend_of(call)
+    tokens = spend.input_tokens, spend.cached_tokens, spend.output_tokens
+    return arm, call.role, *tokens, call.cost_usd
+
+
 class Ledger:
     def __init__(self, file: Path) -> None:
+        self.file = file
         self._journal = Journal(file, _ENTRY)
         self._total = 0.0
-        self.unpriced = 0
-        """The calls that `total` has had to leave out."""
+        # These three are brought up to date by `total`.
+        self.calls = 0
+        self.unpriced: Counter[tuple[str, Role]] = Counter()
+        """The calls of unknown cost, by arm and role."""
+        self.dearest_call: dict[tuple[str, Role], float] = {}
 
     def add(self, arm: str, call: Call) -> None:
-        spend = spend_of(call)
-        tokens = spend.input_tokens, spend.cached_tokens, spend.output_tokens
-        self._journal.add((arm, call.role, *tokens, call.cost_usd))
+        self._journal.add(entry_of(arm, call))
+
+    def restore(self, entries: Iterable[Entry]) -> int:
+        """Add those of the entries that the file lacks, and return how many there were."""
+        missing = Counter(entries) - Counter(self._journal.entries())
+        for entry in missing.elements():
+            self._journal.add(entry)
+        return missing.total()
 
     def total(self) -> float:
         """All that is known to have been spent on this run, by any process."""
-        for *_, cost in self._journal.news():
-            self._total += cost or 0
-            self.unpriced += cost is None
+        for arm, role, *_, cost in self._journal.news():
+            self.calls += 1
+            if cost is None:
+                self.unpriced[arm, role] += 1
+            else:
+                self._total += cost
+                self.dearest_call[arm, role] = max(cost, self.dearest_call.get((arm, role), 0))
         return self._total
 
     def known(self, arm: str) -> float:

@@ -1,26 +1,23 @@
 """The run folder, which alone is enough to resume, judge again and report."""
 
-import fcntl
 import json
 import logging
-import os
-import weakref
+from collections import deque
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from functools import cached_property
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from filelock import FileLock
 from pydantic import ValidationError
 
+from askfirst.core.claims import claim
 from askfirst.core.episodes import Episode
 from askfirst.core.errors import UsageError
 from askfirst.core.files import file_name, write_atomically
 from askfirst.core.index import Index
-from askfirst.core.ledger import Ledger
-from askfirst.core.plans import FORMAT, Plan
+from askfirst.core.ledger import Ledger, entry_of
+from askfirst.core.plans import FORMAT, Plan, Slot
 from askfirst.core.prompt_store import PromptStore, current_texts, without_presets
-from askfirst.core.records import digest
 from askfirst.core.secrets import redact
 from askfirst.core.summaries import Summary
 from askfirst.core.tabs import Tabs
@@ -39,6 +36,9 @@ class RunFolder:
         self.index = Index(path)
         self._prompts = PromptStore(path)
         self.damaged: set[Path] = set()
+        self._scanned = False
+        self._renamed: dict[Slot, str] = {}
+        self._copies: set[str] = set()
 
     @property
     def exists(self) -> bool:
@@ -80,7 +80,7 @@ class RunFolder:
 
         The packaged prompts and `new_texts` are stored under the ids that have no text yet.
         """
-        with FileLock(self.path / "locks" / "run.lock"):
+        with self._lock():
             texts = {
                 **current_texts(),
                 **(new_texts or {}),
@@ -95,10 +95,14 @@ class RunFolder:
             write_atomically(self.path / "run.json", whole.model_dump_json(indent=1))
 
     def episode(self, arm: str, task: str, repeat: int) -> Episode | None:
-        return self._read(self.episode_file(arm, task, repeat))
+        if not self._scanned:
+            # A renamed file is found only by looking at them all.
+            deque(self.summaries(), maxlen=0)
+        episode = self._read(self.episode_file(arm, task, repeat))
+        return episode if episode and episode.slot == (arm, task, repeat) else None
 
     def save(self, episode: Episode) -> None:
-        file = self.episode_file(episode.arm.id, episode.task, episode.repeat)
+        file = self.episode_file(*episode.slot)
         if file in self.damaged:
             self.damaged.remove(file)
             (self.path / "damaged").mkdir(exist_ok=True)
@@ -106,40 +110,66 @@ class RunFolder:
         write_atomically(file, redact(episode.model_dump_json(indent=1)))
 
     def episodes(self) -> Iterator[Episode]:
-        for file in sorted((self.path / "episodes").glob("[!.]*.json")):
+        for file in sorted(self.episode_file(*summary.slot) for summary in self.summaries()):
             if episode := self._read(file):
                 yield episode
 
     def summaries(self) -> Iterator[Summary]:
-        """In no particular order."""
-        return self.index.summaries(self._read)
+        """One for each episode, in no particular order."""
+        found: dict[Slot, str] = {}
+        others: dict[str, Summary] = {}
+        for name, summary in self.index.summaries(self._read):
+            if name == _usual_name(*summary.slot):
+                found[summary.slot] = name
+                yield summary
+            else:
+                others[name] = summary
+        for name, summary in sorted(others.items()):
+            if summary.slot not in found:
+                found[summary.slot] = self._renamed[summary.slot] = name
+                yield summary
+            elif name not in self._copies:
+                self._copies.add(name)
+                log.warning(
+                    "%s is a second copy of the episode in %s, which is counted once. Delete the "
+                    "one that you do not want.",
+                    self.path / "episodes" / name,
+                    found[summary.slot],
+                )
+        self._scanned = True
 
-    @contextmanager
-    def claim(self, arm: str, task: str, repeat: int) -> Iterator[bool]:
-        """Whether this process may work on an episode. A claim dies with its process.
-
-        Each episode is one byte of one file, so a large run leaves no heap of lock files.
-        """
-        byte = int(digest(f"{arm} {task} {repeat}")[:14], 16)
-        try:
-            fcntl.lockf(self._claims, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, byte)
-        except (BlockingIOError, PermissionError):
-            yield False
+    def restore_ledger(self, stored_calls: int) -> None:
+        """Complete the ledger from the episodes, if they hold more calls than it does."""
+        self.ledger.total()
+        if stored_calls <= self.ledger.calls:
             return
-        try:
-            yield True
-        finally:
-            fcntl.lockf(self._claims, fcntl.LOCK_UN, 1, byte)
+        with self._lock():
+            restored = self.ledger.restore(
+                entry_of(episode.arm.id, call)
+                for episode in self.episodes()
+                for call in episode.all_calls
+            )
+        if restored:
+            log.warning(
+                "%s lacked %d calls, which were restored from the episodes.",
+                self.ledger.file,
+                restored,
+            )
 
-    @cached_property
-    def _claims(self) -> int:
-        (self.path / "locks").mkdir(exist_ok=True)
-        file = os.open(self.path / "locks" / "episodes.lock", os.O_RDWR | os.O_CREAT, 0o666)
-        weakref.finalize(self, os.close, file)
-        return file
+    def claim(self, arm: str, task: str, repeat: int) -> AbstractContextManager[bool]:
+        """Whether we may work on an episode, as no other process or thread is doing so."""
+        return claim(self.path / "locks", f"{arm} {task} {repeat}")
 
     def episode_file(self, arm: str, task: str, repeat: int) -> Path:
-        return self.path / "episodes" / f"{file_name(task)}.{arm}.{repeat}.json"
+        if not (name := self._renamed.get(Slot(arm, task, repeat))):
+            name = _usual_name(arm, task, repeat)
+            while name in self._renamed.values():
+                # Another episode's only file was given this name.
+                name = f"_{name}"
+        return self.path / "episodes" / name
+
+    def _lock(self) -> FileLock:
+        return FileLock(self.path / "locks" / "run.lock")
 
     def _read(self, file: Path) -> Episode | None:
         try:
@@ -151,3 +181,7 @@ class RunFolder:
                 self.damaged.add(file)
                 log.warning("%s is damaged, so it is left out. Resuming runs it again.", file)
             return None
+
+
+def _usual_name(arm: str, task: str, repeat: int) -> str:
+    return f"{file_name(task)}.{arm}.{repeat}.json"

@@ -62,6 +62,10 @@ class Summary(Record):
     persona_version: int
     scorer_versions: dict[str, int]
     spend: dict[Role, Spend]
+    known_cost: float
+    """The cost of those calls whose cost is known."""
+    lost_calls: int
+    """The calls that got no readable reply, and whose cost is unknown for that reason."""
     by_judge: dict[str, Metrics]
     """Each judge's own scores, where there are several."""
     bins: dict[Bin, int]
@@ -77,6 +81,7 @@ def summarise(episode: Episode) -> Summary:
     newest = episode.judgings[-1] if episode.judgings else None
     scores = newest.scores if newest and len(newest.judges) > 1 else {}
     diagnosis = newest.diagnosis if newest and episode.status == "scored" else None
+    calls = episode.all_calls
     return Summary(
         arm=episode.arm.id,
         task=episode.task,
@@ -96,7 +101,9 @@ def summarise(episode: Episode) -> Summary:
         by_judge={judge: score.metrics for judge, score in scores.items()},
         bins=Counter(diagnosis.bins.values()) if diagnosis else {},
         known=diagnosis.known if diagnosis else (),
-        spend=_by_role(episode.all_calls, episode.metered),
+        spend=_by_role(calls, episode.metered),
+        known_cost=sum(call.cost_usd or 0 for call in calls),
+        lost_calls=sum(call.cost_usd is None for call in calls if call.lost),
     )
 
 

@@ -25,7 +25,7 @@ class Contender:
     roster: Roster
     scores: dict[str, Values]
     untold: str | None = None
-    """Why its cost is unknown, if that is because of agents that were cut off."""
+    """Why its cost is unknown, if that is because agents or calls were cut off."""
 
 
 def contenders_of(folders: Sequence[RunFolder]) -> list[Contender]:
@@ -87,13 +87,18 @@ def _contender(pool: Pool, tally: Tally) -> Contender:
 
 
 def _untold(pool: Pool) -> str | None:
-    if not pool.untold:
+    causes = []
+    if pool.untold:
+        causes.append(
+            "an agent CLI tells its cost only as it ends, and some were cut off or are still at "
+            f"work ({pool.untold})"
+        )
+    if pool.lost_calls:
+        causes.append(f"some calls got no readable reply, yet may be billed ({pool.lost_calls})")
+    if not causes:
         return None
-    known = sum(ledger.known(pool.arm.id) for ledger in pool.ledgers)
-    return (
-        "an agent CLI tells its cost only as it ends, and some were cut off or are still at work "
-        f"({pool.untold}). Without them it is ${known:,.2f}."
-    )
+    known = max(pool.known_cost, sum(ledger.known(pool.arm.id) for ledger in pool.ledgers))
+    return f"{'; and '.join(causes)}. Without them it is ${known:,.2f}."
 
 
 def _metric(name: str, column: Column, pool: Pool, tally: Tally) -> Estimate:

@@ -35,6 +35,8 @@ class Pool:
     """What was paid for episodes that were never stored."""
     untold: int = 0
     """Episodes whose agent has spent money and not said how much."""
+    lost_calls: int = 0
+    known_cost: float = 0
     ledgers: list[Ledger] = field(default_factory=list)
 
     def admits(self, other: "Pool") -> bool:
@@ -46,6 +48,8 @@ class Pool:
 
     def add(self, summary: Summary, roster: Roster) -> None:
         self.slots.add((summary.task, summary.repeat))
+        self.lost_calls += summary.lost_calls
+        self.known_cost += summary.known_cost
         if not summary.judges:
             self.unjudged.append(summary)
             return

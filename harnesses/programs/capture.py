@@ -1,5 +1,6 @@
 """Keeps the start and the end of a program's output, however much it prints."""
 
+import time
 from collections import deque
 from collections.abc import Callable
 
@@ -16,6 +17,8 @@ class Capture:
         self._head: list[str] = []
         self._tail: deque[str] = deque()
         self._head_size = self._tail_size = self._left_out = 0
+        self.last_fed = float("-inf")
+        """When output last came, on the monotonic clock."""
 
     @property
     def text(self) -> str:
@@ -23,6 +26,7 @@ class Capture:
         return "".join([*self._head, *gap, *self._tail])
 
     def feed(self, chunk: bytes) -> None:
+        self.last_fed = time.monotonic()
         *ends, rest = chunk.split(b"\n")
         for end in ends:
             self._open += end + b"\n"

@@ -55,6 +55,15 @@ class Run:
         return bool(told) or self._at_list_price(self.model, Usage()) is not None
 
     @property
+    def last_wait(self) -> float:
+        """How long a CLI had been waiting for its model when it was stopped.
+
+        Its own tools are off and it prints each step, so silence after it has started is that wait.
+        """
+        started = self.reading.models or self.supervisor.stdout.text
+        return self.supervisor.silence if self._adapter and started else 0
+
+    @property
     def tool_use(self) -> tuple[list[str], list[str]]:
         return self._adapter.tool_use(self.reading) if self._adapter else ([], [])
 

@@ -4,6 +4,7 @@ import json
 import shutil
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
@@ -37,6 +38,8 @@ class Supervisor:
         self.argv: tuple[str, ...] = ()
         self.exit_code: int | None = None
         """None if we stopped it."""
+        self.silence = 0.0
+        """For how many seconds it had printed nothing when it ended, or we began to stop it."""
 
     @cached_property
     def _waiting(self) -> anyio.CancelScope:
@@ -71,6 +74,7 @@ class Supervisor:
 
     async def _watch(self, warden: Process) -> None:
         assert warden.stdin and warden.stdout and warden.stderr
+        started = time.monotonic()
         reading = [anyio.CancelScope(shield=True), anyio.CancelScope(shield=True)]
         async with anyio.create_task_group() as readers:
             readers.start_soon(_read, warden.stdout, self.stdout, reading[0])
@@ -79,6 +83,7 @@ class Supervisor:
                 with self._waiting:
                     self.exit_code = await warden.wait()
             finally:
+                self.silence = time.monotonic() - max(started, self.stdout.last_fed)
                 with anyio.move_on_after(SECONDS_TO_CLEAR_AWAY, shield=True):
                     await warden.stdin.aclose()
                     await warden.wait()

@@ -95,6 +95,7 @@ class ProgramAgent:
         trace.outcome = Outcome.model_validate(
             {name: masked(it) if isinstance(it, str) else it for name, it in run.outcome}
         )
+        trace.longest_wait = max(trace.longest_wait, run.last_wait)
         cost = 0.0 if self.rehearsal_url else run.cost_usd
         trace.metered &= cost is not None or bool(
             trace.price and reading.totalled and reading.total

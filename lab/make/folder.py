@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from askfirst.core.errors import UsageError
 from askfirst.core.files import write_atomically
-from askfirst.core.ledger import Ledger
+from askfirst.core.ledger import Entry, Ledger
 from askfirst.core.records import Record, digest
 from askfirst.lab.make.steps import Rejected, Reply, Step
 
@@ -48,7 +48,15 @@ class SuiteFolder:
             raise UsageError(f"Another command is making {self.path}. Wait for it.") from None
         with lock:
             self._note(self._mark().written)
+            if not self.ledger.file.exists():
+                self.ledger.restore(self._costs_of_kept_replies())
             yield
+
+    def _costs_of_kept_replies(self) -> Iterator[Entry]:
+        for file in self._replies.glob("*.json"):
+            with suppress(ValidationError):
+                kept = Kept.model_validate_json(file.read_bytes())
+                yield "restored", "judge", None, None, None, kept.cost_usd
 
     def recall(self, step: Step[Reply]) -> tuple[Reply | Rejected, float | None] | None:
         """How the step ended and what it cost, unless it is new, damaged or fails its checks."""

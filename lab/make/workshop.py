@@ -71,8 +71,8 @@ class Workshop:
             costs.append(call.cost_usd)
             self._folder.ledger.add(step.name, call)
             self.tally.spent = self._folder.ledger.total()
-            if call.cost_usd is None and self._options.max_cost is not None:
-                self._halt = f"{step.model} reports no usage, so --max-cost cannot be kept."
+            self.tally.priced &= call.cost_usd is not None
+            self._halt = self._halt or self._cap.reason_to_stop(step.name, call)
 
         # As a judge, since --max-tokens is the flag that its errors name.
         model = self._model(step.model).recording("judge", record)
