@@ -6,7 +6,7 @@ from pathlib import Path
 import anyio
 import pytest
 from cases import ASKFIRST, BAKERY, stored
-from fake_models import Fault, cut_short, threaded_model
+from fake_models import USAGE, Fault, completion, cut_short, threaded_model
 
 
 def a_dollar_a_call(fake):
@@ -66,3 +66,105 @@ def test_an_agent_that_outgrows_its_model_does_not_drop_out_of_the_mean(askfirst
     with threaded_model([reply]) as fake:
         askfirst(f"run {BAKERY} --agent zero-shot --model {fake.name} --out run")
     assert (stored()[0].ending, stored()[0].metrics["recall"]) == ("stopped", 0)
+
+
+def spent(askfirst):
+    return askfirst("report run --json").json["arms"][0]["cost_usd"]
+
+
+@pytest.mark.parametrize("cheap_calls", [1, 2, 10, 25])
+def test_a_cheap_start_does_not_let_a_wide_run_pass_twice_the_cap(askfirst, cheap_calls):
+    async def reply(_request):
+        tokens = 1 if len(fake.requests) <= cheap_calls else 20
+        await anyio.sleep(0.1)
+        return completion("A spec.", usage={"prompt_tokens": tokens, "completion_tokens": 1})
+
+    with threaded_model(reply) as fake:
+        grid = "--suite starter --agent zero-shot --repeats 6"
+        done = askfirst(f"run {grid} {a_dollar_a_call(fake)} --parallel 40 --max-cost 1")
+    assert done.code == 1
+    assert 0.8 < spent(askfirst) <= 2
+
+
+def test_a_cap_with_room_to_spare_lets_a_run_widen(askfirst):
+    waiting, four_at_once = [], anyio.Event()
+
+    async def reply(request):
+        if len(fake.requests) > 4:
+            waiting.append(request)
+            if len(waiting) == 4:
+                four_at_once.set()
+            await four_at_once.wait()
+        return "A spec."
+
+    with threaded_model(reply) as fake:
+        line = f"run --suite starter --agent zero-shot {a_dollar_a_call(fake)} --time-limit 30"
+        assert askfirst(f"{line} --parallel 4 --max-cost 100").code == 0
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        completion("A spec.", reasoning={"summary": "Thought."}),
+        completion({"unexpected": "shape"}),
+        completion("Half a", "error"),
+        Fault(200, {"error": {"message": "Upstream failed", "code": 502}, "usage": USAGE}),
+    ],
+)
+def test_any_reply_with_usage_is_counted(askfirst, reply):
+    reply = Fault(200, reply.body)
+    with threaded_model([reply]) as fake:
+        askfirst(f"run {BAKERY} --agent zero-shot {a_dollar_a_call(fake)}")
+    assert spent(askfirst) == pytest.approx(len(fake.requests))
+
+
+@pytest.mark.parametrize("limit", ["--model-timeout 0.3", "--time-limit 1"])
+def test_a_reply_that_comes_too_late_makes_the_cost_unknown_and_stops_a_capped_run(askfirst, limit):
+    with threaded_model(lambda _: anyio.sleep_forever()) as fake:
+        line = f"run --suite starter --agent zero-shot {a_dollar_a_call(fake)} {limit}"
+        done = askfirst(f"{line} --max-cost 5")
+    assert (done.code, len(stored())) == (1, 1)
+    assert "--max-cost cannot be kept" in done.err
+    assert "$0.00 spent" not in done.err
+    assert spent(askfirst) is None
+
+
+def test_a_lost_call_counts_towards_the_cap_as_the_dearest_one(askfirst):
+    def reply(_request):
+        return Fault(200, "<html>") if len(fake.requests) == 2 else "A spec."
+
+    with threaded_model(reply) as fake:
+        askfirst(f"run --suite starter --agent zero-shot {a_dollar_a_call(fake)} --max-cost 5")
+        done = askfirst("run --out run")
+    assert len(fake.requests) == 5
+    assert "$4.00 is spent, and perhaps $1.00" in done.err
+    assert "Without them it is $4.00" in " ".join(askfirst("report run").out.split())
+
+
+@pytest.mark.parametrize("lines_left", [None, 0, 2], ids=["deleted", "emptied", "cut"])
+def test_a_lost_ledger_is_restored_from_the_episodes(askfirst, lines_left):
+    ledger = Path("run/spend.jsonl")
+    with threaded_model(["A spec."]) as fake:
+        askfirst(f"run --suite starter --agent zero-shot {a_dollar_a_call(fake)} --max-cost 4")
+        whole = ledger.read_text().split()
+        ledger.unlink()
+        if lines_left is not None:
+            ledger.write_text("\n".join(whole[:lines_left]))
+        assert spent(askfirst) == pytest.approx(4)
+        done = askfirst("run --out run")
+    assert len(fake.requests) == 4
+    assert "$4.00 is spent" in done.err
+    assert ledger.read_text().split() == whole
+
+
+def test_a_ledger_that_is_deleted_during_a_run_does_not_restart_the_cap(askfirst):
+    def reply(_request):
+        if len(fake.requests) == 3:
+            Path("run/spend.jsonl").unlink()
+        return "A spec."
+
+    with threaded_model(reply) as fake:
+        line = f"run --suite starter --agent zero-shot {a_dollar_a_call(fake)} --max-cost 6"
+        askfirst(line)
+        askfirst(line)
+    assert len(fake.requests) == 6

@@ -1,0 +1,164 @@
+"""An agent is scored for its own faults, and for no others."""
+
+import json
+
+import anyio
+import pytest
+from cases import BAKERY, python_agent, stored
+from fake_models import USAGE, Fault, completion, cut_short, threaded_model
+from programs import own_path, stand_in
+
+SPEC = "Bake 7 percent extra."
+
+
+def play(askfirst, replies, flags="--agent zero-shot"):
+    with threaded_model(replies) as fake:
+        done = askfirst(f"run {BAKERY} {flags} --model {fake.name} --out run")
+    (episode,) = stored()
+    return done, episode, fake.requests
+
+
+def refusal(message):
+    return Fault(400, {"error": {"message": message}})
+
+
+def hang(_request):
+    return anyio.sleep_forever()
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "max_tokens is too large",
+        "'max_tokens' is too large: {asked}. This model's maximum context length is 8192 tokens "
+        "and your request has 500 input tokens",
+        "This model's maximum context length is 8192 tokens. However, you requested more (500 in "
+        "the messages, {asked} in the completion).",
+        "max_new_tokens must be at most 7692",
+    ],
+)
+def test_an_output_limit_that_the_server_refuses_is_lowered(askfirst, message):
+    def small_server(request):
+        asked = request["max_tokens"]
+        return SPEC if asked <= 7692 else refusal(message.format(asked=asked))
+
+    done, episode, requests = play(askfirst, small_server)
+    assert done.code == 0, done.err
+    assert episode.spec == SPEC
+    assert episode.calls[-1].sent["max_tokens"] == requests[-1]["max_tokens"] < 8192
+
+
+def test_a_server_that_refuses_every_output_limit_fails_the_episode(askfirst):
+    too_large = "max_tokens is too large. This model's maximum context length is 8192 tokens."
+    done, episode, _ = play(askfirst, [refusal(too_large)])
+    assert (done.code, episode.status) == (1, "failed")
+
+
+def test_a_reply_cut_short_by_a_limit_that_we_lowered_is_not_the_agents_fault(askfirst):
+    def reply(request):
+        fits = request["max_tokens"] <= 512
+        return cut_short("Bake") if fits else refusal("max_tokens must be at most 512")
+
+    assert play(askfirst, reply)[1].status == "failed"
+
+
+@pytest.mark.parametrize("reason", ["error", "abort", "insufficient_system_resource", "other"])
+def test_half_a_reply_with_an_unfamiliar_finish_reason_fails(askfirst, reason):
+    done, episode, _ = play(askfirst, [completion("Bake 7 per", reason)])
+    assert (done.code, episode.status) == (1, "failed")
+    assert reason in episode.cause
+
+
+@pytest.mark.parametrize("reason", ["stop", "eos", "end_turn", None])
+def test_the_usual_finish_reasons_mean_a_whole_reply(askfirst, reason):
+    assert play(askfirst, [completion(SPEC, reason)])[1].spec == SPEC
+
+
+def test_a_text_part_that_is_null_is_skipped(askfirst):
+    parts = [{"type": "text", "text": None}, {"type": "text", "text": SPEC}]
+    assert play(askfirst, [completion(parts)])[1].spec == SPEC
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"choices": [{"message": {"content": {"text": SPEC}}}]},
+        {"choices": [{"message": {"content": [{"type": "text", "text": 7}]}}]},
+        {"choices": [{"message": None}]},
+        {"choices": [None]},
+        {"choices": []},
+        "[]",
+        "[" * 100_000,
+    ],
+    ids=lambda body: str(body)[:40],
+)
+def test_a_reply_of_the_wrong_shape_fails(askfirst, body):
+    done, episode, _ = play(askfirst, [Fault(200, body)])
+    assert (done.code, episode.status) == (1, "failed")
+    assert "Traceback" not in done.err
+
+
+def test_a_server_that_hangs_until_the_time_limit_fails_the_episode(askfirst):
+    done, episode, _ = play(askfirst, hang, "--agent zero-shot --time-limit 2")
+    assert (done.code, episode.status) == (1, "failed")
+    assert "--time-limit" in episode.cause
+
+
+def test_a_cli_whose_model_hangs_until_the_time_limit_fails(askfirst, monkeypatch, tmp_path):
+    started = {"type": "system", "subtype": "init", "mcp_servers": []}
+    script = f"connect(); say({json.dumps(started)}); time.sleep(600)"
+    stand_in(own_path(monkeypatch, tmp_path) / "claude", script)
+    askfirst(f"run {BAKERY} --agent claudecode --rehearse --time-limit 2 --out run")
+    assert stored()[0].status == "failed"
+    assert "--time-limit" in stored()[0].cause
+
+
+def test_an_agent_that_loops_until_the_time_limit_is_scored(askfirst):
+    async def slowly(_request):
+        await anyio.sleep(0.05)
+        return "Again."
+
+    agent = python_agent("while True: await model.text('Think.')")
+    done, episode, _ = play(askfirst, slowly, f"--agent {agent} --time-limit 6")
+    assert (done.code, episode.status) == (0, "scored")
+    assert "ran out of time" in episode.cause
+
+
+@pytest.mark.parametrize("fault", [Fault(500), Fault(401), completion("Half a", "error")])
+def test_a_personas_failure_is_told_in_a_message(askfirst, fault):
+    agent = python_agent("await tools.ask_user('How many?')")
+    with threaded_model([fault]) as fake:
+        done = askfirst(f"run {BAKERY} --agent {agent} --user-model {fake.name} --out run")
+    assert (done.code, stored()[0].status) == (1, "failed")
+    assert "The persona failed." in done.err
+    assert "Traceback" not in done.err + done.out
+
+
+@pytest.mark.parametrize("error", ["askfirst.ModelError", "askfirst.core.errors.FatalModelError"])
+def test_an_agent_cannot_leave_the_mean_by_raising_our_errors(askfirst, error):
+    agent = python_agent(f"import askfirst.core.errors; raise {error}('My provider is down.')")
+    done, episode, _ = play(askfirst, [SPEC], f"--agent {agent}")
+    assert (done.code, episode.status, episode.metrics["recall"]) == (0, "scored", 0)
+
+
+@pytest.mark.parametrize("handling", ["raise RuntimeError('No model.') from None", "return"])
+def test_an_outage_that_the_agent_catches_is_still_an_outage(askfirst, handling):
+    agent = python_agent(f"try: await model.text('Hi')\nexcept Exception: {handling}")
+    assert play(askfirst, [Fault(500)], f"--agent {agent}")[1].status == "failed"
+
+
+@pytest.mark.parametrize(
+    "thinking",
+    [
+        completion("<think>Let me see", "length"),
+        completion("<think>Let me see.</think>"),
+        completion(None, "length", USAGE, reasoning_content="Let me see"),
+    ],
+)
+def test_a_reply_that_is_all_thinking_is_never_asked_for_again_unchanged(askfirst, thinking):
+    requests = play(askfirst, [thinking])[2]
+    assert len({json.dumps(request) for request in requests}) == len(requests) == 3
+
+
+def test_a_model_that_thinks_less_when_told_to_gets_its_answer_scored(askfirst):
+    assert play(askfirst, [cut_short("<think>Let me see"), SPEC])[1].spec == SPEC
