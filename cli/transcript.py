@@ -20,9 +20,12 @@ def tell_event(event: Event, write: Print, *, raw: bool = False) -> None:
             if event.thought:
                 write(f"(thinks: {event.thought})", "dim")
             write("\n  - ".join([f"Agent: {question.text}", *question.options]), "cyan")
-            write(f"User:  {reply.text}\n", "")
+            if event.delivered:
+                write(f"User:  {reply.text}\n", "")
+            else:
+                write(f"Not delivered, as the agent had stopped waiting: {reply.text}\n", "yellow")
         case Repeated():
-            write(f"Agent, again: {event.question.text}\n", "dim")
+            write(f"Agent, again: {event.question.text}\n(It gets the earlier reply.)\n", "dim")
         case Inspected() | Read():
             given = ", ".join(f"{name}={value}" for name, value in event.arguments.items())
             write(f"Agent inspects the data{f' ({given})' if given else ''}:", "cyan")

@@ -1,6 +1,6 @@
 """What can happen in an episode. Budgets, scores and reports are all computed from these."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Literal, TypeVar
 
 from pydantic import Field, JsonValue
@@ -34,6 +34,8 @@ class Asked(Record):
     question: Question
     thought: str | None = None
     reply: Reply
+    delivered: bool = True
+    """False if the agent had stopped waiting. It gets the reply only by repeating the question."""
 
 
 class Inspected(Record):
@@ -56,7 +58,7 @@ class Read(Record):
 
 
 class Repeated(Record):
-    """The agent sent a question again and got the same reply, which costs only a step."""
+    """The agent sent a question again and got its stored reply, which costs only a step."""
 
     type: Literal["repeated"] = "repeated"
     question: Question
@@ -83,6 +85,18 @@ E = TypeVar("E", bound=Record)
 
 def only(kind: type[E], events: Iterable[Event]) -> list[E]:
     return [event for event in events if isinstance(event, kind)]
+
+
+def as_received(events: Sequence[Event]) -> list[Event]:
+    """The events, with an empty reply in place of each one that the agent never got."""
+    repeated = {event.question for event in only(Repeated, events)}
+    nothing = Reply(text="", revealed=())
+    return [
+        event.model_copy(update={"reply": nothing})
+        if isinstance(event, Asked) and not event.delivered and event.question not in repeated
+        else event
+        for event in events
+    ]
 
 
 def steps(events: Iterable[Event]) -> int:

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
+from mcp import types
 from mcp.server import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
@@ -13,6 +14,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import Receive, Scope, Send
 
 from askfirst.core.loopback import serve
+from askfirst.servers.http_exchange import SCOPE_KEY, Exchange
 
 _LOCAL = ["127.0.0.1:*", "localhost:*", "[::1]:*"]
 _LOCAL_ONLY = TransportSecuritySettings(
@@ -20,12 +22,37 @@ _LOCAL_ONLY = TransportSecuritySettings(
 )
 
 
+class _Episode:
+    """Hands an episode's requests to the SDK, and applies their cancellations.
+
+    A stateless SDK server cannot do that itself, since a cancellation is a request of its own.
+    """
+
+    def __init__(self, sessions: StreamableHTTPSessionManager) -> None:
+        self._sessions = sessions
+        self._open: set[Exchange] = set()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        exchange = Exchange(scope, receive, send, on_cancel=self._cancel)
+        self._open.add(exchange)
+        try:
+            await self._sessions.handle_request(
+                {**scope, SCOPE_KEY: exchange}, exchange.receive, exchange.send
+            )
+        finally:
+            self._open.remove(exchange)
+
+    def _cancel(self, request_id: types.RequestId) -> None:
+        for exchange in self._open:
+            exchange.cancel(request_id)
+
+
 class Endpoint:
     url: str
 
     def __init__(self, security: TransportSecuritySettings | None) -> None:
         self._security = security
-        self._episodes: dict[str, StreamableHTTPSessionManager] = {}
+        self._episodes: dict[str, _Episode] = {}
 
     @asynccontextmanager
     async def offer(self, server: Server[Any]) -> AsyncIterator[str]:
@@ -35,7 +62,7 @@ class Endpoint:
             server, stateless=True, json_response=True, security_settings=self._security
         )
         async with sessions.run():
-            self._episodes[token] = sessions
+            self._episodes[token] = _Episode(sessions)
             try:
                 yield token
             finally:
@@ -45,8 +72,8 @@ class Endpoint:
         scheme, _, token = Headers(scope=scope).get("authorization", "").partition(" ")
         if scope["path"].rstrip("/") != "/mcp":
             await PlainTextResponse("The MCP endpoint is /mcp.", 404)(scope, receive, send)
-        elif scheme.lower() == "bearer" and (sessions := self._episodes.get(token.strip())):
-            await sessions.handle_request(scope, receive, send)
+        elif scheme.lower() == "bearer" and (episode := self._episodes.get(token.strip())):
+            await episode(scope, receive, send)
         else:
             refusal = "Send this episode's token as `Authorization: Bearer TOKEN`."
             challenge = {"WWW-Authenticate": "Bearer"}

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
+from itertools import count
 from typing import Any
 
 import anyio
@@ -11,13 +12,41 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.context import CallNext, HandlerResult
 
 from askfirst.core.briefing import briefing
+from askfirst.servers.http_exchange import SCOPE_KEY, Exchange
 from askfirst.servers.referee import Referee
 from askfirst.servers.tools import TOOLS, Refusal, schema
 
 NAME = "askfirst"
 ASK_FOR_GEMINI = "ask_stakeholder"
 """Gemini CLI hides any tool called `ask_user`, taking it for one of its own."""
+PROGRESS_EVERY_S = 3.0
+"""Shorter than the default read timeout of common clients, such as the 5 s of httpx."""
 Context = ServerRequestContext[Any]
+
+
+class _Caller:
+    """The client that has made one tool call, on any transport."""
+
+    def __init__(self, ctx: Context) -> None:
+        self._session = ctx.session
+        self._http: Exchange | None = ctx.request.scope.get(SCOPE_KEY) if ctx.request else None
+        self._stopped_waiting = False
+
+    async def wait_for(self, call: anyio.TaskHandle[types.CallToolResult]) -> types.CallToolResult:
+        """Report progress meanwhile, so that the client does not time out."""
+        try:
+            for progress in count(1):
+                with anyio.move_on_after(PROGRESS_EVERY_S):
+                    await call.wait()
+                    break
+                await (self._http or self._session).report_progress(progress)
+            return call.return_value
+        finally:
+            # On stdio, the SDK cancels this wait when the client cancels the call or exits.
+            self._stopped_waiting = True
+
+    async def has_left(self) -> bool:
+        return bool(self._http and await self._http.is_abandoned()) or self._stopped_waiting
 
 
 @asynccontextmanager
@@ -47,11 +76,13 @@ async def mcp_server(
         referee.listed(client)
         return types.ListToolsResult(tools=list(tools(ask_tool)))
 
-    async def call_tool(_: Context, call: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(ctx: Context, call: types.CallToolRequestParams) -> types.CallToolResult:
         tool = "ask_user" if call.name in (ask_tool, ASK_FOR_GEMINI) else call.name
+        caller = _Caller(ctx)
         # In a task of its own, so that a client that hangs up does not waste the persona's reply.
+        task = calls.create_task(_result(referee, tool, call.arguments or {}, caller))
         try:
-            return await calls.create_task(_result(referee, tool, call.arguments or {}))
+            return await caller.wait_for(task)
         except anyio.TaskCancelled:
             raise MCPError(types.INVALID_REQUEST, "The episode is over.") from None
 
@@ -98,10 +129,12 @@ def _client_name(context: Context) -> str | None:
     return str(introduction.get("name")) if isinstance(introduction, dict) else None
 
 
-async def _result(referee: Referee, tool: str, arguments: dict[str, Any]) -> types.CallToolResult:
+async def _result(
+    referee: Referee, tool: str, arguments: dict[str, Any], caller: _Caller
+) -> types.CallToolResult:
     """Text only: clients disagree on what to show the model of structured content."""
     try:
-        text, refused = await referee.call(tool, arguments), False
+        text, refused = await referee.call(tool, arguments, caller.has_left), False
     except Refusal as refusal:
         text, refused = str(refusal), True
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error=refused)

@@ -1,7 +1,7 @@
 """One episode's rules. The budgets live here, not in any prompt."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 import anyio
@@ -25,6 +25,12 @@ from askfirst.servers.tools import Ask, Inspect, Refusal, Submit, parse
 
 LOW_ON_STEPS = 3
 KEPT_OF_A_REFUSED_CALL = 100_000
+HasLeft = Callable[[], Awaitable[bool]]
+"""Says whether the client has hung up on a call, or cancelled it."""
+
+
+async def _never() -> bool:
+    return False
 
 
 class Referee:
@@ -53,13 +59,13 @@ class Referee:
                 self._clock_zero = anyio.current_time()
             self._log(Listed(client=client))
 
-    async def call(self, tool: str, arguments: dict[str, Any]) -> str:
+    async def call(self, tool: str, arguments: dict[str, Any], has_left: HasLeft = _never) -> str:
         """Carry out a tool call, or raise a Refusal. Calls take turns in their order of arrival."""
         async with self._turn:
             if self.over.is_set():
                 raise Refusal("The episode is over, and nothing more is accepted. Stop now.")
             try:
-                result = await self._carry_out(tool, arguments)
+                result = await self._carry_out(tool, arguments, has_left)
             except Refusal as refusal:
                 self._log(Refused(tool=tool[:100], arguments=_kept(arguments), reason=str(refusal)))
                 raise Refusal(f"{refusal}{self._count_step()}") from None
@@ -86,10 +92,12 @@ class Referee:
             self.stop = stop
             self.over.set()
 
-    async def _carry_out(self, tool: str, arguments: dict[str, Any]) -> str:
+    async def _carry_out(self, tool: str, arguments: dict[str, Any], has_left: HasLeft) -> str:
         match parse(tool, arguments):
+            case Ask() | Inspect() if await has_left():
+                raise Refusal("The client stopped waiting before this call was begun.")
             case Ask() as ask:
-                return await self._ask(ask)
+                return await self._ask(ask, has_left)
             case Inspect() as inspect:
                 event = self._shelf.inspect(inspect, self.events)
                 self._log(event)
@@ -97,7 +105,7 @@ class Referee:
             case Submit() as submit:
                 return self._submit(submit)
 
-    async def _ask(self, ask: Ask) -> str:
+    async def _ask(self, ask: Ask, has_left: HasLeft) -> str:
         question = Question(text=ask.question, options=tuple(ask.options), item=ask.item or None)
         question = self._rules.question(self.brief, question)
         history = only(Asked, self.events)
@@ -117,7 +125,12 @@ class Referee:
             self.end()
             raise Refusal("The user cannot be reached, so the episode is over.") from None
         self.excuse(anyio.current_time() - began)
-        self._log(Asked(question=question, thought=ask.thought or None, reply=reply))
+        delivered = not await has_left()
+        thought = ask.thought or None
+        self._log(Asked(question=question, thought=thought, reply=reply, delivered=delivered))
+        if not delivered:
+            # A client could cancel and still read on. It must not learn what the record denies.
+            return "The call was cancelled. Send the same question again for its reply."
         return f"{reply.text}\n\n[Questions left: {left - 1}]"
 
     def _submit(self, submit: Submit) -> str:

@@ -12,8 +12,9 @@ from askfirst.harnesses.programs.reading import Reading
 
 # Models see this name in front of each tool's. Our own would be a hint to ask.
 SERVER = "bench"
-# The persona may be a slow model, and the episode has a time limit of its own.
-TOOL_TIMEOUT_S = 3600
+# In effect no limit: the persona's calls have timeouts of their own, and so has the episode.
+# JavaScript's timers overflow at 24.8 days, and then fire at once.
+TOOL_TIMEOUT_S = 14 * 24 * 3600
 
 Event = dict[str, Any]
 

@@ -7,7 +7,7 @@ import anyio
 import httpx2
 from mcp import Client, types
 from mcp.client.streamable_http import streamable_http_client
-from mcp.server import Server
+from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from askfirst.harnesses.programs.launch import TOKEN_VARIABLE, URL_VARIABLE
@@ -28,8 +28,12 @@ def _in_front_of(episode: Client) -> Server[Any]:
     async def list_tools(_: object, __: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=(await episode.list_tools()).tools)
 
-    async def call_tool(_: object, call: types.CallToolRequestParams) -> types.CallToolResult:
-        result = await episode.call_tool(call.name, call.arguments)
+    async def call_tool(
+        ctx: ServerRequestContext[Any], call: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        result = await episode.call_tool(
+            call.name, call.arguments, progress_callback=ctx.session.report_progress
+        )
         return types.CallToolResult(content=result.content, is_error=result.is_error)
 
     async def list_prompts(_: object, __: object) -> types.ListPromptsResult:

@@ -28,6 +28,7 @@ _SWITCHES = {
     "CLAUDE_CODE_DISABLE_BUNDLED_SKILLS": "1",
     "ENABLE_TOOL_SEARCH": "false",
     "MCP_TOOL_TIMEOUT": str(TOOL_TIMEOUT_S * 1000),
+    "CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT": "0",
 }
 _REFUSALS = ("No such tool available", "has been denied", "haven't granted", "InputValidationError")
 
