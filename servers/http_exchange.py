@@ -4,6 +4,7 @@ The SDK answers with plain JSON, and sends nothing until the result is ready. It
 would break clients that read only JSON. So a response is begun here, and only once it is late.
 """
 
+import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -11,7 +12,6 @@ from mcp import types
 from pydantic import AliasPath, BaseModel, Field, ValidationError
 from pydantic_core import to_json
 from starlette.datastructures import Headers
-from starlette.requests import Request
 from starlette.types import Message, Receive, Scope, Send
 
 SCOPE_KEY = "askfirst.exchange"
@@ -50,6 +50,7 @@ class Exchange:
         self._on_cancel = on_cancel
         self._body = b""
         self._cancelled = False
+        self._disconnect: asyncio.Future[Message] | None = None
         self._begun_as: str | None = None
         """The content type, if the response was begun before its result was ready."""
 
@@ -90,8 +91,15 @@ class Exchange:
         if self._envelope().id == request_id:
             self._cancelled = True
 
-    async def is_abandoned(self) -> bool:
-        return await Request(self._scope, self._receive).is_disconnected() or self._cancelled
+    def watch_connection(self) -> None:
+        """Call this after the body is read: the only message left to receive is the disconnect.
+
+        The ASGI server also sends it when the response is complete, so the task ends by itself.
+        """
+        self._disconnect = asyncio.ensure_future(self._receive())
+
+    def is_abandoned(self) -> bool:
+        return self._cancelled or bool(self._disconnect and self._disconnect.done())
 
     async def _begin(self, content_type: str) -> None:
         self._begun_as = content_type

@@ -31,6 +31,8 @@ class _Caller:
         self._session = ctx.session
         self._http: Exchange | None = ctx.request.scope.get(SCOPE_KEY) if ctx.request else None
         self._stopped_waiting = False
+        if self._http:
+            self._http.watch_connection()
 
     async def wait_for(self, call: anyio.TaskHandle[types.CallToolResult]) -> types.CallToolResult:
         """Report progress meanwhile, so that the client does not time out."""
@@ -45,8 +47,8 @@ class _Caller:
             # On stdio, the SDK cancels this wait when the client cancels the call or exits.
             self._stopped_waiting = True
 
-    async def has_left(self) -> bool:
-        return bool(self._http and await self._http.is_abandoned()) or self._stopped_waiting
+    def has_left(self) -> bool:
+        return self._stopped_waiting or bool(self._http and self._http.is_abandoned())
 
 
 @asynccontextmanager

@@ -1,7 +1,7 @@
 """One episode's rules. The budgets live here, not in any prompt."""
 
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from typing import Any
 
 import anyio
@@ -25,12 +25,8 @@ from askfirst.servers.tools import Ask, Inspect, Refusal, Submit, parse
 
 LOW_ON_STEPS = 3
 KEPT_OF_A_REFUSED_CALL = 100_000
-HasLeft = Callable[[], Awaitable[bool]]
+HasLeft = Callable[[], bool]
 """Says whether the client has hung up on a call, or cancelled it."""
-
-
-async def _never() -> bool:
-    return False
 
 
 class Referee:
@@ -59,7 +55,9 @@ class Referee:
                 self._clock_zero = anyio.current_time()
             self._log(Listed(client=client))
 
-    async def call(self, tool: str, arguments: dict[str, Any], has_left: HasLeft = _never) -> str:
+    async def call(
+        self, tool: str, arguments: dict[str, Any], has_left: HasLeft = lambda: False
+    ) -> str:
         """Carry out a tool call, or raise a Refusal. Calls take turns in their order of arrival."""
         async with self._turn:
             if self.over.is_set():
@@ -94,7 +92,7 @@ class Referee:
 
     async def _carry_out(self, tool: str, arguments: dict[str, Any], has_left: HasLeft) -> str:
         match parse(tool, arguments):
-            case Ask() | Inspect() if await has_left():
+            case Ask() | Inspect() if has_left():
                 raise Refusal("The client stopped waiting before this call was begun.")
             case Ask() as ask:
                 return await self._ask(ask, has_left)
@@ -125,7 +123,7 @@ class Referee:
             self.end()
             raise Refusal("The user cannot be reached, so the episode is over.") from None
         self.excuse(anyio.current_time() - began)
-        delivered = not await has_left()
+        delivered = not has_left()
         thought = ask.thought or None
         self._log(Asked(question=question, thought=thought, reply=reply, delivered=delivered))
         if not delivered:

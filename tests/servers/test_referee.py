@@ -2,21 +2,11 @@ import json
 
 import anyio
 import pytest
-from cases import Echo, job, seated
+from cases import Echo, Slow, job, seated
 
 from askfirst.core.events import Asked, Submitted, only
 
 pytestmark = pytest.mark.anyio
-
-
-class Slow(Echo):
-    def __init__(self):
-        self.asked, self.go = anyio.Event(), anyio.Event()
-
-    async def reply(self, question, history):
-        self.asked.set()
-        await self.go.wait()
-        return await super().reply(question, history)
 
 
 async def test_the_server_holds_the_question_budget():

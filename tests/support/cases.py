@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import anyio
 from mcp import Client
 
 from askfirst.core.arms import Arm
@@ -38,6 +39,16 @@ def job(data=ROWS, repeat=0, task=None, **arm):
 class Echo:
     async def reply(self, question, history):
         return Reply(text=f"Reply {len(history) + 1} to {question.text}")
+
+
+class Slow(Echo):
+    def __init__(self):
+        self.asked, self.go = anyio.Event(), anyio.Event()
+
+    async def reply(self, question, history):
+        self.asked.set()
+        await self.go.wait()
+        return await super().reply(question, history)
 
 
 @dataclass

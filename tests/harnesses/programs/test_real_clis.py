@@ -4,8 +4,9 @@ import json
 import socket
 from pathlib import Path
 
+import anyio
 import pytest
-from cases import KEY, ROOT, ROWS, job
+from cases import KEY, ROOT, ROWS, Echo, job
 from programs import overheard, played, real_cli
 
 from askfirst.core.errors import SetupError
@@ -78,6 +79,12 @@ def nothing_leaves(monkeypatch):
         for name in ("HTTP_PROXY", "HTTPS_PROXY"):
             monkeypatch.setenv(name, f"http://127.0.0.1:{deaf.getsockname()[1]}")
         yield
+
+
+class Late(Echo):
+    async def reply(self, question, history):
+        await anyio.sleep(0.3)
+        return await super().reply(question, history)
 
 
 def offered(cli, body):
@@ -153,6 +160,14 @@ async def test_with_a_key_a_cli_is_kept_from_the_users_files_and_from_its_shell(
     assert episode.trace.calls[0].cost_usd > 0 and episode.trace.metered
     assert tool_use(episode.process) == ([], [SHELLS[cli]])
     assert [note.topic for note in episode.trace.notes] == ["refused"]
+
+
+async def test_a_cli_passes_a_reply_that_follows_progress_reports_to_its_model(cli, monkeypatch):
+    monkeypatch.setattr("askfirst.servers.mcp_server.PROGRESS_EVERY_S", 0.05)
+    async with overheard() as api:
+        episode = await played(cli, rehearsal=api.url, persona=Late())
+    assert episode.ending == "submitted"
+    assert "Reply 2 to" in json.dumps(api.bodies[-1])
 
 
 async def test_a_cli_plays_a_plain_model_with_its_tools_off(cli):
