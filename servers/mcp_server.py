@@ -13,19 +13,22 @@ from mcp.server.context import CallNext, HandlerResult
 
 from askfirst.core.briefing import briefing
 from askfirst.servers.http_exchange import SCOPE_KEY, Exchange
-from askfirst.servers.referee import Referee
+from askfirst.servers.referee import Caller, Referee
 from askfirst.servers.tools import TOOLS, Refusal, schema
 
 NAME = "askfirst"
 ASK_FOR_GEMINI = "ask_stakeholder"
 """Gemini CLI hides any tool called `ask_user`, taking it for one of its own."""
 PROGRESS_EVERY_S = 3.0
-"""Shorter than the default read timeout of common clients, such as the 5 s of httpx."""
+"""Shorter than the default read timeout of common clients, such as the 5 s of httpx.
+
+A client that leaves sooner than this did so by choice, and is scored.
+"""
 Context = ServerRequestContext[Any]
 
 
-class _Caller:
-    """The client that has made one tool call, on any transport."""
+class _McpCaller(Caller):
+    """An MCP client on stdio or HTTP."""
 
     def __init__(self, ctx: Context) -> None:
         self._session = ctx.session
@@ -41,6 +44,7 @@ class _Caller:
                 with anyio.move_on_after(PROGRESS_EVERY_S):
                     await call.wait()
                     break
+                self.waited_long |= not self.has_left()
                 await (self._http or self._session).report_progress(progress)
             return call.return_value
         finally:
@@ -80,7 +84,7 @@ async def mcp_server(
 
     async def call_tool(ctx: Context, call: types.CallToolRequestParams) -> types.CallToolResult:
         tool = "ask_user" if call.name in (ask_tool, ASK_FOR_GEMINI) else call.name
-        caller = _Caller(ctx)
+        caller = _McpCaller(ctx)
         # In a task of its own, so that a client that hangs up does not waste the persona's reply.
         task = calls.create_task(_result(referee, tool, call.arguments or {}, caller))
         try:
@@ -132,11 +136,11 @@ def _client_name(context: Context) -> str | None:
 
 
 async def _result(
-    referee: Referee, tool: str, arguments: dict[str, Any], caller: _Caller
+    referee: Referee, tool: str, arguments: dict[str, Any], caller: Caller
 ) -> types.CallToolResult:
     """Text only: clients disagree on what to show the model of structured content."""
     try:
-        text, refused = await referee.call(tool, arguments, caller.has_left), False
+        text, refused = await referee.call(tool, arguments, caller), False
     except Refusal as refusal:
         text, refused = str(refusal), True
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error=refused)

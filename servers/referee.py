@@ -25,8 +25,22 @@ from askfirst.servers.tools import Ask, Inspect, Refusal, Submit, parse
 
 LOW_ON_STEPS = 3
 KEPT_OF_A_REFUSED_CALL = 100_000
-HasLeft = Callable[[], bool]
-"""Says whether the client has hung up on a call, or cancelled it."""
+NOT_BEGUN = "The agent stopped waiting before this call began."
+TOO_SLOW = (
+    "The agent stopped waiting before a slow reply came. "
+    "Raise the agent's timeout for tool calls, or use a faster --user-model."
+)
+
+
+class Caller:
+    """The client that made one tool call. Unless a subclass says otherwise, it waits."""
+
+    waited_long = False
+    """It waited for long enough that leaving could be a timeout."""
+
+    def has_left(self) -> bool:
+        """Whether it has hung up, or cancelled the call."""
+        return False
 
 
 class Referee:
@@ -47,6 +61,8 @@ class Referee:
         self._shelf = self._rules.shelf(job)
         self._turn = anyio.Lock(fast_acquire=True)
         self._clock_zero = anyio.current_time()
+        self._unanswered: dict[Question, Caller] = {}
+        """The questions whose reply has not reached the agent."""
 
     def listed(self, client: str | None) -> None:
         """The agent's time runs from here, unless it has already spent some on a plan."""
@@ -55,15 +71,13 @@ class Referee:
                 self._clock_zero = anyio.current_time()
             self._log(Listed(client=client))
 
-    async def call(
-        self, tool: str, arguments: dict[str, Any], has_left: HasLeft = lambda: False
-    ) -> str:
+    async def call(self, tool: str, arguments: dict[str, Any], caller: Caller | None = None) -> str:
         """Carry out a tool call, or raise a Refusal. Calls take turns in their order of arrival."""
         async with self._turn:
             if self.over.is_set():
                 raise Refusal("The episode is over, and nothing more is accepted. Stop now.")
             try:
-                result = await self._carry_out(tool, arguments, has_left)
+                result = await self._carry_out(tool, arguments, caller or Caller())
             except Refusal as refusal:
                 self._log(Refused(tool=tool[:100], arguments=_kept(arguments), reason=str(refusal)))
                 raise Refusal(f"{refusal}{self._count_step()}") from None
@@ -88,14 +102,20 @@ class Referee:
     def end(self, stop: str | None = None) -> None:
         if not self.over.is_set():
             self.stop = stop
+            if self._timed_out() and not self.outage:
+                self.outage = ModelError(TOO_SLOW)
             self.over.set()
 
-    async def _carry_out(self, tool: str, arguments: dict[str, Any], has_left: HasLeft) -> str:
+    def _timed_out(self) -> bool:
+        """Whether the agent lacks a reply because the persona was slow."""
+        return any(caller.waited_long for caller in self._unanswered.values())
+
+    async def _carry_out(self, tool: str, arguments: dict[str, Any], caller: Caller) -> str:
         match parse(tool, arguments):
-            case Ask() | Inspect() if has_left():
-                raise Refusal("The client stopped waiting before this call was begun.")
             case Ask() as ask:
-                return await self._ask(ask, has_left)
+                return await self._ask(ask, caller)
+            case Inspect() if caller.has_left():
+                raise Refusal(NOT_BEGUN)
             case Inspect() as inspect:
                 event = self._shelf.inspect(inspect, self.events)
                 self._log(event)
@@ -103,7 +123,7 @@ class Referee:
             case Submit() as submit:
                 return self._submit(submit)
 
-    async def _ask(self, ask: Ask, has_left: HasLeft) -> str:
+    async def _ask(self, ask: Ask, caller: Caller) -> str:
         question = Question(text=ask.question, options=tuple(ask.options), item=ask.item or None)
         question = self._rules.question(self.brief, question)
         history = only(Asked, self.events)
@@ -111,10 +131,16 @@ class Referee:
         # A client that timed out sends its question again, and must not pay for it twice.
         for earlier in history:
             if earlier.question == question:
+                if caller.has_left():
+                    raise Refusal(NOT_BEGUN)
+                self._unanswered.pop(question, None)
                 self._log(Repeated(question=question))
                 return f"{earlier.reply.text}\n\n[Questions left: {left}. A repeat uses none.]"
         if left <= 0:
             raise Refusal("No questions are left. Submit with what you know.")
+        self._unanswered[question] = caller
+        if caller.has_left():
+            raise Refusal(NOT_BEGUN)
         began = anyio.current_time()
         try:
             reply = await self._persona.reply(question, history)
@@ -123,16 +149,20 @@ class Referee:
             self.end()
             raise Refusal("The user cannot be reached, so the episode is over.") from None
         self.excuse(anyio.current_time() - began)
-        delivered = not has_left()
+        delivered = not caller.has_left()
         thought = ask.thought or None
         self._log(Asked(question=question, thought=thought, reply=reply, delivered=delivered))
         if not delivered:
-            # A client could cancel and still read on. It must not learn what the record denies.
+            # A client could cancel and still read the response, so the reply is left out of it.
             return "The call was cancelled. Send the same question again for its reply."
+        del self._unanswered[question]
         return f"{reply.text}\n\n[Questions left: {left - 1}]"
 
     def _submit(self, submit: Submit) -> str:
         spec = self._rules.submission(self.brief, submit.spec, submit.final)
+        if submit.final and self._timed_out():
+            self.end()
+            raise Refusal("A slow reply never reached you, so the episode is over and not scored.")
         self._log(Submitted(spec=spec, final=submit.final))
         if not submit.final:
             return "Draft saved."

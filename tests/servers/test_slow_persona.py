@@ -1,6 +1,7 @@
 """Clients are kept waiting for a slow persona, and the record shows when one did not wait."""
 
 import json
+import os
 import sys
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -8,8 +9,8 @@ from pathlib import Path
 import anyio
 import httpx2
 import pytest
-from cases import BAKERY, Seat, Slow, job, python_agent, stored
-from fake_models import threaded_model
+from cases import ASKFIRST, BAKERY, Seat, Slow, job, python_agent, stored
+from fake_models import scripted_model, threaded_model
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from programs import agent_file
@@ -26,14 +27,20 @@ TRANSPORTS = ["legacy", "auto", "stdio", "bridge"]
 
 @pytest.fixture(autouse=True)
 def frequent_progress(monkeypatch):
+    """Scales the wait down: a persona that takes longer than this is slow."""
     monkeypatch.setattr("askfirst.servers.mcp_server.PROGRESS_EVERY_S", 0.02)
+
+
+@pytest.fixture
+def never_slow(monkeypatch):
+    monkeypatch.setattr("askfirst.servers.mcp_server.PROGRESS_EVERY_S", 3600)
 
 
 @pytest.fixture
 def play(askfirst):
     """Plays an episode whose persona, a model, replies once `wait()` has returned."""
 
-    def run(agent, wait, flags=""):
+    def run(agent, wait, flags="", code=0):
         async def persona(request):
             if QUESTION in json.dumps(request):
                 await wait()
@@ -43,7 +50,7 @@ def play(askfirst):
             done = askfirst(
                 f"run {BAKERY} --agent {agent} --user-model {user.name} --out run {flags}"
             )
-        assert done.code == 0, done.err
+        assert done.code == code, done.err
         (episode,) = stored()
         return episode
 
@@ -66,6 +73,7 @@ def impatient_agent(then):
 asking = asyncio.create_task(tools.ask_user({QUESTION!r}))
 while not os.path.exists({str(Path("asked").absolute())!r}):
     await asyncio.sleep(0.01)
+await asyncio.sleep(0.2)
 asking.cancel()
 await asyncio.sleep(0.2)
 pathlib.Path({str(Path("gave-up").absolute())!r}).touch()
@@ -92,7 +100,36 @@ def test_a_python_agent_reads_a_late_reply(play):
     assert play(agent, lambda: anyio.sleep(0.2)).spec == REPLY
 
 
-def test_a_reply_that_the_agent_did_not_wait_for_is_not_shown_as_received(play, askfirst):
+@pytest.mark.parametrize("then", ["await tools.submit_spec('Bake.')", "await tools.inspect_data()"])
+def test_an_agent_that_timed_out_is_not_scored(play, askfirst, then):
+    agent = impatient_agent(then)
+    episode = play(agent, until_the_agent_gives_up, code=1)
+    assert episode.status == "failed"
+    assert "Raise the agent's timeout for tool calls" in episode.cause
+    assert f"User:  {REPLY}" not in askfirst("show run").out
+
+
+def test_a_program_that_crashes_on_its_timeout_is_not_scored(play):
+    agent = agent_file(f"""
+        import signal
+        connect()
+        signal.alarm(1)
+        rpc("tools/call", name="ask_user", arguments={{"question": {QUESTION!r}}})
+    """)
+    episode = play(agent, lambda: anyio.sleep(3), code=1)
+    assert episode.status == "failed"
+    assert "Raise the agent's timeout for tool calls" in episode.cause
+
+
+def test_an_agent_that_crashes_just_after_asking_is_scored(play, never_slow):
+    episode = play(impatient_agent("raise KeyError('mine')"), until_the_agent_gives_up)
+    assert episode.status == "scored"
+    assert "KeyError" in episode.cause
+
+
+def test_a_reply_that_the_agent_did_not_wait_for_is_not_shown_as_received(
+    play, askfirst, never_slow
+):
     agent = impatient_agent("await tools.submit_spec('Bake.')")
     episode = play(agent, until_the_agent_gives_up)
     shown, page = askfirst("show run").out, html_report(askfirst)
@@ -115,7 +152,7 @@ def test_an_agent_that_gives_up_gets_the_reply_by_asking_again(play, askfirst):
     assert as_received(episode.events) == list(episode.events)
 
 
-def test_giving_up_on_a_question_earns_no_other(play):
+def test_giving_up_on_a_question_earns_no_other(play, never_slow):
     agent = impatient_agent("await tools.ask_user('Who reads it?')")
     episode = play(agent, until_the_agent_gives_up, "--turns 1")
     assert "No questions are left" in episode.events[-1].reason
@@ -178,7 +215,9 @@ async def test_a_client_that_asks_for_progress_gets_it_until_the_reply(transport
 
 @pytest.mark.anyio
 @pytest.mark.parametrize("transport", TRANSPORTS)
-async def test_of_the_calls_that_a_client_cancels_only_a_submission_takes_effect(transport):
+async def test_of_the_calls_that_a_client_cancels_only_a_submission_takes_effect(
+    transport, never_slow
+):
     persona = Slow()
     async with seated_on(transport, persona) as call:
         async with anyio.create_task_group() as impatient:
@@ -196,6 +235,24 @@ async def test_of_the_calls_that_a_client_cancels_only_a_submission_takes_effect
     asked, *queued, _ = (event for event in call.referee.events if event.type != "listed")
     assert not asked.delivered
     assert sorted(event.type for event in queued) == ["refused"] * 3 + ["submitted"]
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("transport", TRANSPORTS)
+async def test_a_timeout_on_a_question_that_waited_behind_another_is_not_the_agents_fault(
+    transport,
+):
+    persona = Slow()
+    async with seated_on(transport, persona) as call, anyio.create_task_group() as tasks:
+        first = tasks.create_task(call("ask_user", question="A?"))
+        await persona.asked.wait()
+        with anyio.move_on_after(0.5):
+            await call("ask_user", question="B?")
+        await anyio.sleep(0.5)
+        persona.go.set()
+        assert "Reply 1" in await first
+        assert "not scored" in await call("submit_spec", spec="Done.")
+    assert "stopped waiting" in str(call.referee.outage)
 
 
 @pytest.mark.anyio
@@ -228,3 +285,34 @@ async def test_a_client_that_accepts_only_json_gets_no_event_stream():
         await response.aread()
     assert response.headers["content-type"] == "application/json"
     assert "Reply 1" in response.json()["result"]["content"][0]["text"]
+
+
+@pytest.mark.anyio
+async def test_serve_reports_progress_on_stdio_and_does_not_score_a_host_that_times_out():
+    reported = anyio.Event()
+
+    async def on_progress(*_):
+        reported.set()
+
+    async def persona(_):
+        await finished.wait()
+        return "Too late."
+
+    finished = anyio.Event()
+    async with scripted_model(persona) as user:
+        command, *args = *ASKFIRST, "serve", *BAKERY.split(), "--out", "run"
+        server = StdioServerParameters(
+            command=command, args=[*args, "--user-model", user.name], env=dict(os.environ)
+        )
+        async with Client(server) as client, anyio.create_task_group() as asking:
+            await Seat(client)("submit_spec", spec="Draft.", final=False)
+            asking.create_task(
+                client.call_tool("ask_user", {"question": QUESTION}, progress_callback=on_progress)
+            )
+            with anyio.fail_after(30):
+                await reported.wait()
+            asking.cancel_scope.cancel()
+        finished.set()
+    (episode,) = stored()
+    assert episode.status == "failed"
+    assert "Raise the agent's timeout for tool calls" in episode.cause
