@@ -110,13 +110,23 @@ def test_an_agent_that_timed_out_is_not_scored(play, askfirst, then):
 
 
 def test_a_program_that_crashes_on_its_timeout_is_not_scored(play):
+    async def until_the_episode_is_stored():
+        await anyio.Path("asked").touch()
+        while not stored():
+            await anyio.sleep(0.05)
+
     agent = agent_file(f"""
-        import signal
+        import threading
+        def time_out():
+            while not os.path.exists({str(Path("asked").absolute())!r}):
+                time.sleep(0.01)
+            time.sleep(0.2)
+            os._exit(1)
         connect()
-        signal.alarm(1)
+        threading.Thread(target=time_out).start()
         rpc("tools/call", name="ask_user", arguments={{"question": {QUESTION!r}}})
     """)
-    episode = play(agent, lambda: anyio.sleep(3), code=1)
+    episode = play(agent, until_the_episode_is_stored, code=1)
     assert episode.status == "failed"
     assert "Raise the agent's timeout for tool calls" in episode.cause
 

@@ -123,13 +123,11 @@ class Played:
         return self.trace.processes[-1]
 
 
-async def played(
-    name, model=None, *, rehearsal=None, plan_first=False, the_job=None, persona=None, until=None
-):
+async def played(name, model=None, *, rehearsal=None, plan_first=False, the_job=None, until=None):
     """The agent is stopped as soon as `until()` holds."""
     program = load_program(str(name))
     agent = program.agent(model, plan_first=plan_first, rehearsal_url=rehearsal)
-    referee, trace = Referee(the_job or job(), persona or Echo()), Trace()
+    referee, trace = Referee(the_job or job(), Echo()), Trace()
     async with (
         listening() as endpoint,
         mcp_server(referee, ask_tool=program.ask_tool) as server,

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import anyio
 import pytest
-from cases import KEY, ROOT, ROWS, Echo, job
+from anyio.from_thread import start_blocking_portal
+from cases import BAKERY, KEY, ROOT, ROWS, job, stored
+from fake_models import threaded_model
 from programs import overheard, played, real_cli
 
 from askfirst.core.errors import SetupError
@@ -79,12 +81,6 @@ def nothing_leaves(monkeypatch):
         for name in ("HTTP_PROXY", "HTTPS_PROXY"):
             monkeypatch.setenv(name, f"http://127.0.0.1:{deaf.getsockname()[1]}")
         yield
-
-
-class Late(Echo):
-    async def reply(self, question, history):
-        await anyio.sleep(0.3)
-        return await super().reply(question, history)
 
 
 def offered(cli, body):
@@ -162,12 +158,29 @@ async def test_with_a_key_a_cli_is_kept_from_the_users_files_and_from_its_shell(
     assert [note.topic for note in episode.trace.notes] == ["refused"]
 
 
-async def test_a_cli_passes_a_reply_that_follows_progress_reports_to_its_model(cli, monkeypatch):
+def test_a_cli_waits_for_a_slow_persona_and_passes_the_reply_on(cli, askfirst, monkeypatch):
+    async def persona(_):
+        await anyio.sleep(0.5)
+        return {"basis": "Known.", "support": "supported", "reply": "At 16:40.", "told": []}
+
     monkeypatch.setattr("askfirst.servers.mcp_server.PROGRESS_EVERY_S", 0.05)
-    async with overheard() as api:
-        episode = await played(cli, rehearsal=api.url, persona=Late())
-    assert episode.ending == "submitted"
-    assert "Reply 2 to" in json.dumps(api.bodies[-1])
+    script = [(ADAPTERS[cli].ask_tool, {"question": "When?"}), ("submit_spec", {"spec": "Bake."})]
+    Path("agent.toml").write_text(f'extends = "{cli}"\nsystem_prompt = "{scripts.pack(script)}"')
+    key, address, suffix, model = KEYED[cli]
+    with (
+        threaded_model(persona) as user,
+        start_blocking_portal() as portal,
+        portal.wrap_async_context_manager(overheard()) as api,
+    ):
+        monkeypatch.setenv(key, "dummy")
+        monkeypatch.setenv(address, api.url + suffix)
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        done = askfirst(
+            f"run {BAKERY} --agent agent.toml --model {model} --user-model {user.name} --out run"
+        )
+    assert done.code == 0, done.err
+    assert stored()[0].ending == "submitted"
+    assert "At 16:40." in json.dumps(api.bodies[-1])
 
 
 async def test_a_cli_plays_a_plain_model_with_its_tools_off(cli):
