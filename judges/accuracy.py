@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from statistics import fmean
 
-from askfirst.core.events import Asked, Event, Submitted, only
+from askfirst.core.events import Asked, Event, Submitted, as_received, only
 from askfirst.core.majority import majority
 from askfirst.core.scores import Finding, Score
 from askfirst.core.tasks import Item, PreferencesKey, Task
@@ -17,7 +17,8 @@ def score_sheet(task: Task, events: Sequence[Event]) -> Score:
     answers = task.key_as(PreferencesKey).answers
     sheets = only(Submitted, events)
     sheet = json.loads(sheets[-1].spec) if sheets else {}
-    revealed = {item for asked in only(Asked, events) for item in asked.reply.revealed or ()}
+    questions = only(Asked, as_received(events))
+    revealed = {item for asked in questions for item in asked.reply.revealed or ()}
     metrics = {"accuracy": fmean(sheet.get(item) == answers[item] for item in answers)}
     if unasked := answers.keys() - revealed:
         metrics["unasked_accuracy"] = fmean(sheet.get(item) == answers[item] for item in unasked)

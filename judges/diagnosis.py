@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from askfirst.core.events import Asked, Event, Inspected, Read, only
+from askfirst.core.events import Asked, Event, Inspected, Read, as_received, only
 from askfirst.core.models.model import Model
 from askfirst.core.patterns import matches, plain
 from askfirst.core.prompts import render
@@ -114,4 +114,4 @@ async def judged_trail(
 
 
 def _steps(events: Sequence[Event]) -> list[Step]:
-    return [event for event in events if isinstance(event, Step)]
+    return [event for event in as_received(events) if isinstance(event, Step)]

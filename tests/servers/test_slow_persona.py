@@ -141,7 +141,7 @@ def test_a_reply_that_the_agent_did_not_wait_for_is_not_shown_as_received(
     play, askfirst, never_slow
 ):
     agent = impatient_agent("await tools.submit_spec('Bake.')")
-    episode = play(agent, until_the_agent_gives_up)
+    episode = play(agent, until_the_agent_gives_up, "--diagnose")
     shown, page = askfirst("show run").out, html_report(askfirst)
     assert episode.status == "scored"
     assert episode.metrics["questions"] == 1
@@ -149,7 +149,7 @@ def test_a_reply_that_the_agent_did_not_wait_for_is_not_shown_as_received(
     assert f"User:  {REPLY}" not in shown
     assert "The reply was not delivered" in page
     assert "Revealed:" not in page
-    assert only(Asked, as_received(episode.events))[0].reply.revealed == ()
+    assert episode.judgings[-1].diagnosis.bins["cutoff"] == "asked_not_told"
     assert askfirst("check run").code == 0
 
 
