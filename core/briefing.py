@@ -1,11 +1,14 @@
 """A brief in words: what every agent, ours or anyone's, is told."""
 
-import re
+import regex
 
 from askfirst.core.calls import Prompt
 from askfirst.core.prompts import render
 from askfirst.core.sections import SECTIONS
 from askfirst.core.tasks import Brief
+from askfirst.core.text import split_words
+
+_WORD_PART = regex.compile(r"(?:[\p{L}\p{N}]\p{M}*){1,20}")
 
 
 def briefing(brief: Brief, ask_tool: str = "ask_user") -> Prompt:
@@ -13,6 +16,6 @@ def briefing(brief: Brief, ask_tool: str = "ask_user") -> Prompt:
 
 
 def count_words(text: str) -> int:
-    """Words as a word processor counts them, but gluing words together saves little."""
-    words = (re.findall(r"[^\W_]{1,20}", word) for word in text.split())
+    """A spec's words. Markup counts for nothing, and gluing words together saves little."""
+    words = (_WORD_PART.findall(word) for word in split_words(text))
     return sum(max(len(parts) - 1, 1) for parts in words if parts)

@@ -1,107 +1,163 @@
-"""How a task's cues, evidence and conflicts meet prose.
+"""Runs the regular expressions of a task's author, within a time limit.
 
-A pattern is one regular expression, or several joined by ` & ` that must all occur. Each matches
-from the start of a word, in text that `plain` has freed of differences in spelling.
+A cue, evidence or conflict is one regular expression, or several joined by ` & ` that must all
+occur. Each matches from the start of a word, in text that `plain` has given one spelling.
+`shown_by` is one regular expression, which matches rows as they are.
 """
 
-import re
-import unicodedata
-from functools import cache, lru_cache
+import time
+from collections.abc import Iterator, Sequence
+from functools import cache
 
-VALUE = r"\d+(?:[.:]\d+)?"
-"""A number or a time of day."""
+import regex
 
-_SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
-    "fifteen sixteen seventeen eighteen nineteen"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_VALUES = {word: value for value, word in enumerate(_SMALL.split())} | {
-    word: 20 + 10 * place for place, word in enumerate(_TENS.split())
-}
-_BELOW_100 = (
-    rf"(?:(?:{_TENS.replace(' ', '|')})(?: (?:{'|'.join(_SMALL.split()[1:10])}))?"
-    rf"|{_SMALL.replace(' ', '|')})\b"
-)
-_BELOW_1000 = rf"(?:(?:a|{_BELOW_100}) hundred(?: (?:and )?{_BELOW_100})?|{_BELOW_100})"
-_NUMBER = re.compile(rf"\b{_BELOW_1000}(?: thousand(?: (?:and )?{_BELOW_1000})?)?")
-_SPELLINGS = [
-    (r"[*`\"\u201c\u201d\\]|(?<!\w)'|'(?!\w)", ""),
-    (r"\bcan(?:no|')t\b", "can not"),
-    (r"\bwon't\b", "will not"),
-    (r"n't\b", " not"),
-    (r"_|(?<=\w)-(?=[a-z])|(?<=[a-z])-(?=\d)", " "),
-    (r"(?<=\d),(?=\d{3}\b)|(?<=\d)\.0+\b", ""),
-    (r"\$ ?(\d+(?:\.\d+)?k?)", r"\1 dollars"),
-    (r"£ ?(\d+(?:\.\d+)?k?)", r"\1 pounds"),
-    (r"€ ?(\d+(?:\.\d+)?k?)", r"\1 euros"),
-    (r"%|\bper cent\b", " percent"),
-    (r"°", " degrees "),
-    (r"\b(\d+)(?!st\b|nd\b|rd\b|th\b)(?=[a-z])", r"\1 "),
-    (r"\s+", " "),
-]
-_PUNCTUATION = str.maketrans("\u2018\u2019\u2010\u2011\u2013\u2212", "''----")
-_GRAMMAR = re.compile(
-    r"(?:an?|the|of|to|in|on|at|by|for|from|with|as|is|are|was|be|been|do|does|did|has|have|it|its"
-    r"|that|this|these|those|there|they|them|their|i|me|my|we|our|you|your|if|not|no|any|each"
-    r"|what|which|who|when|where|why|how|should|would|will|can|could|must|than|about|per|so)"
+from askfirst.core.errors import UsageError
+from askfirst.core.spelling import with_plain_signs
+from askfirst.core.text import UNSPACED
+
+Match = regex.Match[str]
+
+SECONDS = 2.0
+"""The processor time that a pattern gets for one spec, question or page of rows."""
+_SECONDS_PER_CHARACTER = 2e-6
+"""What a long text adds to that."""
+
+_WORD_EDGE = rf"(?<={UNSPACED})|(?={UNSPACED})|(?<=\p{{Lo}})(?=[a-z\d])|(?<=[a-z\d])(?=\p{{Lo}})"
+"""Where a word may start or end without a space: in Chinese, or between Korean and a digit."""
+_CASELESS_LETTER = regex.compile(r"\p{Lo}")
+_ANCHORS = {"^": r"(?<=^| ; )", "$": r"(?=[.!\u3002]?(?:$| ; ))"}
+"""A statement is its heading, table cells and so on, joined by ` ; `. Anchors hold for each."""
+_CURRENCIES = {r"\$": "dollars", "£": "pounds", "€": "euros"}
+_ALREADY_PLAIN = regex.compile(r"[a-z ]+|\d+")
+_DIGIT = regex.compile(r"\\d|\d(?![\d,]*\})")
+_PIECE = regex.compile(
+    r"""(?P<literal> (?!') (?: (?: \\\W | (?<=\d)\.(?=\d) | [^\\\[\](){}|?*+^$.] ) (?![?*+{]) )+
+                   | \\\W | [\p{L}%°£€] )
+    | \[\^?\]? (?:\\.|[^\]\\])* \]                                   # a character class
+    | \{ [^}]* \}                                                    # a count
+    | \(\? (?: P?<\w+> | P=\w+ | [a-zA-Z-]*[:)] | <?[=!>] | \(\w+\) )  # the start of a group
+    | \\ (?: [pPN]\{[^}]*\} | x.. | u.... | U.{8} | \d+ | . )        # an escape
+    | .""",
+    regex.VERBOSE | regex.DOTALL,
 )
 
 
-@lru_cache(maxsize=1024)
-def plain(text: str) -> str:
-    """`**Forty-five** days` and `45-day` both come to hold `45 day`."""
-    text = unicodedata.normalize("NFKC", text).translate(_PUNCTUATION).lower()
-    for spelling, replacement in _SPELLINGS:
-        text = re.sub(spelling, replacement, text)
-    return _NUMBER.sub(_in_digits, text).strip()
+class SlowPattern(UsageError):
+    def __init__(self, pattern: str) -> None:
+        super().__init__(
+            f"The pattern {pattern[:200]!r} takes too long to match. In the task file, remove any "
+            r"repeat inside a repeat, such as (\w* ?)+, and join the words with ` & ` instead."
+        )
+
+
+def matches(pattern: str, text: str) -> list[list[Match]]:
+    """Each part's matches in plain text, or nothing unless every part has one."""
+    return next(matches_in_each(pattern, [text]))
+
+
+def matches_in_each(pattern: str, texts: Sequence[str]) -> Iterator[list[list[Match]]]:
+    """`matches` for each text. They share one time limit, past which SlowPattern is raised."""
+    left = SECONDS + _SECONDS_PER_CHARACTER * sum(map(len, texts))
+    for text in texts:
+        started = time.thread_time()
+        found = _every_part(pattern, text, left)
+        left -= time.thread_time() - started
+        yield found
+
+
+def check_speed(pattern: str, prose: bool) -> None:
+    """Raises SlowPattern if a repeated group cannot cope with one long sentence that it misses."""
+    if regex.search(r"\)(?:[*+]|\{\d*,\})", pattern):
+        words = " ".join(regex.findall(r"(?<!\\)\w+", pattern)[:20])
+        filler = "and then there follows an ordinary sentence that simply goes on for a while " * 3
+        (matches if prose else shows)(pattern, f"{words} {filler}, {words}.")
+
+
+def shows(pattern: str, rows: str) -> bool:
+    """Whether a `shown_by` pattern matches these `column: value` lines."""
+    try:
+        return bool(row_pattern(pattern).search(rows, timeout=SECONDS))
+    except TimeoutError:
+        raise SlowPattern(pattern) from None
 
 
 @cache
-def parts(pattern: str) -> tuple[re.Pattern[str], ...]:
-    """Raises `re.error`. A part that ends in a digit does not match a longer number."""
-    return tuple(
-        re.compile(rf"(?<!\w)(?<!\d[.:])(?:{_spaced(part)})(?!(?<=\d)[.:]?\d)", re.IGNORECASE)
-        for part in pattern.split(" & ")
+def row_pattern(pattern: str) -> regex.Pattern[str]:
+    """Raises `regex.error`."""
+    return regex.compile(_with_literal_signs(pattern), regex.IGNORECASE | regex.MULTILINE)
+
+
+@cache
+def parts(pattern: str, any_script: bool = False) -> tuple[regex.Pattern[str], ...]:
+    """Raises `regex.error`. With `any_script`, which is slower, words may lack spaces."""
+    return tuple(_compiled(part, any_script) for part in pattern.split(" & "))
+
+
+@cache
+def _compiled(part: str, any_script: bool) -> regex.Pattern[str]:
+    """A part that ends in a digit does not match a longer number."""
+    edge = f"|{_WORD_EDGE}" if any_script else ""
+    body = _PIECE.sub(
+        lambda piece: rf"(?:\b{edge})" if edge and piece[0] == r"\b" else _for_plain_text(piece),
+        _spaced(_with_literal_signs(part)),
+    )
+    return regex.compile(
+        rf"(?:(?<!\w){edge})(?<!\d[.:])(?:{body})(?!(?<=\d)[.:]?\d)", regex.IGNORECASE
     )
 
 
-def matches(pattern: str, text: str) -> list[list[re.Match[str]]]:
-    """Each part's matches in plain text, or nothing unless every part has one."""
+def _every_part(pattern: str, text: str, seconds: float) -> list[list[Match]]:
     found = []
-    for part in parts(pattern):
-        if not (hits := list(part.finditer(text))):
+    for part in parts(pattern, not text.isascii() and bool(_CASELESS_LETTER.search(text))):
+        try:
+            hits = list(part.finditer(text, timeout=max(seconds, 0)))
+        except TimeoutError:
+            raise SlowPattern(pattern) from None
+        if not hits:
             return []
         found.append(hits)
     return found
 
 
-def content_words(text: str) -> list[str]:
-    return [word for word in re.findall(r"\w+", text) if not _GRAMMAR.fullmatch(word)]
-
-
-def is_heap(text: str, longer_than: int) -> bool:
-    """Whether plain text is a run of keywords, with too little grammar to be a sentence."""
-    words = len(re.findall(r"\w+", text))
-    return words > longer_than and len(content_words(text)) > 0.88 * words
+def _with_literal_signs(pattern: str) -> str:
+    """`$12` and `c++` mean what they say, since as regular expressions they would be useless."""
+    return regex.sub(
+        r"\\.|(?P<signs>\$(?=\d|\\d)|(?<=(?<!\\)[A-Za-z])\+\+)",
+        lambda found: regex.escape(found[0]) if found["signs"] else found[0],
+        pattern,
+    )
 
 
 def _spaced(part: str) -> str:
     """Lets an author write `due_date` or `write-off`, which `plain` spells with a space."""
-    return re.sub(
-        r"(\[[^\]]*\])|(?<=\w)[-_](?=[A-Za-z])|(?<=[A-Za-z])-(?=\d)",
+    return regex.sub(
+        r"(\[[^\]]*\]|\\.)|(?<=\w)[-_](?=[A-Za-z])|(?<=[A-Za-z])-(?=\d)",
         lambda found: found[1] or " ",
         part,
     )
 
 
-def _in_digits(number: re.Match[str]) -> str:
-    thousands = rest = 0
-    for word in number[0].split():
-        if word == "thousand":
-            thousands, rest = rest * 1000, 0
-        elif word == "hundred":
-            rest = (rest or 1) * 100
-        else:
-            rest += _VALUES.get(word, 0)
-    return str(thousands + rest)
+def _for_plain_text(piece: Match) -> str:
+    """One piece of a pattern, made to match both as it is written and as `plain` spells that."""
+    written = piece[0]
+    if written == "[":
+        raise regex.error("unterminated character set")
+    if not piece["literal"]:
+        return _ANCHORS.get(written, written)
+    before = piece.string[: piece.start()]
+    may_follow_a_digit = bool(_DIGIT.search(before))
+    if _ALREADY_PLAIN.fullmatch(written) and not may_follow_a_digit:
+        return written
+    text = regex.sub(r"\\(.)", r"\1", written)
+    spelled = with_plain_signs(text)
+    for sign, name in _CURRENCIES.items():
+        written = written.replace(sign, rf"(?:{sign}|(?=[\d.]+(?: k)? {name}))")
+    # `plain` parts letters from a number, yet `3d` must not match "3 days".
+    last = piece.string[piece.end() : piece.end() + 1] in ("", "|", ")")
+    whole = r"s?(?![a-z])" if last and regex.search(r"(?i)(?:^|\d)[a-z]+$", text) else ""
+    ways = [written]
+    if spelled.strip() and spelled != text.lower():
+        ways.append(regex.sub(r"^\\ |\\ $", " ?", regex.escape(spelled)) + whole)
+    if text[0].isalpha() and may_follow_a_digit:
+        ways.append(rf"(?<=\d) {regex.escape(spelled)}{whole}")
+    return f"(?:{'|'.join(ways)})" if ways[1:] else written

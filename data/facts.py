@@ -1,16 +1,19 @@
 """A task file's [[fact]] tables: their keys, and the checks that keep their patterns honest."""
 
 import json
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Annotated, Literal
 
+import regex
 from pydantic import BeforeValidator, Field
 
 from askfirst.core.errors import UsageError
-from askfirst.core.patterns import matches, parts, plain
+from askfirst.core.patterns import SlowPattern, check_speed, matches, parts, row_pattern, shows
+from askfirst.core.spelling import plain
 from askfirst.core.statements import stated, statements
 from askfirst.core.tasks import Row, Unit
+from askfirst.core.text import split_words
 from askfirst.data.handwritten import Form, Place
 from askfirst.data.vocabulary import expand
 
@@ -47,9 +50,9 @@ def to_unit(fact: Fact, place: Place) -> Unit:
             )
     answer = None if in_data else fact.answer or fact.text
     for key, text in (("answer", answer), ("why", fact.why)):
-        if fact.cues and text and len(text.split()) > MOST_WORDS[key]:
+        if fact.cues and text and (words := len(split_words(text))) > MOST_WORDS[key]:
             place.at(key).report(
-                f"{len(text.split())} words are too many for a reply. "
+                f"{words} words are too many for a reply. "
                 f"Write `{key}` in at most {MOST_WORDS[key]}."
             )
     return Unit(
@@ -65,7 +68,25 @@ def to_unit(fact: Fact, place: Place) -> Unit:
     )
 
 
+@contextmanager
+def _reporting_slow_patterns(place: Place) -> Iterator[None]:
+    try:
+        yield
+    except SlowPattern as error:
+        place.report(str(error))
+
+
 def check_wording(unit: Unit, units: Sequence[Unit], request: str, place: Place) -> None:
+    with _reporting_slow_patterns(place):
+        _check_wording(unit, units, request, place)
+
+
+def check_rows(unit: Unit, rows: Sequence[Row], place: Place) -> None:
+    with _reporting_slow_patterns(place):
+        _check_rows(unit, rows, place)
+
+
+def _check_wording(unit: Unit, units: Sequence[Unit], request: str, place: Place) -> None:
     for cue in unit.cues:
         if found := matches(cue, plain(request)):
             place.at("cues").report(
@@ -93,10 +114,10 @@ def check_wording(unit: Unit, units: Sequence[Unit], request: str, place: Place)
             )
 
 
-def check_rows(unit: Unit, rows: Sequence[Row], place: Place) -> None:
+def _check_rows(unit: Unit, rows: Sequence[Row], place: Place) -> None:
     shown = [as_shown(row) for row in rows]
     for pattern in unit.shown_by:
-        if not any(re.search(pattern, text, re.IGNORECASE) for text in shown):
+        if not any(shows(pattern, text) for text in shown):
             place.at("shown_by").report(
                 f"{pattern!r} matches no row. Match a line of the form `column: value`, or add "
                 "a row that shows the fact."
@@ -128,10 +149,9 @@ def _compiled(patterns: Sequence[str], place: Place, prose: bool = True) -> tupl
     for pattern in patterns:
         try:
             expanded = expand(pattern) if prose else pattern
-            pieces = [re.compile(p) for p in (expanded.split(" & ") if prose else [expanded])]
-            if prose:
-                parts(expanded)
-        except re.error as error:
+            pieces = parts(expanded) if prose else (row_pattern(expanded),)
+            check_speed(expanded, prose)
+        except regex.error as error:
             place.report(
                 f"{pattern!r} is not a regular expression: {error.msg}. Put a backslash before "
                 "a bracket or other sign that is meant literally."

@@ -1,17 +1,28 @@
 """A judge's alignment of a spec with a reference: its checks, and the arithmetic on it."""
 
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Literal
 
+import regex
 from pydantic import BaseModel
 
 from askfirst.core.scores import Finding, Metrics, Score
 from askfirst.core.tasks import Category, Unit
+from askfirst.core.text import normalized
 
 SUFFIXES: dict[Category, str] = {"user_specified": "_user", "data_specified": "_data"}
+
+_TOKEN = regex.compile(
+    r"""[\p{LC}\p{N}] [\p{LC}\p{N}\p{M}]*          # a number, or a word in a script with capitals
+    | [\p{L}\p{M}]                                 # one letter of any other script
+    | [<>≤≥] (?=[ ]?=?[ ]?-?\d)                    # a comparison
+    | (?<![\p{LC}\p{N}_]) - (?=\d)                 # a minus sign
+    """,
+    regex.VERBOSE,
+)
+_OPTIONAL_MARKS = regex.compile(r"(?=\p{M})[\p{scx=Arabic}\p{scx=Hebrew}\p{VS}]|[\u0640\u20e3]")
 
 
 class Match(BaseModel):
@@ -54,13 +65,17 @@ def check(alignment: Alignment, gold: Sequence[Unit], said: Sequence[Unit], spec
 
 
 def quotes(quote: str, spec: str) -> bool:
-    """Whether the spec has these whole words and signs. Markup, stops and case do not matter."""
+    """Whether the spec has these words and signs. Markup, stops and case do not matter.
+
+    Numbers, and words in scripts with capitals, must be whole. Other scripts have no spaces or
+    attach particles to their words, so there a quotation may begin and end at any letter.
+    """
     return bool(words := _tokens(quote)) and f" {words} " in f" {_tokens(spec)} "
 
 
+@lru_cache(maxsize=8)
 def _tokens(text: str) -> str:
-    plain = unicodedata.normalize("NFKC", text).casefold()
-    return " ".join(re.findall(r"[^\W_]+|[<>≤≥](?= ?=? ?-?\d)|(?<!\w)-(?=\d)", plain))
+    return " ".join(_TOKEN.findall(_OPTIONAL_MARKS.sub("", normalized(text).casefold())))
 
 
 def score(alignment: Alignment, gold: Sequence[Unit], said: Sequence[Unit]) -> Score:

@@ -8,9 +8,10 @@ from pydantic import BaseModel
 
 from askfirst.core.events import Asked, Event, Inspected, Read, only
 from askfirst.core.models.model import Model
-from askfirst.core.patterns import matches, plain
+from askfirst.core.patterns import matches
 from askfirst.core.prompts import render
 from askfirst.core.scores import Bin, Diagnosis, Finding
+from askfirst.core.spelling import plain
 from askfirst.core.tasks import Brief, Kind, RequirementsKey, Task
 
 TEMPLATE = "judges/prompts/diagnose.md"

@@ -10,6 +10,7 @@ from pydantic import JsonValue
 
 from askfirst.core.episodes import Job
 from askfirst.core.events import Event, Inspected, Read, only
+from askfirst.core.patterns import shows
 from askfirst.core.tasks import RequirementsKey, Row
 from askfirst.servers.tools import Inspect, Refusal
 
@@ -85,7 +86,7 @@ class Inspector:
         return tuple(
             unit.id
             for unit in self._units
-            if any(re.search(sign, shown, re.I | re.M) for sign in unit.shown_by)
+            if any(shows(sign, shown) for sign in unit.shown_by)
         )
 
 

@@ -8,6 +8,8 @@ from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
+from askfirst.core.models.reasoning import split_marked_reasoning, without_control_tokens
+
 T = TypeVar("T")
 
 _NAME = "(?:think|thinking|thought)"
@@ -19,21 +21,30 @@ _TAG = re.compile(
     | <(?P<slash>/?){_NAME}>""",
     re.IGNORECASE | re.VERBOSE,
 )
-_FENCE = re.compile(r"\A```\w*\s|```\Z")
-_OPENING = re.compile(r"""(?P<surely_json>(?:\[\s*)*\{\s*(?:["'}]|\w+\s*:)|\[\s*")|\[""")
+_FENCE = re.compile(r"\A```\w*\s")
+_MOST_TRIES = 200
+"""Each try at JSON may read the whole reply, so endless tries would take quadratic time."""
+_OPENING = re.compile(r"""(?P<surely_json>(?:\[\s*+){0,50}+\{\s*+(?:["'}]|\w+\s*:)|\[\s*")|\[""")
 # Models often put real line breaks inside strings.
 _DECODER = json.JSONDecoder(strict=False)
 
 
 def split_reasoning(text: str) -> tuple[str, str]:
     """The reply proper, and the reasoning that was written into it."""
+    reply, marked = (text, "") if _whole_json(text) else split_marked_reasoning(text)
+    reply, tagged = _split_think_tags(reply)
+    reasoning = "\n\n".join(filter(None, (marked, tagged)))
+    return without_control_tokens(reply, bool(reasoning)), reasoning
+
+
+def _split_think_tags(text: str) -> tuple[str, str]:
     reply: list[str] = []
     reasoning: list[str] = []
     position, inside = 0, False
     for tag in _TAG.finditer(text):
         if tag["slash"] is None:
             continue
-        if not inside and _whole_json(text[position:]):
+        if not inside and len(reasoning) < _MOST_TRIES and _whole_json(text[position:]):
             break
         (reasoning if inside else reply).append(text[position : tag.start()])
         if tag["slash"] and not inside:
@@ -66,18 +77,20 @@ def read_json(text: str, adapter: TypeAdapter[T]) -> T:
 
 def _whole_json(text: str) -> list[object]:
     with suppress(ValueError, RecursionError):
-        return [_DECODER.decode(_FENCE.sub("", text.strip()))]
+        return [_DECODER.decode(_FENCE.sub("", text.strip()).removesuffix("```"))]
     return []
 
 
 def _embedded_json(text: str) -> Iterator[object]:
-    position = 0
+    position = failures = 0
     while opening := _OPENING.search(text, position):
         try:
             value, position = _DECODER.raw_decode(text, opening.start())
         except (ValueError, RecursionError) as error:
             # Searching on could find a whole part of a broken answer, and take it for the answer.
-            if opening["surely_json"] or isinstance(error, RecursionError):
+            failures += 1
+            hopeless = isinstance(error, RecursionError) or failures > _MOST_TRIES
+            if opening["surely_json"] or hopeless:
                 raise ValueError(f"The JSON is broken or unfinished: {error}.") from None
             position = opening.end()
         else:

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 from askfirst.core.errors import ModelError
-from askfirst.core.patterns import VALUE, matches, plain
+from askfirst.core.patterns import matches
+from askfirst.core.spelling import VALUE, plain
 from askfirst.core.tasks import RequirementsKey, Style, Task, Unit
 from askfirst.lab.audit.checks import Check
 from askfirst.servers.personas.persona import REPLY_WORDS

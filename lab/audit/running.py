@@ -18,6 +18,7 @@ from askfirst.core.records import Record
 from askfirst.core.scores import Score
 from askfirst.core.summaries import Spend, added, spend_of
 from askfirst.core.tasks import RequirementsKey, Task, Unit
+from askfirst.core.text import split_words
 from askfirst.judges.atomic import score_atomic
 from askfirst.judges.exact import score_exact
 from askfirst.judges.units import split
@@ -146,7 +147,7 @@ async def _audit_persona(name: str, plan: AuditPlan, stage: Stage) -> Audited:
             reply = (await persona.reply(Question(text=ask.question), ())).text
         finally:
             spent.extend(calls)
-        return Heard(ask, reply, len((_first_try(calls) or reply).split()))
+        return Heard(ask, reply, len(split_words(_first_try(calls) or reply)))
 
     heard = await together(lambda ask: lanes.attempt(lambda: hear(ask)), plan.asks)
     return Audited(

@@ -10,7 +10,7 @@ from askfirst.core.events import Asked, Question, Reply
 from askfirst.core.models.model import Model
 from askfirst.core.prompts import render
 from askfirst.core.tasks import DraftingKey, Item, Person, PreferencesKey, Task
-from askfirst.core.text import bare_words
+from askfirst.core.text import bare_words, tokens
 from askfirst.servers.personas.simulated import heard, spoken
 from askfirst.servers.tools import Refusal
 
@@ -96,11 +96,11 @@ def item_meant(question: Question, checklist: Sequence[Item]) -> Item | None:
     by_id = {item.id.casefold(): item for item in checklist}
     if question.item:
         return by_id.get(question.item.casefold())
-    text = bare_words(question.text)
-    quoted = [item for item in checklist if f" {bare_words(item.question)} " in f" {text} "]
+    text, words = bare_words(question.text), tokens(question.text)
+    spaced = f" {' '.join(words)} "
+    quoted = [item for item in checklist if f" {' '.join(tokens(item.question))} " in spaced]
     if quoted:
         # A survey may ask two questions in the same words, or tell C from C++.
-        words = text.split()
         return max(
             quoted,
             key=lambda item: (
@@ -109,7 +109,7 @@ def item_meant(question: Question, checklist: Sequence[Item]) -> Item | None:
                 len(item.question) * (item.question in question.text),
             ),
         )
-    named = [by_id[word] for word in text.split() if word in by_id and not word.isdigit()]
+    named = [by_id[word] for word in words if word in by_id and not word.isdigit()]
     # With options of its own, a question that mentions an item in passing is not about it.
     if named and (
         question.options in ((), named[0].options) or text.startswith(named[0].id.casefold())
@@ -131,9 +131,9 @@ def reply_tokens(person: Person) -> int:
 def capped(choice: str, remark: str, person: Person) -> str:
     """The choice comes first and whole. The remark gets what is left of the person's cap."""
     room = max(reply_tokens(person) - len(_TOKEN.findall(choice)), 3)
-    tokens = list(_TOKEN.finditer(remark))
-    if len(tokens) > room:
-        kept = remark[: tokens[room - 1].start()]
+    found = list(_TOKEN.finditer(remark))
+    if len(found) > room:
+        kept = remark[: found[room - 1].start()]
         remark = f"{kept.rpartition(' ')[0] or kept}…"
     return f"{choice} {remark}".strip()
 

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from itertools import chain
 
 from askfirst.core.events import Question
-from askfirst.core.patterns import content_words, is_heap, matches, plain
+from askfirst.core.patterns import matches
+from askfirst.core.spelling import content_words, is_heap, plain
 from askfirst.core.tasks import Unit
+from askfirst.core.text import OTHER_STOPS, QUESTION_MARKS, split_words
 
 _MOST_QUESTIONS = 2
 _MOST_LISTED = 7
@@ -19,6 +21,8 @@ _ECHO = 0.4
 """What a word is worth where the fact itself uses it."""
 _IN_THE_RUNNING = 0.4
 """A fact that scores less than this share of the best is mentioned only in passing."""
+_QUESTION_MARK = re.compile(f"[{QUESTION_MARKS}]")
+_SENTENCE_END = re.compile(rf"(?<=[.?!])(?<!\.\w\.)\s+|\n|(?<=[{OTHER_STOPS}])")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s|ly)$")
 _EVERYTHING = re.compile(
     r"\b(?:(?:tell|give|show|send) me|list|describe|share|reveal|dump) (?:\w+ )?everything"
@@ -44,17 +48,17 @@ def relevance(question: Question, facts: Sequence[Unit]) -> dict[str, float] | N
 
 def _first_question(text: str) -> str:
     """All that is heard of a message that asks too much: no lead-in, examples or follow-ups."""
-    sentences = [plain(part) for part in re.split(r"(?<=[.?!])(?<!\.\w\.)\s+|\n", text)]
-    first = next((sentence for sentence in sentences if "?" in sentence), plain(text))
-    return re.split(r"\?|\(|\b(?:e\.g\.|for example|such as)", first)[0]
+    sentences = [plain(part) for part in _SENTENCE_END.split(text)]
+    first = next(filter(_QUESTION_MARK.search, sentences), plain(text))
+    return re.split(rf"[{QUESTION_MARKS}(]|\b(?:e\.g\.|for example|such as)", first)[0]
 
 
 def _is_packed(text: str) -> bool:
-    listed = len(re.findall(r"(?:[,;/]| and\b| or\b)+", text))
+    listed = len(re.findall(r"(?:[,;/\u3001\u060c]| and\b| or\b)+", text))
     return (
-        text.count("?") > _MOST_QUESTIONS
+        len(_QUESTION_MARK.findall(text)) > _MOST_QUESTIONS
         or listed > _MOST_LISTED
-        or len(text.split()) > _MOST_WORDS
+        or len(split_words(text)) > _MOST_WORDS
         or is_heap(text, 8)
     )
 
@@ -85,8 +89,8 @@ def _cued(heard: str, fact: Unit) -> dict[str, float]:
     worth: dict[str, float] = {}
     for place, cue in enumerate(fact.cues):
         for hit in chain.from_iterable(matches(cue, heard)):
-            rest = content_words(heard[hit.start() :])
-            worth.setdefault(rest[0] if rest else hit[0], _HINT if place else 1)
+            word = next(content_words(heard, hit.start()), hit[0])
+            worth.setdefault(word, _HINT if place else 1)
     return worth
 
 

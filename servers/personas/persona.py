@@ -6,6 +6,7 @@ from typing import Protocol
 
 from askfirst.core.events import Asked, Question, Reply
 from askfirst.core.tasks import Style
+from askfirst.core.text import OTHER_STOPS, first_words
 
 REPLY_WORDS: dict[Style, int] = {"passive": 35, "normal": 60, "active": 100}
 
@@ -16,9 +17,8 @@ class Persona(Protocol):
 
 def shortened(text: str, words: int) -> str:
     """The text within a limit: its whole sentences if that keeps enough, else its first words."""
-    ends = [word.end() for word in re.finditer(r"\S+", text)]
-    if len(ends) <= words:
+    kept = first_words(text, words)
+    if kept == text:
         return text
-    kept = text[: ends[words - 1]]
-    sentences = re.match(r".*[.!?](?=\s|$)", kept, re.DOTALL)
+    sentences = re.match(rf".*(?:[.!?](?=\s|$)|[{OTHER_STOPS}])", kept, re.DOTALL)
     return sentences[0] if sentences and len(sentences[0]) > len(kept) / 2 else f"{kept}..."

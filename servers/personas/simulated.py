@@ -1,25 +1,30 @@
 """A model plays the user of a requirements task."""
 
-import re
 from collections.abc import Sequence
 from typing import Literal
 
+import regex
 from pydantic import BaseModel
 
 from askfirst.core.events import Asked, Question, Reply
 from askfirst.core.models.model import Model
+from askfirst.core.models.replies import split_reasoning
 from askfirst.core.prompts import render
 from askfirst.core.tasks import RequirementsKey, Style
+from askfirst.core.text import QUESTION_MARKS, UNSPACED, split_words
 from askfirst.servers.personas.persona import REPLY_WORDS, shortened
 
 TEMPLATE = "servers/personas/prompts/requirements.md"
 MOST_QUESTIONS = 3
 """A question and a "this? or that?" pass. Beyond that, the persona hears only the first."""
 
-_QUESTION = re.compile(r"(?<![?\s])\?(?=\s|$)")
-_ASIDES = re.compile(
-    r"<(think|thinking|thought|reasoning)>.*?(</\1>|$)|^.*</think>|#{2,}\s*STOP\s*#{2,}|<\|\w+\|>",
-    re.DOTALL | re.IGNORECASE,
+_QUESTION = regex.compile(
+    rf"(?<![?\s])\?(?=\s|$|{UNSPACED})|(?<![{QUESTION_MARKS}])(?!\?)[{QUESTION_MARKS}]"
+)
+_ASIDES = regex.compile(
+    r"<(think|thinking|thought|reasoning)>.*?(</\1>|$)|^.*</think>"
+    r"|(?<!#)#{2,}+\s*+STOP\s*#{2,}|<\|\w+\|>",
+    regex.DOTALL | regex.IGNORECASE,
 )
 
 
@@ -50,7 +55,7 @@ class SimulatedPersona:
 
         def check(answer: Answer) -> None:
             nonlocal reminded
-            if not (words := len(spoken(answer.reply).split())):
+            if not (words := len(split_words(spoken(answer.reply)))):
                 raise ValueError("`reply` is empty.")
             if words > self._words and not reminded:
                 reminded = True
@@ -75,4 +80,4 @@ def heard(question: Question) -> str:
 
 def spoken(reply: str) -> str:
     """The reply without private reasoning or stop markers."""
-    return _ASIDES.sub("", reply).strip()
+    return _ASIDES.sub("", split_reasoning(reply)[0]).strip()
