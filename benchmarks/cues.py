@@ -48,11 +48,12 @@ def read_questions(path: Path, keys: dict[str, RequirementsKey]) -> list[Labelle
 
 
 async def measure(path: Path, suite: Path, show_misses: bool) -> None:
-    keys = {task.id: task.key for task in read_folder(suite, suite.name).tasks}
+    tasks = {task.id: task for task in read_folder(suite, suite.name).tasks}
+    keys = {id: task.key for id, task in tasks.items()}
     on_facts = Counter({"right fact": 0, "wrong fact": 0, "no view": 0})
     on_nothing = Counter({"no view": 0, "wrong fact": 0})
     for labelled in read_questions(path, keys):
-        persona = ScriptedPersona(keys[labelled.task], "normal")
+        persona = ScriptedPersona(tasks[labelled.task], "normal")
         reply = await persona.reply(Question(text=labelled.question), [])
         told = reply.revealed[0] if reply.revealed else None
         outcome = "right fact" if told == labelled.fact else "wrong fact"

@@ -54,8 +54,8 @@ def command(
 
 def _tell(role: str, audited: Audited) -> None:
     show(f"\n{role} {audited.name}", "bold")
-    if role == "Judge" and audited.name == "exact":
-        show("The exact judge checks mentions, not correctness.")
+    if audited.note:
+        show(audited.note)
     if audited.labels:
         _tell_agreement(audited.labels)
     if audited.tasks:

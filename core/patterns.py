@@ -7,12 +7,14 @@ occur. Each matches from the start of a word, in text that `plain` has given one
 
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 
 import regex
 
 from askfirst.core.errors import UsageError
 from askfirst.core.spelling import with_plain_signs
+from askfirst.core.tasks import RequirementsKey, Task
 from askfirst.core.text import UNSPACED
 
 Match = regex.Match[str]
@@ -43,11 +45,27 @@ _PIECE = regex.compile(
 
 
 class SlowPattern(UsageError):
-    def __init__(self, pattern: str) -> None:
+    def __init__(self, pattern: str, owner: str = "") -> None:
+        self.pattern = pattern
         super().__init__(
-            f"The pattern {pattern[:200]!r} takes too long to match. In the task file, remove any "
-            r"repeat inside a repeat, such as (\w* ?)+, and join the words with ` & ` instead."
+            f"The pattern '{pattern[:200]}'{owner} takes too long to match. In the task file, "
+            r"remove any repeat inside a repeat, such as (\w* ?)+, and join the words with ` & ` "
+            "instead."
         )
+
+
+@contextmanager
+def naming_slow_patterns(task: Task) -> Iterator[None]:
+    """Adds the task and the fact to the message of a SlowPattern."""
+    try:
+        yield
+    except SlowPattern as error:
+        facts = ", ".join(
+            repr(unit.id)
+            for unit in task.key_as(RequirementsKey).units
+            if error.pattern in (*unit.cues, *unit.shown_by, *unit.evidence, *unit.conflicts)
+        )
+        raise SlowPattern(error.pattern, f" of fact {facts} in task {task.id!r}") from None
 
 
 def matches(pattern: str, text: str) -> list[list[Match]]:

@@ -37,8 +37,15 @@ _WAIVER = re.compile(r" (?:required|needed|apply)\.?")
 """After "not", these negate what came before."""
 _CLAUSE_END = re.compile(r"[,;:]\s|[()\u2014]| - | (?:but|and|so|because|instead) ")
 _LIMIT = re.compile(
-    r"\b(?:than|exceed\w*|before|after|until|unless|without|except|over|under|above|below"
-    r"|beyond|within|past|outside|if|when|only)\b"
+    r"\b(?:than|exceed\w*|before|after|until|unless|without|except|under|above|below|beyond"
+    r"|within|past|outside|if|when|only|over(?= (?:-?\d|an? |the )))\b"
+)
+_CEILING = (
+    r"at most|max(?:imum)?|cap(?:s|ped)?|ceiling|(?:not?|never) (?:\w+ )?(?:more than|exceeds?)"
+)
+_FLOOR = (
+    r"at least|minimum|floor|guarantee[ds]?|top(?:s|ped)? (?:\w+ )?up"
+    r"|(?:not?|never) (?:\w+ )?(?:less|fewer) than"
 )
 _ALTERNATIVES = re.compile(
     rf"(?<![\d.:-])(?:{VALUE}( [a-z]+|)(?:(?:,? or |, | ?/ ?){VALUE}\1)+"
@@ -80,7 +87,7 @@ def stated(
             negated, guessed = _negated(text, matched, fact), _guessed(text, matched)
             firm = [[hit for hit in hits if hit.start() not in negated] for hits in found]
             value = next((hit for hit in firm[0] if hit.start() not in guessed), None)
-            if value and all(firm):
+            if value and all(firm) and not _is_the_opposite_limit(value, fact):
                 yield statement, value
 
 
@@ -113,6 +120,22 @@ def _sets_a_limit(clause: str, fact: str) -> bool:
         next(content_words(clause), "")[:4] in fact
     )
     return bool(limits) and (not repeats_the_fact or bool(_NEGATION.search(fact)))
+
+
+def _is_the_opposite_limit(value: Match, fact: str) -> bool:
+    """Whether the spec makes a maximum of the fact's minimum, or a minimum of its maximum."""
+    before = value.string[max(value.start() - 100, 0) : value.start()]
+    after = value.string[value.end() : value.end() + 100]
+    return value[0][:1].isdigit() and any(
+        re.search(rf"\b(?:{wanted})\b", fact)
+        and not re.search(rf"\b(?:{opposite})\b", fact)
+        and not re.search(rf"\b(?:{wanted})\b", value.string)
+        and (
+            re.search(rf"\b(?:{opposite})(?: [a-z]+){{0,3}}(?::| ;)? $", before)
+            or re.match(rf"\d*(?:[ /][a-z]+){{0,5}} (?:{opposite})\W*$", after)
+        )
+        for wanted, opposite in ((_FLOOR, _CEILING), (_CEILING, _FLOOR))
+    )
 
 
 def _guessed(text: str, matched: set[int]) -> set[int]:

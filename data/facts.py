@@ -152,8 +152,9 @@ def _compiled(patterns: Sequence[str], place: Place, prose: bool = True) -> tupl
             pieces = parts(expanded) if prose else (row_pattern(expanded),)
             check_speed(expanded, prose)
         except regex.error as error:
+            cause = str(error).partition(" at position ")[0]
             place.report(
-                f"{pattern!r} is not a regular expression: {error.msg}. Put a backslash before "
+                f"{pattern!r} is not a regular expression: {cause}. Put a backslash before "
                 "a bracket or other sign that is meant literally."
             )
         except UsageError as error:

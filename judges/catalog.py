@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from askfirst.core.events import Event
 from askfirst.core.models.model import Model
+from askfirst.core.patterns import naming_slow_patterns
 from askfirst.core.scores import Score
 from askfirst.core.tasks import DraftingKey, Kind, RequirementsKey, Task
 from askfirst.judges import atomic, panel, units, wishes
@@ -39,6 +40,11 @@ class ExactScorer:
     version: int
 
 
+def _exact(case: Case) -> Score:
+    with naming_slow_patterns(case.task):
+        return score_exact(case.task.key_as(RequirementsKey), case.spec)
+
+
 async def _atomic(case: Case, model: Model) -> Score:
     key = case.task.key_as(RequirementsKey)
     gold = key.units or await case.cache.units(key.requirement, model, units.split, units.TEMPLATE)
@@ -56,18 +62,16 @@ async def _panel(case: Case, model: Model) -> Score:
 
 
 EXACT: dict[Kind, ExactScorer] = {
-    "requirements": ExactScorer(
-        lambda case: score_exact(case.task.key_as(RequirementsKey), case.spec), version=2
-    ),
+    "requirements": ExactScorer(_exact, version=2),
     "preferences": ExactScorer(lambda case: score_sheet(case.task, case.events), version=1),
 }
 
 METHODS: dict[Kind, dict[str, Method]] = {
-    "requirements": {"atomic": Method(_atomic, atomic.TEMPLATES, version=1)},
+    "requirements": {"atomic": Method(_atomic, atomic.TEMPLATES, version=2)},
     "preferences": {},
     "drafting": {
-        "panel": Method(_panel, (panel.TEMPLATE,), version=1),
-        "atomic": Method(_wishes, wishes.TEMPLATES, version=1),
+        "panel": Method(_panel, (panel.TEMPLATE,), version=2),
+        "atomic": Method(_wishes, wishes.TEMPLATES, version=2),
     },
 }
 """The ways in which a model can judge each kind of task. The first is the default."""

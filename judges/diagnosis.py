@@ -1,5 +1,6 @@
 """Where an episode's points went: what the agent was shown, set against what it wrote."""
 
+import logging
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -8,11 +9,13 @@ from pydantic import BaseModel
 
 from askfirst.core.events import Asked, Event, Inspected, Read, only
 from askfirst.core.models.model import Model
-from askfirst.core.patterns import matches
+from askfirst.core.patterns import SlowPattern, matches_in_each, naming_slow_patterns
 from askfirst.core.prompts import render
 from askfirst.core.scores import Bin, Diagnosis, Finding
 from askfirst.core.spelling import plain
-from askfirst.core.tasks import Brief, Kind, RequirementsKey, Task
+from askfirst.core.tasks import Brief, Kind, RequirementsKey, Task, Unit
+
+log = logging.getLogger(__name__)
 
 TEMPLATE = "judges/prompts/diagnose.md"
 Step = Asked | Inspected | Read
@@ -65,8 +68,7 @@ def recorded_trail(task: Task, events: Sequence[Event]) -> Trail:
     questions = [asked.question for asked in only(Asked, events)]
     heard = [plain(" ".join([question.text, *question.options])) for question in questions]
     units = task.key.units if isinstance(task.key, RequirementsKey) else ()
-    # A fact's later cues are only hints, which questions on other things match too.
-    cued = {u.id for u in units if u.cues and any(matches(u.cues[0], text) for text in heard)}
+    cued = {unit.id for unit in units if _was_cued(task, unit, heard)}
     return Trail(
         shown=[
             (step, (step.reply.revealed or ()) if isinstance(step, Asked) else step.revealed)
@@ -74,6 +76,17 @@ def recorded_trail(task: Task, events: Sequence[Event]) -> Trail:
         ],
         asked_about=cued | {question.item for question in questions if question.item},
     )
+
+
+def _was_cued(task: Task, fact: Unit, questions: Sequence[str]) -> bool:
+    """By its first cue. The later ones are only hints, which other questions match too."""
+    try:
+        with naming_slow_patterns(task):
+            return bool(fact.cues) and any(matches_in_each(fact.cues[0], questions))
+    except SlowPattern as error:
+        # Raising would lose the verdict that is stored together with this diagnosis.
+        log.warning("%s Until then, the diagnosis takes the fact as not asked about.", error)
+        return False
 
 
 class Origin(BaseModel):

@@ -10,7 +10,7 @@ from pydantic import JsonValue
 
 from askfirst.core.episodes import Job
 from askfirst.core.events import Event, Inspected, Read, only
-from askfirst.core.patterns import shows
+from askfirst.core.patterns import naming_slow_patterns, shows
 from askfirst.core.tasks import RequirementsKey, Row
 from askfirst.servers.tools import Inspect, Refusal
 
@@ -27,6 +27,7 @@ class Inspector:
         drawn += [("defining", row) for row in rows.defining if job.arm.rows == "all"]
         random.Random(job.seed).shuffle(drawn)
         self._rows = dict(enumerate(drawn, start=1))
+        self._task = job.task
         self._units = job.task.key_as(RequirementsKey).units
         self._inspections = job.arm.inspections
 
@@ -83,11 +84,10 @@ class Inspector:
         raise Refusal(f"Row {ask.row} has no such field. It has: {', '.join(row)[:2000]}.")
 
     def _revealed(self, shown: str) -> tuple[str, ...]:
-        return tuple(
-            unit.id
-            for unit in self._units
-            if any(shows(sign, shown) for sign in unit.shown_by)
-        )
+        with naming_slow_patterns(self._task):
+            return tuple(
+                unit.id for unit in self._units if any(shows(sign, shown) for sign in unit.shown_by)
+            )
 
 
 def page(text: str, offset: int, address: str, room: int = PAGE_BYTES) -> str:

@@ -7,9 +7,7 @@ from collections import defaultdict
 from askfirst.core.tasks import Brief, Item
 from askfirst.servers.tools import Refusal, json_object
 
-_LINE = re.compile(
-    r"^(?:[^\S\n]|[*|-])*+(\w++)[\s*]*+[:=|.)-][\s*]*(.*[^\s*|,]|.)", re.MULTILINE
-)
+_LINE = re.compile(r"^(?:[^\S\n]|[*|-])*+(\w++)[\s*]*+[:=|.)-][\s*]*(.*[^\s*|,]|.)", re.MULTILINE)
 _LETTER = re.compile(r"\(?([A-Za-z])(?:\)?|[.:)] .*| [(-].*|\.)", re.DOTALL)
 _ONE_OF_TWO = re.compile(r"\(?[A-Z]\W++(or|and)?\W*+[A-Z]\W*")
 

@@ -20,7 +20,10 @@ _FORMATS = [
     (r"<\|channel>thought", r"<channel\|>"),  # Gemma
     (r"<\|START_THINKING\|>", r"<\|END_THINKING\|>"),  # Command
     (r"<\|begin_of_thought\|>", r"<\|end_of_thought\|>"),  # OpenThinker
-    (r"\AHere are my reasoning steps:(?=(?s:.*)\[BEGIN FINAL)", r"\[BEGIN FINAL RESPONSE\]"),  # Apriel
+    (
+        r"\AHere are my reasoning steps:(?=(?s:.*)\[BEGIN FINAL)",
+        r"\[BEGIN FINAL RESPONSE\]",
+    ),  # Apriel
     (r"<reasoning>", r"</reasoning>"),
 ]
 """What opens the reasoning and what closes it. A chat template may have written the opening."""
@@ -40,7 +43,8 @@ _ANSWER = regex.compile(r"<(answer|response)>(.*)</\1>", regex.DOTALL)
 
 def split_marked_reasoning(text: str) -> tuple[str, str]:
     """The reply proper, and the reasoning that came before it."""
-    reply, blocks = text.strip(), []
+    reply = text.strip()
+    blocks: list[str] = []
     while len(blocks) < _MOST_BLOCKS and (split := _opened_block(reply)):
         reply, block = split
         blocks.append(block)

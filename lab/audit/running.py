@@ -1,7 +1,7 @@
 """Carries out an audit with the judge and the persona that a run would use."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 
 from pydantic import TypeAdapter
@@ -14,8 +14,9 @@ from askfirst.core.errors import ModelError
 from askfirst.core.events import Question
 from askfirst.core.models.model import Model
 from askfirst.core.models.replies import read_json
+from askfirst.core.patterns import naming_slow_patterns
 from askfirst.core.records import Record
-from askfirst.core.scores import Score
+from askfirst.core.scores import Score, judge_note
 from askfirst.core.summaries import Spend, added, spend_of
 from askfirst.core.tasks import RequirementsKey, Task, Unit
 from askfirst.core.text import split_words
@@ -41,6 +42,8 @@ class Audited(Record):
     name: str
     tasks: tuple[str, ...]
     checks: tuple[Check, ...]
+    note: str | None = None
+    """What must be said beside this judge's figures."""
     labels: Agreement | None = None
     spend: Spend
 
@@ -96,6 +99,7 @@ class JudgeAudit:
             name=self._name,
             tasks=tuple(task.id for task in tasks),
             checks=tuple(checks),
+            note=judge_note([self._name], ["recall"]),
             labels=agreement,
             spend=added(map(spend_of, self._calls)),
         )
@@ -113,17 +117,20 @@ class JudgeAudit:
         ] or [read_labels(BUILT_IN).tasks[0].gold]
         reference = task.key_as(RequirementsKey).requirement
         made = specs(reference, units, strangers[place % len(strangers)])
-        scores = await together(partial(self._score, units), list(made.values()))
+        scores = await together(partial(self._score, units, task=task), list(made.values()))
         return dict(zip(made, scores, strict=True))
 
     async def _units(self, task: Task) -> Sequence[Unit] | ModelError:
         key = task.key_as(RequirementsKey)
         return key.units or await self._lanes.attempt(lambda: split(self._model(), key.requirement))
 
-    async def _score(self, units: Sequence[Unit], spec: str) -> Score | ModelError:
+    async def _score(
+        self, units: Sequence[Unit], spec: str, task: Task | None = None
+    ) -> Score | ModelError:
         if self._name == "exact":
             key = RequirementsKey(persona="", requirement="", units=tuple(units))
-            return score_exact(key, spec)
+            with naming_slow_patterns(task) if task else nullcontext():
+                return score_exact(key, spec)
         return await self._lanes.attempt(lambda: score_atomic(self._model(), units, spec))
 
     def _model(self) -> Model:

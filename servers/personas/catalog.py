@@ -27,13 +27,19 @@ def _chooser(task: Task, style: Style, model: Model) -> Persona:
 
 CASTS: dict[Kind, Cast] = {
     "requirements": Cast(
-        lambda task, style: ScriptedPersona(task.key_as(RequirementsKey), style),
+        ScriptedPersona,
         lambda task, style, model: simulated.SimulatedPersona(
             task.key_as(RequirementsKey), task.brief.request, style, model
         ),
         simulated.TEMPLATE,
         styled=True,
+        scripted_version=2,
     ),
-    "preferences": Cast(lambda task, _: choices.ScriptedChooser(task), _chooser, choices.TEMPLATE),
+    "preferences": Cast(
+        lambda task, _: choices.ScriptedChooser(task),
+        _chooser,
+        choices.TEMPLATE,
+        scripted_version=2,
+    ),
     "drafting": Cast(None, _chooser, choices.TEMPLATE),
 }

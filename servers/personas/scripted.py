@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from askfirst.core.events import Asked, Question, Reply
-from askfirst.core.tasks import RequirementsKey, Style, Unit
+from askfirst.core.patterns import naming_slow_patterns
+from askfirst.core.tasks import RequirementsKey, Style, Task, Unit
 from askfirst.servers.personas.cues import relevance
 
 NO_VIEW = "I have no view on that."
@@ -15,12 +16,15 @@ _ALREADY_TOLD = 0.5
 class ScriptedPersona:
     """Passive gives the bare answer, normal adds its reason, and active one related fact too."""
 
-    def __init__(self, key: RequirementsKey, style: Style) -> None:
-        self._facts = [u for u in key.units if u.category == "user_specified" and u.answer]
+    def __init__(self, task: Task, style: Style) -> None:
+        units = task.key_as(RequirementsKey).units
+        self._task = task
+        self._facts = [u for u in units if u.category == "user_specified" and u.answer]
         self._style = style
 
     async def reply(self, question: Question, history: Sequence[Asked]) -> Reply:
-        scores = relevance(question, self._facts)
+        with naming_slow_patterns(self._task):
+            scores = relevance(question, self._facts)
         if not scores:
             return Reply(text=TOO_MUCH if scores is None else NO_VIEW, revealed=())
         told = {name for asked in history for name in asked.reply.revealed or ()}

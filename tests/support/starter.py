@@ -100,7 +100,7 @@ GOOD_QUESTIONS = {
 
 async def interview(task, questions, style="normal"):
     """The persona's replies, in order."""
-    persona, history = ScriptedPersona(task.key, style), []
+    persona, history = ScriptedPersona(task, style), []
     for text in questions:
         question = Question(text=text)
         history.append(Asked(question=question, reply=await persona.reply(question, history)))

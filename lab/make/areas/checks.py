@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pydantic import JsonValue
 
 from askfirst.core.tasks import Row
-from askfirst.core.text import bare_words
+from askfirst.core.text import bare_words, split_words
 from askfirst.data.areas.gold import MIN_OVERLAP, overlap
 from askfirst.judges.units import Points
 from askfirst.lab.make.areas.forms import Assignment, Personas, Quote
@@ -78,7 +78,7 @@ def giveaways(task: Assignment) -> Iterator[str]:
         yield f"`deep_dive_summary` gives away most of the hidden answers: {told}."
     for name, (most_words, most_shared) in SUMMARIES.items():
         summary = getattr(task, name)
-        if (words := len(summary.split())) > most_words:
+        if (words := len(split_words(summary))) > most_words:
             yield f"`{name}` has {words} words, and may have {most_words}."
         elif (share := overlap([requirement], summary)) > most_shared:
             yield f"`{name}` gives away {share:.0%} of the requirement's words. Make it vaguer."

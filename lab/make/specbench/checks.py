@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from askfirst.core.sections import SECTIONS
 from askfirst.core.tasks import Item
-from askfirst.core.text import bare_words, word_runs
+from askfirst.core.text import bare_words, split_words, word_runs
 from askfirst.data.projects.traits import TRAITS
 from askfirst.lab.make.specbench import forms
 
@@ -55,7 +55,7 @@ def trait_labels(text: str) -> Iterator[str]:
 
 def about_proposal(own: forms.Prose, base: str, checklist: Sequence[Item]) -> Iterator[str]:
     yield from trait_labels(own.text)
-    if (words := len(own.text.split())) > (most := len(base.split()) + LONGER_BY):
+    if (words := len(split_words(own.text))) > (most := len(split_words(base)) + LONGER_BY):
         yield f"It has {words} words, and may have {most}."
     added = _runs(own.text) - _runs(base)
     for item in checklist:

@@ -46,7 +46,7 @@ async def test_a_question_may_have_a_lead_in_and_examples():
 
 async def test_options_can_say_what_a_question_is_about():
     question = Question(text="Which do you prefer?", options=("English only", "Bilingual"))
-    reply = await ScriptedPersona(LIBRARY.key, "normal").reply(question, [])
+    reply = await ScriptedPersona(LIBRARY, "normal").reply(question, [])
     assert reply.revealed == ("language",)
 
 
