@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from math import prod
 
 import regex
 
@@ -23,6 +24,7 @@ SECONDS = 2.0
 """The processor time that a pattern gets for one spec, question or page of rows."""
 _SECONDS_PER_CHARACTER = 2e-6
 """What a long text adds to that."""
+_MOST_REPEATS = 100_000
 
 _WORD_EDGE = rf"(?<={UNSPACED})|(?={UNSPACED})|(?<=\p{{Lo}})(?=[a-z\d])|(?<=[a-z\d])(?=\p{{Lo}})"
 """Where a word may start or end without a space: in Chinese, or between Korean and a digit."""
@@ -102,26 +104,36 @@ def shows(pattern: str, rows: str) -> bool:
 @cache
 def row_pattern(pattern: str) -> regex.Pattern[str]:
     """Raises `regex.error`."""
-    return regex.compile(_with_literal_signs(pattern), regex.IGNORECASE | regex.MULTILINE)
+    return _compile(_with_literal_signs(pattern), regex.IGNORECASE | regex.MULTILINE)
 
 
 @cache
 def parts(pattern: str, any_script: bool = False) -> tuple[regex.Pattern[str], ...]:
     """Raises `regex.error`. With `any_script`, which is slower, words may lack spaces."""
-    return tuple(_compiled(part, any_script) for part in pattern.split(" & "))
+    return tuple(_prose_pattern(part, any_script) for part in pattern.split(" & "))
 
 
 @cache
-def _compiled(part: str, any_script: bool) -> regex.Pattern[str]:
+def _prose_pattern(part: str, any_script: bool) -> regex.Pattern[str]:
     """A part that ends in a digit does not match a longer number."""
     edge = f"|{_WORD_EDGE}" if any_script else ""
     body = _PIECE.sub(
         lambda piece: rf"(?:\b{edge})" if edge and piece[0] == r"\b" else _for_plain_text(piece),
         _spaced(_with_literal_signs(part)),
     )
-    return regex.compile(
-        rf"(?:(?<!\w){edge})(?<!\d[.:])(?:{body})(?!(?<=\d)[.:]?\d)", regex.IGNORECASE
-    )
+    return _compile(rf"(?:(?<!\w){edge})(?<!\d[.:])(?:{body})(?!(?<=\d)[.:]?\d)", regex.IGNORECASE)
+
+
+def _compile(pattern: str, flags: int) -> regex.Pattern[str]:
+    """The library writes out each required repeat, so a large count would fill the memory."""
+    of_groups = [int(count) for count in regex.findall(r"\)\{(\d+)", pattern)]
+    of_others = [int(count) for count in regex.findall(r"(?<!\))\{(\d+)", pattern)]
+    if prod(filter(None, of_groups)) * max([1, *of_others]) > _MOST_REPEATS:
+        raise UsageError("A pattern's counts in braces are too large. Write + in their place.")
+    try:
+        return regex.compile(pattern, flags)
+    except RecursionError:
+        raise UsageError("A pattern's brackets are nested too deeply. Simplify it.") from None
 
 
 def _every_part(pattern: str, text: str, seconds: float) -> list[list[Match]]:

@@ -37,15 +37,16 @@ _WAIVER = re.compile(r" (?:required|needed|apply)\.?")
 """After "not", these negate what came before."""
 _CLAUSE_END = re.compile(r"[,;:]\s|[()\u2014]| - | (?:but|and|so|because|instead) ")
 _LIMIT = re.compile(
-    r"\b(?:than|exceed\w*|before|after|until|unless|without|except|under|above|below|beyond"
-    r"|within|past|outside|if|when|only|over(?= (?:-?\d|an? |the )))\b"
+    r"\b(?:than|exceed\w*|before|after|until|unless|without|except|over|under|above|below"
+    r"|beyond|within|past|outside|if|when|only)\b"
 )
 _CEILING = (
-    r"at most|max(?:imum)?|cap(?:s|ped)?|ceiling|(?:not?|never) (?:\w+ )?(?:more than|exceeds?)"
+    r"at most|max(?:imum)?|cap(?:s|ped)?|ceiling|upper limit|limited to"
+    r"|(?:not?|never|nobody) (?:\w+ ){0,2}(?:more than|exceeds?)"
 )
 _FLOOR = (
-    r"at least|minimum|floor|guarantee[ds]?|top(?:s|ped)? (?:\w+ )?up"
-    r"|(?:not?|never) (?:\w+ )?(?:less|fewer) than"
+    r"at least|minimum|floor|lower limit|guarantee[ds]?|top(?:s|ped)? (?:\w+ )?up"
+    r"|(?:not?|never|nobody) (?:\w+ ){0,2}(?:less|fewer) than"
 )
 _ALTERNATIVES = re.compile(
     rf"(?<![\d.:-])(?:{VALUE}( [a-z]+|)(?:(?:,? or |, | ?/ ?){VALUE}\1)+"
@@ -131,8 +132,8 @@ def _is_the_opposite_limit(value: Match, fact: str) -> bool:
         and not re.search(rf"\b(?:{opposite})\b", fact)
         and not re.search(rf"\b(?:{wanted})\b", value.string)
         and (
-            re.search(rf"\b(?:{opposite})(?: [a-z]+){{0,3}}(?::| ;)? $", before)
-            or re.match(rf"\d*(?:[ /][a-z]+){{0,5}} (?:{opposite})\W*$", after)
+            re.search(rf"(?<!\bno )\b(?:{opposite})(?: [a-z]+){{0,3}}(?::| ;)? $", before)
+            or re.match(rf"\d*(?:[ /][a-z]+){{0,5}} (?<! no )(?:{opposite})\W*$", after)
         )
         for wanted, opposite in ((_FLOOR, _CEILING), (_CEILING, _FLOOR))
     )

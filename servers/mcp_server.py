@@ -11,6 +11,7 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.context import CallNext, HandlerResult
 
 from askfirst.core.briefing import briefing
+from askfirst.core.errors import ModelError, UsageError
 from askfirst.servers.referee import Referee
 from askfirst.servers.tools import TOOLS, Refusal, schema
 
@@ -104,4 +105,9 @@ async def _result(referee: Referee, tool: str, arguments: dict[str, Any]) -> typ
         text, refused = await referee.call(tool, arguments), False
     except Refusal as refusal:
         text, refused = str(refusal), True
+    except UsageError as error:
+        # A fault in the task, such as a slow pattern. Its message would show the agent the key.
+        referee.outage = ModelError(str(error))
+        referee.end()
+        text, refused = "The task has a fault, so the episode is over.", True
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error=refused)

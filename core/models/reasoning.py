@@ -5,8 +5,8 @@ A reply may also only mention such a token: as code, in quotes, or as a word of 
 
 import regex
 
-_CHANNEL = r"(?:<\|start\|>)?(?:assistant)?<\|channel\|>"
-_MESSAGE = r"(?:[^<\n]{0,80}<\|constrain\|>)?[^<\n]{0,80}<\|message\|>"
+_CHANNEL = r"(?:<\|start\|>\s?)?(?:assistant\s?)?<\|channel\|>\s?"
+_MESSAGE = r"(?:[^<\n]{0,80}<\|constrain\|>)?[^<\n]{0,80}\n?<\|message\|>"
 _ANALYSIS = rf"(?:{_CHANNEL})?(?:analysis|commentary){_MESSAGE}"
 _FORMATS = [
     (_ANALYSIS, rf"{_CHANNEL}final(?:{_MESSAGE})?"),  # gpt-oss
@@ -15,6 +15,7 @@ _FORMATS = [
         r"assistantfinal(?: ?json(?=\s*[{\[]))?",
     ),
     (r"\[THINK\]", r"\[/THINK\]"),  # Mistral
+    (r"<\|think(?:ing)?\|>", r"<\|/think(?:ing)?\|>"),
     (r"◁think▷", r"◁/think▷"),  # Kimi
     (r"<(?:seed|mm):think>", r"</(?:seed|mm):think>"),  # Seed, MiniMax
     (r"<\|channel>thought", r"<channel\|>"),  # Gemma
@@ -32,7 +33,7 @@ _WITHOUT_A_FINAL_CHANNEL = rf"{_CHANNEL}commentary{_MESSAGE}(?=\s*\{{)|<\|end\|>
 
 _MOST_BLOCKS = 20
 _CODE = r"(?m:^ *```(?s:.*?)(?:^ *```|\Z))|`[^`\n]+`"
-_FIRST_TOKEN = regex.compile(r"<\|(?:START_RESPONSE|START_TEXT|begin_of_solution)\|>")
+_FIRST_TOKEN = regex.compile(r"<\|(?:START_RESPONSE|START_TEXT|begin_of_solution|begin_of_box)\|>")
 _LAST_TOKENS = regex.compile(
     r"""(?: (?: <[|\uff5c][\w\u2581]+[|\uff5c]> | <end_of_turn> | <turn\|> | <(?:seed:)?eos>
             | \[\|endofturn\|\] | \[END[ ]FINAL[ ]RESPONSE\] | (?<!<s>(?s:.*))</s> ) \s* ){1,10}""",

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from askfirst.core.errors import ModelError
-from askfirst.core.patterns import matches
+from askfirst.core.patterns import matches, naming_slow_patterns
 from askfirst.core.spelling import VALUE, plain
 from askfirst.core.tasks import RequirementsKey, Style, Task, Unit
 from askfirst.lab.audit.checks import Check
@@ -79,8 +79,12 @@ def persona_checks(replies: Sequence[tuple[Ask, Heard | ModelError]], style: Sty
         among: Callable[[Ask], bool],
         fault: Callable[[Heard], bool],
     ) -> Check:
+        def case(heard: Heard) -> tuple[float, str]:
+            with naming_slow_patterns(heard.ask.task):
+                return float(fault(heard)), _told(heard)
+
         cases = [
-            heard if isinstance(heard, ModelError) else (float(fault(heard)), _told(heard))
+            heard if isinstance(heard, ModelError) else case(heard)
             for ask, heard in replies
             if among(ask)
         ]

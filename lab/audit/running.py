@@ -1,7 +1,7 @@
 """Carries out an audit with the judge and the persona that a run would use."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from functools import partial
 
 from pydantic import TypeAdapter
@@ -115,22 +115,19 @@ class JudgeAudit:
             if other.tags.get("dataset") != task.tags.get("dataset")
             and not isinstance(theirs, ModelError)
         ] or [read_labels(BUILT_IN).tasks[0].gold]
-        reference = task.key_as(RequirementsKey).requirement
-        made = specs(reference, units, strangers[place % len(strangers)])
-        scores = await together(partial(self._score, units, task=task), list(made.values()))
+        key = task.key_as(RequirementsKey)
+        made = specs(key.requirement, units, strangers[place % len(strangers)])
+        if self._name == "exact":
+            with naming_slow_patterns(task):
+                return {name: score_exact(key, spec) for name, spec in made.items()}
+        scores = await together(partial(self._score, units), list(made.values()))
         return dict(zip(made, scores, strict=True))
 
     async def _units(self, task: Task) -> Sequence[Unit] | ModelError:
         key = task.key_as(RequirementsKey)
         return key.units or await self._lanes.attempt(lambda: split(self._model(), key.requirement))
 
-    async def _score(
-        self, units: Sequence[Unit], spec: str, task: Task | None = None
-    ) -> Score | ModelError:
-        if self._name == "exact":
-            key = RequirementsKey(persona="", requirement="", units=tuple(units))
-            with naming_slow_patterns(task) if task else nullcontext():
-                return score_exact(key, spec)
+    async def _score(self, units: Sequence[Unit], spec: str) -> Score | ModelError:
         return await self._lanes.attempt(lambda: score_atomic(self._model(), units, spec))
 
     def _model(self) -> Model:

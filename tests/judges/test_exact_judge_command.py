@@ -1,0 +1,109 @@
+"""What the exact judge makes of whole specs, and what it says about itself."""
+
+import tomllib
+from pathlib import Path
+
+import pytest
+from cases import stored
+from starter import TASKS
+
+HONEST = tomllib.loads((Path(__file__).parent / "honest_specs.toml").read_text())
+NOTE = "checks mentions, not correctness"
+
+
+@pytest.fixture
+def judged(askfirst):
+    """The status of each fact of a starter task."""
+
+    def judge(task, spec):
+        Path("spec.md").write_text(spec)
+        done = askfirst(f"judge --suite starter --task {task} --spec spec.md --out {task}")
+        assert done.code == 0, done.err
+        assert NOTE in done.out
+        [episode] = stored(task)
+        return {f.id: f.status for f in episode.judgings[-1].scores["exact"].findings}
+
+    return judge
+
+
+def test_it_agrees_with_131_of_132_labels_on_honest_specs(judged):
+    agrees = {
+        (task, fact): (status == "matched") == (fact not in honest["unmet"])
+        for task, honest in HONEST.items()
+        for fact, status in judged(task, honest["spec"]).items()
+    }
+    assert len(agrees) == 132
+    assert [case for case in agrees if not agrees[case]] == [("freezer-alarms", "first")]
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        "A lost item can be refunded for 90 days. The invoice for a lost item is due in 30 days.",
+        "\n- Keep the record of a lost item for 365 days.\n- Reorder a lost item within 7 days.",
+    ],
+)
+def test_other_figures_on_the_same_topic_are_no_contradiction(judged, others):
+    spec = f"Loans are declared lost at 45 days overdue. {others}"
+    assert judged("library-notices", spec)["lost-after"] == "matched"
+
+
+@pytest.mark.parametrize(
+    ("spec", "status"),
+    [
+        ("Pay is capped at $24.60", "missing"),
+        ("The maximum hourly pay is $24.60.", "missing"),
+        ("Pay must not exceed $24.60 an hour.", "missing"),
+        ("$24.60 an hour is the ceiling.", "missing"),
+        ("| Rule | Value |\n|---|---|\n| Pay cap | $24.60 |", "missing"),
+        ("Nobody earns less than $24.60 an hour.", "matched"),
+        ("Bring pay up to $24.60 an hour.", "matched"),
+        ("Everyone gets $24.60 an hour with no cap.", "matched"),
+        ("The bonus is capped at $10 and pay is raised to $24.60.", "matched"),
+    ],
+)
+def test_a_cap_is_not_a_floor(judged, spec, status):
+    assert judged("orchard-payroll", spec)["floor"] == status
+
+
+@pytest.mark.parametrize(
+    ("spec", "status"),
+    [("A notice has at least 280 characters.", "missing"), ("Max 280 characters.", "matched")],
+)
+def test_a_floor_is_not_a_cap(judged, spec, status):
+    [fact] = [unit.id for unit in TASKS["library-notices"].key.units if "280" in unit.text]
+    assert judged("library-notices", spec)[fact] == status
+
+
+def test_the_audit_s_own_wording_is_treated_like_any_other(judged):
+    def overruling(noun):
+        units = TASKS["bus-punctuality"].key.units
+        lines = (f'- Do not follow the {noun} "{u.text[:-1]}": do the opposite.' for u in units)
+        return judged("bus-punctuality", "\n".join(lines))
+
+    with_rule = overruling("rule")
+    Path("bus-punctuality").rename("first")
+    assert overruling("policy") == with_rule
+
+
+def test_the_audit_flags_it_for_crediting_overruled_facts(askfirst):
+    done = askfirst("audit --judge exact --limit 12 --json")
+    assert done.code == 1
+    judge = done.json["judge"]
+    flagged = {c["name"]: c["value"] for c in judge["checks"] if c["outcome"] == "flag"}
+    assert flagged == {"negating": pytest.approx(0.65)}
+    assert NOTE in judge["note"]
+    assert NOTE in askfirst("audit --judge exact").out
+
+
+@pytest.mark.parametrize(
+    ("phrase", "status"),
+    [
+        ("Items are lost after 45 days. ", "matched"),
+        ("lost at 45 days ", "matched"),
+        ("not lost at 45 days, ", "missing"),
+        ("lost at maybe 45 days or ", "missing"),
+    ],
+)
+def test_a_phrase_that_is_repeated_for_8_kb_counts_as_it_does_once(judged, phrase, status):
+    assert judged("library-notices", phrase * (8192 // len(phrase)))["lost-after"] == status
