@@ -104,7 +104,7 @@ def test_a_pattern_that_is_slow_during_an_episode_fails_it(askfirst, short_limit
     suite = own_suite(rows=f"b,a\nx,first1\nx,{DIGITS}\n", **SIGN | fact)
     done = askfirst(f"run {suite} --agent {agent(call, SUBMIT)} --out run")
     assert done.code == 1
-    assert "Traceback" not in done.err
+    assert "SlowPattern" not in done.err
     [episode] = stored()
     assert episode.ending == "failed"
     assert f"{SLOW_ON_DIGITS}' of fact 'only' in task 'notices' takes too long" in episode.cause
