@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from cases import stored
+from cases import BAKERY, stored
 from starter import TASKS
 
 HONEST = tomllib.loads((Path(__file__).parent / "honest_specs.toml").read_text())
@@ -107,3 +107,10 @@ def test_the_audit_flags_it_for_crediting_overruled_facts(askfirst):
 )
 def test_a_phrase_that_is_repeated_for_8_kb_counts_as_it_does_once(judged, phrase, status):
     assert judged("library-notices", phrase * (8192 // len(phrase)))["lost-after"] == status
+
+
+def test_its_scores_and_the_scripted_persona_differ_in_version_from_the_first_release(askfirst):
+    askfirst(f"run {BAKERY} --agent questionnaire --out run")
+    [episode] = stored()
+    assert episode.judgings[-1].scorer_versions["exact"] > 1
+    assert episode.persona_version > 1
