@@ -70,7 +70,7 @@ METHODS: dict[Kind, dict[str, Method]] = {
     "requirements": {"atomic": Method(_atomic, atomic.TEMPLATES, version=2)},
     "preferences": {},
     "drafting": {
-        "panel": Method(_panel, (panel.TEMPLATE,), version=2),
+        "panel": Method(_panel, (panel.TEMPLATE,), version=1),
         "atomic": Method(_wishes, wishes.TEMPLATES, version=2),
     },
 }

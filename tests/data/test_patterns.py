@@ -96,7 +96,7 @@ def test_a_pattern_that_is_slow_on_a_spec_leaves_it_unscored(askfirst, short_lim
     ("fact", "call"),
     [
         ({"cues": SLOW_ON_DIGITS}, f"ask_user('Is it {DIGITS}')"),
-        ({"source": "user", "shown_by": f"{SLOW_ON_DIGITS}|first\\d"}, "inspect_data(n_samples=2)"),
+        ({"source": "user", "shown_by": f"first\\d|{SLOW_ON_DIGITS}"}, "inspect_data(n_samples=2)"),
     ],
     ids=["cues", "shown_by"],
 )
