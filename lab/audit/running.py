@@ -14,10 +14,12 @@ from askfirst.core.errors import ModelError
 from askfirst.core.events import Question
 from askfirst.core.models.model import Model
 from askfirst.core.models.replies import read_json
+from askfirst.core.patterns import naming_slow_patterns
 from askfirst.core.records import Record
-from askfirst.core.scores import Score
+from askfirst.core.scores import Score, judge_note
 from askfirst.core.summaries import Spend, added, spend_of
 from askfirst.core.tasks import RequirementsKey, Task, Unit
+from askfirst.core.text import split_words
 from askfirst.judges.atomic import score_atomic
 from askfirst.judges.exact import score_exact
 from askfirst.judges.units import split
@@ -40,6 +42,8 @@ class Audited(Record):
     name: str
     tasks: tuple[str, ...]
     checks: tuple[Check, ...]
+    note: str | None = None
+    """What must be said beside this judge's figures."""
     labels: Agreement | None = None
     spend: Spend
 
@@ -95,6 +99,7 @@ class JudgeAudit:
             name=self._name,
             tasks=tuple(task.id for task in tasks),
             checks=tuple(checks),
+            note=judge_note([self._name], ["recall"]),
             labels=agreement,
             spend=added(map(spend_of, self._calls)),
         )
@@ -110,8 +115,11 @@ class JudgeAudit:
             if other.tags.get("dataset") != task.tags.get("dataset")
             and not isinstance(theirs, ModelError)
         ] or [read_labels(BUILT_IN).tasks[0].gold]
-        reference = task.key_as(RequirementsKey).requirement
-        made = specs(reference, units, strangers[place % len(strangers)])
+        key = task.key_as(RequirementsKey)
+        made = specs(key.requirement, units, strangers[place % len(strangers)])
+        if self._name == "exact":
+            with naming_slow_patterns(task):
+                return {name: score_exact(key, spec) for name, spec in made.items()}
         scores = await together(partial(self._score, units), list(made.values()))
         return dict(zip(made, scores, strict=True))
 
@@ -120,9 +128,6 @@ class JudgeAudit:
         return key.units or await self._lanes.attempt(lambda: split(self._model(), key.requirement))
 
     async def _score(self, units: Sequence[Unit], spec: str) -> Score | ModelError:
-        if self._name == "exact":
-            key = RequirementsKey(persona="", requirement="", units=tuple(units))
-            return score_exact(key, spec)
         return await self._lanes.attempt(lambda: score_atomic(self._model(), units, spec))
 
     def _model(self) -> Model:
@@ -146,7 +151,7 @@ async def _audit_persona(name: str, plan: AuditPlan, stage: Stage) -> Audited:
             reply = (await persona.reply(Question(text=ask.question), ())).text
         finally:
             spent.extend(calls)
-        return Heard(ask, reply, len((_first_try(calls) or reply).split()))
+        return Heard(ask, reply, len(split_words(_first_try(calls) or reply)))
 
     heard = await together(lambda ask: lanes.attempt(lambda: hear(ask)), plan.asks)
     return Audited(
