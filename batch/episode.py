@@ -19,8 +19,8 @@ from askfirst.core.briefing import briefing
 from askfirst.core.calls import Call
 from askfirst.core.endings import decide
 from askfirst.core.episodes import Episode, Job
-from askfirst.core.errors import FatalModelError
 from askfirst.core.events import Event, Submitted
+from askfirst.core.models.request_log import RequestLog
 from askfirst.core.tasks import Task
 from askfirst.core.version import askfirst_version
 from askfirst.harnesses.agent import Outcome, Ticket, Trace
@@ -58,7 +58,8 @@ class Sitting:
 
     def __init__(self, job: Job, stage: Stage, hooks: Hooks) -> None:
         self.trace = Trace(on_call=hooks.on_call, price=stage.price(job.arm.model))
-        self.referee = Referee(job, stage.persona(job, self.trace), self._on_event)
+        self._persona_log = RequestLog("persona", self.trace.record)
+        self.referee = Referee(job, stage.persona(job, self._persona_log), self._on_event)
         self.trace.on_delay = self.referee.excuse
         self._briefing = briefing(self.referee.brief)
         self._job = job
@@ -90,10 +91,11 @@ class Sitting:
                 self.keep()
             raise
         self.referee.end()
-        for call in self.trace.unanswered:
+        self._persona_log.on_call = lambda _: None
+        for call in (*self.trace.unanswered, *self._persona_log.unanswered()):
             self.trace.record(call)
-        if isinstance(self.referee.outage, FatalModelError):
-            self._hooks.halt(str(self.referee.outage))
+        if self.referee.fatal and self.referee.outage:
+            self._hooks.halt(self.referee.outage)
         if self.trace.outcome.fatal and self.trace.outcome.outage:
             self._hooks.halt(self.trace.outcome.outage)
         return self.keep()
@@ -115,10 +117,8 @@ class Sitting:
 
     def _outage(self) -> str | None:
         """The trouble that was not the agent's, if there was any."""
-        if self.referee.outage:
-            return f"The persona failed. {self.referee.outage}"
-        if self.trace.outcome.outage:
-            return self.trace.outcome.outage
+        if outage := self.referee.outage or self.trace.outcome.outage:
+            return outage
         limit, wait = self._job.arm.time_limit, self.trace.longest_wait
         if self._out_of_time and wait > limit / 2:
             return (

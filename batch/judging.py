@@ -77,10 +77,12 @@ def _taken_up(
     earlier = episode.judgings
     templates, versions = names.judge_templates(judges, kind), names.scorer_versions(judges, kind)
     if earlier and (last := earlier[-1]).judges == judges:
-        unfinished = not last.complete
-        current = last.templates == templates and last.scorer_versions == versions
-        if (unfinished and current) or not (unfinished or afresh):
+        if last.complete and not afresh:
             return earlier[:-1], last
+        # A verdict of an older version has been paid for. It stays, under that version.
+        mixed = versions | {name: last.scorer_versions[name] for name in last.scores}
+        if not last.complete and last.templates == templates and (mixed == versions or not afresh):
+            return earlier[:-1], last.model_copy(update={"versions": mixed})
     valid = [past for past in earlier if not afresh and past.templates.items() <= templates.items()]
     scores = {
         name: score

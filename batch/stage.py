@@ -13,8 +13,9 @@ from askfirst.core.episodes import Job
 from askfirst.core.models.catalog import Models, ModelSpec
 from askfirst.core.models.model import MAX_TOKENS, Model
 from askfirst.core.models.rehearsal import rehearsal_api
+from askfirst.core.models.request_log import RequestLog
 from askfirst.core.tasks import Task
-from askfirst.harnesses.agent import Agent, Trace
+from askfirst.harnesses.agent import Agent
 from askfirst.harnesses.catalog import NATIVE
 from askfirst.harnesses.human import Human
 from askfirst.harnesses.models import open_model
@@ -44,14 +45,14 @@ class Stage:
     def price(self, model: str | None) -> tuple[float, float] | None:
         return None if self.rehearsal_url else prices(self.access).get(model or "")
 
-    def persona(self, job: Job, trace: Trace) -> Persona:
+    def persona(self, job: Job, log: RequestLog) -> Persona:
         cast, arm = CASTS[job.task.brief.kind], job.arm
         if arm.user_model == HUMAN:
             return HumanPersona()
         if arm.user_model == "scripted" and cast.scripted:
             return cast.scripted(job.task, arm.style)
         model = self.model(user_model_for(job.task, arm.user_model), arm.user_temperature)
-        return cast.simulated(job.task, arm.style, model.recording("persona", trace.record))
+        return cast.simulated(job.task, arm.style, model.logging_to(log))
 
     def agent(self, job: Job) -> AbstractAsyncContextManager[Agent]:
         arm = job.arm

@@ -14,8 +14,8 @@ from askfirst.reports.records import Caution, Check, Drop, Estimate
 from askfirst.reports.statistics import TIE, Values, detectable, difference
 from askfirst.reports.versions import version_warnings
 
-_CHANGED_MEASURE = {"judge versions", "judge prompts", "persona versions"}
-"""With one of these caveats, an unchanged agent can score less."""
+_CHANGED_MEASURE = {"judge versions", "judge prompts"}
+"""With one of these caveats, a fall is undecided until the older run is judged again."""
 
 
 def read_max_drops(flags: Iterable[str]) -> dict[str, float]:

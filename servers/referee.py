@@ -7,7 +7,7 @@ from typing import Any
 import anyio
 
 from askfirst.core.episodes import Job
-from askfirst.core.errors import ModelError
+from askfirst.core.errors import AskfirstError, FatalModelError, ModelError
 from askfirst.core.events import (
     Asked,
     Event,
@@ -25,6 +25,7 @@ from askfirst.servers.tools import Ask, Inspect, Refusal, Submit, parse
 
 LOW_ON_STEPS = 3
 KEPT_OF_A_REFUSED_CALL = 100_000
+MOST_BRACKETS = 100
 NOT_BEGUN = "The agent stopped waiting before this call began."
 TOO_SLOW = (
     "The agent stopped waiting before a slow reply came. "
@@ -52,8 +53,10 @@ class Referee:
         self.over = anyio.Event()
         self.stop: str | None = None
         """Why the rules ended the episode before a final submission."""
-        self.outage: ModelError | None = None
-        """The persona's failure."""
+        self.outage: str | None = None
+        """What went wrong on our side of the tools, if that ended the episode."""
+        self.fatal = False
+        """The outage would hit every other episode too."""
         self._persona = persona
         self._plans_first = job.arm.plan_first
         self._on_event = on_event
@@ -81,6 +84,11 @@ class Referee:
             except Refusal as refusal:
                 self._log(Refused(tool=tool[:100], arguments=_kept(arguments), reason=str(refusal)))
                 raise Refusal(f"{refusal}{self._count_step()}") from None
+            except Exception as error:  # noqa: BLE001 (no fault of ours may lower a score)
+                self.outage, self.fatal = _described(error), isinstance(error, FatalModelError)
+                self.end()
+                # The error's own words could show the agent the key.
+                raise Refusal("The user cannot be reached, so the episode is over.") from None
             return result + self._count_step()
 
     async def keep_time(self, limit: float) -> bool:
@@ -103,7 +111,7 @@ class Referee:
         if not self.over.is_set():
             self.stop = stop
             if self._timed_out() and not self.outage:
-                self.outage = ModelError(TOO_SLOW)
+                self.outage = TOO_SLOW
             self.over.set()
 
     def _timed_out(self) -> bool:
@@ -142,12 +150,7 @@ class Referee:
         if caller.has_left():
             raise Refusal(NOT_BEGUN)
         began = anyio.current_time()
-        try:
-            reply = await self._persona.reply(question, history)
-        except ModelError as error:
-            self.outage = error
-            self.end()
-            raise Refusal("The user cannot be reached, so the episode is over.") from None
+        reply = await self._persona.reply(question, history)
         self.excuse(anyio.current_time() - began)
         delivered = not caller.has_left()
         thought = ask.thought or None
@@ -183,8 +186,17 @@ class Referee:
         self._on_event(event)
 
 
+def _described(error: Exception) -> str:
+    if isinstance(error, ModelError):
+        return f"The persona failed. {error}"
+    if isinstance(error, AskfirstError):
+        return str(error)
+    return f"askfirst could not carry out a tool call: {error!r}"
+
+
 def _kept(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Arguments that are huge, or may be nested too deeply to be read back, are kept as text."""
     text = json.dumps(arguments)
-    if len(text) > KEPT_OF_A_REFUSED_CALL:
+    if len(text) > KEPT_OF_A_REFUSED_CALL or text.count("[") + text.count("{") > MOST_BRACKETS:
         return {"cut": text[:KEPT_OF_A_REFUSED_CALL]}
     return arguments

@@ -60,10 +60,12 @@ class ProviderError(Exception):
         self.headers = {name.lower(): value for name, value in (headers or {}).items()}
 
 
-def unreadable(detail: object, usage: Usage | None = None) -> ProviderError:
+def unreadable(
+    detail: object, usage: Usage | None = None, headers: Mapping[str, str] | None = None
+) -> ProviderError:
     """The error for a request that the provider took, and whose reply makes no sense."""
     billed = Completion("", usage=usage)
-    return ProviderError(None, f"the reply cannot be read ({detail})", billed=billed)
+    return ProviderError(None, f"the reply cannot be read ({detail})", headers, billed)
 
 
 def disconnected(error: BaseException) -> ProviderError:

@@ -59,9 +59,12 @@ class Model:
         self, role: Role, sink: Callable[[Call], None], delayed: Delayed = lambda _: None
     ) -> "Model":
         """The same model, with a log of its own that hands each billed request to `sink`."""
-        recorded = copy(self)
-        recorded.log = RequestLog(role, sink, delayed)
-        return recorded
+        return self.logging_to(RequestLog(role, sink, delayed))
+
+    def logging_to(self, log: RequestLog) -> "Model":
+        logged = copy(self)
+        logged.log = log
+        return logged
 
     async def text(
         self,

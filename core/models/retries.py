@@ -23,7 +23,7 @@ from askfirst.core.models.backend import (
 from askfirst.core.models.request_log import RequestLog
 
 # A rate limit gets about a quarter of an hour, so that a wide batch slows down and goes on.
-TRIES = {"rate limit": 25, "failure": 6, "timeout": 2}
+TRIES = {"rate limit": 25, "failure": 6, "paid failure": 3, "timeout": 2}
 LONGEST_BACKOFF_S = 60
 Delayed = Callable[[float], None]
 """Told of the seconds lost to a provider's trouble: of a wait, before it begins."""
@@ -128,7 +128,8 @@ class Sender:
             )
             failure = OutOfRoom if trouble.overflowed(said) else ModelError
             raise failure(f"{self.name} refused the request: {said}.{cure}") from None
-        kind = "rate limit" if error.status == 429 else "failure"
+        paid = error.billed and error.billed.usage
+        kind = "rate limit" if error.status == 429 else "paid failure" if paid else "failure"
         failures[kind] += 1
         if failures[kind] == TRIES[kind]:
             cure = "Lower --parallel" if kind == "rate limit" else "Check that the server is up"

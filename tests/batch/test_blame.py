@@ -6,7 +6,7 @@ import anyio
 import pytest
 from cases import BAKERY, python_agent, stored
 from fake_models import USAGE, Fault, completion, cut_short, threaded_model
-from programs import own_path, stand_in
+from programs import agent_file, own_path, stand_in
 
 SPEC = "Bake 7 percent extra."
 
@@ -162,3 +162,13 @@ def test_a_reply_that_is_all_thinking_is_never_asked_for_again_unchanged(askfirs
 
 def test_a_model_that_thinks_less_when_told_to_gets_its_answer_scored(askfirst):
     assert play(askfirst, [cut_short("<think>Let me see"), SPEC])[1].spec == SPEC
+
+
+@pytest.mark.parametrize("depth", [50, 195])
+def test_deeply_nested_arguments_do_not_get_an_agent_out_of_the_mean(askfirst, depth):
+    nested = f"json.loads('[' * {depth} + ']' * {depth})"
+    agent = agent_file(
+        f"connect(); rpc('tools/call', name='ask_user', arguments={{'x': {nested}}})"
+    )
+    askfirst(f"run {BAKERY} --agent {agent} --out run")
+    assert stored()[0].status == "scored"

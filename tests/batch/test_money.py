@@ -5,7 +5,7 @@ from pathlib import Path
 
 import anyio
 import pytest
-from cases import ASKFIRST, BAKERY, stored
+from cases import ASKFIRST, BAKERY, python_agent, stored
 from fake_models import USAGE, Fault, completion, cut_short, threaded_model
 
 
@@ -168,3 +168,17 @@ def test_a_ledger_that_is_deleted_during_a_run_does_not_restart_the_cap(askfirst
         askfirst(line)
         askfirst(line)
     assert len(fake.requests) == 6
+
+
+def test_a_personas_call_that_the_agent_does_not_wait_for_is_not_free(askfirst):
+    def reply(_request):
+        Path("asked").touch()
+        return anyio.sleep_forever()
+
+    agent = python_agent("""
+asking = asyncio.create_task(tools.ask_user('Why?'))
+while not os.path.exists('asked'): await asyncio.sleep(0.01)
+os._exit(1)""")
+    with threaded_model(reply) as fake:
+        askfirst(f"run {BAKERY} --agent {agent} --user-model {fake.name} --out run")
+    assert [(call.role, call.lost) for call in stored()[0].calls] == [("persona", "cancelled")]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pexpect
 import pytest
-from any_role import any_role
+from any_role import SPEC, any_role
 from cases import ASKFIRST, BAKERY, python_agent, stored
 from fake_models import Fault, completion, threaded_model
 
@@ -31,7 +31,8 @@ def judge(askfirst, monkeypatch):
     """The server that the folder `theirs` names as its judge, with one of our keys."""
     monkeypatch.setenv("MY_LOGIN", KEY)
     with threaded_model(any_role) as fake:
-        askfirst(f"run {BAKERY} --agent silent --judge {fake.name} --key-env MY_LOGIN --out mine")
+        agent = python_agent(f"await tools.submit_spec({SPEC!r})")
+        askfirst(f"run {BAKERY} --agent {agent} --judge {fake.name} --key-env MY_LOGIN --out mine")
         shutil.copytree("mine", "theirs")
         fake.headers.clear()
         yield fake

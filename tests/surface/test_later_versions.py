@@ -114,3 +114,20 @@ def test_a_fall_under_another_version_of_the_judge_is_no_regression_until_judged
     assert "askfirst judge old" in " ".join(done.out.split())
     askfirst("judge old")
     assert askfirst(check).code == 0
+
+
+def test_a_paid_verdict_of_an_older_version_is_kept_when_its_judging_is_finished(
+    askfirst, provider
+):
+    line = released("drafting")["command"].replace("--limit 3", "--limit 1")
+    assert askfirst(line).code == 0
+    (file,) = Path("run/episodes").iterdir()
+    episode = json.loads(file.read_text())
+    judging = episode["judgings"][0]
+    del judging["versions"]
+    judging["verdicts"] = [v for v in judging["verdicts"] if v["judge"].startswith("atomic:")]
+    file.write_text(json.dumps(episode))
+    provider.requests.clear()
+    assert askfirst("run --out run").code == 0
+    assert len(provider.requests) == 1
+    assert stored()[0].judgings[-1].scorer_versions["atomic:openai/gpt-4.1"] == 1

@@ -112,12 +112,12 @@ def _read(text: str, headers: Mapping[str, str]) -> Completion:
     try:
         body = json.loads(text)
     except (ValueError, RecursionError):
-        raise unreadable(text) from None
+        raise unreadable(text, None, headers) from None
     usage = _usage(body)
     try:
         reply = _Reply.model_validate(body)
     except ValidationError:
-        raise unreadable(text, usage) from None
+        raise unreadable(text, usage, headers) from None
     choice = reply.choices[0] if reply.choices else _Choice()
     if error := reply.error or choice.error:
         code = error.get("code") if isinstance(error, dict) else None
