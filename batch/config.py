@@ -1,13 +1,12 @@
 """Options from a preset or a TOML file. Flags win over the file, and the file over the preset."""
 
-import tomllib
 from pathlib import Path
 from typing import Any
 
 from askfirst.batch.grid import shard_folder
 from askfirst.batch.options import Access, RunOptions, SuiteOptions, validated
 from askfirst.core.errors import UsageError, unknown
-from askfirst.core.files import read_text
+from askfirst.core.formats import read_toml
 from askfirst.data.suites import SUITES
 
 PRESETS = {file.stem: file for file in sorted((Path(__file__).parent / "presets").glob("*.toml"))}
@@ -46,10 +45,7 @@ def _agents(table: Table) -> tuple[str, ...]:
 
 
 def _read(file: Path) -> tuple[Table, list[Table]]:
-    try:
-        settings = tomllib.loads(read_text(file))
-    except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{file} is not valid TOML: {error}.") from None
+    settings = read_toml(file)
     arms = settings.pop("arm", [])
     if not isinstance(arms, list) or not all(isinstance(arm, dict) for arm in arms):
         raise UsageError(f"{file}: write each arm as a table headed [[arm]].")

@@ -1,12 +1,11 @@
 """The files of a user's agent, packed for a machine that shares no disk with this one."""
 
 import os
-import tomllib
 from collections.abc import Iterator
 from modulefinder import ModuleFinder
 from pathlib import Path
 
-from askfirst.core.files import read_text
+from askfirst.core.formats import read_toml
 
 Luggage = dict[str, tuple[bytes, int]]
 """Each file's content and mode, by its path from the agent's folder."""
@@ -40,7 +39,7 @@ def _imported(script: Path) -> Iterator[Path]:
 
 
 def _named(file: Path) -> Iterator[Path]:
-    form = tomllib.loads(read_text(file))
+    form = read_toml(file)
 
     def beside(word: str) -> Path:
         return file.parent / word.replace("{here}", str(file.parent))

@@ -1,13 +1,34 @@
 """Reading users' files, and writing ours so that a reader sees all of one or none of it."""
 
+import io
 import os
 import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from askfirst.core.errors import UsageError
 from askfirst.core.records import digest
 
 LARGEST_FILE = 64 * 2**20
+LONGEST_LINE = 16 * 2**20
+ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp932", "cp949", "gb18030", "big5hkscs"),
+)
+"""Only one single-byte encoding is listed, since a short text cannot tell two of them apart."""
+_BLOCK = 2**20
+
+
+class FileError(UsageError):
+    """A user's file cannot be read. `problem` is the message without the file and the line."""
+
+    def __init__(self, path: Path, problem: str, line: int | None = None) -> None:
+        super().__init__(path, problem, line)
+        self.path, self.problem, self.line = path, problem, line
+
+    def __str__(self) -> str:
+        return f"{self.path}{f', line {self.line}' if self.line else ''}: {self.problem}"
 
 
 def limited(path: Path) -> Path:
@@ -21,18 +42,50 @@ def limited(path: Path) -> Path:
 
 
 def read_text(path: Path) -> str:
-    """A user's text file, in whichever encoding it was saved."""
-    from charset_normalizer import from_path
+    """A user's text file, in whichever encoding it was saved, with `\\n` for each line break."""
+    with _reading(path):
+        content = limited(path).read_bytes()
+        text = io.TextIOWrapper(io.BytesIO(content), detect_encoding(content)).read()
+    return text.removeprefix("\ufeff")
 
+
+def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
+    """The same text as `read_text`, one line at a time, from a file of any size."""
+    with _reading(path), path.open(encoding=encoding or file_encoding(path)) as file:
+        line = file.readline(LONGEST_LINE).removeprefix("\ufeff")
+        while line:
+            if len(line) >= LONGEST_LINE - 1:
+                raise FileError(path, "A line is longer than 16 MB. Put each row on its own line.")
+            yield line
+            line = file.readline(LONGEST_LINE)
+
+
+def file_encoding(path: Path, candidates: Sequence[str] = ENCODINGS) -> str:
+    """The encoding of the file's first block that is not plain ASCII."""
+    with _reading(path), path.open("rb") as file:
+        while block := file.read(_BLOCK) + file.readline(_BLOCK):
+            if not block.isascii() or b"\0" in block:
+                return detect_encoding(block, candidates)
+    return "utf-8"
+
+
+def detect_encoding(content: bytes, candidates: Sequence[str] = ENCODINGS) -> str:
+    import chardet
+
+    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=candidates)
+    # chardet names no encoding for text that starts like a binary format, as "BMI" does.
+    return found["encoding"] or "utf-8"
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
-        text = from_path(
-            limited(path), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
-        ).best()
+        yield
     except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
-    if text is None:
-        raise UsageError(f"{path} is not text. Save it as plain text in UTF-8.")
-    return str(text).replace("\r\n", "\n")
+        raise FileError(path, f"{error.strerror}. Name a file that can be read.") from None
+    except UnicodeError as error:
+        encoding = getattr(error, "encoding", "charmap").replace("charmap", "one encoding")
+        raise FileError(path, f"This is not text in {encoding}. Save it as UTF-8.") from None
 
 
 def write_atomically(path: Path, text: str) -> None:

@@ -1,19 +1,16 @@
 """What every file that a person writes for a suite needs: reading, and a list of its mistakes."""
 
-import csv
-import io
-import json
-import tomllib
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from askfirst.core import formats
 from askfirst.core.errors import UsageError, unknown
-from askfirst.core.files import limited
+from askfirst.core.files import FileError, limited
 from askfirst.core.tasks import Row
+from askfirst.data.tables import csv_rows, json_rows
 
 
 class Form(BaseModel):
@@ -38,6 +35,9 @@ class Place:
     def report(self, problem: str) -> None:
         self.mistakes.append(f"{self.name}: {problem}")
 
+    def report_unreadable(self, error: FileError) -> None:
+        (self.at(f"line {error.line}") if error.line else self).report(error.problem)
+
     def refuse_mistakes(self, suite: Path) -> None:
         if mistakes := list(dict.fromkeys(self.mistakes)):
             count = f"{len(mistakes)} mistake{'s' if len(mistakes) > 1 else ''}"
@@ -49,15 +49,10 @@ def toml_files(folder: Path) -> list[Path]:
 
 
 def read_toml(path: Path, place: Place) -> dict[str, Any] | None:
-    if (text := _read_text(path, place)) is None:
-        return None
     try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        place.report(
-            f"This is not valid TOML: {error}. Put text in straight quotes, and a pattern that "
-            "has a backslash in single ones."
-        )
+        return formats.read_toml(path)
+    except FileError as error:
+        place.report_unreadable(error)
         return None
 
 
@@ -77,65 +72,19 @@ def fill(form: type[F], table: dict[str, Any], place: Place) -> F | None:
 
 def read_rows(path: Path, place: Place) -> list[Row] | None:
     """The rows of a CSV or JSON Lines file, or None if it has mistakes."""
-    parse = {".csv": _csv_rows, ".jsonl": _json_rows}.get(path.suffix.lower())
-    if parse is None:
+    suffix = path.suffix.lower()
+    if suffix not in (".csv", ".tsv", ".jsonl"):
         place.report("Rows must be CSV or JSON Lines. Save them as a .csv or .jsonl file.")
         return None
-    if (text := _read_text(path, place)) is None:
-        return None
-    before = len(place.mistakes)
-    rows = list(parse(text, place))
-    if not rows and len(place.mistakes) == before:
-        place.report("The file has no rows. Add some, or remove `rows` from the task.")
-    return rows if len(place.mistakes) == before else None
-
-
-def _read_text(path: Path, place: Place) -> str | None:
     try:
-        return limited(path).read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        place.report("The file is not UTF-8 text. Save it again with the encoding UTF-8.")
+        limited(path)
+        rows = list(json_rows(path, keep_nan=True) if suffix == ".jsonl" else csv_rows(path))
     except OSError as error:
         place.report(f"{error.strerror}. Put a readable file at {path}.")
-    return None
-
-
-def _json_rows(text: str, place: Place) -> Iterator[Row]:
-    for number, line in enumerate(text.split("\n"), 1):
-        if not line.strip():
-            continue
-        try:
-            row = json.loads(line)
-        except json.JSONDecodeError as error:
-            place.at(f"line {number}").report(f"{error.msg}. Write one JSON object on each line.")
-            return
-        if isinstance(row, dict):
-            yield row
-        else:
-            place.at(f"line {number}").report('This is no object. Write {"column": "value"}.')
-
-
-def _csv_rows(text: str, place: Place) -> Iterator[Row]:
-    separator = max(",;\t|", key=text.lstrip().partition("\n")[0].count)
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
-    try:
-        lines = [(reader.line_num, cells) for cells in reader if "".join(cells).strip()]
-    except csv.Error as error:
-        place.at(f"line {reader.line_num}").report(f"{error}. Check the quotes up to here.")
-        return
-    header = [name.strip() for name in lines[0][1]] if lines else []
-    for number, cells in lines[1:]:
-        named = [(name, cell.strip()) for name, cell in zip(header, cells, strict=False)]
-        row: Row = {name: cell for name, cell in named if name or cell}
-        if len(cells) != len(header):
-            problem = f"{len(cells)} cells under a header of {len(header)}"
-        elif "" in row or len(row) != sum(map(bool, header)):
-            problem = "A cell's column has no name, or shares its name"
-        else:
-            yield row
-            continue
-        place.at(f"line {number}").report(
-            f"{problem}. Start the file with one name for each column, with no title above, and "
-            f"put quotes around a cell that holds {separator!r}."
-        )
-        return
+        return None
+    except FileError as error:
+        place.report_unreadable(error)
+        return None
+    if not rows:
+        place.report("The file has no rows. Add some, or remove `rows` from the task.")
+    return rows or None

@@ -1,6 +1,5 @@
 """Which of a suite's tasks to use."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,6 +13,7 @@ from askfirst.core.errors import UsageError, unknown
 from askfirst.core.files import read_text
 from askfirst.core.records import Record, digest
 from askfirst.core.tasks import Kind
+from askfirst.data.tables import csv_records
 
 
 class Listed(Protocol):
@@ -123,6 +123,7 @@ def matching(thing: str, pattern: str, names: Iterable[str]) -> list[str]:
     return found
 
 
+_ID_HEADING = re.compile(r"ids?|tasks?([ _]ids?)?", re.IGNORECASE)
 _LOOSEN = "Lower --min-score or --min-critical; 0 switches each off."
 
 
@@ -154,11 +155,15 @@ def _sample(tasks: Sequence[T], limit: int | None) -> tuple[T, ...]:
 def _listed(path: Path) -> list[str]:
     text = read_text(path)
     lines = (re.sub(r"(^|\s)#.*", "", line) for line in text.splitlines())
-    table = csv.reader((re.sub(r"[;\t]", ",", line) for line in lines), skipinitialspace=True)
-    rows = [[cell.strip().strip("'") for cell in row] for row in table if "".join(row).strip()]
-    for column, heading in enumerate(rows[0] if rows else []):
-        if re.fullmatch(r"(?i)ids?|tasks?([ _]ids?)?", heading):
-            rows = [row[column : column + 1] for row in rows[1:]]
+    # This is a list more often than a table, so separators may be mixed.
+    records = csv_records((re.sub(r"[;\t]", ",", line).strip() for line in lines), path, ",")
+    rows = [[cell.strip().strip("'") for cell in cells] for _, cells in records]
+    rows = [row for row in rows if any(row)]
+    for number, row in enumerate(rows):
+        if columns := [n for n, cell in enumerate(row) if _ID_HEADING.fullmatch(cell)]:
+            rows = [below[columns[0] : columns[0] + 1] for below in rows[number + 1 :]]
+            break
+        if " " not in row[0]:  # Only titles may stand above the heading.
             break
     ids = [id for row in rows for id in row if id]
     if not ids:

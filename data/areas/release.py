@@ -1,6 +1,5 @@
 """Where the release keeps its files, and how one of them is read."""
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable
@@ -9,8 +8,8 @@ from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
+from askfirst.core import formats
 from askfirst.core.errors import SetupError, UsageError
-from askfirst.core.files import limited
 from askfirst.core.records import Record
 from askfirst.data.hub import Hub
 
@@ -99,14 +98,8 @@ def find_datasets(release: Hub | LocalCopy) -> dict[str, Dataset]:
 
 
 def read_json(path: Path) -> object:
-    """The file's content, with null for NaN and `?` for half an emoji: JSON can store neither."""
-    try:
-        content = json.loads(limited(path).read_bytes(), parse_constant=lambda _: None)
-    except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
-    except ValueError as error:
-        raise UsageError(f"{path} is not JSON in UTF-8: {error}. {_CURE}") from None
-    return json.loads(json.dumps(content, ensure_ascii=False).encode(errors="replace"))
+    """The file's content, with null for NaN, which JSON cannot store."""
+    return formats.read_json(path, parse_constant=lambda _: None)
 
 
 def checked(shape: type[T], content: object, path: Path) -> T:
@@ -119,10 +112,7 @@ def checked(shape: type[T], content: object, path: Path) -> T:
 
 
 def broken(path: Path, field: str, cause: str) -> UsageError:
-    return UsageError(f"{path}, at {field}: {cause}. {_CURE}")
-
-
-_CURE = "Mend the file, or get a fresh copy."
+    return UsageError(f"{path}, at {field}: {cause}. Mend the file, or get a fresh copy.")
 
 
 def _preferred(versions: Iterable[str]) -> str:

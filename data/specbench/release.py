@@ -1,6 +1,5 @@
 """The release's files, on the hub or in a clone. Folders are listed one level at a time."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -9,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from askfirst.core.errors import SetupError
-from askfirst.core.files import limited
+from askfirst.core.files import FileError, read_text
+from askfirst.core.formats import parse_json
 from askfirst.data.hub import Hub
 from askfirst.data.projects.pairs import Pair
 from askfirst.data.specbench.layout import Ids, Source, filled
@@ -88,13 +88,13 @@ class Release:
 
 def _parse(file: Path, path: str, table: str) -> object:
     try:
-        text = limited(file).read_text(encoding="utf-8-sig")
-    except (OSError, UnicodeDecodeError) as error:
-        raise Mismatch(path, "a readable file of UTF-8 text", str(error), table) from None
+        text = read_text(file)
+    except FileError as error:
+        raise Mismatch(path, "a readable text file", error.problem, table) from None
     if text.startswith("version https://git-lfs"):
         raise SetupError(f"{file} is a Git LFS pointer. Run `git lfs pull` in the clone.")
     try:
-        return json.loads(text, object_pairs_hook=_object) if path.endswith(".json") else text
+        return parse_json(text, file, object_pairs_hook=_object) if path.endswith(".json") else text
     except ValueError as error:
         raise Mismatch(path, "JSON", f"{error}, in {text[:40]!r}...", table) from None
 

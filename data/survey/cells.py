@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 from askfirst.data.survey.scales import step
 
@@ -38,6 +39,11 @@ def meaning(text: str) -> str:
     """Equal for tidy cells that differ only in how they were typed."""
     folded = unicodedata.normalize("NFKC", text).casefold().translate(_QUOTES)
     return folded.removesuffix(".") or folded
+
+
+def filled(row: Sequence[str]) -> int:
+    """How many of the row's cells are not empty."""
+    return len(row) - row.count("")
 
 
 def is_stock(option: str) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from askfirst.data.survey.cells import is_stock, meaning, on_scale
+from askfirst.data.survey.headers import has_import_ids
 
 _TOTALS = {
     *("total", "totals", "grand total", "sum", "average", "avg", "mean", "median", "count"),
@@ -19,8 +20,7 @@ _FRACTION = re.compile(r"-?\d+[.,](?!50*$)\d+")
 
 def not_people(rows: dict[int, list[str]]) -> list[int]:
     numbers = list(rows)
-    # Qualtrics ends its headers with a row of these.
-    marked = [n for n in numbers[:3] if any(cell.startswith('{"ImportId"') for cell in rows[n])]
+    marked = [n for n in numbers[:3] if has_import_ids(rows[n])]
     headers = [n for n in numbers[:3] if n <= max(marked, default=0)]
     rest = numbers[len(headers) :]
 

@@ -10,6 +10,7 @@ from askfirst.data.folds import Answers, priors
 from askfirst.data.selection import Selection, select
 from askfirst.data.survey.cells import meaning, tidy
 from askfirst.data.survey.files import sheet_rows, text_rows
+from askfirst.data.survey.metadata import metadata_columns
 from askfirst.data.survey.questions import (
     OTHER,
     Column,
@@ -70,11 +71,12 @@ def _questions(
         raise UsageError(f"{path} has no people below its header. Add some, or give --header-row.")
     keep, drop = _named(selection.keep_column, table), _named(selection.drop_column, table)
     blanks = {meaning(tidy(blank)) for blank in selection.blank}
+    metadata = metadata_columns(table)
     kept, left_out, folded = {}, [], []
     for n, cells in enumerate(zip(*table.rows.values(), strict=True)):
         column = tally(table.headings[n], cells, blanks)
         name = f"Column {n + 1} ({column.heading[:60]})" if column.heading else f"Column {n + 1}"
-        doubt = None if n in keep else unlikely(column)
+        doubt = None if n in keep else unlikely(column) or metadata.get(n)
         if not (n in keep or doubt):
             column = fold_write_ins(column)
         never = impossible(column)
@@ -109,7 +111,10 @@ def _questions(
 def _named(names: Sequence[str], table: Table) -> set[int]:
     places: set[int] = set()
     for name in names:
-        found = {n for n, text in enumerate(table.headings) if meaning(text) == meaning(tidy(name))}
+        wanted = meaning(tidy(name))
+        found = {n for n, text in enumerate(table.headings) if meaning(text) == wanted} or {
+            n for n, texts in enumerate(table.names) if wanted in map(meaning, texts)
+        }
         if name.isdecimal() and 0 < int(name) <= len(table.headings):
             found = {int(name) - 1}
         if not found:

@@ -3,14 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import islice, pairwise, takewhile
+from itertools import islice, pairwise, takewhile, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 from askfirst.core.errors import UsageError
 from askfirst.data.selection import Selection
-from askfirst.data.survey.cells import meaning, on_scale, tidy
+from askfirst.data.survey.cells import filled, meaning, on_scale, tidy
 from askfirst.data.survey.edges import not_people
+from askfirst.data.survey.headers import Header, find_header
 
 MOST_PEOPLE = 100_000
 MOST_QUESTIONS = 2_000
@@ -20,6 +21,8 @@ SPARE = 100
 
 class Table(NamedTuple):
     headings: list[str]
+    names: list[tuple[str, ...]]
+    """For each column, its heading and its cells in the header rows, such as a question code."""
     rows: dict[int, list[str]]
     """By their number in the file, and as wide as the headings."""
 
@@ -31,13 +34,21 @@ def read_table(
     rows = {number: list(map(tidied, row)) for number, row in _within_limits(path, raw).items()}
     if len(rows) < 2:
         raise UsageError(f"{path} holds no answers. It needs a header, then a row for each person.")
-    top = selection.header_row or _header(path, rows)
-    if top not in rows:
-        raise UsageError(f"Row {top} of {path} is empty. Give the header's row as --header-row.")
-    headings = rows[top]
+    header = find_header(rows, selection.header_row)
+    if header is None:
+        top = selection.header_row or _header(path, rows)
+        if top not in rows:
+            raise UsageError(
+                f"Row {top} of {path} is empty. Give the header's row as --header-row."
+            )
+        header = Header((top,), rows[top])
+    top, headings = header.rows[0], header.headings
+    header_rows = [rows[number] for number in header.rows]
+    if header.warning:
+        warnings.append(header.warning)
     if top > min(rows) and not selection.header_row:
         warnings.append(f"The header seems to be row {top}. If it is not, give --header-row.")
-    people = {number: row for number, row in rows.items() if number > top and row != headings}
+    people = {n: row for n, row in rows.items() if n > header.rows[-1] and row not in header_rows}
     for number, row in people.items():
         if any(row[len(headings) :]):
             raise UsageError(
@@ -45,7 +56,8 @@ def read_table(
                 "around a cell that holds the separator, or give --separator or --header-row."
             )
         row[:] = (row + [""] * len(headings))[: len(headings)]
-    if not selection.header_row and (found := _answers_among(headings, people)):
+    is_guessed = not selection.header_row and len(header_rows) == 1
+    if is_guessed and (found := _answers_among(headings, people)):
         raise UsageError(
             f"{path} seems to have no header: row {top} holds {found[0]!r}, which is also an "
             "answer below it. Add a row with the questions, or give its number as --header-row."
@@ -56,7 +68,8 @@ def read_table(
             f"Row {number} is left out: it looks like totals or a further header, not a person. "
             "If it holds the questions, give --header-row."
         )
-    return Table(headings, people)
+    names = list(zip_longest(headings, *header_rows, fillvalue=""))
+    return Table(headings, names, people)
 
 
 def too_many(path: Path, limit: int, things: str) -> UsageError:
@@ -71,7 +84,7 @@ def _within_limits(path: Path, raw: Iterable[list[str]]) -> dict[int, list[str]]
     for number, row in enumerate(raw, 1):
         if any(map(str.strip, row)):
             rows[number] = row
-        if _filled(row) > MOST_QUESTIONS + SPARE:
+        if filled(row) > MOST_QUESTIONS + SPARE:
             raise too_many(path, MOST_QUESTIONS, "questions")
         if len(rows) > MOST_PEOPLE + SPARE:
             raise too_many(path, MOST_PEOPLE, "people")
@@ -81,7 +94,7 @@ def _within_limits(path: Path, raw: Iterable[list[str]]) -> dict[int, list[str]]
 def _header(path: Path, rows: dict[int, list[str]]) -> int:
     """The fullest row above the answers, which give themselves away by recurring."""
     first = dict(list(rows.items())[:200])
-    widest = max(map(_filled, first.values()))
+    widest = max(map(filled, first.values()))
     if widest < 2:
         raise UsageError(
             f"{path} has only one column. A survey needs two questions or more; if its cells are "
@@ -89,7 +102,7 @@ def _header(path: Path, rows: dict[int, list[str]]) -> int:
         )
 
     def is_narrow(row: list[str]) -> bool:
-        return 2 * _filled(row) <= widest
+        return 2 * filled(row) <= widest
 
     # Where two exports were joined, the header recurs too.
     opening = next(row for row in first.values() if not is_narrow(row))
@@ -98,7 +111,7 @@ def _header(path: Path, rows: dict[int, list[str]]) -> int:
 
     def is_answers(row: list[str]) -> bool:
         recurring = sum(seen[cell] > 1 for cell in _cells(row))
-        return not (is_narrow(row) or _is_numbered(row)) and 2 * recurring > _filled(row)
+        return not (is_narrow(row) or _is_numbered(row)) and 2 * recurring > filled(row)
 
     above = takewhile(lambda number: not is_answers(first[number]), first)
     # The first column goes uncounted, since a column of row numbers often has no heading.
@@ -131,7 +144,3 @@ def _answers_among(headings: list[str], people: dict[int, list[str]]) -> list[st
 
 def _cells(row: Sequence[str]) -> list[tuple[int, str]]:
     return [(column, meaning(cell)) for column, cell in enumerate(row) if cell]
-
-
-def _filled(row: list[str]) -> int:
-    return len(row) - row.count("")

@@ -4,7 +4,6 @@ import hashlib
 import os
 import re
 import sys
-import tomllib
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from pathlib import Path
@@ -14,6 +13,7 @@ from pydantic import ConfigDict, Field, ValidationError
 
 from askfirst.core.errors import UsageError, unknown
 from askfirst.core.files import read_text
+from askfirst.core.formats import read_toml
 from askfirst.core.records import Record, digest
 from askfirst.harnesses.programs.adapter import Adapter
 from askfirst.harnesses.programs.agent_cli import AgentCli, Variant
@@ -97,12 +97,7 @@ class _AgentFile:
 
     def _read(self) -> Form:
         try:
-            return Form.model_validate(tomllib.loads(read_text(self._path)))
-        except tomllib.TOMLDecodeError as error:
-            self._refuse(
-                f"This is not valid TOML: {error}. Put text in straight quotes, and a path that "
-                "has a backslash in single ones."
-            )
+            return Form.model_validate(read_toml(self._path))
         except ValidationError as error:
             name = str(error.errors()[0]["loc"][0])
             if name not in Form.model_fields:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, StringConstraints, ValidationError, model_validator
 
 from askfirst.core.errors import UsageError
-from askfirst.core.files import read_text
+from askfirst.core.formats import read_json
 from askfirst.core.records import Record
 from askfirst.core.tasks import Category, Unit
 
@@ -61,7 +61,7 @@ class LabelledSet(Record):
 
 def read_labels(file: Path) -> LabelledSet:
     try:
-        return LabelledSet.model_validate_json(read_text(file))
+        return LabelledSet.model_validate(read_json(file))
     except ValidationError as error:
         fault = error.errors()[0]
         place = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in fault["loc"])

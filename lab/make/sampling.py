@@ -15,7 +15,7 @@ from typing import TypeVar
 from askfirst.core.errors import SetupError, UsageError
 from askfirst.core.tasks import Row
 from askfirst.data.hub import Hub
-from askfirst.lab.make.text_rows import csv_rows, json_row, json_rows
+from askfirst.data.tables import csv_rows, json_row, json_rows
 
 T = TypeVar("T")
 
@@ -51,10 +51,7 @@ def sample(source: str, count: int, *, download: bool = True) -> Sample:
         raise UsageError(f"{source} {cause}. Name {_FORMS}, or a dataset as hf:OWNER/NAME.")
     if not (read := _READERS.get(Path(name).suffix.lower())):
         raise UsageError(f"Cannot tell how to read {name}. Unpack or save it as {_FORMS}.")
-    try:
-        rows, total = read(path, count)
-    except OSError as error:
-        raise UsageError(f"Cannot read {source}: {error.strerror}.") from None
+    rows, total = read(path, count)
     if not rows:
         raise UsageError(f"{source} has no rows. Name a file that holds data.")
     return Sample(rows, total, repo, name)
@@ -118,7 +115,7 @@ def _parquet(path: Path, count: int) -> tuple[list[Row], int]:
     except duckdb.Error as error:
         cause = str(error).splitlines()[0]
         raise UsageError(f"Cannot read {path} as Parquet: {cause}. Export it again.") from None
-    return [json_row(found[number]) for number in numbers], total
+    return [json_row(found[number], path) for number in numbers], total
 
 
 _READERS: dict[str, Callable[[Path, int], tuple[list[Row], int]]] = {

@@ -212,7 +212,7 @@ def test_unusable_gold_leaves_the_splitting_to_the_judge(gold, reason):
 @pytest.mark.parametrize(
     ("changes", "options", "message"),
     [
-        ({TASKS: b'{"user_1": '}, {}, r"synthesized_output\.json is not JSON.*line 1"),
+        ({TASKS: b'{"user_1": '}, {}, r"synthesized_output\.json: .*not valid JSON.*line 1"),
         ({TASKS: []}, {}, r"synthesized_output\.json, at the top level"),
         ({TASKS: {"args": {}}}, {}, "no entry such as user_1"),
         ({TASKS: {"user_1": user()}}, {}, "has no task"),

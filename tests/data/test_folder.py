@@ -70,6 +70,11 @@ def test_rows_as_a_spreadsheet_saves_them_read_like_clean_ones(rows):
     assert read("\ufeff" + TASK.replace("\n", "\r\n"), loans_csv=rows) == read()
 
 
+def test_the_encoding_of_a_task_and_its_rows_makes_no_difference():
+    task = TASK.replace("A librarian.", "Inés, who charges €12.")
+    assert read(task.encode("utf-16"), loans_csv=ROWS.encode("cp1252")) == read(task)
+
+
 def test_json_lines_read_like_csv():
     lines = '{"patron": "Inés", "item": "Atlas"}\n\n{"patron": "BINDERY", "item": "Birds"}'
     assert read(TASK.replace(".csv", ".jsonl"), loans_jsonl=lines) == read()
@@ -108,10 +113,9 @@ def test_a_mistake_is_reported_with_its_file_and_field(right, wrong, message):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        (ROWS.encode("cp1252"), "The file is not UTF-8"),
-        ("Loans in March\n" + ROWS.replace("\n", ",x\n"), "line 2: 3 cells under a header of 1"),
-        ("Loans in March,\n" + ROWS, "line 2: A cell's column has no name"),
-        (ROWS.replace("item", "patron"), "line 2: A cell's column has no name, or shares"),
+        (b"\x89PNG\r\n\x1a\n", "This is not text"),
+        (ROWS.replace("item", "patron"), "line 1: two columns are named 'patron'"),
+        ("patron,item,\nInés,Atlas,late\n", "line 2: A cell's column has no name"),
         (ROWS + "Tom,Salt, Sugar\n", "line 4: 3 cells under a header of 2"),
         (ROWS + 'Tom,"Salt\n', "line 4: unexpected end of data"),
         ("patron,item\n", "The file has no rows"),

@@ -75,6 +75,7 @@ def test_a_larger_limit_contains_the_smaller_whatever_the_order_and_spreads_even
         "# the café's picks\nblog/ada  # slow\nwiki/bo\n".encode("cp1252"),
         b'Task ID,\n"blog/ada",\n"wiki/bo",\n',
         b"blog/ada, wiki/bo\n",
+        b"sep=;\nTasks to run again\nid;remark\nblog/ada;slow\nwiki/bo;\n",
         b"remark;id\nslow;blog/ada\n;wiki/bo\n",
     ],
 )

@@ -200,3 +200,7 @@ def test_a_layouts_own_mistakes_are_listed_together():
     said = refusal(edits=edits)
     for part in ("Did you mean 'first_number'?", "Every persona would get", "no [ids] table"):
         assert part in said
+
+
+def test_deeply_nested_json_is_refused():
+    assert "nested too deeply" in refusal({ANSWERS: "[" * 5000 + "]" * 5000})

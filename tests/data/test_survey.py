@@ -143,7 +143,7 @@ def test_a_guessed_encoding_is_named_and_can_be_overruled():
         ("a,b;c\nx,y;z\nx,w;z\n", {}, "Give --separator"),
         ("a:b\nx:y\nx:z\n", {}, "one column.*--separator"),
         ("a,b\nx,y\nx,y\nx,z,too\n", {}, "row 4: it has more cells"),
-        ('a,b\nx,y\nx,"y\nx,z\n', {}, "row 3.*quotation mark"),
+        ('a,b\nx,y\nx,"y\nx,z\n', {}, "line 3.*quotation mark"),
         ("a,b\nx,y\nz,w\n", {}, "no single-choice question"),
         ("a,b\né,y\n", {"encoding": "ascii"}, "not text in ascii"),
         ("a,b\nx,y\n", {"sheet": "A"}, "--sheet would be ignored"),
@@ -215,7 +215,7 @@ def test_a_rare_choice_stays_an_option(usual, rare):
     [
         ([], [["Mittelwert", "", "2", ""]]),
         ([], [["Keskiarvo", "3,15", "2,85", "3"], ["", "1.2", "0.8", "1.1"]]),
-        ([["Who?", "Pay?", "Boss?", "Desk?"], [f'{{"ImportId":"Q{n}"}}' for n in range(4)]], []),
+        ([[f'{{"ImportId":"Q{n}"}}' for n in range(4)]], []),
     ],
 )
 def test_means_and_further_headers_are_no_people(people, above, below):

@@ -1,5 +1,6 @@
 """Replies for rehearsals and dry runs. They pass the same checks as real ones."""
 
+from askfirst.core.text import bare_words
 from askfirst.data.areas.validation import DIMENSIONS
 from askfirst.judges.units import Point, Points
 from askfirst.lab.make.areas import forms
@@ -56,7 +57,9 @@ def personas(count: int) -> forms.Personas:
 
 def assignment(quote: forms.Quote, name: str) -> forms.Assignment:
     wishes = " ".join(f"Use {answer}." for answer in _ANSWERS)
-    pitch = next(pitch for pitch in _PITCHES if quote.value.casefold() not in pitch.casefold())
+    pitch = next(
+        pitch for pitch in _PITCHES if bare_words(quote.value) not in bare_words(pitch).split()
+    )
     return forms.Assignment(
         task_name=name,
         task_requirement=f"{name}. {wishes} Mind rows that hold {quote.value} somewhere.",

@@ -101,6 +101,7 @@ def _cut(value: object, room: int) -> object:
 def _any_quote(table: checks.Table) -> forms.Quote:
     for column, cells in table.columns.items():
         for cell in cells:
-            if word := re.search(r"[^\W_]+", cell):
+            # A quote must hold a number whole, with its decimals.
+            if word := re.search(r"[^\W_]+(\.[0-9][^\W_]*)*", cell):
                 return forms.Quote(column=column, value=word[0])
     raise UsageError("The sampled rows hold no word or number. Name a file that holds data.")

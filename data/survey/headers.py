@@ -1,0 +1,156 @@
+"""Headers of several rows, as SurveyMonkey and Qualtrics export them."""
+
+import re
+from collections.abc import Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from askfirst.data.survey.cells import filled, is_stock, meaning, on_scale
+
+MOST_TITLE_ROWS = 10
+SAMPLE_ROWS = 200
+
+# SurveyMonkey writes one of these below a question that has no parts.
+_PLACEHOLDER = re.compile(
+    r"(open-ended )?response|antwort|respuesta|resposta|réponse|risposta|antwoord"
+)
+_CODE = re.compile(r"(\d+_)?[A-Za-z]{1,3}\d[\w.#]*")
+_QUALTRICS_CODES = {"startdate", "enddate", "responseid", "recordeddate"}
+_IMPORT_ID = re.compile(r"""\{["']ImportId["']""")
+_ID_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ -]*")
+
+
+class Header(NamedTuple):
+    rows: tuple[int, ...]
+    """Their numbers in the file."""
+    headings: list[str]
+    warning: str = ""
+
+
+def has_import_ids(row: Sequence[str]) -> bool:
+    """Whether this is the row with which Qualtrics ends its header."""
+    return any(map(_IMPORT_ID.match, row))
+
+
+def find_header(rows: dict[int, list[str]], given: int | None) -> Header | None:
+    """The header, if it has several rows. `given` is the row that the user named."""
+    numbers = list(islice((n for n in rows if n >= (given or 1)), SAMPLE_ROWS))
+    if not numbers or (given and numbers[0] != given):
+        return None
+    width = max(len(rows[n]) for n in numbers)
+    table = [rows[n] + [""] * (width - len(rows[n])) for n in numbers]
+    starts = range(min(len(table) - 2, 1 if given else MOST_TITLE_ROWS))
+
+    if marked := [n for n in starts if has_import_ids(table[n + 2])]:
+        n = marked[0]
+        headings = table[n] if given else _wording(table[n], table[n + 1])
+        return Header(tuple(numbers[n : n + 3]), headings)
+    for n in starts:
+        if header := _two_rows((numbers[n], numbers[n + 1]), table[n:], is_given=bool(given)):
+            return header
+        # Only titles, which are narrow, stand above a header.
+        if 2 * filled(table[n]) > width or _answers(table[n + 1], table[n + 2 :]):
+            break
+    return None
+
+
+def _two_rows(pair: tuple[int, int], table: list[list[str]], *, is_given: bool) -> Header | None:
+    (first, second), (upper, lower, *below) = pair, table
+    # pandas writes these names over empty headings.
+    upper = ["" if re.fullmatch(r"Unnamed: \d+", cell) else cell for cell in upper]
+    answers = _answers(lower, below)
+    if filled(upper) < 2 or 3 * answers >= filled(lower):
+        return None
+    if any(map(_is_placeholder, lower)) or (not answers and _is_subheader(upper, lower)):
+        warning = (
+            f"Rows {first} and {second} are joined into one header. To use the lower alone, "
+            f"give --header-row {second}."
+        )
+        return Header(pair, _joined(upper, lower), warning)
+    if answers:
+        return None
+    if _is_wording(upper, lower, len(below)):
+        warning = (
+            f"Row {first} seems to hold codes, and row {second} the questions. To use the codes, "
+            f"give --header-row {first}."
+        )
+        return Header(pair, upper) if is_given else Header(pair, _wording(upper, lower), warning)
+    if _are_codes(lower) and len(set(lower)) == len(lower) and _is_wording(lower, upper, 0):
+        return Header(pair, upper, f"Row {second} is left out: it holds the questions' codes.")
+    return None
+
+
+def _answers(row: Sequence[str], below: Sequence[Sequence[str]]) -> int:
+    """How many of the row's cells are like those below them."""
+    count = 0
+    for column, cell in enumerate(map(meaning, row)):
+        others = set(map(meaning, {other[column] for other in below})) - {""}
+        # The column of a tick box holds nothing but its own heading.
+        if cell and others - {cell}:
+            count += (
+                cell in others
+                or (bool(_ID_OR_DATE.fullmatch(cell)) and _same_length(cell, others))
+                or ((is_stock(cell) or on_scale(cell)) and cell != "other")
+            )
+    return count
+
+
+def _same_length(cell: str, others: set[str]) -> bool:
+    """Tells a person's id or date from a year that heads a column of ratings."""
+    return any(abs(len(other) - len(cell)) < 2 and other[0].isdigit() for other in others)
+
+
+def _is_subheader(upper: Sequence[str], lower: Sequence[str]) -> bool:
+    """Whether `lower` names the parts of the questions in `upper`."""
+    questions = [n for n, cell in enumerate(upper) if cell]
+    # A question that spans several columns is written only in the first.
+    if not any(upper[n + 1 : n + 2] == [""] and lower[n] and lower[n + 1] for n in questions):
+        return False
+    parts, joined = (list(filter(None, row)) for row in (lower, _joined(upper, lower)))
+    return (
+        any(not lower[n] for n in questions)
+        or (len(set(parts)) < len(parts) and len(set(joined)) == len(joined))
+        or (any(map(_is_question, upper)) and not any(map(_is_question, lower)))
+    )
+
+
+def _joined(upper: Sequence[str], lower: Sequence[str]) -> list[str]:
+    headings, question = [], ""
+    for above, part in zip(upper, lower, strict=True):
+        question = above or (question if part else "")
+        is_named = part and part != question and not _is_placeholder(part)
+        headings.append(f"{question} - {part}".removeprefix(" - ") if is_named else question)
+    return headings
+
+
+def _is_wording(codes: Sequence[str], wording: Sequence[str], people: int) -> bool:
+    """Whether `wording` spells out `codes`. Qualtrics' workbooks have no row of import ids."""
+    names, texts = list(filter(None, codes)), list(filter(None, wording))
+    if 2 * min(len(names), len(texts)) <= len(codes) or 2 * len(set(texts)) <= len(texts):
+        return False
+    if _QUALTRICS_CODES & {name.casefold() for name in names} and "date" in " ".join(texts).lower():
+        return True
+    questions = sum(map(_is_question, texts))
+    if _are_codes(names):
+        has_phrases = 2 * sum(" " in text for text in texts) >= len(texts)
+        return questions > 0 or (has_phrases and (people > 10 or any(" - " in t for t in texts)))
+    return all(re.fullmatch(r"[\w.]+", name) for name in names) and 2 * questions >= len(texts)
+
+
+def _are_codes(cells: Sequence[str]) -> bool:
+    return 2 * sum(bool(_CODE.fullmatch(cell)) for cell in cells) >= len(cells)
+
+
+def _wording(codes: Sequence[str], wording: Sequence[str]) -> list[str]:
+    return [
+        text.removesuffix(" - Selected Choice") or code
+        for code, text in zip(codes, wording, strict=True)
+    ]
+
+
+def _is_placeholder(cell: str) -> bool:
+    return bool(_PLACEHOLDER.fullmatch(meaning(cell)))
+
+
+def _is_question(cell: str) -> bool:
+    return "?" in meaning(cell)

@@ -1,0 +1,165 @@
+"""Files as people save them, through the commands that read them."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from askfirst.data.selection import Selection
+from askfirst.data.suites import load_suite
+from askfirst.data.tables import MAX_ROW_DEPTH
+
+TASK = """
+request = "Write our overdue notices."
+persona = "A librarian."
+rows = "{rows}"
+
+[[fact]]
+id = "fee"
+text = "The storage fee is €12."
+cues = ["fee"]
+evidence = '12 euros & fee'
+"""
+ROWS = "patron,item\nInés,Atlas\nTom,Birds\n"
+MAKE = "make areas --rehearse --personas 1 --out made"
+
+
+def write(name, text, encoding="utf-8"):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_text(text, encoding)
+
+
+def suite(rows=ROWS, name="loans.csv"):
+    write("mine/suite.toml", 'kind = "requirements"')
+    write("mine/notices.toml", TASK.format(rows=name))
+    write(f"mine/{name}", rows)
+
+
+def rows_of_the_task():
+    rows = load_suite("mine", Selection()).tasks[0].rows
+    return [*rows.defining, *rows.non_defining]
+
+
+def nested(levels):
+    return "[" * levels + "]" * levels
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_spec_with_one_euro_sign_earns_its_fact(askfirst, encoding):
+    suite()
+    write("spec.md", "The storage fee is €12.", encoding)
+    done = askfirst("judge --suite mine --task notices --spec spec.md --out run")
+    assert done.code == 0, done.err
+    assert "The storage fee is €12." in askfirst("show run notices").out
+    assert "matched fee" in " ".join(done.out.split())
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "sep=,\n" + ROWS,
+        '\ufeff"SEP=;"\r\n' + ROWS.replace(",", ";"),
+        "sep=:\n" + ROWS.replace(",", ":"),
+        "Loans\n" + ROWS,
+        "Loans in March,\n,\n" + ROWS,
+        "Loans in March, by patron\nDraft\n\n" + ROWS.replace(",", ";"),
+        "sep=\t\nLoans in March\n" + ROWS.replace(",", "\t"),
+        ROWS.replace("\n", "\r"),
+        "".join(f",{line}\n" for line in ROWS.splitlines()),
+    ],
+)
+def test_rows_below_a_separator_line_or_a_title_are_read(askfirst, rows):
+    suite(rows)
+    assert askfirst("tasks --suite mine").code == 0
+    assert rows_of_the_task() == [
+        {"patron": "Inés", "item": "Atlas"},
+        {"patron": "Tom", "item": "Birds"},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("rows", "first"),
+    [
+        ("Exported,today\n\na,b,c\n1,2,3\n4,5,6\n", {"a": "1", "b": "2", "c": "3"}),
+        ("note\nCame late; paid\nCame early; left\n", {"note": "Came late; paid"}),
+        ("line\n2025|up\n2026|down\n", {"line": "2025|up"}),
+        ("note,\nlate,\nearly,\n", {"note": "late"}),
+        ('id,code\n1,"' + "a;b\n" * 30 + '"\n', {"id": "1", "code": ("a;b\n" * 30).strip()}),
+        ('id,"a;b"\n1,"x;y"\n', {"id": "1", "a;b": "x;y"}),
+        ("item;price\nAtlas;1,5\nBirds;2,5\n", {"item": "Atlas", "price": "1,5"}),
+    ],
+)
+def test_signs_inside_cells_are_not_taken_for_the_separator(rows, first):
+    suite(rows)
+    assert rows_of_the_task()[0] == first
+
+
+def test_rows_that_two_separators_fit_are_refused_with_the_cure(askfirst):
+    suite("item;price,EUR\nAtlas;1,5\n")
+    done = askfirst("tasks --suite mine")
+    assert done.code == 2
+    assert "sep=;" in done.err
+
+
+@pytest.mark.parametrize("id", ["{}.0", "{}.5e3", "v{}.2.1", "10.0.0.{}", "a", "-0.{}"])
+def test_a_rehearsal_makes_a_suite_however_ids_are_written(askfirst, id):
+    write("rows.csv", "id,note\n" + "".join(f"{id.format(n)},late\n" for n in range(1, 9)))
+    done = askfirst(f"{MAKE} rows.csv")
+    assert done.code == 0, done.err
+
+
+@pytest.mark.parametrize(
+    "toml",
+    [
+        pytest.param(f"a = {nested(250)}", id="parses"),
+        pytest.param(f"a = {nested(100_000)}", id="lists"),
+        pytest.param("a = " + "{a = " * 5000 + "1" + "}" * 5000, id="tables"),
+        pytest.param("a." * 500 + "a = 1", id="key"),
+        pytest.param("a." * 100_000 + "a = 1", id="long-key"),
+        pytest.param("[" + "a." * 100_000 + "a]", id="heading"),
+    ],
+)
+@pytest.mark.parametrize(
+    ("file", "command"),
+    [
+        ("mine/suite.toml", "tasks --suite mine"),
+        ("mine/notices.toml", "tasks --suite mine"),
+        ("config.toml", "run --config config.toml"),
+        ("agent.toml", "run --suite mine --agent agent.toml"),
+    ],
+)
+def test_deeply_nested_toml_is_refused(askfirst, toml, file, command):
+    suite()
+    write(file, toml)
+    done = askfirst(command)
+    assert done.code == 2
+    assert "nested too deeply" in " ".join(done.err.split())
+
+
+@pytest.mark.parametrize("levels", [250, 100_000])
+@pytest.mark.parametrize(
+    ("file", "command"),
+    [
+        ("mine/loans.jsonl", "tasks --suite mine"),
+        ("rows.jsonl", f"{MAKE} rows.jsonl"),
+        ("labels.json", "audit --judge openai/judge --rehearse --labels labels.json"),
+        ("copy/data_synthesized/a/b/synthesized_output.json", "tasks --suite copy"),
+    ],
+)
+def test_deeply_nested_json_is_refused(askfirst, levels, file, command):
+    suite(name="loans.jsonl")
+    write(file, f'{{"a": {nested(levels)}}}')
+    done = askfirst(command)
+    assert done.code == 2
+    assert "nested too deeply" in " ".join(done.err.split())
+
+
+def test_the_deepest_row_that_is_accepted_can_be_stored_and_read_back(askfirst):
+    row = f'{{"id": "late", "a": {nested(MAX_ROW_DEPTH - 1)}, "b": {json.dumps(chr(0xD83D))}}}\n'
+    suite(row * 2, "loans.jsonl")
+    write("spec.md", "The storage fee is €12.")
+    assert askfirst("judge --suite mine --task notices --spec spec.md --out run").code == 0
+    assert askfirst("judge run").code == 0
+    assert askfirst("show run notices").code == 0
+    assert askfirst(f"{MAKE} mine/loans.jsonl").code == 0
+    assert askfirst("tasks --suite made").code == 0

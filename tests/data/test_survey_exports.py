@@ -1,0 +1,134 @@
+"""Model-written files in the layouts that survey tools export."""
+
+import json
+import re
+
+import pytest
+from surveys import save
+
+CYCLES, RATINGS = ["Yes", "No"], ["Good", "Poor", "Fair"]
+WORDING = ["Do you cycle?", "Rate these - Buses", "Rate these - Trains"]
+CODES = ["Q5", "Q6_1", "Q6_2"]
+
+
+def people(count=12):
+    return [[CYCLES[n % 2], RATINGS[n % 3], RATINGS[n // 2 % 3]] for n in range(count)]
+
+
+@pytest.fixture
+def listed(askfirst):
+    def run(rows, flags=""):
+        done = askfirst(f"tasks --suite {save(rows)} {flags}")
+        assert done.code == 0, done.err
+        return done.out
+
+    return run
+
+
+def questions(out):
+    return re.findall(r"^\s*Q\d+  (.*)$", out, re.MULTILINE)
+
+
+def with_columns(headers, added):
+    """Each added column is its header cells, and then the values through which it cycles."""
+    top = [[*(column[n] for column in added), *row] for n, row in enumerate(headers)]
+    values = [column[len(headers) :] for column in added]
+    return top + [[*(v[n % len(v)] for v in values), *row] for n, row in enumerate(people())]
+
+
+@pytest.mark.parametrize("count", [6, 40])
+@pytest.mark.parametrize(
+    "header",
+    [
+        [["Do you cycle?", "Rate these", ""], ["Response", "Buses", "Trains"]],
+        [["Do you cycle?", "Rate these"], ["Response", "Buses", "Trains"]],
+        [["Do you cycle?", "Rate these", ""], ["", "Buses", "Trains"]],
+        [["Do you cycle?", "Rate these", "Rate these"], ["Response", "Buses", "Trains"]],
+        [["Do you cycle?", "Rate these", "Unnamed: 2"], ["Response", "Buses", "Trains"]],
+        [["Travel"], [], ["Do you cycle?", "Rate these", ""], ["Response", "Buses", "Trains"]],
+        [CODES, WORDING],
+        [WORDING, CODES],
+        [CODES, WORDING, [json.dumps({"ImportId": f"QID{n}"}) for n in range(3)]],
+        [CODES, ["Do you cycle? - Selected Choice", *WORDING[1:]]],
+        [["cycle", "bus", "train"], WORDING, ["{'ImportId': 'QID1'}"] * 3],
+    ],
+)
+def test_a_header_of_several_rows_gives_the_wording_and_no_extra_person(listed, header, count):
+    assert listed([*header, *people(count)]) == listed([WORDING, *people(count)])
+
+
+def test_surveymonkey_bookkeeping_tick_boxes_and_write_ins_are_left_out(listed):
+    added = [
+        ["Respondent ID", "", *range(11800, 11812)],
+        ["Collector ID", "", 401, 402],
+        ["Custom Data 1", "", "north", "south"],
+        ["Which do you own?", "Car", "Car", ""],
+        ["", "Van", "", "", "Van"],
+        ["", "Other (please specify)", "Skates", "Boat"],
+    ]
+    header = [["Do you cycle?", "Rate these", ""], ["Response", "Buses", "Trains"]]
+    assert listed(with_columns(header, added)) == listed([WORDING, *people()])
+
+
+def test_two_grids_with_the_same_parts_stay_apart(listed):
+    header = [["Speed", "", "Price", ""], ["Bus", "Train", "Bus", "Train"]]
+    out = listed([*header, *(row[1:] * 2 for row in people())])
+    assert questions(out) == ["Speed - Bus", "Speed - Train", "Price - Bus", "Price - Train"]
+
+
+@pytest.mark.parametrize("has_import_ids", [True, False])
+def test_qualtrics_metadata_is_left_out(listed, has_import_ids):
+    added = [
+        ["StartDate", "Start Date", "startDate", "2025-01-05 10:00:00", "2025-01-06 11:00:00"],
+        ["Status", "Response Type", "status", "IP Address", "Imported"],
+        ["Progress", "Progress", "progress", 100, 100, 50],
+        ["Duration (in seconds)", "Duration (in seconds)", "duration", 60, 75],
+        ["Finished", "Finished", "finished", True, True, False],
+        ["DistributionChannel", "Distribution Channel", "distributionChannel", "email", "qr"],
+        ["UserLanguage", "User Language", "userLanguage", "EN", "DE"],
+        ["Q2_Click Count", "Timing - Click Count", "QID2_CLICK_COUNT", 1, 2],
+        ["Q3_4_TEXT", "Your job? - Other - Text", "QID3_4_TEXT", "Cook", "Vet"],
+    ]
+    header = [CODES, WORDING]
+    if has_import_ids:
+        added.append(["Condition", "Condition", "Condition", "control", "treated"])
+        header.append([json.dumps({"ImportId": f"QID{n}"}) for n in range(3)])
+    for column in added:
+        column[2:3] = [json.dumps({"ImportId": column[2]})] if has_import_ids else []
+    assert listed(with_columns(header, added)) == listed([WORDING, *people()])
+
+
+def test_flags_may_name_a_column_by_its_code_or_ask_for_the_codes(listed):
+    rows = [CODES, WORDING, *people()]
+    assert questions(listed(rows, "--drop-column Q6_2")) == WORDING[:2]
+    assert questions(listed(rows, "--header-row 1")) == CODES
+    assert questions(listed(rows, "--header-row 2")) == WORDING
+
+
+@pytest.mark.parametrize(
+    "added",
+    [
+        [["Last page", 1, 2], ["Start language", "en", "de"], ["Seed", 7, 8]],
+        [["lastpage", 1, 2], ["startlanguage", "en", "de"], ["G01Q01Time", 3, 4]],
+        [["lastpage. Last page", 1, 2], ["Your job? [Other]", "Cook", "Vet"]],
+        [["Letzte Seite", 1, 2], ["Start-Sprache", "en", "de"]],
+        [["Response Type", "completed", "partial"], ["Network ID", "5e", "7a"], ["Tags", "a", "b"]],
+        [["Total points", 1, 2], ["Quiz feedback", ""], ["Points - Do you cycle?", 0, 1]],
+        [["Score", "1 / 2", "2 / 2"]],
+        [["Do you cycle? [Score]", "0.00 / 1", "1.00 / 1"]],
+    ],
+)
+def test_the_columns_that_other_tools_add_are_left_out(listed, added):
+    assert listed(with_columns([WORDING], added)) == listed([WORDING, *people()])
+
+
+@pytest.mark.parametrize("heading", ["Status", "Progress", "Score", "Language", "Response", "Seed"])
+def test_such_a_heading_is_a_question_in_any_other_file(listed, heading):
+    rows = with_columns([WORDING], [[heading, "High", "Low"]])
+    assert questions(listed([["Staff survey"], *rows])) == [heading, *WORDING]
+
+
+def test_a_first_person_with_rare_answers_is_not_taken_for_the_wording(listed):
+    out = listed([CODES, ["Only on Sundays", "Never tried them", "Too far away"], *people(8)])
+    assert questions(out) == CODES
+    assert "9 tasks" in out
