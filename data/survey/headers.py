@@ -61,7 +61,7 @@ def _two_rows(pair: tuple[int, int], table: list[list[str]], *, is_given: bool) 
     answers = _answers(lower, below)
     if filled(upper) < 2 or 3 * answers >= filled(lower):
         return None
-    if any(map(_is_placeholder, lower)) or (not answers and _is_subheader(upper, lower)):
+    if any(map(_is_placeholder, lower)) or (not answers and _is_subheader(upper, lower, below)):
         warning = (
             f"Rows {first} and {second} are joined into one header. To use the lower alone, "
             f"give --header-row {second}."
@@ -100,16 +100,17 @@ def _same_length(cell: str, others: set[str]) -> bool:
     return any(abs(len(other) - len(cell)) < 2 and other[0].isdigit() for other in others)
 
 
-def _is_subheader(upper: Sequence[str], lower: Sequence[str]) -> bool:
-    """Whether `lower` names the parts of the questions in `upper`."""
+def _is_subheader(upper: list[str], lower: list[str], below: list[list[str]]) -> bool:
+    """Whether `lower` names the parts of the questions in `upper`, and `upper` is no title."""
     questions = [n for n, cell in enumerate(upper) if cell]
     # A question that spans several columns is written only in the first.
-    if not any(upper[n + 1 : n + 2] == [""] and lower[n] and lower[n + 1] for n in questions):
-        return False
-    parts, joined = (list(filter(None, row)) for row in (lower, _joined(upper, lower)))
-    return (
-        any(not lower[n] for n in questions)
-        or (len(set(parts)) < len(parts) and len(set(joined)) == len(joined))
+    spans = [n for n in questions if upper[n + 1 : n + 2] == [""] and lower[n] and lower[n + 1]]
+    # A column of row numbers often has no heading, so a title above it proves nothing.
+    is_numbered = below[0][0] in ("0", "1") and len({row[0] for row in below}) == len(below)
+    is_index = is_numbered and not meaning(upper[0]).endswith("id")
+    return bool(spans) and (
+        any(not lower[n] for n in questions if n > 0 or not is_index)
+        or len({lower[n] for n in spans}) < len(spans)
         or (any(map(_is_question, upper)) and not any(map(_is_question, lower)))
     )
 

@@ -128,6 +128,11 @@ def test_such_a_heading_is_a_question_in_any_other_file(listed, heading):
     assert questions(listed([["Staff survey"], *rows])) == [heading, *WORDING]
 
 
+def test_a_title_of_two_cells_is_not_joined_to_a_header_with_row_numbers(listed):
+    rows = with_columns([WORDING], [["", *range(12)]])
+    assert questions(listed([["Exported", "today", "", ""], *rows])) == WORDING
+
+
 def test_a_first_person_with_rare_answers_is_not_taken_for_the_wording(listed):
     out = listed([CODES, ["Only on Sundays", "Never tried them", "Too far away"], *people(8)])
     assert questions(out) == CODES
