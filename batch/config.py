@@ -6,7 +6,8 @@ from typing import Any
 from askfirst.batch.grid import shard_folder
 from askfirst.batch.options import Access, RunOptions, SuiteOptions, validated
 from askfirst.core.errors import UsageError, unknown
-from askfirst.core.formats import read_toml
+from askfirst.core.files import read_text
+from askfirst.core.formats import parse_toml
 from askfirst.data.suites import SUITES
 
 PRESETS = {file.stem: file for file in sorted((Path(__file__).parent / "presets").glob("*.toml"))}
@@ -14,14 +15,23 @@ _WHOLE_RUN = {*Access.model_fields, *SuiteOptions.model_fields, "out", "rehearse
 Table = dict[str, Any]
 
 
-def expand(options: RunOptions) -> list[RunOptions]:
-    """One set of options for each `[[arm]]` table, or a single one where there are none."""
-    if options.preset and options.preset not in PRESETS:
-        raise unknown("preset", options.preset, PRESETS)
+def packaged_preset(name: str) -> str:
+    if name not in PRESETS:
+        raise unknown("preset", name, PRESETS)
+    return PRESETS[name].read_text(encoding="utf-8")
+
+
+def expand(options: RunOptions, preset: str | None) -> list[RunOptions]:
+    """One set of options for each `[[arm]]` table, or a single one where there are none.
+
+    `preset` is the text of the preset that the options name.
+    """
     shared: Table = {}
     arms: list[Table] = []
-    for file in filter(None, [PRESETS.get(options.preset or ""), options.config]):
-        settings, own_arms = _read(file)
+    files = [] if preset is None else [(PRESETS[options.preset or ""], preset)]
+    files += [(options.config, read_text(options.config))] if options.config else []
+    for file, text in files:
+        settings, own_arms = _read(file, text)
         shared, arms = shared | settings, own_arms or arms
     flags = options.model_dump(exclude_unset=True, exclude={"preset", "config"})
     if "turns" in flags and options.preset and not options.config:
@@ -44,8 +54,8 @@ def _agents(table: Table) -> tuple[str, ...]:
     return validated(RunOptions, table).agent
 
 
-def _read(file: Path) -> tuple[Table, list[Table]]:
-    settings = read_toml(file)
+def _read(file: Path, text: str) -> tuple[Table, list[Table]]:
+    settings = parse_toml(text, file)
     arms = settings.pop("arm", [])
     if not isinstance(arms, list) or not all(isinstance(arm, dict) for arm in arms):
         raise UsageError(f"{file}: write each arm as a table headed [[arm]].")

@@ -11,11 +11,15 @@ MAX_DEPTH = 195
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    return parse_toml(read_text(path), path)
+
+
+def parse_toml(text: str, path: Path) -> dict[str, Any]:
     # Python 3.11's tomllib takes quadratic time and memory on a long dotted key. tomli stops.
     import tomli
 
     try:
-        table = tomli.loads(read_text(path))
+        table = tomli.loads(text)
     except RecursionError:
         raise _too_deep(path, MAX_DEPTH) from None
     except ValueError as error:
