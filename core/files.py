@@ -1,22 +1,27 @@
 """Reading users' files, and writing ours so that a reader sees all of one or none of it."""
 
 import io
+import logging
 import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 from askfirst.core.errors import UsageError
 from askfirst.core.records import digest
 
+log = logging.getLogger(__name__)
+
 LARGEST_FILE = 64 * 2**20
 LONGEST_LINE = 16 * 2**20
 ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp932", "cp949", "gb18030", "big5hkscs"),
+    *(f"cp{page}" for page in (874, 932, 949, *range(1251, 1257))),
+    *("gb18030", "big5hkscs"),
 )
-"""Only one single-byte encoding is listed, since a short text cannot tell two of them apart."""
+"""Windows-1250, -1257, -1258 and Mac Roman are left out: chardet takes Windows-1252 for them."""
 _BLOCK = 2**20
 
 
@@ -45,13 +50,18 @@ def read_text(path: Path) -> str:
     """A user's text file, in whichever encoding it was saved, with `\\n` for each line break."""
     with _reading(path):
         content = limited(path).read_bytes()
-        text = io.TextIOWrapper(io.BytesIO(content), detect_encoding(content)).read()
+        encoding = _detect_encoding(content, ENCODINGS)
+        text = io.TextIOWrapper(io.BytesIO(content), encoding).read()
+    _warn_of_guess(path.absolute(), encoding)
     return text.removeprefix("\ufeff")
 
 
 def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
     """The same text as `read_text`, one line at a time, from a file of any size."""
-    with _reading(path), path.open(encoding=encoding or file_encoding(path)) as file:
+    if encoding is None:
+        encoding = file_encoding(path)
+        _warn_of_guess(path.absolute(), encoding)
+    with _reading(path), path.open(encoding=encoding) as file:
         line = file.readline(LONGEST_LINE).removeprefix("\ufeff")
         while line:
             if len(line) >= LONGEST_LINE - 1:
@@ -65,16 +75,27 @@ def file_encoding(path: Path, candidates: Sequence[str] = ENCODINGS) -> str:
     with _reading(path), path.open("rb") as file:
         while block := file.read(_BLOCK) + file.readline(_BLOCK):
             if not block.isascii() or b"\0" in block:
-                return detect_encoding(block, candidates)
+                return _detect_encoding(block, candidates)
     return "utf-8"
 
 
-def detect_encoding(content: bytes, candidates: Sequence[str] = ENCODINGS) -> str:
+def is_unicode(encoding: str) -> bool:
+    return encoding.lower().startswith(("utf", "ascii"))
+
+
+def _detect_encoding(content: bytes, candidates: Sequence[str]) -> str:
     import chardet
 
     found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=candidates)
     # chardet names no encoding for text that starts like a binary format, as "BMI" does.
     return found["encoding"] or "utf-8"
+
+
+@cache
+def _warn_of_guess(path: Path, encoding: str) -> None:
+    """Cached, so that a file that is read several times gets one warning."""
+    if not is_unicode(encoding):
+        log.warning("%s was read as %s. If letters look wrong, save it as UTF-8.", path, encoding)
 
 
 @contextmanager

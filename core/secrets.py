@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from dotenv import dotenv_values
 
-from askfirst.core.errors import UsageError
+from askfirst.core.files import read_text
 
 MASK = "[redacted]"
 SECRET_NAMES = ("KEY", "TOKEN", "SECRET", "PASSWORD", "_PAT", "AUTH", "CRED", "CREDENTIAL")
@@ -30,13 +30,7 @@ def load_dotenv_file(path: Path = Path(".env")) -> None:
     """Read `.env` in the current folder. A variable that is already set keeps its value."""
     if not path.is_file():
         return
-    try:
-        raw = path.read_bytes()
-    except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
-    # Notepad may write a byte-order mark, and PowerShell writes UTF-16.
-    text = raw.decode(json.detect_encoding(raw), errors="replace")
-    for name, value in dotenv_values(stream=io.StringIO(text, newline=None)).items():
+    for name, value in dotenv_values(stream=io.StringIO(read_text(path))).items():
         if value:
             os.environ.setdefault(name, value)
 

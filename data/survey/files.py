@@ -6,14 +6,14 @@ from pathlib import Path
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from askfirst.core.errors import UsageError, unknown
-from askfirst.core.files import ENCODINGS, FileError, file_encoding, read_lines
+from askfirst.core.files import ENCODINGS, FileError, file_encoding, is_unicode, read_lines
 from askfirst.data.selection import Selection
 from askfirst.data.tables import csv_records
 
 Rows = Iterator[list[str]]
 
-SPREADSHEET_ENCODINGS = (*ENCODINGS, *(f"cp{n}" for n in (874, *range(1250, 1259))), "mac-roman")
-"""More than for other files, since a survey's warning names the guess and a flag overrides it."""
+SPREADSHEET_ENCODINGS = (*ENCODINGS, "cp1250", "cp1257", "cp1258", "mac-roman")
+"""More than for other files, since --encoding can correct a wrong guess."""
 
 
 def text_rows(path: Path, selection: Selection, warnings: list[str]) -> Rows:
@@ -23,7 +23,7 @@ def text_rows(path: Path, selection: Selection, warnings: list[str]) -> Rows:
             f"--separator cannot be {separator!r}. Give one sign, such as ';', or tab."
         )
     encoding = selection.encoding or file_encoding(path, SPREADSHEET_ENCODINGS)
-    if not selection.encoding and not encoding.lower().startswith(("utf", "ascii")):
+    if not selection.encoding and not is_unicode(encoding):
         warnings.append(
             f"{path.name} does not say how it is encoded, and was read as {encoding}. "
             "If letters look wrong, give --encoding."
