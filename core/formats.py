@@ -1,6 +1,7 @@
 """Reading users' TOML and JSON files. Values that are nested too deeply are refused here."""
 
 import json
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -25,8 +26,8 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
     except ValueError as error:
         raise FileError(
             path,
-            f"This is not valid TOML: {error}. Put text in straight quotes, and a pattern or "
-            "path that has a backslash in single ones.",
+            f"This is not valid TOML: {error}{_found(error)}. Put text in straight quotes, and a "
+            "pattern or path that has a backslash in single ones.",
         ) from None
     if _depth(table) > MAX_DEPTH:
         raise _too_deep(path, MAX_DEPTH)
@@ -39,7 +40,8 @@ def read_json(path: Path, **hooks: Any) -> Any:
         return parse_json(read_text(path), path, **hooks)
     except ValueError as error:
         raise FileError(
-            path, f"This is not valid JSON: {error}. Mend the file, or get a fresh copy."
+            path,
+            f"This is not valid JSON: {error}{_found(error)}. Mend the file, or get a fresh copy.",
         ) from None
 
 
@@ -59,6 +61,16 @@ def parse_json(
     if "\\ud" in text or "\\uD" in text:
         return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
     return value
+
+
+def _found(error: ValueError) -> str:
+    """Names what a word processor or a chat window left where the parser stopped."""
+    rest = getattr(error, "doc", "")[getattr(error, "pos", 0) :]
+    if rest.startswith("```"):
+        return ", where there is a Markdown code fence"
+    if not rest[:1].isascii():
+        return f", where there is a {unicodedata.name(rest[0], 'special character').lower()}"
+    return ""
 
 
 def _depth(value: object) -> int:

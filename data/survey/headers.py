@@ -1,8 +1,9 @@
 """Headers of several rows, as SurveyMonkey and Qualtrics export them."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from askfirst.data.survey.cells import filled, is_stock, meaning, on_scale
@@ -12,10 +13,11 @@ SAMPLE_ROWS = 200
 
 # SurveyMonkey writes one of these below a question that has no parts.
 _PLACEHOLDER = re.compile(
-    r"(open-ended )?response|antwort|respuesta|resposta|réponse|risposta|antwoord"
+    r"(open-ended )?response|answer|antwort|beantwortung|respuesta|resposta|réponse|risposta"
+    r"|antwoord|svar|vastaus|yanıt|ответ|回答|回复|응답"  # noqa: RUF001
 )
-_CODE = re.compile(r"(\d+_)?[A-Za-z]{1,3}\d[\w.#]*")
-_QUALTRICS_CODES = {"startdate", "enddate", "responseid", "recordeddate"}
+_CODE = re.compile(r"(\d+_)?[A-Za-z]{1,3}\d[\w.#\[\]]*( \d+)*")
+_VARIABLE = re.compile(r"[\w.#\[\]]+( \d+)*", re.ASCII)
 _IMPORT_ID = re.compile(r"""\{["']ImportId["']""")
 _ID_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ -]*")
 
@@ -58,26 +60,39 @@ def _two_rows(pair: tuple[int, int], table: list[list[str]], *, is_given: bool) 
     (first, second), (upper, lower, *below) = pair, table
     # pandas writes these names over empty headings.
     upper = ["" if re.fullmatch(r"Unnamed: \d+", cell) else cell for cell in upper]
-    answers = _answers(lower, below)
-    if filled(upper) < 2 or 3 * answers >= filled(lower):
+    if filled(upper) < 2:
         return None
-    if any(map(_is_placeholder, lower)) or (not answers and _is_subheader(upper, lower, below)):
+    answers = _answers(lower, below)
+    if _has_placeholder(upper, lower, answers) or (
+        not answers and _is_subheader(upper, lower, below)
+    ):
         warning = (
             f"Rows {first} and {second} are joined into one header. To use the lower alone, "
             f"give --header-row {second}."
         )
         return Header(pair, _joined(upper, lower), warning)
-    if answers:
+    if answers or not (_are_distinct(upper) and _are_distinct(lower)):
         return None
-    if _is_wording(upper, lower, len(below)):
+    # Qualtrics' workbooks have no row of import ids.
+    is_wording = _is_wording(upper, lower)
+    if is_wording and is_given:
+        return Header(pair, upper)
+    is_no_person = not is_given and _is_unlike_people(lower, below)
+    if is_wording or (_are_codes(upper) and is_no_person):
         warning = (
             f"Row {first} seems to hold codes, and row {second} the questions. To use the codes, "
             f"give --header-row {first}."
         )
-        return Header(pair, upper) if is_given else Header(pair, _wording(upper, lower), warning)
-    if _are_codes(lower) and len(set(lower)) == len(lower) and _is_wording(lower, upper, 0):
+        return Header(pair, _wording(upper, lower), warning)
+    if _are_codes(lower) and (_is_wording(lower, upper) or is_no_person):
         return Header(pair, upper, f"Row {second} is left out: it holds the questions' codes.")
     return None
+
+
+def _has_placeholder(upper: Sequence[str], lower: Sequence[str], answers: int) -> bool:
+    """A person may answer "Response" too, but then among other answers and below headings."""
+    has_gap = any(part and not above for above, part in zip(upper[1:], lower[1:], strict=True))
+    return any(map(_is_placeholder, lower)) and (has_gap or 3 * answers < filled(lower))
 
 
 def _answers(row: Sequence[str], below: Sequence[Sequence[str]]) -> int:
@@ -102,13 +117,15 @@ def _same_length(cell: str, others: set[str]) -> bool:
 
 def _is_subheader(upper: list[str], lower: list[str], below: list[list[str]]) -> bool:
     """Whether `lower` names the parts of the questions in `upper`, and `upper` is no title."""
+    # A merged cell is saved in its first column or row only, or else repeated in each.
+    lower = ["" if part == above else part for above, part in zip(upper, lower, strict=True)]
+    upper = ["" if cell == left else cell for left, cell in pairwise(["", *upper])]
     questions = [n for n, cell in enumerate(upper) if cell]
-    # A question that spans several columns is written only in the first.
     spans = [n for n in questions if upper[n + 1 : n + 2] == [""] and lower[n] and lower[n + 1]]
     # A column of row numbers often has no heading, so a title above it proves nothing.
     is_numbered = below[0][0] in ("0", "1") and len({row[0] for row in below}) == len(below)
     is_index = is_numbered and not meaning(upper[0]).endswith("id")
-    return bool(spans) and (
+    return bool(spans and questions[1:]) and (
         any(not lower[n] for n in questions if n > 0 or not is_index)
         or len({lower[n] for n in spans}) < len(spans)
         or (any(map(_is_question, upper)) and not any(map(_is_question, lower)))
@@ -124,18 +141,35 @@ def _joined(upper: Sequence[str], lower: Sequence[str]) -> list[str]:
     return headings
 
 
-def _is_wording(codes: Sequence[str], wording: Sequence[str], people: int) -> bool:
-    """Whether `wording` spells out `codes`. Qualtrics' workbooks have no row of import ids."""
-    names, texts = list(filter(None, codes)), list(filter(None, wording))
-    if 2 * min(len(names), len(texts)) <= len(codes) or 2 * len(set(texts)) <= len(texts):
+def _is_wording(codes: Sequence[str], wording: Sequence[str]) -> bool:
+    """Whether `wording` has a question, or spells out a code, as `Start Date` does `StartDate`."""
+    if 2 * sum(bool(_VARIABLE.fullmatch(code)) for code in codes) <= len(codes):
         return False
-    if _QUALTRICS_CODES & {name.casefold() for name in names} and "date" in " ".join(texts).lower():
-        return True
-    questions = sum(map(_is_question, texts))
-    if _are_codes(names):
-        has_phrases = 2 * sum(" " in text for text in texts) >= len(texts)
-        return questions > 0 or (has_phrases and (people > 10 or any(" - " in t for t in texts)))
-    return all(re.fullmatch(r"[\w.]+", name) for name in names) and 2 * questions >= len(texts)
+    return any(
+        _is_question(text) or (code != text and _letters(code) == _letters(text) != "")
+        for code, text in zip(codes, wording, strict=True)
+    )
+
+
+def _is_unlike_people(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether a person would hardly give a new answer to every question, as this row does."""
+    chance = 1.0
+    for cell, column in zip(row, zip(*below, strict=True), strict=True):
+        counts = Counter(map(meaning, filter(None, column)))
+        if any(map(str.isalpha, cell)):
+            # The more answers occur once, the likelier it is that the next one is new.
+            rare = sum(count == 1 and not on_scale(answer) for answer, count in counts.items())
+            chance *= (rare + 1) / (counts.total() + 1)
+    return chance < 0.02
+
+
+def _are_distinct(row: Sequence[str]) -> bool:
+    """Whether most cells are filled, and most of those differ."""
+    return 2 * filled(row) > len(row) and 2 * len(set(row) - {""}) > filled(row)
+
+
+def _letters(cell: str) -> str:
+    return re.sub(r"[\W_]", "", cell.casefold())
 
 
 def _are_codes(cells: Sequence[str]) -> bool:

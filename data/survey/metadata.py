@@ -17,6 +17,8 @@ class _Tool(NamedTuple):
     """Names that only the tool writes. One of them identifies its export."""
     in_its_export: str
     """Names that could head a question in any other file."""
+    together: tuple[str, ...] = ()
+    """Such names that identify its export if they all occur."""
 
 
 _TOOLS = {
@@ -27,13 +29,14 @@ _TOOLS = {
         r"|q(recaptcha|relevantid|ballotbox|duplicate|totalduration).*"
         r"|.*(firstclick|lastclick|pagesubmit|clickcount)"
         r"|.*metainfo(browser|version|operatingsystem|resolution)",
+        ("progress", "finished"),
     ),
     "SurveyMonkey": _Tool(r"collector(id|name)|customdata\d*", r"language"),
     "LimeSurvey": _Tool(
-        r"lastpage|startlanguage|letzteseite|startsprache|dernièrepage|languededépart"
+        r"lastpage(seen)?|startlanguage|letzteseite|startsprache|dernièrepage|languededépart"
         r"|últimapágina|(lenguaje|idioma)inicial|ultimapagina|linguainiziale|laatstepagina"
         r"|starttaal",
-        r"seed|token|accesscode|refurl|referr?erurl|ipaddr|quotaexit|interviewtime|totaltime"
+        r"seed|completed|token|accesscode|refurl|referr?erurl|ipaddr|quotaexit|interviewtime|totaltime"
         r"|(group|question)time(:.*|\d+)|\w*\dtime|zufalls(geber)?startwert|gesamtzeit"
         r"|(gruppen|fragen)zeit:.*|têtedesérie|semilla|semente|.*\[(other|sonstiges|autre|otro)\]",
     ),
@@ -41,6 +44,13 @@ _TOOLS = {
         r"networkid|(start|stage|submit)date\(utc\)",
         r"responsetype|tags|ending|score|winningoutcomeid|utm(source|medium|campaign|term|content)",
     ),
+    "Alchemer": _Tool(
+        r"legacycomments",
+        r"status|language|sessionid|referer|useragent|tags|longitude|latitude",
+        ("timestarted", "datesubmitted"),
+    ),
+    "KoboToolbox": _Tool(r"validationstatus", r"status|submittedby|version|index|tags|deviceid"),
+    "REDCap": _Tool(r"redcap.*|survey(identifier|timestamp)", r"complete\?|\w+complete"),
     "Microsoft Forms": _Tool(r"completiontime|lastmodifiedtime", r"language"),
     "Microsoft Forms quiz": _Tool(r"quizfeedback", r"totalpoints|(points|feedback):.*"),
     "Google Forms quiz": _Tool(r".+\[score\]", r"totalscore|.+\[feedback\]"),
@@ -58,7 +68,8 @@ def metadata_columns(table: Table) -> dict[int, str]:
 
     added = _not_qualtrics_questions(table) | _quiz_scores(table)
     for tool in _TOOLS.values():
-        if certain := named(tool.always):
+        certain = named(tool.always)
+        if certain or (tool.together and all(map(named, tool.together))):
             added |= certain | named(tool.in_its_export)
     if any(len(column) > 2 and "StartDate" in column for column in table.names):
         added |= named(_TOOLS["Qualtrics"].in_its_export)
@@ -69,7 +80,7 @@ def metadata_columns(table: Table) -> dict[int, str]:
 def _keys(name: str) -> set[str]:
     """LimeSurvey may write a column's code before its name: `lastpage. Last page`."""
     text = re.sub(r"^(points|feedback) - ", r"\1:", meaning(name))
-    return {re.sub(r"[ _-]", "", each) for each in (text, re.sub(r"^\w+\. ", "", text))}
+    return {re.sub(r"[ _-]", "", each) for each in (text, re.sub(r"^\w+(\. |---)", "", text))}
 
 
 def _not_qualtrics_questions(table: Table) -> set[int]:

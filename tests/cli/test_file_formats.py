@@ -54,6 +54,44 @@ def test_a_spec_with_one_euro_sign_earns_its_fact(askfirst, encoding):
     assert "matched fee" in " ".join(done.out.split())
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_config_and_an_agent_file_keep_their_one_euro_sign(askfirst, encoding):
+    suite()
+    write("config.toml", 'suite = "mine"\nagent = "agent.toml"\nout = "run €12"', encoding)
+    write("save.py", "import sys\nopen(sys.argv[1], 'w', encoding='utf-8').write(sys.argv[2])")
+    write("agent.toml", 'command = ["{python}", "save.py", "{here}/argument", "€12"]', encoding)
+    askfirst("run --config config.toml")
+    assert Path("run €12/run.json").is_file()
+    assert Path("argument").read_text("utf-8") == "€12"
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("Inés", "cp1252"), ("Ольга Казанцева", "cp1251"), ("佐藤さくら", "cp932")],
+)
+def test_rows_in_a_code_page_are_read_with_one_warning(askfirst, name, encoding):
+    suite()
+    write("mine/loans.csv", ROWS.replace("Inés", name), encoding)
+    done = askfirst("tasks --suite mine")
+    assert " ".join(done.err.split()).count("save it as UTF-8") == 1
+    assert rows_of_the_task()[0]["patron"] == name
+
+
+@pytest.mark.parametrize(
+    ("toml", "cause"),
+    [
+        ('suite =\xa0"starter"', "no-break space"),
+        ("suite = “starter”", "left double quotation mark"),
+        ('```toml\nsuite = "starter"\n```', "Markdown code fence"),
+    ],
+)
+def test_what_pasting_left_in_a_file_is_named(askfirst, toml, cause):
+    write("config.toml", toml)
+    done = askfirst("run --config config.toml")
+    assert done.code == 2
+    assert cause in " ".join(done.err.split())
+
+
 @pytest.mark.parametrize(
     "rows",
     [
@@ -152,6 +190,18 @@ def test_deeply_nested_json_is_refused(askfirst, levels, file, command):
     done = askfirst(command)
     assert done.code == 2
     assert "nested too deeply" in " ".join(done.err.split())
+
+
+@pytest.mark.parametrize(
+    "stored", ["run.json", "prompts.json", "tasks/*.json", "tasks/shared/rows-*", "episodes/*"]
+)
+def test_a_deeply_nested_file_in_a_run_folder_is_called_damaged(askfirst, stored):
+    suite()
+    write("spec.md", "The storage fee is €12.")
+    assert askfirst("judge --suite mine --task notices --spec spec.md --out run").code == 0
+    [file] = Path("run").glob(stored)
+    write(file, f'{{"a": {nested(100_000)}}}')
+    assert "damaged" in askfirst("judge run").err
 
 
 def test_the_deepest_row_that_is_accepted_can_be_stored_and_read_back(askfirst):

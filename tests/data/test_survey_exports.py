@@ -46,7 +46,13 @@ def with_columns(headers, added):
         [["Do you cycle?", "Rate these", "Rate these"], ["Response", "Buses", "Trains"]],
         [["Do you cycle?", "Rate these", "Unnamed: 2"], ["Response", "Buses", "Trains"]],
         [["Travel"], [], ["Do you cycle?", "Rate these", ""], ["Response", "Buses", "Trains"]],
+        [["Do you cycle?", "Rate these", "Rate these"], ["", "Buses", "Trains"]],
+        [["Do you cycle?", "Rate these", "Rate these"], ["Do you cycle?", "Buses", "Trains"]],
+        [["Do you cycle?", "Rate these", ""], ["回答", "Buses", "Trains"]],
         [CODES, WORDING],
+        [["Q5", "Q6 1", "Q6 2"], WORDING],
+        [["G01Q01", "G01Q02[SQ001]", "G01Q02[SQ002]"], WORDING],
+        [["cycle", "rate_bus", "rate_train"], WORDING],
         [WORDING, CODES],
         [CODES, WORDING, [json.dumps({"ImportId": f"QID{n}"}) for n in range(3)]],
         [CODES, ["Do you cycle? - Selected Choice", *WORDING[1:]]],
@@ -111,6 +117,11 @@ def test_flags_may_name_a_column_by_its_code_or_ask_for_the_codes(listed):
         [["Last page", 1, 2], ["Start language", "en", "de"], ["Seed", 7, 8]],
         [["lastpage", 1, 2], ["startlanguage", "en", "de"], ["G01Q01Time", 3, 4]],
         [["lastpage. Last page", 1, 2], ["Your job? [Other]", "Cook", "Vet"]],
+        [["Last page seen", 1, 2], ["Completed", "Y", "N"]],
+        [["Progress", 100, 50], ["Finished", True, False], ["User Language", "EN", "DE"]],
+        [["Time Started", ""], ["Date Submitted", ""], ["Status", "Complete", "Partial"]],
+        [["_validation_status", ""], ["_submitted_by", "ann", "bo"], ["__version__", "v1", "v2"]],
+        [["redcap_survey_identifier", ""], ["travel_complete", 0, 2]],
         [["Letzte Seite", 1, 2], ["Start-Sprache", "en", "de"]],
         [["Response Type", "completed", "partial"], ["Network ID", "5e", "7a"], ["Tags", "a", "b"]],
         [["Total points", 1, 2], ["Quiz feedback", ""], ["Points - Do you cycle?", 0, 1]],
@@ -133,7 +144,35 @@ def test_a_title_of_two_cells_is_not_joined_to_a_header_with_row_numbers(listed)
     assert questions(listed([["Exported", "today", "", ""], *rows])) == WORDING
 
 
-def test_a_first_person_with_rare_answers_is_not_taken_for_the_wording(listed):
-    out = listed([CODES, ["Only on Sundays", "Never tried them", "Too far away"], *people(8)])
-    assert questions(out) == CODES
+@pytest.mark.parametrize(
+    "wording",
+    [
+        ["Cycling", "Buses", "Trains"],
+        ["I cycle to work.", "The buses are clean.", "The trains are on time."],
+        ["是否骑车", "评价公交", "评价火车"],
+    ],
+)
+def test_wording_below_codes_needs_no_question_mark(listed, wording):
+    assert listed([CODES, wording, *people(8)]) == listed([wording, *people(8)])
+
+
+def test_numbered_parts_are_not_taken_for_answers(listed):
+    header = [["Do you cycle?", "Rate these lines", ""], ["Response", "1", "2"]]
+    assert questions(listed([*header, *people()]))[1:] == [
+        "Rate these lines - 1",
+        "Rate these lines - 2",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "flags"),
+    [
+        (CODES, ["Yes", "Never tried them", "Too far away"], ""),
+        (CODES, ["Only on Sundays", "Never tried them", "Too far away"], "--header-row 1"),
+        (["Cycling", "Buses", "Trains"], ["Yes - on Sundays", "Never tried", "Too far"], ""),
+    ],
+)
+def test_a_first_person_with_rare_answers_stays_a_person(listed, header, first, flags):
+    out = listed([header, first, *people(8)], flags)
+    assert questions(out) == header
     assert "9 tasks" in out
