@@ -18,10 +18,9 @@ LARGEST_FILE = 64 * 2**20
 LONGEST_LINE = 16 * 2**20
 ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *(f"cp{page}" for page in (874, 932, 949, *range(1251, 1257))),
-    *("gb18030", "big5hkscs"),
+    *("cp1252", "cp932", "cp949", "gb18030", "big5hkscs"),
 )
-"""Windows-1250, -1257, -1258 and Mac Roman are left out: chardet takes Windows-1252 for them."""
+"""With further single-byte encodings listed, chardet would misread some Windows-1252 files."""
 _BLOCK = 2**20
 
 

@@ -29,7 +29,7 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
             f"This is not valid TOML: {error}{_found(error)}. Put text in straight quotes, and a "
             "pattern or path that has a backslash in single ones.",
         ) from None
-    if _depth(table) > MAX_DEPTH:
+    if nesting(table) > MAX_DEPTH:
         raise _too_deep(path, MAX_DEPTH)
     return table
 
@@ -56,7 +56,7 @@ def parse_json(
         value = json.loads(text, **hooks)
     except RecursionError:
         raise _too_deep(path, max_depth, line) from None
-    if text.count("[") + text.count("{") > max_depth and _depth(value) > max_depth:
+    if text.count("[") + text.count("{") > max_depth and nesting(value) > max_depth:
         raise _too_deep(path, max_depth, line)
     if "\\ud" in text or "\\uD" in text:
         return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
@@ -73,9 +73,10 @@ def _found(error: ValueError) -> str:
     return ""
 
 
-def _depth(value: object) -> int:
+def nesting(value: object) -> int:
+    """How many levels of containers the value has."""
     depth, level = 0, [value]
-    while containers := [each for each in level if isinstance(each, dict | list)]:
+    while containers := [each for each in level if isinstance(each, dict | list | tuple)]:
         depth += 1
         level = [
             v for each in containers for v in (each.values() if isinstance(each, dict) else each)

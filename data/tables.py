@@ -23,6 +23,8 @@ MAX_ROW_DEPTH = MAX_DEPTH - 5
 """Leaves room for the files in which rows are stored."""
 
 _SEP_LINE = re.compile(r'\s*"?sep=([^"\r\n ])"?[,;\s]*', re.IGNORECASE)
+_PROSE = re.compile(r'^[^"]*[,;|] |^[^",;\t|]+:[,;\t|]')
+"""A line such as `Loans, March` or `Exported:,today`."""
 
 
 class CsvRecord(NamedTuple):
@@ -53,12 +55,15 @@ def json_row(text: str, path: Path, line: int | None = None, *, keep_nan: bool =
 
 def csv_rows(path: Path) -> Iterator[Row]:
     """Rows by column name. Cells stay text. Empty rows and titles above the header are skipped."""
+    lines = read_lines(path)
+    first_lines = list(islice(lines, HEAD_ROWS))
     records = (
         CsvRecord(line, [cell.strip() for cell in cells])
-        for line, cells in csv_records(read_lines(path), path)
+        for line, cells in csv_records(chain(first_lines, lines), path)
     )
     head = list(islice(records, HEAD_ROWS))
-    below_titles = chain(head[_title_rows([record.cells for record in head]) :], records)
+    prose = {number for number, line in enumerate(first_lines, 1) if _PROSE.search(line)}
+    below_titles = chain(head[_title_rows(head, prose) :], records)
     filled = (record for record in below_titles if any(record.cells))
     if (header := next(filled, None)) is None:
         return
@@ -146,19 +151,21 @@ def _is_one_column(lines: Sequence[str]) -> bool:
     return bool(is_prose) or lines[1][0].isdigit()
 
 
-def _title_rows(rows: Sequence[list[str]]) -> int:
-    """How many rows stand above the header.
+def _title_rows(head: Sequence[CsvRecord], prose: set[int]) -> int:
+    """How many rows stand above the header. `prose` has the numbers of the lines that are prose.
 
-    A title has one cell. Rows of several, such as `Exported,today`, count as titles only if an
-    empty row follows them and they are narrower than the table.
+    A title has one cell. Rows of several count as titles only if they are narrower than the
+    table, and the last of them is empty or is prose.
     """
+    rows = [record.cells for record in head]
     filled = [sum(map(bool, row)) for row in rows]
     if max(filled, default=0) < 2:
         return 0
     [(usual, _)] = Counter(n for n in reversed(filled) if n).most_common(1)
     for n in range(1, min(len(rows) - 1, 10)):
         is_header = filled[n] >= usual and not any(cell[:1].isdigit() for cell in rows[n])
-        if not filled[n - 1] and 1 < max(filled[:n]) < filled[n] and is_header:
+        is_apart = not filled[n - 1] or (head[n - 1].line in prose and head[n].line not in prose)
+        if is_apart and is_header and 1 < max(filled[:n]) < filled[n]:
             return n
     # `,name` is the header that pandas writes for an index and one column.
     return next(n for n, row in enumerate(rows) if filled[n] > 1 or (len(row) == 2 and row[1]))

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
+from askfirst.core.formats import MAX_DEPTH, nesting
 from askfirst.core.records import Record
 
 
@@ -114,6 +115,8 @@ def json_object(spec: str) -> Pairs | None:
         return None
     if not isinstance(value, Pairs):
         return None
+    if nesting(value) > MAX_DEPTH:
+        raise Refusal("Not accepted. The JSON is nested too deeply. Flatten it.")
     return value[0][1] if len(value) == 1 and isinstance(value[0][1], Pairs) else value
 
 

@@ -12,7 +12,7 @@ from askfirst.data.tables import csv_records
 
 Rows = Iterator[list[str]]
 
-SPREADSHEET_ENCODINGS = (*ENCODINGS, "cp1250", "cp1257", "cp1258", "mac-roman")
+SPREADSHEET_ENCODINGS = (*ENCODINGS, *(f"cp{n}" for n in (874, *range(1250, 1259))), "mac-roman")
 """More than for other files, since --encoding can correct a wrong guess."""
 
 

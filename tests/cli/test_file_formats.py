@@ -67,7 +67,7 @@ def test_a_config_and_an_agent_file_keep_their_one_euro_sign(askfirst, encoding)
 
 @pytest.mark.parametrize(
     ("name", "encoding"),
-    [("Inés", "cp1252"), ("Ольга Казанцева", "cp1251"), ("佐藤さくら", "cp932")],
+    [("Inés", "cp1252"), ("佐藤さくら", "cp932")],
 )
 def test_rows_in_a_code_page_are_read_with_one_warning(askfirst, name, encoding):
     suite()
@@ -119,6 +119,9 @@ def test_rows_below_a_separator_line_or_a_title_are_read(askfirst, rows):
     ("rows", "first"),
     [
         ("Exported,today\n\na,b,c\n1,2,3\n4,5,6\n", {"a": "1", "b": "2", "c": "3"}),
+        ("Loans, March 2025\na,b,c\n1,2,3\n4,5,6\n", {"a": "1", "b": "2", "c": "3"}),
+        ("Loans,,\nExported:,today,\na,b,c\n1,2,3\n", {"a": "1", "b": "2", "c": "3"}),
+        ("patron, item\nTom,Birds\nAnn,Atlas\n", {"patron": "Tom", "item": "Birds"}),
         ("note\nCame late; paid\nCame early; left\n", {"note": "Came late; paid"}),
         ("line\n2025|up\n2026|down\n", {"line": "2025|up"}),
         ("note,\nlate,\nearly,\n", {"note": "late"}),
@@ -127,7 +130,7 @@ def test_rows_below_a_separator_line_or_a_title_are_read(askfirst, rows):
         ("item;price\nAtlas;1,5\nBirds;2,5\n", {"item": "Atlas", "price": "1,5"}),
     ],
 )
-def test_signs_inside_cells_are_not_taken_for_the_separator(rows, first):
+def test_separators_inside_titles_and_cells_do_not_mislead(rows, first):
     suite(rows)
     assert rows_of_the_task()[0] == first
 

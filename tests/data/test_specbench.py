@@ -204,3 +204,14 @@ def test_a_layouts_own_mistakes_are_listed_together():
 
 def test_deeply_nested_json_is_refused():
     assert "nested too deeply" in refusal({ANSWERS: "[" * 5000 + "]" * 5000})
+
+
+@pytest.mark.parametrize("levels", [600, 100_000])
+def test_a_deeply_nested_spec_is_not_accepted(askfirst, levels):
+    load(suite="task2")
+    Path("spec.json").write_text('{"overview": ' + "[" * levels + "]" * levels + "}")
+    done = askfirst(
+        "judge --suite task2 --data-dir clone --limit 1 --spec spec.json --judge openai/j --rehearse"
+    )
+    assert done.code == 2
+    assert "Not accepted" in done.err
