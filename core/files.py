@@ -36,6 +36,13 @@ class FileError(UsageError):
         return f"{self.path}{f', line {self.line}' if self.line else ''}: {self.problem}"
 
 
+class UnopenedFileError(FileError):
+    """The file is missing, is a folder, or may not be read."""
+
+    def __str__(self) -> str:
+        return f"Cannot read {self.path}: {self.problem}"
+
+
 def limited(path: Path) -> Path:
     """The path, unless the file is too large to be a task, a spec or a setting."""
     if (size := path.stat().st_size) > LARGEST_FILE:
@@ -103,7 +110,7 @@ def _reading(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise FileError(path, f"{error.strerror}. Name a file that can be read.") from None
+        raise UnopenedFileError(path, f"{error.strerror}.") from None
     except UnicodeError as error:
         encoding = getattr(error, "encoding", "charmap").replace("charmap", "one encoding")
         raise FileError(path, f"This is not text in {encoding}. Save it as UTF-8.") from None

@@ -211,7 +211,8 @@ def test_a_deeply_nested_spec_is_not_accepted(askfirst, levels):
     load(suite="task2")
     Path("spec.json").write_text('{"overview": ' + "[" * levels + "]" * levels + "}")
     done = askfirst(
-        "judge --suite task2 --data-dir clone --limit 1 --spec spec.json --judge openai/j --rehearse"
+        "judge --suite task2 --data-dir clone --limit 1 --spec spec.json "
+        "--judge openai/j --rehearse"
     )
     assert done.code == 2
     assert "Not accepted" in done.err

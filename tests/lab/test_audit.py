@@ -192,7 +192,7 @@ def test_a_dry_run_needs_no_key_and_counts_the_calls_that_a_rehearsal_makes(askf
         ("--judge exact --only-labels", "Give --judge MODEL"),
         ("--judge openai/a --only-labels --limit 2", "Leave out --limit"),
         ("--judge openai/a --suite starter-drafting", "has drafting tasks"),
-        ("--judge openai/a --labels absent.json", "absent.json: No such file"),
+        ("--judge openai/a --labels absent.json", "Cannot read absent.json"),
         ("--judge openai/a --labels short.json", "has 9 labels for 10 units"),
     ],
 )
