@@ -1,0 +1,191 @@
+"""Headers of several rows, as SurveyMonkey and Qualtrics export them."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+from askfirst.data.survey.cells import filled, is_stock, meaning, on_scale
+
+MOST_TITLE_ROWS = 10
+SAMPLE_ROWS = 200
+
+# SurveyMonkey writes one of these below a question that has no parts.
+_PLACEHOLDER = re.compile(
+    r"(open-ended )?response|answer|antwort|beantwortung|respuesta|resposta|réponse|risposta"
+    r"|antwoord|svar|vastaus|yanıt|ответ|回答|回复|응답"  # noqa: RUF001
+)
+_CODE = re.compile(r"(\d+_)?[A-Za-z]{1,3}\d[\w.#\[\]]*( \d+)*")
+_VARIABLE = re.compile(r"[\w.#\[\]]+( \d+)*", re.ASCII)
+_IMPORT_ID = re.compile(r"""\{["']ImportId["']""")
+_ID_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ -]*")
+
+
+class Header(NamedTuple):
+    rows: tuple[int, ...]
+    """Their numbers in the file."""
+    headings: list[str]
+    warning: str = ""
+
+
+def has_import_ids(row: Sequence[str]) -> bool:
+    """Whether this is the row with which Qualtrics ends its header."""
+    return any(map(_IMPORT_ID.match, row))
+
+
+def find_header(rows: dict[int, list[str]], given: int | None) -> Header | None:
+    """The header, if it has several rows. `given` is the row that the user named."""
+    numbers = list(islice((n for n in rows if n >= (given or 1)), SAMPLE_ROWS))
+    if not numbers or (given and numbers[0] != given):
+        return None
+    width = max(len(rows[n]) for n in numbers)
+    table = [rows[n] + [""] * (width - len(rows[n])) for n in numbers]
+    starts = range(min(len(table) - 2, 1 if given else MOST_TITLE_ROWS))
+
+    if marked := [n for n in starts if has_import_ids(table[n + 2])]:
+        n = marked[0]
+        headings = table[n] if given else _wording(table[n], table[n + 1])
+        return Header(tuple(numbers[n : n + 3]), headings)
+    for n in starts:
+        if header := _two_rows((numbers[n], numbers[n + 1]), table[n:], is_given=bool(given)):
+            return header
+        # Only titles, which are narrow, stand above a header.
+        if 2 * filled(table[n]) > width or _answers(table[n + 1], table[n + 2 :]):
+            break
+    return None
+
+
+def _two_rows(pair: tuple[int, int], table: list[list[str]], *, is_given: bool) -> Header | None:
+    (first, second), (upper, lower, *below) = pair, table
+    # pandas writes these names over empty headings.
+    upper = ["" if re.fullmatch(r"Unnamed: \d+", cell) else cell for cell in upper]
+    if filled(upper) < 2:
+        return None
+    answers = _answers(lower, below)
+    if _has_placeholder(upper, lower, answers) or (
+        not answers and _is_subheader(upper, lower, below)
+    ):
+        warning = (
+            f"Rows {first} and {second} are joined into one header. To use the lower alone, "
+            f"give --header-row {second}."
+        )
+        return Header(pair, _joined(upper, lower), warning)
+    if answers or not (_are_distinct(upper) and _are_distinct(lower)):
+        return None
+    # Qualtrics' workbooks have no row of import ids.
+    is_wording = _is_wording(upper, lower)
+    if is_wording and is_given:
+        return Header(pair, upper)
+    is_no_person = not is_given and _is_unlike_people(lower, below)
+    if is_wording or (_are_codes(upper) and is_no_person):
+        warning = (
+            f"Row {first} seems to hold codes, and row {second} the questions. To use the codes, "
+            f"give --header-row {first}."
+        )
+        return Header(pair, _wording(upper, lower), warning)
+    if _are_codes(lower) and (_is_wording(lower, upper) or is_no_person):
+        return Header(pair, upper, f"Row {second} is left out: it holds the questions' codes.")
+    return None
+
+
+def _has_placeholder(upper: Sequence[str], lower: Sequence[str], answers: int) -> bool:
+    """A person may answer "Response" too, but then among other answers and below headings."""
+    has_gap = any(part and not above for above, part in zip(upper[1:], lower[1:], strict=True))
+    return any(map(_is_placeholder, lower)) and (has_gap or 3 * answers < filled(lower))
+
+
+def _answers(row: Sequence[str], below: Sequence[Sequence[str]]) -> int:
+    """How many of the row's cells are like those below them."""
+    count = 0
+    for column, cell in enumerate(map(meaning, row)):
+        others = set(map(meaning, {other[column] for other in below})) - {""}
+        # The column of a tick box holds nothing but its own heading.
+        if cell and others - {cell}:
+            count += (
+                cell in others
+                or (bool(_ID_OR_DATE.fullmatch(cell)) and _same_length(cell, others))
+                or ((is_stock(cell) or on_scale(cell)) and cell != "other")
+            )
+    return count
+
+
+def _same_length(cell: str, others: set[str]) -> bool:
+    """Tells a person's id or date from a year that heads a column of ratings."""
+    return any(abs(len(other) - len(cell)) < 2 and other[0].isdigit() for other in others)
+
+
+def _is_subheader(upper: list[str], lower: list[str], below: list[list[str]]) -> bool:
+    """Whether `lower` names the parts of the questions in `upper`, and `upper` is no title."""
+    # A merged cell is saved in its first column or row only, or else repeated in each.
+    lower = ["" if part == above else part for above, part in zip(upper, lower, strict=True)]
+    upper = ["" if cell == left else cell for left, cell in pairwise(["", *upper])]
+    questions = [n for n, cell in enumerate(upper) if cell]
+    spans = [n for n in questions if upper[n + 1 : n + 2] == [""] and lower[n] and lower[n + 1]]
+    # A column of row numbers often has no heading, so a title above it proves nothing.
+    is_numbered = below[0][0] in ("0", "1") and len({row[0] for row in below}) == len(below)
+    is_index = is_numbered and not meaning(upper[0]).endswith("id")
+    return bool(spans and questions[1:]) and (
+        any(not lower[n] for n in questions if n > 0 or not is_index)
+        or len({lower[n] for n in spans}) < len(spans)
+        or (any(map(_is_question, upper)) and not any(map(_is_question, lower)))
+    )
+
+
+def _joined(upper: Sequence[str], lower: Sequence[str]) -> list[str]:
+    headings, question = [], ""
+    for above, part in zip(upper, lower, strict=True):
+        question = above or (question if part else "")
+        is_named = part and part != question and not _is_placeholder(part)
+        headings.append(f"{question} - {part}".removeprefix(" - ") if is_named else question)
+    return headings
+
+
+def _is_wording(codes: Sequence[str], wording: Sequence[str]) -> bool:
+    """Whether `wording` has a question, or spells out a code, as `Start Date` does `StartDate`."""
+    if 2 * sum(bool(_VARIABLE.fullmatch(code)) for code in codes) <= len(codes):
+        return False
+    return any(
+        _is_question(text) or (code != text and _letters(code) == _letters(text) != "")
+        for code, text in zip(codes, wording, strict=True)
+    )
+
+
+def _is_unlike_people(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether a person would hardly give a new answer to every question, as this row does."""
+    chance = 1.0
+    for cell, column in zip(row, zip(*below, strict=True), strict=True):
+        counts = Counter(map(meaning, filter(None, column)))
+        if any(map(str.isalpha, cell)):
+            # The more answers occur once, the likelier it is that the next one is new.
+            rare = sum(count == 1 and not on_scale(answer) for answer, count in counts.items())
+            chance *= (rare + 1) / (counts.total() + 1)
+    return chance < 0.02
+
+
+def _are_distinct(row: Sequence[str]) -> bool:
+    """Whether most cells are filled, and most of those differ."""
+    return 2 * filled(row) > len(row) and 2 * len(set(row) - {""}) > filled(row)
+
+
+def _letters(cell: str) -> str:
+    return re.sub(r"[\W_]", "", cell.casefold())
+
+
+def _are_codes(cells: Sequence[str]) -> bool:
+    return 2 * sum(bool(_CODE.fullmatch(cell)) for cell in cells) >= len(cells)
+
+
+def _wording(codes: Sequence[str], wording: Sequence[str]) -> list[str]:
+    return [
+        text.removesuffix(" - Selected Choice") or code
+        for code, text in zip(codes, wording, strict=True)
+    ]
+
+
+def _is_placeholder(cell: str) -> bool:
+    return bool(_PLACEHOLDER.fullmatch(meaning(cell)))
+
+
+def _is_question(cell: str) -> bool:
+    return "?" in meaning(cell)
