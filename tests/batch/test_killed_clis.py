@@ -54,7 +54,7 @@ def test_a_killed_episode_counts_against_the_cap_and_makes_the_cost_unknown(askf
 
     done = askfirst("run --out run --max-cost 5")
     assert (done.code, [episode.status for episode in stored()].count("scored")) == (1, 1)
-    assert "$2.00 is spent, and perhaps $2.00 by agents that have not said so" in done.err
+    assert "$2.00 is spent, and perhaps $2.00 that was never reported" in done.err
 
     assert askfirst("run --out run --max-cost 6").code == 0
     report = askfirst("report run --json").json
