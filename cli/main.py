@@ -48,7 +48,8 @@ def _dispatch(arguments: list[str]) -> int:
     name, *rest = arguments or ["--help"]
     if name in ("--help", "-h", "help"):
         listed = "\n".join(f"  {command:<10} {does}" for command, does in COMMANDS.items())
-        print(f"Usage: askfirst COMMAND [--help]\n\nDoes your agent ask first?\n\n{listed}")
+        usage = "Usage: askfirst COMMAND [--help]\n       askfirst --version"
+        print(f"{usage}\n\nDoes your agent ask first?\n\n{listed}")
         return 0
     if name == "--version":
         print(askfirst_version())

@@ -106,8 +106,8 @@ async def test_what_no_retry_can_cure_stops_at_once_and_names_the_cause(fault, c
     assert len(fake.requests) == 1
 
 
-async def test_a_request_that_is_too_long_fails_alone_and_is_not_repeated():
-    async with scripted_model([error(400, "max_tokens is too large"), "Hello"]) as fake:
+async def test_an_output_limit_that_is_always_refused_fails_alone_with_advice():
+    async with scripted_model([error(400, "max_tokens is too large")]) as fake:
         with pytest.raises(ModelError, match="lower --max-tokens") as raised:
             await fake.model.text("Hi")
     assert type(raised.value) is ModelError
