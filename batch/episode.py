@@ -90,6 +90,8 @@ class Sitting:
                 self.trace.outcome = Outcome(outage="The run was interrupted.")
                 self.keep()
             raise
+        if self.trace.outcome.crashed:
+            self.referee.forget_unanswered()
         self.referee.end()
         self._persona_log.on_call = lambda _: None
         for call in (*self.trace.unanswered, *self._persona_log.unanswered()):

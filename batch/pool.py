@@ -124,7 +124,7 @@ class Pool:
 
     @contextmanager
     def _on_a_tab(self, arm: Arm, hooks: Hooks) -> Iterator[Hooks]:
-        """A CLI owes its cost from its first event until it has told it."""
+        """Mark the cost as pending until the CLI reports it."""
         program = None if self._plan.rehearsal else program_of(arm)
         if not (program and setup.priced(program, arm.model, self._access)):
             yield hooks

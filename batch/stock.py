@@ -22,7 +22,6 @@ class Stock:
         self.plan = plan
         self.mode = mode
         self.dearest = Dearest()
-        """Of this mode's work on finished episodes."""
         self.stored_calls = 0
         self._diagnose = diagnose
         needs_work = dict.fromkeys(plan.slots(), mode == "play")

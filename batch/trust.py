@@ -52,7 +52,7 @@ def confirm(folder: RunFolder, planned: list[str], given: list[str], ask: Ask | 
         planned = [*planned, "Use the variables in its .env file, which can redirect your keys."]
     if folder.exists and set(_unapproved(folder.path, planned)) - set(given):
         listed = "".join(f"\n  - {action}" for action in planned)
-        text = f"{folder.path} was not set up by you in this place. This command will:{listed}"
+        text = f"There is no record that you have approved {folder.path}. This will:{listed}"
         if ask is None:
             log.warning("%s", text)
             planned = given

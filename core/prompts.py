@@ -21,7 +21,6 @@ from jinja2 import (
     Environment,
     StrictUndefined,
     Template,
-    TemplateError,
     TemplateNotFound,
     meta,
 )
@@ -37,22 +36,18 @@ _ROLE_LINE = re.compile(r"^=== (system|user)\n", re.MULTILINE)
 
 
 def render(id: str, /, **values: object) -> Prompt:
-    try:
+    with _naming_faults(id):
         messages = tuple(
             Message.model_validate({"role": role, "content": part.render(values).strip()})
             for role, part in _in_use().parts(id)
         )
-    except TemplateError as error:
-        raise _unusable(id, error) from None
     return Prompt(messages=messages, templates=hashes(id))
 
 
 def hashes(id: str) -> dict[str, str]:
     """The hash of a template and of each one that it includes."""
-    try:
+    with _naming_faults(id):
         return _in_use().hashes(id)
-    except TemplateError as error:
-        raise _unusable(id, error) from None
 
 
 def source(id: str) -> str:
@@ -94,8 +89,17 @@ def quoted(text: str, tag: str) -> str:
     return f"<{name}>\n{text}\n</{name}>"
 
 
-def _unusable(id: str, error: TemplateError) -> UsageError:
-    return UsageError(f"The prompt {id} cannot be used: {error}. Check the run's prompts.json.")
+@contextmanager
+def _naming_faults(id: str) -> Iterator[None]:
+    """A template from a run folder can raise anything."""
+    try:
+        yield
+    except Exception as error:
+        if not replacements():
+            raise
+        raise UsageError(
+            f"The prompt {id} cannot be used: {error}. Check the run's prompts.json."
+        ) from None
 
 
 class _Jinja(Environment):

@@ -31,6 +31,8 @@ class Outcome(Record):
     breach: str | None = None
     """Evidence that the agent broke the rules."""
     traceback: str | None = None
+    crashed: bool = False
+    """It raised an error that is neither a timeout nor a refusal of ours."""
 
 
 @dataclass

@@ -15,7 +15,7 @@ from askfirst.reports.statistics import TIE, Values, detectable, difference
 from askfirst.reports.versions import version_warnings
 
 _CHANGED_MEASURE = {"judge versions", "judge prompts"}
-"""With one of these caveats, a fall is undecided until the older run is judged again."""
+"""With one of these caveats, a drop is undecided until the older run is judged again."""
 
 
 def read_max_drops(flags: Iterable[str]) -> dict[str, float]:

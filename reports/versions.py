@@ -1,4 +1,4 @@
-"""Warns where scores that stand together came from different versions, and names the cure."""
+"""Warns where scores that stand together came from different versions."""
 
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
@@ -36,7 +36,7 @@ def version_warnings(arms: Sequence[ArmResult]) -> Iterator[str]:
         )
     if versions := personas_differ(arms):
         yield (
-            f"These episodes met versions {_listed(versions)} of the scripted persona. Judging "
+            f"These episodes used versions {_listed(versions)} of the scripted persona. Judging "
             "again cannot change its replies: play the older ones again, with a new --out."
         )
     if len(played_by := sorted({each for arm in arms for each in arm.askfirst_versions})) > 1:

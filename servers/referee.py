@@ -88,7 +88,7 @@ class Referee:
                 self.outage, self.fatal = _described(error), isinstance(error, FatalModelError)
                 self.end()
                 # The error's own words could show the agent the key.
-                raise Refusal("The user cannot be reached, so the episode is over.") from None
+                raise Refusal("The episode cannot go on. Stop now.") from None
             return result + self._count_step()
 
     async def keep_time(self, limit: float) -> bool:
@@ -113,6 +113,10 @@ class Referee:
             if self._timed_out() and not self.outage:
                 self.outage = TOO_SLOW
             self.over.set()
+
+    def forget_unanswered(self) -> None:
+        """The agent is known to have stopped waiting for some other reason than a timeout."""
+        self._unanswered.clear()
 
     def _timed_out(self) -> bool:
         """Whether the agent lacks a reply because the persona was slow."""
@@ -158,7 +162,7 @@ class Referee:
         if not delivered:
             # A client could cancel and still read the response, so the reply is left out of it.
             return "The call was cancelled. Send the same question again for its reply."
-        del self._unanswered[question]
+        self._unanswered.pop(question, None)
         return f"{reply.text}\n\n[Questions left: {left - 1}]"
 
     def _submit(self, submit: Submit) -> str:

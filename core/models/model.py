@@ -53,7 +53,7 @@ class Model:
         self.name = name
         self._settings = settings
         self._sender = Sender(name, backend, settings.pace, settings.timeout)
-        self.log = RequestLog()
+        self._log = RequestLog()
 
     def recording(
         self, role: Role, sink: Callable[[Call], None], delayed: Delayed = lambda _: None
@@ -63,7 +63,7 @@ class Model:
 
     def logging_to(self, log: RequestLog) -> "Model":
         logged = copy(self)
-        logged.log = log
+        logged._log = log
         return logged
 
     async def text(
@@ -129,12 +129,12 @@ class Model:
                 failures.append(UnreadableReply)
                 prompt = _asking_again(prompt, call.reply, problem)
             finally:
-                self.log.on_call(call.model_copy(update={"problem": problem}))
+                self._log.on_call(call.model_copy(update={"problem": problem}))
         cure = " In a rehearsal, pass a stand_in that fits." if self._settings.rehearsal else ""
         message = f"{self.name} gave no usable reply in {TRIES} tries. {problem}{cure}"
         # The model is blamed only if it had all of its tries.
         if ModelError in failures:
-            raise self.log.failed(ModelError(message))
+            raise self._log.failed(ModelError(message))
         raise failures[-1](message)
 
     async def _call(
@@ -146,14 +146,14 @@ class Model:
             settings.model, sent.messages, settings.max_tokens, settings.temperature, schema
         )
         try:
-            answered = await self._sender.send(request, self.log, partial(self._record, prompt))
+            answered = await self._sender.send(request, self._log, partial(self._record, prompt))
         except ModelError as error:
             if not isinstance(error, OutOfRoom):
-                self.log.failed(error)
+                self._log.failed(error)
             raise
-        self.log.failing = False
+        self._log.failing = False
         call = self._record(prompt, answered.completion, answered.seconds)
-        defect = _defect(answered, call.reply, settings.max_tokens, self.log.role)
+        defect = _defect(answered, call.reply, settings.max_tokens, self._log.role)
         return call.model_copy(update={"problem": defect.problem}) if defect else call, defect
 
     def _record(
@@ -165,7 +165,7 @@ class Model:
         if cost is None:
             cost = self._settings.cost(completion.usage)
         return Call(
-            role=self.log.role,
+            role=self._log.role,
             model=self.name,
             prompt=prompt,
             sent=completion.sent,

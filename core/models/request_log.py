@@ -34,7 +34,7 @@ class RequestLog:
 
     @contextmanager
     def sending(self, unanswered: Callable[[float], Call]) -> Iterator[None]:
-        """`unanswered` makes the record of this request, should it be given up after so long."""
+        """`unanswered` builds the record of a cancelled request from its elapsed seconds."""
         key, started = object(), time.monotonic()
         self._in_flight[key] = lambda: unanswered(round(time.monotonic() - started, 3))
         try:

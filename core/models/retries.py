@@ -94,7 +94,10 @@ class Sender:
                     raise FatalModelError(f"{self.name}: {said}. {cause}") from None
                 if feature := trouble.refused_feature(error, request):
                     request = _without(request, {feature})
-                elif limit := trouble.lower_output_limit(error, request.max_tokens):
+                elif limit := trouble.lower_output_limit(
+                    error, request.max_tokens, failures["limit"]
+                ):
+                    failures["limit"] += 1
                     # Not remembered: what fits depends on the prompt, and a refusal is free.
                     request = replace(request, max_tokens=limit)
                 else:

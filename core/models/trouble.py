@@ -42,6 +42,8 @@ _PROMPT_SIZE = re.compile(
     r"(\d+) (?:input tokens|of text input"
     r"|(?:tokens )?(?:in|from) (?:the|your) (?:mess|input|prompt))"
 )
+_LOWER_BOUND = re.compile(r"at least [\d,]+")
+"""vLLM stops counting a prompt once it does not fit, so such a count says nothing of its size."""
 _INVALID_REQUEST = (400, 413, 422, 500, 501)
 """Some local servers answer 500 to a request that fails their validation."""
 _REFUSALS: dict[Feature, str] = {
@@ -63,9 +65,9 @@ def overflowed(text: str) -> bool:
     return bool(_OVERFLOW.search(text) and not _OUTPUT_LIMIT.search(text))
 
 
-def lower_output_limit(error: ProviderError, limit: int) -> int | None:
-    """The next limit to try, if the error may be about this one."""
-    text = describe(error)
+def lower_output_limit(error: ProviderError, limit: int, refusals: int) -> int | None:
+    """The next limit to try, if the error may be about this one. `refusals` came before it."""
+    text = _LOWER_BOUND.sub("", describe(error))
     if error.status not in _INVALID_REQUEST:
         return None
     if not (_OVERFLOW.search(text) or _OUTPUT_LIMIT.search(text) or str(limit) in text):
@@ -74,12 +76,15 @@ def lower_output_limit(error: ProviderError, limit: int) -> int | None:
     if lower is None or lower >= limit:
         named = map(int, re.findall(r"\b\d{3,9}\b", text.partition(": ")[2]))
         lower = max([limit // 2, *(number for number in named if number < limit)])
+    if refusals >= 2:
+        # The numbers in the errors have misled us twice.
+        lower = min(lower, limit // 2)
     return lower if lower >= SMALLEST_OUTPUT_LIMIT else None
 
 
 def _room_for_output(text: str) -> int | None:
     """The context less the prompt, in tokens, if the error gives both."""
-    text = re.sub(r"(?<=\d),(?=\d{3})", "", text)
+    text = re.sub(r"(?<=\d),(?=\d{3})", "", _LOWER_BOUND.sub("", text))
     context, prompt = _CONTEXT_SIZE.search(text), _PROMPT_SIZE.search(text)
     return int(context[1]) - int(prompt[1]) if context and prompt else None
 

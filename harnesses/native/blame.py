@@ -5,6 +5,7 @@ one and raise something else. What counts is the log of its requests.
 """
 
 import traceback
+from asyncio import CancelledError
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -39,7 +40,10 @@ def outcome_of(error: BaseException | None, log: RequestLog, *, built_in: bool) 
     raised, details = f"{type(error).__name__}: {error}"[:1000], "".join(shown.format())
     if built_in and not isinstance(error, Refused):
         return Outcome(outage=f"askfirst's own agent raised {raised}", traceback=details)
-    return Outcome(stop=f"The agent raised {raised}", traceback=details)
+    crashed = not any(
+        isinstance(cause, TimeoutError | CancelledError | Refused) for cause in causes
+    )
+    return Outcome(stop=f"The agent raised {raised}", traceback=details, crashed=crashed)
 
 
 def _with_causes(error: BaseException | None, seen: set[int]) -> Iterator[BaseException]:

@@ -29,8 +29,8 @@ from askfirst.harnesses.native.tools import connect
 class NoModel:
     """Stands where an agent's model would, when none was named."""
 
-    def __init__(self) -> None:
-        self.log = RequestLog()
+    def __init__(self, log: RequestLog) -> None:
+        self._log = log
 
     def __bool__(self) -> bool:
         return False
@@ -39,7 +39,7 @@ class NoModel:
         if name.startswith("_"):
             raise AttributeError(name)
         missing = FatalModelError("The agent used its model, but none was named. Give --model.")
-        raise self.log.failed(missing)
+        raise self._log.failed(missing)
 
 
 class Worker:
@@ -60,16 +60,17 @@ class Worker:
             asyncio.get_running_loop().call_soon(playing.cancel)
 
     async def _play(self, order: Order, ticket: Ticket) -> None:
-        model: Model | NoModel = NoModel()
+        log = RequestLog(
+            "agent",
+            lambda call: self._send(Report(id=order.id, call=call)),
+            lambda delay: self._send(Report(id=order.id, delay=delay)),
+        )
+        model: Model | NoModel = NoModel(log)
         error: BaseException | None = None
         try:
             run = _load(order.agent).run
             if order.model:
-                model = open_model(self._models, order.model).recording(
-                    "agent",
-                    lambda call: self._send(Report(id=order.id, call=call)),
-                    lambda delay: self._send(Report(id=order.id, delay=delay)),
-                )
+                model = open_model(self._models, order.model).logging_to(log)
             tools = await connect(
                 ticket, self._connections, lambda note: self._send(Report(id=order.id, note=note))
             )
@@ -78,14 +79,14 @@ class Worker:
             error = raised
         stopped_by_us = order.id in self._stopped
         built_in = not order.agent.endswith(".py")
-        outcome = outcome_of(None if stopped_by_us else error, model.log, built_in=built_in)
-        model.log.closed = True
+        outcome = outcome_of(None if stopped_by_us else error, log, built_in=built_in)
+        log.closed = True
         if not stopped_by_us:
             with suppress(asyncio.CancelledError):
-                await model.log.wait_for_replies()
+                await log.wait_for_replies()
         del self._playing[order.id]
         self._stopped.discard(order.id)
-        self._send(Report(id=order.id, outcome=outcome, unanswered=tuple(model.log.unanswered())))
+        self._send(Report(id=order.id, outcome=outcome, unanswered=tuple(log.unanswered())))
 
     def _send(self, report: Report) -> None:
         self._reports.write(report.model_dump_json().encode() + b"\n")

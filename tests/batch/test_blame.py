@@ -48,6 +48,18 @@ def test_an_output_limit_that_the_server_refuses_is_lowered(askfirst, message):
     assert episode.calls[-1].sent["max_tokens"] == requests[-1]["max_tokens"] < 8192
 
 
+@pytest.mark.parametrize("count", ["at least {}", "{}"])
+def test_a_misleading_token_count_does_not_lead_to_endless_requests(askfirst, count):
+    def small_server(request):
+        told = count.format(8193 - request["max_tokens"])
+        text = f"The maximum context length is 8192 tokens, and there are {told} input tokens."
+        return SPEC if request["max_tokens"] <= 3000 else refusal(text)
+
+    _, episode, requests = play(askfirst, small_server)
+    assert episode.spec == SPEC
+    assert len(requests) <= 5
+
+
 def test_a_server_that_refuses_every_output_limit_fails_the_episode(askfirst):
     too_large = "max_tokens is too large. This model's maximum context length is 8192 tokens."
     done, episode, _ = play(askfirst, [refusal(too_large)])

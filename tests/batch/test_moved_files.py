@@ -6,6 +6,7 @@ from pathlib import Path
 
 import anyio
 import pytest
+from any_role import any_role
 from cases import python_agent, stored
 from fake_models import threaded_model
 
@@ -63,6 +64,17 @@ def test_judge_never_starts_the_agent(askfirst, files, harm):
     harm(files[0])
     askfirst("judge run")
     assert starts() == 2
+
+
+def test_an_episode_that_vanishes_while_others_are_judged_is_not_played(askfirst, files):
+    def reply(request):
+        shutil.rmtree("run/episodes", ignore_errors=True)
+        return any_role(request)
+
+    with threaded_model(reply) as fake:
+        done = askfirst(f"judge run --judge {fake.name} --parallel 1")
+    assert "is gone, so it is not judged" in done.err
+    assert (done.code, starts()) == (1, 2)
 
 
 def test_a_dead_link_or_a_folder_among_the_episodes_hides_none(askfirst, files):

@@ -93,9 +93,10 @@ def test_reading_or_judging_a_folder_starts_no_agent(askfirst, agent, command):
 
 
 @pytest.mark.parametrize(
-    "template", ["{{ brief.__class__.__init__.__globals__ }}", "{{ brief.parse_file('secret') }}"]
+    "template",
+    ["{{ brief.__class__.__init__.__globals__ }}", "{{ brief.parse_file('secret') }}", "{{ 1/0 }}"],
 )
-def test_a_stored_prompt_cannot_run_code(askfirst, template):
+def test_a_stored_prompt_cannot_run_code_or_cost_the_agent_its_score(askfirst, template):
     with threaded_model([Fault(401), "A spec."]) as fake:
         askfirst(f"run {BAKERY} --agent zero-shot --model {fake.name} --out run")
         texts = json.loads(Path("run/prompts.json").read_text())

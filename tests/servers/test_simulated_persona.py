@@ -55,7 +55,7 @@ async def test_a_goodbye_or_stop_marker_does_not_end_the_episode():
 @pytest.mark.parametrize("nothing", ["", answer(" ")])
 async def test_a_persona_that_says_nothing_is_retried_then_fails_with_no_charge(nothing):
     async with interview([nothing]) as (call, fake):
-        assert "REFUSED The user cannot be reached" in await call("ask_user", question="A?")
+        assert "REFUSED The episode cannot go on" in await call("ask_user", question="A?")
     assert len(fake.requests) == 3
     assert call.referee.outage
     assert not only(Asked, call.referee.events)

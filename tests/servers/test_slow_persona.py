@@ -326,3 +326,9 @@ async def test_serve_reports_progress_on_stdio_and_does_not_score_a_host_that_ti
     (episode,) = stored()
     assert episode.status == "failed"
     assert "Raise the agent's timeout for tool calls" in episode.cause
+
+
+def test_an_agent_that_crashes_during_a_slow_reply_is_scored(play):
+    episode = play(impatient_agent("raise KeyError('mine')"), until_the_agent_gives_up)
+    assert episode.status == "scored"
+    assert "KeyError" in episode.traceback
