@@ -96,6 +96,8 @@ def _python_file(path: Path) -> Named:
             takes = len(node.args.posonlyargs + node.args.args)
             if not takes - len(node.args.defaults) <= 3 <= takes:
                 raise UsageError(f"{path}: `run` must take three arguments: brief, tools, model.")
-    return Named(
-        path.name, True, digest(ast.unparse(tree) + _beside(path))[:8], str(path.resolve())
-    )
+    try:
+        version = digest(ast.unparse(tree) + _beside(path))[:8]
+    except RecursionError:
+        raise UsageError(f"{path} has an expression that is nested too deeply. Split it.") from None
+    return Named(path.name, True, version, str(path.resolve()))

@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from askfirst.batch import trust
+from askfirst.batch.agents import program_of
 from askfirst.batch.grid import Request
 from askfirst.core.arms import Arm
 from askfirst.core.errors import UsageError
@@ -14,8 +15,6 @@ from askfirst.core.prompts import source
 from askfirst.core.records import digest
 from askfirst.core.store import RunFolder
 from askfirst.core.tasks import Task
-
-ELSEWHERE = "Undo the change to resume, or give a new --out."
 
 
 def enrol(request: Request) -> RunFolder:
@@ -44,7 +43,8 @@ def check(request: Request) -> None:
         if changed := list(_differences(stored, task, same)):
             raise UsageError(
                 f"The task {task.id} has changed since {request.out} began: "
-                f"{', '.join(changed)}. {ELSEWHERE}"
+                f"{', '.join(changed)}. Resume with the stored tasks by --out alone, undo the "
+                "change, or give a new --out."
             )
 
 
@@ -58,12 +58,20 @@ def check_prompts(used: Iterable[tuple[str, str]]) -> None:
 
 
 def check_version(stored: Arm, version: str | None, out: Path) -> None:
-    if stored.version != version:
+    if stored.version != version and not _was_misread(stored, version):
         raise UsageError(
             f"The agent {stored.agent} has changed since {out} began: it was version "
             f"{stored.version}, and is {version}. Give a --label to add it as a new arm, or a "
             "new --out."
         )
+
+
+def _was_misread(stored: Arm, version: str | None) -> bool:
+    """Whether an agent file is unchanged, but askfirst 0.1.0 took its UTF-8 for Windows-1252."""
+    program = program_of(stored) if stored.path and Path(stored.path).is_file() else None
+    if not (program and program.digest and program.misread_digest and version):
+        return False
+    return stored.version == version.replace(program.digest[:8], program.misread_digest[:8])
 
 
 def _tasks(request: Request) -> Iterator[tuple[Arm, Task]]:

@@ -124,7 +124,7 @@ class Sitting:
         limit, wait = self._job.arm.time_limit, self.trace.longest_wait
         if self._out_of_time and wait > limit / 2:
             return (
-                f"One call to the agent's model took {wait:.0f} s of the {limit:g} s allowed. "
+                f"The agent waited {wait:.0f} s of its {limit:g} s for one reply from its model. "
                 "Check the server, or raise --time-limit."
             )
         return None

@@ -32,9 +32,11 @@ def run_async(main: Callable[[], Awaitable[T]]) -> T:
             return [await main()]
         return []
 
+    # Two uvloop loops cannot start processes at the same moment, so only one thread gets one.
+    options = {"use_uvloop": threading.current_thread() is threading.main_thread()}
     with ThreadPoolExecutor(1) as thread, _signals_interrupt():
         running = thread.submit(
-            copy_context().run, lambda: anyio.run(cancellable, backend_options={"use_uvloop": True})
+            copy_context().run, lambda: anyio.run(cancellable, backend_options=options)
         )
         try:
             wait([running])

@@ -82,16 +82,24 @@ class Pool:
     ) -> None:
         while not self._halt and (slot := next(queue, None)):
             async with self._cap.admission(slot.arm) as affordable:
-                if not affordable:
-                    self._stop(self._cap.refusal)
                 if self._halt:
                     return
                 with self._folder.claim(*slot) as ours:
+                    if ours and not affordable and self._costs_money(slot):
+                        self._stop(self._cap.refusal)
+                        return
                     if ours:
                         with suppress(Lost):
                             await self._work_on(slot, stage, player)
                             continue
                     taken.append(slot)
+
+    def _costs_money(self, slot: Slot) -> bool:
+        """False for judging with no model, and for what another process has finished meanwhile."""
+        if self._mode != "play" and not setup.models_of([self._plan.arms[slot.arm]], playing=False):
+            return False
+        episode = self._folder.episode(*slot)
+        return not episode or self._stock.needs_work(summarise(episode))
 
     async def _work_on(self, slot: Slot, stage: Stage, player: Player) -> None:
         plan, task = self._plan.arms[slot.arm], self._task(slot.arm, slot.task)

@@ -72,9 +72,9 @@ def requested(
 
 
 def judge_run(
-    path: Path, options: JudgeOptions, watcher: Watcher, ask: trust.Ask | None, *, again: bool
+    path: Path, options: JudgeOptions, watcher: Watcher, ask: trust.Ask | None, mode: Mode
 ) -> Tally:
-    """Judging `again` uses the packaged prompts. Otherwise it finishes with the run's own."""
+    """Missing scores are given with the run's own prompts, and others with the packaged ones."""
     folder = RunFolder(path)
     plan = folder.plan()
     if options.rehearse and not plan.rehearsal:
@@ -102,16 +102,16 @@ def judge_run(
     setup.require(unnamed.problems + setup.missing(asked, access, playing=False))
     # Trying a judge on a few tasks must not make it the judge of the next resume.
     whole = {id: arm for id, arm in arms.items() if arm.repeats == plan.arms[id].repeats}
-    newest = _judge_prompts(asked) if again else {}
+    newest = {} if mode == "judge" else _judge_prompts(asked)
     lasting = newest if whole.keys() == plan.arms.keys() else {}
     folder.extend(asked.model_copy(update={"arms": whole}), replaced_texts=lasting)
     # While a score is owed, this is finishing a judging, and must not pay for the rest again.
-    finishing = again and any(
+    if mode == "judge again" and any(
         owes_a_score(summary, arms[summary.arm].judges)
         for summary in folder.summaries()
         if summary.arm in arms and summary.task in arms[summary.arm].repeats
-    )
-    mode: Mode = "judge outdated" if finishing else "judge again" if again else "judge"
+    ):
+        mode = "judge outdated"
     with prompts.using(folder.prompts() | newest):
         return _work(folder, asked, access, watcher, mode)
 
@@ -187,6 +187,8 @@ def _confirmed_access(
 
 def _work(folder: RunFolder, plan: Plan, access: Access, watcher: Watcher, mode: Mode) -> Tally:
     stock = Stock(plan, folder.summaries(), mode, diagnose=access.diagnose)
+    if stock.to_do and folder.ledger.file.is_symlink():
+        raise UsageError(f"{folder.ledger.file} is a link. Put a copy of the file in its place.")
     if stock.to_do or not folder.ledger.file.exists():
         folder.restore_ledger(stock.stored_calls)
     if stock.to_do and mode == "play":

@@ -5,6 +5,7 @@ neither set up for that folder nor agreed to.
 """
 
 import logging
+import os
 import shlex
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
@@ -99,7 +100,9 @@ def _model_calls(model: str, access: Access) -> Iterator[str]:
         yield f"Call the model {name.model} at {name.url}."
         if variable := names.model_spec(model, access).key_env:
             yield f"Send the key in {variable} to {name.url}."
-    elif name.provider.key:
-        yield f"Call {model} at its provider, with the key in {' or '.join(name.provider.key)}."
     else:
-        yield f"Call {model} at its provider, with your Google login."
+        keys, variable = " or ".join(name.provider.key), name.provider.url_variable
+        login = f"the key in {keys}" if keys else "your Google login"
+        url = os.environ.get(variable)
+        place = f"{url}, which {variable} names" if url else "its provider"
+        yield f"Call {model} at {place}, with {login}."

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from askfirst.core.episodes import Episode
 from askfirst.core.files import append_line
 from askfirst.core.records import digest
+from askfirst.core.secrets import redact
 from askfirst.core.summaries import Summary, summarise
 
 _SHAPE = digest(" ".join(Summary.model_fields))[:8]
@@ -50,7 +51,7 @@ class Index:
                 yield name, summary
 
     def _append(self, stamp: bytes, summary: Summary) -> None:
-        append_line(self._file, stamp + b"\t" + summary.model_dump_json().encode())
+        append_line(self._file, stamp + b"\t" + redact(summary.model_dump_json()).encode())
 
 
 def _is_episode(file: os.DirEntry[str]) -> bool:

@@ -36,9 +36,10 @@ class RunFolder:
         self.index = Index(path)
         self._prompts = PromptStore(path)
         self.damaged: set[Path] = set()
+        self._rehearsal: bool | None = None
         self._scanned = False
         self._renamed: dict[Slot, str] = {}
-        self._copies: set[str] = set()
+        self._warned_of: set[str] = set()
 
     @property
     def exists(self) -> bool:
@@ -99,7 +100,9 @@ class RunFolder:
             # A renamed file is found only by looking at them all.
             deque(self.summaries(), maxlen=0)
         episode = self._read(self.episode_file(arm, task, repeat))
-        return episode if episode and episode.slot == (arm, task, repeat) else None
+        if episode and episode.slot == (arm, task, repeat) and self._admits(episode.rehearsal):
+            return episode
+        return None
 
     def save(self, episode: Episode) -> None:
         file = self.episode_file(*episode.slot)
@@ -119,7 +122,9 @@ class RunFolder:
         found: dict[Slot, str] = {}
         others: dict[str, Summary] = {}
         for name, summary in self.index.summaries(self._read):
-            if name == _usual_name(*summary.slot):
+            if not self._admits(summary.rehearsal):
+                self._warn(name, "is left out, since rehearsals and real results never mix.")
+            elif name == _usual_name(*summary.slot):
                 found[summary.slot] = name
                 yield summary
             else:
@@ -128,13 +133,11 @@ class RunFolder:
             if summary.slot not in found:
                 found[summary.slot] = self._renamed[summary.slot] = name
                 yield summary
-            elif name not in self._copies:
-                self._copies.add(name)
-                log.warning(
-                    "%s is a second copy of the episode in %s, which is counted once. Delete the "
-                    "one that you do not want.",
-                    self.path / "episodes" / name,
-                    found[summary.slot],
+            else:
+                self._warn(
+                    name,
+                    f"is a second copy of the episode in {found[summary.slot]}, which is counted "
+                    "once. Delete the one that you do not want.",
                 )
         self._scanned = True
 
@@ -168,6 +171,16 @@ class RunFolder:
                 name = f"_{name}"
         return self.path / "episodes" / name
 
+    def _admits(self, rehearsal: bool) -> bool:
+        if self._rehearsal is None and self.exists:
+            self._rehearsal = self.plan().rehearsal
+        return self._rehearsal in (None, rehearsal)
+
+    def _warn(self, name: str, problem: str) -> None:
+        if name not in self._warned_of:
+            self._warned_of.add(name)
+            log.warning("%s %s", self.path / "episodes" / name, problem)
+
     def _lock(self) -> FileLock:
         return FileLock(self.path / "locks" / "run.lock")
 
@@ -179,7 +192,11 @@ class RunFolder:
         except ValidationError:
             if file not in self.damaged:
                 self.damaged.add(file)
-                log.warning("%s is damaged, so it is left out. Resuming runs it again.", file)
+                self._warn(
+                    file.name,
+                    "is damaged, so it is left out. Resuming runs it again, unless another file "
+                    "holds its episode.",
+                )
             return None
 
 

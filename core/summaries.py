@@ -47,6 +47,7 @@ class Summary(Record):
     arm: str
     task: str
     repeat: int
+    rehearsal: bool
     ending: Ending
     status: Status
     problem: str | None
@@ -86,6 +87,7 @@ def summarise(episode: Episode) -> Summary:
         arm=episode.arm.id,
         task=episode.task,
         repeat=episode.repeat,
+        rehearsal=episode.rehearsal,
         ending=episode.ending,
         status=episode.status,
         problem=episode.problem,

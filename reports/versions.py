@@ -45,7 +45,7 @@ def version_warnings(arms: Sequence[ArmResult]) -> Iterator[str]:
 
 def _judge_again(arms: Iterable[ArmResult]) -> str:
     runs = dict.fromkeys(run for arm in arms for run in arm.runs)
-    return " && ".join(shlex.join(["askfirst", "judge", run]) for run in runs)
+    return " && ".join(shlex.join(["askfirst", "judge", run, "--outdated"]) for run in runs)
 
 
 def _listed(versions: Iterable[object]) -> str:

@@ -14,6 +14,9 @@ from askfirst.servers.nine_sections import accept_sections
 from askfirst.servers.sheets import accept_sheet
 from askfirst.servers.tools import Inspect, Refusal
 
+CHARACTERS_A_WORD = 50
+"""Markup counts as no words, and could otherwise make a spec too long for any judge."""
+
 
 class Shelf(Protocol):
     def inspect(self, ask: Inspect, events: Sequence[Event]) -> Inspected | Read: ...
@@ -33,6 +36,11 @@ def _within_the_word_limit(brief: Brief, spec: str, final: bool) -> str:
     if words > limit:
         raise Refusal(
             f"Not accepted: the spec has {words} words, and the limit is {limit}. "
+            "Shorten it and send it again."
+        )
+    if len(spec) > (most := max(limit * CHARACTERS_A_WORD, 20_000)):
+        raise Refusal(
+            f"Not accepted: the spec has {len(spec)} characters, and the limit is {most}. "
             "Shorten it and send it again."
         )
     return spec

@@ -28,7 +28,7 @@ _FATAL_WORDS = [
     ),
 ]
 _OVERFLOW = re.compile(
-    r"context.(length|size|window)|prompt is too long|output token maximum"
+    r"context.(length|size|window)|prompt is too long|exceed context limit|output token maximum"
     r"|input token count( \(?\d+\)?)? exceeds",
     re.IGNORECASE,
 )
@@ -42,6 +42,13 @@ _PROMPT_SIZE = re.compile(
     r"(\d+) (?:input tokens|of text input"
     r"|(?:tokens )?(?:in|from) (?:the|your) (?:mess|input|prompt))"
 )
+_PROMPT_AND_CONTEXT = (
+    re.compile(r"(?P<prompt>\d+) \+ \d+ > (?P<context>\d+)"),  # Anthropic
+    re.compile(r"must be <= (?P<context>\d+)\. Given: (?P<prompt>\d+) `inputs`"),  # TGI
+)
+_OF_THIS_REQUEST = re.compile(r"\d|input|prompt|request|message|conversation|maximum", re.I)
+"""Without these, an overflow may be that of a cache which all of a server's requests share."""
+_MODERATED = re.compile(r"moderation|flagged|content.(policy|filter)", re.IGNORECASE)
 _LOWER_BOUND = re.compile(r"at least [\d,]+")
 """vLLM stops counting a prompt once it does not fit, so such a count says nothing of its size."""
 _INVALID_REQUEST = (400, 413, 422, 500, 501)
@@ -62,7 +69,9 @@ def overflowed(text: str) -> bool:
     """
     if (room := _room_for_output(text)) is not None:
         return room < SMALLEST_OUTPUT_LIMIT
-    return bool(_OVERFLOW.search(text) and not _OUTPUT_LIMIT.search(text))
+    words = re.sub(r"^HTTP \d+:", "", text)
+    ours = _OF_THIS_REQUEST.search(words) and not _OUTPUT_LIMIT.search(words)
+    return bool(ours and _OVERFLOW.search(words))
 
 
 def lower_output_limit(error: ProviderError, limit: int, refusals: int) -> int | None:
@@ -85,6 +94,9 @@ def lower_output_limit(error: ProviderError, limit: int, refusals: int) -> int |
 def _room_for_output(text: str) -> int | None:
     """The context less the prompt, in tokens, if the error gives both."""
     text = re.sub(r"(?<=\d),(?=\d{3})", "", _LOWER_BOUND.sub("", text))
+    for pattern in _PROMPT_AND_CONTEXT:
+        if sizes := pattern.search(text):
+            return int(sizes["context"]) - int(sizes["prompt"])
     context, prompt = _CONTEXT_SIZE.search(text), _PROMPT_SIZE.search(text)
     return int(context[1]) - int(prompt[1]) if context and prompt else None
 
@@ -96,6 +108,8 @@ def fatal_cause(error: ProviderError) -> str | None:
             return cause
     if error.status == 429 and (retry_after(error) or 0) > LONGEST_WAIT_S:
         return _NO_QUOTA
+    if error.status == 403 and _MODERATED.search(error.text):
+        return None
     return _FATAL_STATUS.get(error.status or 0)
 
 
@@ -136,6 +150,9 @@ def describe(error: ProviderError) -> str:
     """The provider's own words, on one line."""
     words = error.text
     with suppress(ValueError, LookupError, TypeError, RecursionError):
-        words = str(json.loads(words)["error"]["message"])
+        details = json.loads(words)["error"]
+        words = str(details["message"])
+        # OpenRouter passes on the words of the provider behind it.
+        words += f": {details['metadata']['raw']}"
     words = " ".join(redact(words).split())[:400].rstrip(".")
     return f"HTTP {error.status}: {words}" if error.status else words

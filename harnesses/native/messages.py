@@ -33,3 +33,5 @@ class Report(Record):
     outcome: Outcome | None = None
     unanswered: tuple[Call, ...] = ()
     """With the outcome: the requests that the agent was still waiting for, or had given up."""
+    longest_wait: float = 0
+    """With the outcome: the most seconds that the agent waited for a reply."""

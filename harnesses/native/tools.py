@@ -18,10 +18,17 @@ class Refused(Exception):
 
 
 class Tools:
-    def __init__(self, client: Client, questions: int, log: Callable[[Note], None]) -> None:
+    def __init__(
+        self,
+        client: Client,
+        questions: int,
+        log: Callable[[Note], None],
+        provider_failing: Callable[[], bool] = lambda: False,
+    ) -> None:
         self.questions_left = questions
         self._client = client
         self._log = log
+        self._provider_failing = provider_failing
 
     async def ask_user(
         self,
@@ -54,6 +61,9 @@ class Tools:
         return await self._call("inspect_data", arguments | paging)
 
     async def submit_spec(self, spec: str | Mapping[str, Any], final: bool = True) -> str:
+        if self._provider_failing():
+            # As a final submission, what the agent falls back on would be scored.
+            final = False
         return await self._call("submit_spec", {"spec": spec, "final": final})
 
     def note(self, topic: str, text: str) -> None:
@@ -70,8 +80,11 @@ class Tools:
 
 
 async def connect(
-    ticket: Ticket, connections: aiohttp.ClientSession, log: Callable[[Note], None]
+    ticket: Ticket,
+    connections: aiohttp.ClientSession,
+    log: Callable[[Note], None],
+    provider_failing: Callable[[], bool] = lambda: False,
 ) -> Tools:
     client = Client(ticket, connections)
     await client.list_tools()
-    return Tools(client, ticket.brief.budget.questions, log)
+    return Tools(client, ticket.brief.budget.questions, log, provider_failing)

@@ -60,11 +60,12 @@ class Worker:
             asyncio.get_running_loop().call_soon(playing.cancel)
 
     async def _play(self, order: Order, ticket: Ticket) -> None:
-        log = RequestLog(
-            "agent",
-            lambda call: self._send(Report(id=order.id, call=call)),
-            lambda delay: self._send(Report(id=order.id, delay=delay)),
-        )
+        def on_delay(seconds: float) -> None:
+            # After a failure the clock runs, or an agent that keeps retrying would never end.
+            if not log.failing:
+                self._send(Report(id=order.id, delay=seconds))
+
+        log = RequestLog("agent", lambda call: self._send(Report(id=order.id, call=call)), on_delay)
         model: Model | NoModel = NoModel(log)
         error: BaseException | None = None
         try:
@@ -72,7 +73,10 @@ class Worker:
             if order.model:
                 model = open_model(self._models, order.model).logging_to(log)
             tools = await connect(
-                ticket, self._connections, lambda note: self._send(Report(id=order.id, note=note))
+                ticket,
+                self._connections,
+                lambda note: self._send(Report(id=order.id, note=note)),
+                lambda: log.failing,
             )
             await run(ticket.brief, tools, model)
         except BaseException as raised:  # noqa: BLE001 (an agent may raise anything, or exit)
@@ -86,7 +90,8 @@ class Worker:
                 await log.wait_for_replies()
         del self._playing[order.id]
         self._stopped.discard(order.id)
-        self._send(Report(id=order.id, outcome=outcome, unanswered=tuple(log.unanswered())))
+        unanswered, wait = tuple(log.unanswered()), log.longest_wait
+        self._send(Report(id=order.id, outcome=outcome, unanswered=unanswered, longest_wait=wait))
 
     def _send(self, report: Report) -> None:
         self._reports.write(report.model_dump_json().encode() + b"\n")

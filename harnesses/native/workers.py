@@ -81,10 +81,7 @@ class Worker:
         if report.call:
             trace.record(report.call)
         trace.unanswered += report.unanswered
-        for call in filter(None, [report.call, *report.unanswered]):
-            # The time of a timeout or an unreadable reply has been taken off the agent's clock.
-            if call.lost in (None, "cancelled"):
-                trace.longest_wait = max(trace.longest_wait, call.seconds)
+        trace.longest_wait = max(trace.longest_wait, report.longest_wait)
         if report.delay:
             trace.on_delay(report.delay)
         if report.note:

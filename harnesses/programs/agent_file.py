@@ -49,7 +49,9 @@ class Form(Record):
 
 def read_agent_file(path: Path, adapters: Mapping[str, Adapter]) -> Program:
     file = _AgentFile(path)
-    return file.variant(adapters) if file.form.extends else file.command()
+    program = file.variant(adapters) if file.form.extends else file.command()
+    program.misread_digest = digest(file.content.encode().decode("cp1252", errors="replace"))
+    return program
 
 
 class _AgentFile:
@@ -68,7 +70,9 @@ class _AgentFile:
         files = self._files(_OF_THE_EPISODE)
         path, model = self._path.absolute(), form.model or None
         return Command(
-            Recipe(path, self._digest(), command, stop, version, form.env, files, model, form.tty)
+            Recipe(
+                path, digest(self.content), command, stop, version, form.env, files, model, form.tty
+            )
         )
 
     def variant(self, adapters: Mapping[str, Adapter]) -> Program:
@@ -87,7 +91,7 @@ class _AgentFile:
             self._refuse("`skills`: two folders have the same name. Rename or remove one.")
         args, files = self._words("args", form.args, ()), self._files(())
         name, model = self._path.name, form.model or None
-        variant = Variant(name, self._digest(), model, system, skills, args, form.env, files)
+        variant = Variant(name, digest(self.content), model, system, skills, args, form.env, files)
         program = AgentCli(adapter, variant)
         try:
             program.check_model(form.model)
@@ -173,11 +177,10 @@ class _AgentFile:
         except OSError as error:
             self._refuse(f"Cannot read {path}: {error.strerror}. Check its permissions.")
 
-    def _digest(self) -> str:
-        """Of the settings, not of the text: a comment or another encoding changes no result."""
-        return digest(
-            "\n".join([self.form.model_dump_json(exclude_defaults=True), *self._pulled_in])
-        )
+    @property
+    def content(self) -> str:
+        """The settings, not the file's text: a comment or another encoding changes no result."""
+        return "\n".join([self.form.model_dump_json(exclude_defaults=True), *self._pulled_in])
 
     def _refuse(self, problem: str) -> NoReturn:
         raise UsageError(f"{self._path}: {problem}") from None

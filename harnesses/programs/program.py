@@ -25,6 +25,8 @@ class Program(ABC):
     adapter: str | None = None
     digest: str | None = None
     """The hash of the agent file and of the files that it pulls in."""
+    misread_digest: str | None = None
+    """The same, with the text taken for Windows-1252."""
     takes_model: bool = True
     ask_tool: str = "ask_user"
     """The name under which `ask_user` must be served."""

@@ -1,5 +1,6 @@
 """A program's episode: one run with our tools, after one without them if it is to plan first."""
 
+import os
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
@@ -12,7 +13,7 @@ from askfirst.core.episodes import Note, Process
 from askfirst.core.models.rehearsal import scripts
 from askfirst.core.prompts import render
 from askfirst.core.rehearsed import rehearsed_calls
-from askfirst.core.secrets import MASK, redact
+from askfirst.core.secrets import MASK, mask_key, redact
 from askfirst.harnesses.agent import Outcome, Ticket, Trace
 from askfirst.harnesses.programs.launch import Mcp
 from askfirst.harnesses.programs.run import Run
@@ -76,6 +77,8 @@ class ProgramAgent:
         self, run: Run, prompt: Prompt, version: str | None, token: str, trace: Trace
     ) -> None:
         def masked(text: str) -> str:
+            for name in self.program.variables:
+                text = mask_key(text, os.environ.get(name, "").strip())
             return redact(text.replace(token, MASK)).encode(errors="replace").decode()
 
         supervisor, reading = run.supervisor, run.reading

@@ -48,7 +48,8 @@ class SuiteFolder:
             raise UsageError(f"Another command is making {self.path}. Wait for it.") from None
         with lock:
             self._note(self._mark().written)
-            if not self.ledger.file.exists():
+            self.ledger.total()
+            if not self.ledger.calls:
                 self.ledger.restore(self._costs_of_kept_replies())
             yield
 

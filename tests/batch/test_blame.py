@@ -153,7 +153,10 @@ def test_an_agent_cannot_leave_the_mean_by_raising_our_errors(askfirst, error):
     assert (done.code, episode.status, episode.metrics["recall"]) == (0, "scored", 0)
 
 
-@pytest.mark.parametrize("handling", ["raise RuntimeError('No model.') from None", "return"])
+@pytest.mark.parametrize(
+    "handling",
+    ["raise RuntimeError('No model.') from None", "return", "await tools.submit_spec('Sorry.')"],
+)
 def test_an_outage_that_the_agent_catches_is_still_an_outage(askfirst, handling):
     agent = python_agent(f"try: await model.text('Hi')\nexcept Exception: {handling}")
     assert play(askfirst, [Fault(500)], f"--agent {agent}")[1].status == "failed"
@@ -184,3 +187,51 @@ def test_deeply_nested_arguments_do_not_get_an_agent_out_of_the_mean(askfirst, d
     )
     askfirst(f"run {BAKERY} --agent {agent} --out run")
     assert stored()[0].status == "scored"
+
+
+def test_an_agent_that_gets_past_an_outage_is_scored(askfirst):
+    agent = python_agent("""
+try: await model.text('Hi')
+except Exception: await tools.submit_spec(await model.text('Hi'))""")
+    episode = play(askfirst, [refusal("Not now."), SPEC], f"--agent {agent}")[1]
+    assert (episode.ending, episode.spec) == ("submitted", SPEC)
+
+
+@pytest.mark.parametrize("server", [hang, [Fault(503, headers={"retry-after": "1"})]])
+def test_an_agent_that_keeps_retrying_a_dead_server_fails_at_its_time_limit(askfirst, server):
+    patience = 0.5 if server is hang else 60
+    agent = python_agent(f"""
+while True:
+    try: await asyncio.wait_for(model.text('Hi'), {patience})
+    except Exception: pass""")
+    assert play(askfirst, server, f"--agent {agent} --time-limit 4")[1].status == "failed"
+
+
+@pytest.mark.parametrize(
+    ("error", "status"),
+    [
+        ({"message": "Context size has been exceeded."}, "failed"),
+        ({"message": "Your input exceeds the context window of this model."}, "scored"),
+        (
+            {"message": "input length and `max_tokens` exceed context limit: 999 + 9 > 1000"},
+            "scored",
+        ),
+        ({"message": "`max_new_tokens` must be <= 900. Given: 4000 `inputs` tokens"}, "scored"),
+        ({"message": "Provider error", "metadata": {"raw": "prompt is too long"}}, "scored"),
+    ],
+)
+def test_an_overflow_is_the_agents_only_if_its_own_prompt_is_too_long(askfirst, error, status):
+    assert play(askfirst, [Fault(400, {"error": error})])[1].status == status
+
+
+def test_a_moderated_prompt_fails_alone(askfirst):
+    flagged = Fault(403, {"error": {"message": "Your input was flagged by moderation."}})
+    done, episode, _ = play(askfirst, [flagged])
+    assert episode.status == "failed"
+    assert "Stopped early" not in done.err
+
+
+def test_a_spec_padded_beyond_what_a_judge_can_read_is_refused(askfirst):
+    agent = python_agent("await tools.submit_spec('Bake. ' + '-' * 200_000)")
+    episode = play(askfirst, [SPEC], f"--agent {agent}")[1]
+    assert (episode.ending, episode.spec) == ("stopped", episode.request)

@@ -109,10 +109,11 @@ def test_a_cap_with_room_to_spare_lets_a_run_widen(askfirst):
         completion({"unexpected": "shape"}),
         completion("Half a", "error"),
         Fault(200, {"error": {"message": "Upstream failed", "code": 502}, "usage": USAGE}),
+        Fault(500, {"error": {"message": "Upstream failed"}, "usage": USAGE}),
     ],
 )
 def test_any_reply_with_usage_is_counted(askfirst, reply):
-    reply = Fault(200, reply.body)
+    reply = Fault(reply.status, reply.body)
     with threaded_model([reply]) as fake:
         askfirst(f"run {BAKERY} --agent zero-shot {a_dollar_a_call(fake)}")
     assert spent(askfirst) == pytest.approx(len(fake.requests))
@@ -182,3 +183,9 @@ os._exit(1)""")
     with threaded_model(reply) as fake:
         askfirst(f"run {BAKERY} --agent {agent} --user-model {fake.name} --out run")
     assert [(call.role, call.lost) for call in stored()[0].calls] == [("persona", "cancelled")]
+
+
+def test_a_spent_cap_does_not_stop_judging_that_is_free(askfirst):
+    with threaded_model(["A spec."]) as fake:
+        askfirst(f"run {BAKERY} --agent zero-shot {a_dollar_a_call(fake)} --max-cost 0.5")
+    assert askfirst("judge run").code == 0

@@ -83,15 +83,26 @@ def test_a_dead_link_or_a_folder_among_the_episodes_hides_none(askfirst, files):
     assert counts(askfirst) == (2, 2)
 
 
-def test_two_threads_on_one_folder_play_each_episode_once():
+def test_a_rehearsals_episode_is_not_taken_for_a_result(askfirst):
+    askfirst(f"{TWO} --agent silent --rehearse")
+    shutil.copytree("run/episodes", "real/episodes")
+    done = askfirst("run --suite starter --limit 2 --agent silent --out real")
+    assert "never mix" in done.err
+    assert [episode.rehearsal for episode in stored("real")] == [False, False]
+
+
+@pytest.mark.parametrize("cap", [None, 12.5])
+def test_threads_on_one_folder_play_each_episode_once(cap):
     async def slowly(_request):
         await anyio.sleep(0.3)
         return "A spec."
 
     def run(out):
-        return package.run("starter", agent="zero-shot", model=fake.name, out=out, quiet=True)
+        paid = {"model": fake.name, "price": f"{fake.name}=10000/0", "max_cost": cap}
+        return package.run("starter", agent="zero-shot", out=out, quiet=True, **paid)
 
     with threaded_model(slowly) as fake, ThreadPoolExecutor() as threads:
         runs = list(threads.map(run, ["run", Path("run").resolve()]))
     assert len(fake.requests) == 12
+    assert [each.halt for each in runs] == [None, None]
     assert [each.report()["arms"][0]["episodes"]["scored"] for each in runs] == [12, 12]

@@ -114,7 +114,7 @@ def test_a_link_in_a_folder_does_not_make_us_write_elsewhere(askfirst):
     Path("run/spend.jsonl").symlink_to("../profile")
     with threaded_model(["A spec."]) as fake:
         done = askfirst(f"run {BAKERY} --agent zero-shot --model {fake.name} --out run")
-    assert done.code == 1
+    assert (done.code, fake.requests) == (2, [])
     assert Path("profile").read_text() == "Mine."
 
 
@@ -133,3 +133,26 @@ def test_a_key_that_a_server_echoes_is_masked_whatever_its_variable_is_called(
     kept = "".join(file.read_text() for file in Path("run").rglob("*") if file.is_file())
     assert "[redacted]" in kept
     assert KEY not in kept + done.out + done.err
+
+
+def test_an_address_that_a_variable_sets_is_named(askfirst, monkeypatch):
+    askfirst(f"run {BAKERY} --agent silent --out mine")
+    plan = shutil.copytree("mine", "theirs") / Path("run.json")
+    plan.write_text(plan.read_text().replace('"exact"', '"openai/gpt-4o"'))
+    with threaded_model(any_role) as fake:
+        monkeypatch.setenv("OPENAI_API_KEY", "none")
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{fake.url}/v1")
+        assert f"Call openai/gpt-4o at {fake.url}/v1" in askfirst("judge theirs").err
+
+
+@pytest.mark.parametrize(("agent", "variable"), [("mine.py", "MY_KEY"), ("agent.toml", "GATEWAY")])
+def test_a_key_that_an_agent_prints_reaches_no_file(askfirst, monkeypatch, agent, variable):
+    monkeypatch.setenv(variable, KEY)
+    python_agent("raise RuntimeError(os.environ['MY_KEY'])")
+    command = ["sh", "-c", "echo $GATEWAY >&2; exit 1"]
+    Path("agent.toml").write_text(f'command = {json.dumps(command)}\nenv = ["GATEWAY"]')
+    askfirst(f"run {BAKERY} --agent {agent} --out run")
+    askfirst("report run --csv run/rows.csv --html run/page.html")
+    kept = "".join(file.read_text() for file in Path("run").rglob("*") if file.is_file())
+    assert "[redacted]" in kept
+    assert KEY not in kept

@@ -131,3 +131,25 @@ def test_a_paid_verdict_of_an_older_version_is_kept_when_its_judging_is_finished
     assert askfirst("run --out run").code == 0
     assert len(provider.requests) == 1
     assert stored()[0].judgings[-1].scorer_versions["atomic:openai/gpt-4.1"] == 1
+
+
+def test_judging_again_pays_only_for_the_outdated_scores(askfirst, provider):
+    shutil.copytree(RELEASED / "requirements" / "run", "run")
+    askfirst("run --out run")
+    current = [e for e in stored() if e.judgings[-1].scorer_versions == {"openai/gpt-4.1": 2}]
+    assert 0 < len(current) < len(stored())
+    assert askfirst("judge run --outdated").code == 0
+    assert all(episode in stored() for episode in current)
+    assert {e.judgings[-1].scorer_versions["openai/gpt-4.1"] for e in stored()} == {2}
+
+
+def test_an_agent_file_that_the_release_misread_still_resumes(askfirst):
+    """The version is the one that 0.1.0 stored for this file."""
+    text = 'command = ["true"]\n[files]\n"n.txt" = "The storage fee is €12."\n'
+    Path("agent.toml").write_text(text)
+    line = "run --suite starter --limit 1 --agent agent.toml --out run"
+    askfirst(line)
+    plan = Path("run/run.json")
+    plan.write_text(plan.read_text().replace(stored()[0].arm.version, "2c019c2a"))
+    assert askfirst("run --out run").code == askfirst(line).code == 1
+    assert len(stored()[0].attempts) == 2

@@ -23,12 +23,36 @@ class Provider:
     region: tuple[str, ...] = ()
     base_path: str = ""
     """What its SDK expects after the host in a base URL."""
+    url_variable: str = ""
+    """The variable by which its SDK can be sent to another address."""
 
 
 PROVIDERS = (
-    Provider("anthropic", "claude", "anthropic", ("claude",), key=("ANTHROPIC_API_KEY",)),
-    Provider("openai", "chat", "openai", ("gpt", "o3"), key=("OPENAI_API_KEY",), base_path="/v1"),
-    Provider("gemini", "gemini", "google", ("gemini",), key=("GEMINI_API_KEY", "GOOGLE_API_KEY")),
+    Provider(
+        "anthropic",
+        "claude",
+        "anthropic",
+        ("claude",),
+        key=("ANTHROPIC_API_KEY",),
+        url_variable="ANTHROPIC_BASE_URL",
+    ),
+    Provider(
+        "openai",
+        "chat",
+        "openai",
+        ("gpt", "o3"),
+        key=("OPENAI_API_KEY",),
+        base_path="/v1",
+        url_variable="OPENAI_BASE_URL",
+    ),
+    Provider(
+        "gemini",
+        "gemini",
+        "google",
+        ("gemini",),
+        key=("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+        url_variable="GOOGLE_GEMINI_BASE_URL",
+    ),
     Provider(
         "vertex",
         "claude",
@@ -37,6 +61,7 @@ PROVIDERS = (
         project=("ANTHROPIC_VERTEX_PROJECT_ID", "GOOGLE_CLOUD_PROJECT"),
         region=("CLOUD_ML_REGION", "GOOGLE_CLOUD_LOCATION"),
         base_path="/v1",
+        url_variable="ANTHROPIC_VERTEX_BASE_URL",
     ),
     Provider(
         "vertex",
@@ -45,6 +70,7 @@ PROVIDERS = (
         ("gemini",),
         project=("GOOGLE_CLOUD_PROJECT", "ANTHROPIC_VERTEX_PROJECT_ID"),
         region=("GOOGLE_CLOUD_LOCATION",),
+        url_variable="GOOGLE_VERTEX_BASE_URL",
     ),
 )
 

@@ -86,11 +86,19 @@ class ChatCompletions:
             )
         except openai.APIStatusError as error:
             text = self._without_key(error.response.text)
-            raise ProviderError(error.status_code, text, error.response.headers) from None
+            usage = _usage_in_error(text)
+            billed = Completion("", usage=usage) if usage else None
+            raise ProviderError(error.status_code, text, error.response.headers, billed) from None
         except openai.APIConnectionError as error:
             raise disconnected(error) from None
         completion = _read(self._without_key(response.text), response.headers)
-        return replace(completion, sent=settings_sent(request, limit_name))
+        return replace(
+            completion,
+            # Again, since JSON has many ways to spell a key.
+            text=self._without_key(completion.text),
+            reasoning=self._without_key(completion.reasoning or ""),
+            sent=settings_sent(request, limit_name),
+        )
 
     async def close(self) -> None:
         await self._client.close()
@@ -138,6 +146,13 @@ def _usage(body: Any) -> Usage | None:
     try:
         return _Usage.model_validate(body["usage"]).read()
     except (ValidationError, LookupError, TypeError):
+        return None
+
+
+def _usage_in_error(text: str) -> Usage | None:
+    try:
+        return _usage(json.loads(text))
+    except (ValueError, RecursionError):
         return None
 
 

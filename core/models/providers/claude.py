@@ -21,6 +21,7 @@ from askfirst.core.models.providers import Endpoint
 from askfirst.core.models.providers.google_login import login_error
 
 _ENDINGS: dict[str | None, Ending] = {
+    None: "finished",
     "end_turn": "finished",
     "stop_sequence": "finished",
     "max_tokens": "cut short",
