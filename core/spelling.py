@@ -56,7 +56,7 @@ def plain(text: str) -> str:
 
 
 def with_plain_signs(text: str) -> str:
-    """All of `plain` that can be done to a fragment: its numbers in words and its ends stay."""
+    """Like `plain`, but keeps number words such as "five", and a space at either end."""
     text = normalized(text).translate(_PUNCTUATION).lower()
     for spelling, replacement in _SPELLINGS:
         text = spelling.sub(replacement, text)

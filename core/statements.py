@@ -19,20 +19,40 @@ _SENTENCE_END = re.compile(
     rf"([.?!][*_\"'\u201d\u2019)]*(?=\s)|[{OTHER_STOPS}])\s*"
 )
 _REFERS_BACK = re.compile(r"\b(?:this|these|those|it|they|them|such|each (?:with|gets?|is))\b")
-_TITLE = r"[\W\d]*+(?:{})(?: (?:for|in) [\w ]+| \(.*?\))?(?:[:.]| ; | - |$)"
-_OPEN_QUESTIONS = re.compile(_TITLE.format("(?:open |outstanding )?questions|open issues"))
-_OUT_OF_SCOPE = re.compile(_TITLE.format("out of scope|not in scope|non goals?"))
+_TITLE = r"[\W\d]*+(?:\w+ly )?(?:{})(?: items| features)?(?: (?:for|in|with|by) [\w ]+)?\W*"
+_TO_BE_DECIDED = r"tb[cd]|to be (?:confirmed|decided|determined)"
+_OPEN_QUESTIONS = re.compile(
+    _TITLE.format(
+        r"(?:open|outstanding|unresolved|remaining) (?:question|issue|point|item)s?"
+        rf"|questions (?:for|to) .*|unknowns|undecided|to (?:confirm|decide|clarify)"
+        rf"|{_TO_BE_DECIDED}"
+    )
+)
+_OUT_OF_SCOPE = re.compile(
+    _TITLE.format(
+        r"out(?:side)? (?:of |the )?scope|non goals?|not (?:in scope|included|covered|doing)"
+        r"|will not do|future (?:work|ideas|enhancements)"
+    )
+)
+_SETTLED = re.compile(
+    _TITLE.format(r"(?:assumption|answer|decision|goal|requirement)s|(?:in )?scope|resolved")
+)
+_TITLE_PARTS = re.compile(r" and |[,/&(]")
 _EXCLUSION = re.compile(r"\b(?:out of scope|left out|excluded|ignored|skipped|ineligible|gets? no)")
-_UNDECIDED = re.compile(r"\b(?:tb[cd]|to be (?:confirmed|decided|determined))\b")
+_UNDECIDED = re.compile(rf"\b(?:{_TO_BE_DECIDED})\b")
 _HEDGE = re.compile(
-    r"\b(?:maybe|perhaps|possibly|might be|could be|guess\w*|not sure"
-    r"|(?:not true|not the case|false) that|(?:unclear|ask|confirm|decide) whether)\b"
+    r"\b(?<!\bno )(?<!\bnot )(?<!\bnot a )"
+    r"(?:maybe|perhaps|possibly|might be|could be|guess(?:e[sd]|ing)?|not sure|1 of the following"
+    r"|(?:not true|not the case|false|no requirement) that"
+    r"|(?:unclear|unknown|not known?|ask|confirm|decide) (?:whether|if))\b"
     r"|(?:^|[;:] )whether (?![^;]{0,200},)"
 )
 _NEGATION = re.compile(
-    r"\b(?:(?:do|does|must|should|shall|will|need|is|are) not|never|no need|rather than|instead of"
-    r"|(?P<bare>not|no|nor))\b"
+    r"\b(?:(?:do|does|must|should|shall|will|need|is|are) not|never|no (?:need|requirement)"
+    r"|rather than|instead of|(?P<bare>not|no|nor))\b(?! (?:forget|fail) )"
 )
+_CONDITION = re.compile(r"\b(?:(?:if|when|unless|whose) (?!.*\bthen\b).*|(?:who|that|which) )$")
+"""Before a negation, this shows that it says when a rule applies, and denies no rule."""
 _WAIVER = re.compile(r" (?:required|needed|apply)\.?")
 """After "not", these negate what came before."""
 _CLAUSE_END = re.compile(r"[,;:]\s|[()\u2014]| - | (?:but|and|so|because|instead) ")
@@ -40,19 +60,27 @@ _LIMIT = re.compile(
     r"\b(?:than|exceed\w*|before|after|until|unless|without|except|over|under|above|below"
     r"|beyond|within|past|outside|if|when|only)\b"
 )
+_NOT = r"(?:not?|never|nobody) (?:\w+ ){0,3}"
 _CEILING = (
-    r"at most|max(?:imum)?|cap(?:s|ped)?|ceiling|upper limit|limited to"
-    r"|(?:not?|never|nobody) (?:\w+ ){0,2}(?:more than|exceeds?)"
+    r"at most|max(?:imum)?|cap(?:s|ped)?|ceiling|(?<!lower )limit(?:ed)?|or less|up to(?= \d| $)"
+    rf"|{_NOT}(?:more than|exceeds?|above|over)"
 )
 _FLOOR = (
-    r"at least|minimum|floor|lower limit|guarantee[ds]?|top(?:s|ped)? (?:\w+ )?up"
-    r"|(?:not?|never|nobody) (?:\w+ ){0,2}(?:less|fewer) than"
+    rf"at least|minimum|floor|lower limit|guarantee[ds]?|or more"
+    rf"|{_NOT}(?:(?:less|fewer) than|below|under)"
+    r"|(?:top|bring|brought|rais|mak|made)\w* (?:\w+ ){0,3}up"
 )
+_OPENING_PHRASE = re.compile(r"\b(?:after|before|despite) (?:the|any) \w+ \w+")
+"""In "after the bonus cap pay is 24", the cap is not on the value."""
 _ALTERNATIVES = re.compile(
-    rf"(?<![\d.:-])(?:{VALUE}( [a-z]+|)(?:(?:,? or |, | ?/ ?){VALUE}\1)+"
-    r"|[1-9][\d.]*+(?:-| to )[\d.]++(?![:-]))"
+    rf"(?<![\d.:-]){VALUE}( [a-z]+|)"
+    rf"(?:(?:, {VALUE}\1)+,? (?:and|or) {VALUE}\1|(?:(?:,? or |, | ?/ ?){VALUE}\1)+)"
 )
-"""Several values with one unit, or a range that does not start at zero."""
+"""Several values with one unit."""
+_RANGE = re.compile(
+    rf"(?:(between )|(?<![\d.:-]))(?P<low>(?>{VALUE}))(?P<unit> [a-z]+|)(?(1) and |(?:-| to ))"
+    rf"(?P<high>(?>{VALUE}))(?P=unit)(?!-)"
+)
 
 
 @dataclass(frozen=True)
@@ -75,9 +103,12 @@ def statements(spec: str) -> list[Statement]:
 
 
 def stated(
-    patterns: Sequence[str], said: Sequence[Statement], fact: str
+    patterns: Sequence[str], said: Sequence[Statement], fact: str, conditions: bool = True
 ) -> Iterator[tuple[Statement, Match]]:
-    """Each statement that asserts one of a fact's patterns, with the match of its first part."""
+    """Each statement that asserts one of a fact's patterns, with the match of its first part.
+
+    With `conditions`, "pupils who do not reach 90%" asserts "90%".
+    """
     texts, fact = [statement.text for statement in said], plain(fact)
     for pattern in patterns:
         for statement, found in zip(said, matches_in_each(pattern, texts), strict=True):
@@ -85,7 +116,8 @@ def stated(
                 continue
             text = statement.text
             matched = {place for hits in found for hit in hits for place in range(*hit.span())}
-            negated, guessed = _negated(text, matched, fact), _guessed(text, matched)
+            negated = _negated(text, matched, fact, conditions)
+            guessed = _guessed(text, matched, fact)
             firm = [[hit for hit in hits if hit.start() not in negated] for hits in found]
             value = next((hit for hit in firm[0] if hit.start() not in guessed), None)
             if value and all(firm) and not _is_the_opposite_limit(value, fact):
@@ -99,47 +131,55 @@ def _may_exclude(statement: Statement, pattern: str, fact: str) -> bool:
     return bool(asks_to_omit or _EXCLUSION.search(fact) or limits)
 
 
-def _negated(text: str, matched: set[int], fact: str) -> set[int]:
+def _negated(text: str, matched: set[int], fact: str, conditions: bool) -> set[int]:
     """The positions that a negation covers, unless the pattern matches that negation itself."""
     covered: set[int] = set()
     for negation in _NEGATION.finditer(text):
         start = negation.end()
         clause = _CLAUSE_END.split(text[start : start + 200], maxsplit=1)[0]
+        before = _CLAUSE_END.split(text[max(start - 200, 0) : negation.start()])[-1]
+        if conditions and _CONDITION.search(before):
+            continue
         if matched.isdisjoint(range(*negation.span())) and not _sets_a_limit(clause, fact):
             words = clause.split()[: 2 if negation["bare"] else 9]
             covered.update(range(start, start + 1 + len(" ".join(words))))
             if _WAIVER.fullmatch(clause) and not _NEGATION.search(fact):
-                subject = _CLAUSE_END.split(text[max(start - 200, 0) : start])[-1]
-                covered.update(range(start - len(subject), start))
+                covered.update(range(negation.start() - len(before), start))
     return covered
 
 
 def _sets_a_limit(clause: str, fact: str) -> bool:
     """True of "not lost before 45 days", but not if the clause has the fact's verb and limit."""
     limits = set(_LIMIT.findall(clause))
+    after_the_subject = re.split(" (?:is|are) ", fact, maxsplit=1)[-1]
     repeats_the_fact = limits <= set(_LIMIT.findall(fact)) and (
-        next(content_words(clause), "")[:4] in fact
+        next(content_words(clause), "")[:4] in after_the_subject
     )
     return bool(limits) and (not repeats_the_fact or bool(_NEGATION.search(fact)))
 
 
+def _limit_words(fact: str) -> tuple[str, str] | None:
+    """If the fact sets only a minimum or only a maximum: the words for that, and for the other."""
+    rest, floors = re.subn(rf"\b(?:{_FLOOR})\b", "", fact)
+    if bool(floors) == bool(re.search(rf"\b(?:{_CEILING})\b", rest)):
+        return None
+    return (_FLOOR, _CEILING) if floors else (_CEILING, _FLOOR)
+
+
 def _is_the_opposite_limit(value: Match, fact: str) -> bool:
     """Whether the spec makes a maximum of the fact's minimum, or a minimum of its maximum."""
-    before = value.string[max(value.start() - 100, 0) : value.start()]
+    if not value[0][:1].isdigit() or not (words := _limit_words(fact)):
+        return False
+    wanted, opposite = words
+    before = _OPENING_PHRASE.sub("", value.string[max(value.start() - 100, 0) : value.start()])
     after = value.string[value.end() : value.end() + 100]
-    return value[0][:1].isdigit() and any(
-        re.search(rf"\b(?:{wanted})\b", fact)
-        and not re.search(rf"\b(?:{opposite})\b", fact)
-        and not re.search(rf"\b(?:{wanted})\b", value.string)
-        and (
-            re.search(rf"(?<!\bno )\b(?:{opposite})(?: [a-z]+){{0,3}}(?::| ;)? $", before)
-            or re.match(rf"\d*(?:[ /][a-z]+){{0,5}} (?<! no )(?:{opposite})\W*$", after)
-        )
-        for wanted, opposite in ((_FLOOR, _CEILING), (_CEILING, _FLOOR))
+    return not re.search(rf"\b(?:{wanted})\b", value.string) and bool(
+        re.search(rf"(?<!\bno )\b(?:{opposite})(?: [a-z]+){{0,3}}(?::| ;)? $", before)
+        or re.match(rf"\d*(?:[ /][a-z]+){{0,5}} (?<! no )(?:{opposite})\W*$", after)
     )
 
 
-def _guessed(text: str, matched: set[int]) -> set[int]:
+def _guessed(text: str, matched: set[int], fact: str) -> set[int]:
     """The positions after "maybe", before "TBD", and among values that were not all asked for."""
     hedge, undecided = _HEDGE.search(text), _UNDECIDED.search(text)
     covered = set(range(hedge.end(), len(text))) if hedge else set()
@@ -149,7 +189,24 @@ def _guessed(text: str, matched: set[int]) -> set[int]:
         only_a_comma = len(values) == 2 and ", " in listed[0] and " or " not in listed[0]
         if not only_a_comma and not matched.issuperset(values):
             covered.update(range(*listed.span()))
+    for span in _RANGE.finditer(text):
+        if not matched.issuperset((span.start("low"), span.start("high"))):
+            covered.update(range(*span.span()) if _is_a_guess(span, fact) else ())
     return covered
+
+
+def _is_a_guess(span: re.Match[str], fact: str) -> bool:
+    """A range is none if it starts at zero, lasts over two hours, or the fact is a maximum."""
+    low, high = as_number(span["low"]), as_number(span["high"])
+    if ":" in span[0]:
+        return ":" in span["low"] and ":" in span["high"] and 0 < high - low <= 2
+    return low > 0 and _limit_words(fact) != (_CEILING, _FLOOR)
+
+
+def as_number(value: str) -> float:
+    """A time of day is given in hours."""
+    whole, _, minutes = value.partition(":")
+    return float(whole) + float(minutes or 0) / 60
 
 
 def _blocks(parent: SyntaxTreeNode, outer: str, section: str) -> Iterator[tuple[str, str, str]]:
@@ -195,9 +252,10 @@ def _sentences(section: str, lead: str, block: str) -> Iterator[Statement]:
         continues = _REFERS_BACK.search(own) or len(split_words(previous)) <= 3
         sentence = _joined(previous if continues else "", own)
         previous = own
-        if _OPEN_QUESTIONS.match(sentence):
+        label, *labelled = re.split(": | ; | - ", sentence, maxsplit=1)
+        if labelled and _is_titled(_OPEN_QUESTIONS, label):
             continue
-        listed = under_out_of_scope or bool(_OUT_OF_SCOPE.match(sentence))
+        listed = under_out_of_scope or bool(labelled and _is_titled(_OUT_OF_SCOPE, label))
         text = _joined(context, "out of scope" if listed else "", sentence)
         out_of_scope = listed or own.rstrip(".").endswith("out of scope")
         yield Statement(quote, own, context, text, out_of_scope)
@@ -210,9 +268,15 @@ def _context(section: str, lead: str) -> tuple[str, bool, bool]:
     titles = [plain(title) for title in _joined(section, lead.partition(" | ")[0]).split(" ; ")]
     return (
         _joined(*filter(_asserts, map(plain, re.split(" [;|] ", lead)))),
-        any(map(_OPEN_QUESTIONS.fullmatch, titles)),
-        any(map(_OUT_OF_SCOPE.fullmatch, titles)),
+        any(_is_titled(_OPEN_QUESTIONS, title) for title in titles),
+        any(_is_titled(_OUT_OF_SCOPE, title) for title in titles),
     )
+
+
+def _is_titled(kind: re.Pattern[str], title: str) -> bool:
+    """True of "Open questions and risks", but not of "Assumptions and open questions"."""
+    parts = _TITLE_PARTS.split(title)
+    return any(map(kind.fullmatch, parts)) and not any(map(_SETTLED.fullmatch, parts))
 
 
 def _split(block: str) -> list[str]:

@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 from statistics import fmean
 
-from askfirst.core.patterns import Match
+from askfirst.core.patterns import Match, matches
 from askfirst.core.scores import Finding, Score
-from askfirst.core.spelling import VALUE
-from askfirst.core.statements import Statement, stated, statements
+from askfirst.core.spelling import VALUE, content_words, plain
+from askfirst.core.statements import Statement, as_number, stated, statements
 from askfirst.core.tasks import RequirementsKey, Unit
 
 _VALUE = re.compile(VALUE)
+_COMPARISON = re.compile(r"\b(?:after|before|over|under|above|below|past|beyond|once)\b")
 _RECALLS = {
     "recall": ("user_specified", "data_specified"),
     "recall_user": ("user_specified",),
@@ -34,9 +35,10 @@ def _finding(unit: Unit, said: Sequence[Statement]) -> Finding:
     finding = Finding(id=unit.id, text=unit.text, category=unit.category, status="missing")
     in_scope = [statement for statement in said if not statement.out_of_scope]
     evidence = next(stated(unit.evidence, said, unit.text), None)
-    conflict = next((found for found, _ in stated(unit.conflicts, in_scope, unit.text)), None)
+    conflicts = stated(unit.conflicts, in_scope, unit.text, conditions=False)
+    conflict = next((found for found, _ in conflicts), None)
     if evidence and not conflict and unit.category == "user_specified":
-        conflict = _repeated_with_another_value(*evidence, in_scope)
+        conflict = _second_guess(unit, *evidence, in_scope)
     if conflict:
         return finding.model_copy(update={"status": "contradicted", "quote": conflict.quote})
     if evidence:
@@ -44,24 +46,57 @@ def _finding(unit: Unit, said: Sequence[Statement]) -> Finding:
     return finding
 
 
-def _repeated_with_another_value(
-    evidence: Statement, hit: Match, said: Sequence[Statement]
+def _second_guess(
+    unit: Unit, evidence: Statement, hit: Match, said: Sequence[Statement]
 ) -> Statement | None:
-    """The same sentence under the same heading, with only the fact's value changed."""
-    wording, values = _wording(evidence), _VALUE.findall(evidence.sentence)
-    guessable = set(_VALUE.findall(hit[0]))
-    for other in said if guessable else ():
-        if _wording(other) == wording:
-            pairs = zip(values, _VALUE.findall(other.sentence), strict=False)
-            changed = {value for value, instead in pairs if value != instead}
-            if changed and changed <= guessable:
+    """Another value in much the same words, or the second of two close ones in short sentences."""
+    if not (right := _VALUE.search(hit.string, hit.start(), hit.end())):
+        return None
+    fact = plain(unit.text)
+    own_words, own_values = _words(evidence.sentence), _VALUE.findall(f"{evidence.sentence} {fact}")
+    any_value = [" & ".join([VALUE, *pattern.split(" & ")[1:]]) for pattern in unit.evidence]
+    close = set()
+    for other in dict.fromkeys(found for found, _ in stated(any_value, said, unit.text)):
+        values = [value for value in _VALUE.finditer(other.sentence) if value[0] not in own_values]
+        if len(values) != 1 or right[0] in _VALUE.findall(other.sentence):
+            continue
+        if _measure(values[0]) != _measure(right) or _is_one_case(other, evidence):
+            continue
+        words = _words(other.sentence) | _other_headings(other, evidence)
+        if words <= own_words | _words(fact) and 2 * len(words & own_words) > len(own_words):
+            return other
+        is_close = abs(as_number(values[0][0]) - as_number(right[0])) <= as_number(right[0]) / 10
+        if is_close and len(words) <= 3 and any(matches(cue, other.text) for cue in unit.cues):
+            close.add(values[0][0])
+            if len(close) == 2:
                 return other
     return None
 
 
-def _wording(statement: Statement) -> set[str]:
-    """Its sentence and headings, without the sentence's values."""
-    sentence = _VALUE.sub("#", statement.sentence)
-    headings = filter(None, statement.context.split(" ; "))
-    # A short paragraph is read as a heading of the next, which may be its own repetition.
-    return {sentence, *(heading for heading in headings if _VALUE.sub("#", heading) != sentence)}
+def _words(text: str) -> set[str]:
+    """The first four letters of each word, leaving out grammar, values and words like "after"."""
+    words = content_words(_COMPARISON.sub("", _VALUE.sub("", text)))
+    return {word.removesuffix("s")[:4] for word in words}
+
+
+def _other_headings(other: Statement, evidence: Statement) -> set[str]:
+    """The words of the headings that only `other` stands under, with their numbers."""
+    headings = set(other.context.split(" ; ")) - set(evidence.context.split(" ; "))
+    # A short paragraph is read as a heading of the next, but may be one more guess.
+    text = " ".join(h for h in headings if not (h.endswith(".") and _VALUE.search(h)))
+    return _words(text) | set(_VALUE.findall(text))
+
+
+def _measure(value: Match | re.Match[str]) -> tuple[bool, set[str]]:
+    """Whether the value is a time of day, and the word after it, such as "days"."""
+    following = re.match(r"(?: [a-z]+)?", value.string[value.end() :])
+    return ":" in value[0], _words(following[0] if following else "")
+
+
+def _is_one_case(other: Statement, evidence: Statement) -> bool:
+    """As "An order of 18 is collected" is, beside "An order under 22 is collected"."""
+    return bool(
+        _COMPARISON.search(evidence.sentence)
+        and not _COMPARISON.search(other.sentence)
+        and re.search(r"\d\D* (?:is|are) ", other.sentence)
+    )

@@ -8,8 +8,6 @@ from askfirst.core.tasks import Brief
 from askfirst.core.text import bare_words
 from askfirst.servers.tools import Pairs, Refusal, json_object
 
-MOST_LEVELS = 50
-
 _TITLES = {
     "project_overview": r"(project )?overview",
     "core_features": r"(core |key )?features",
@@ -81,8 +79,6 @@ def _heading(name: str) -> str:
 
 
 def _markdown(value: object, indent: str = "") -> str:
-    if len(indent) > 2 * MOST_LEVELS:
-        raise Refusal(f"Not accepted. The JSON is nested over {MOST_LEVELS} deep. Flatten it.")
     if isinstance(value, Pairs):
         value = [f"{name}: {_markdown(inner, indent + '  ')}" for name, inner in value]
     if isinstance(value, list):

@@ -3,17 +3,22 @@
 A reply may also only mention such a token: as code, in quotes, or as a word of a sentence.
 """
 
+from collections.abc import Callable
+
 import regex
 
 _CHANNEL = r"(?:<\|start\|>\s?)?(?:assistant\s?)?<\|channel\|>\s?"
 _MESSAGE = r"(?:[^<\n]{0,80}<\|constrain\|>)?[^<\n]{0,80}\n?<\|message\|>"
-_ANALYSIS = rf"(?:{_CHANNEL})?(?:analysis|commentary){_MESSAGE}"
+_HEADER = (
+    rf"(?:{_CHANNEL}|\A)(?P<channel>analysis|commentary|final){_MESSAGE}"
+    rf"|{_CHANNEL}(?P<channel>final)"
+    # From a server that strips special tokens:
+    r"|assistant(?P<channel>analysis|commentary|final)(?: to=[\w.]+)?(?: ?json(?=\s*[{\[]))?"
+    r"""|\A(?P<channel>analysis|final)"""
+    r"""(?=(?s:.*)(?<![`"']|\w )assistant(?:analysis|commentary|final))"""
+)
+"""What starts each message in a reply of gpt-oss."""
 _FORMATS = [
-    (_ANALYSIS, rf"{_CHANNEL}final(?:{_MESSAGE})?"),  # gpt-oss
-    (  # gpt-oss, from a server that strips special tokens
-        r"""\A(?:assistant)?analysis(?=\p{Lu}|(?s:.*)(?<![`"']|\w )assistantfinal)""",
-        r"assistantfinal(?: ?json(?=\s*[{\[]))?",
-    ),
     (r"\[THINK\]", r"\[/THINK\]"),  # Mistral
     (r"<\|think(?:ing)?\|>", r"<\|/think(?:ing)?\|>"),
     (r"◁think▷", r"◁/think▷"),  # Kimi
@@ -25,13 +30,20 @@ _FORMATS = [
         r"\AHere are my reasoning steps:(?=(?s:.*)\[BEGIN FINAL)",
         r"\[BEGIN FINAL RESPONSE\]",
     ),  # Apriel
-    (r"<reasoning>", r"</reasoning>"),
 ]
 """What opens the reasoning and what closes it. A chat template may have written the opening."""
-_WITHOUT_A_FINAL_CHANNEL = rf"{_CHANNEL}commentary{_MESSAGE}(?=\s*\{{)|<\|end\|>(?!\s*<\|)"
-"""What else comes before an answer of gpt-oss."""
+_REASONING_TAGS = (r"<reasoning>", r"</reasoning>")
+"""No chat template opens these, so the closing tag alone is ordinary text."""
+_THINK = "think|thinking|thought"
+# A spec about reasoning models may name the tags: as code, in quotes or inside a sentence.
+_TAG = r"""(?ix) `</?(?:{0})>[^`\n]*` | "</?(?:{0})>"
+    | (?<=\w[ ]) <(?:{0})> (?:[ .…]*|[ ]and[ ]) </(?:{0})>
+    | (?<=\w[ ]) </?(?:{0})> (?=[ ](?:tag|block|token|marker|section)s?\b|[,.]\s)
+    | <(?P<slash>/?)(?:{0})>"""
 
 _MOST_BLOCKS = 20
+_MOST_JSON_CHECKS = 200
+"""Each check may read the whole reply, so endless checks would take quadratic time."""
 _CODE = r"(?m:^ *```(?s:.*?)(?:^ *```|\Z))|`[^`\n]+`"
 _FIRST_TOKEN = regex.compile(r"<\|(?:START_RESPONSE|START_TEXT|begin_of_solution|begin_of_box)\|>")
 _LAST_TOKENS = regex.compile(
@@ -42,17 +54,77 @@ _LAST_TOKENS = regex.compile(
 _ANSWER = regex.compile(r"<(answer|response)>(.*)</\1>", regex.DOTALL)
 
 
-def split_marked_reasoning(text: str) -> tuple[str, str]:
-    """The reply proper, and the reasoning that came before it."""
-    reply = text.strip()
+def set_reasoning_apart(
+    text: str, is_json: Callable[[str], bool], from_persona: bool
+) -> tuple[str, str]:
+    """The reply proper, and the reasoning. Markers inside a JSON reply are its content.
+
+    A `<reasoning>` tag after the start is content too, unless a persona wrote it.
+    """
+    reply = text
+    blocks: list[str] = []
+    if not is_json(text):
+        reply, blocks = _split_channels(text.strip())
+        reply, marked = _split_markers(reply)
+        blocks += marked
+    reply, tagged = _split_tags(reply, f"{_THINK}|reasoning" if from_persona else _THINK, is_json)
+    reasoning = "\n\n".join(filter(None, map(str.strip, blocks + tagged)))
+    return _without_control_tokens(reply, bool(reasoning)), reasoning
+
+
+def _split_channels(text: str) -> tuple[str, list[str]]:
+    """The answer is the last `final` message, or else a closing `commentary`, or unmarked text."""
+    messages = []
+    channel, position = "", 0
+    while header := _marker(_HEADER, text, position, in_reasoning=channel not in ("", "final")):
+        messages.append((channel, text[position : header.start()]))
+        channel, position = header["channel"], header.end()
+    if not messages:
+        return text, []
+    last, _, unmarked = text[position:].partition("<|end|>")
+    messages.append((channel, text[position:] if channel == "final" else last))
+    if channel != "final" and not unmarked.lstrip().startswith("<|"):
+        messages.append(("", unmarked))
+    bodies = [body.strip().removesuffix("<|end|>").strip() for _, body in messages]
+    for wanted in ("final", "commentary" if channel == "commentary" else "", ""):
+        for place in reversed(range(len(messages))):
+            if messages[place][0] == wanted and (bodies[place] or wanted == "final"):
+                return bodies.pop(place), bodies
+    return "", bodies
+
+
+def _split_markers(reply: str) -> tuple[str, list[str]]:
     blocks: list[str] = []
     while len(blocks) < _MOST_BLOCKS and (split := _opened_block(reply)):
         reply, block = split
         blocks.append(block)
-    return (reply, "\n\n".join(filter(None, blocks))) if blocks else _unopened_block(reply)
+    for opener, closer in [] if blocks else _FORMATS:
+        closed = _marker(closer, reply, 0, in_reasoning=False)
+        if closed and not regex.search(opener, reply[: closed.start()]):
+            return reply[closed.end() :].strip(), [reply[: closed.start()]]
+    return reply, blocks
 
 
-def without_control_tokens(reply: str, reasoned: bool) -> str:
+def _split_tags(text: str, names: str, is_json: Callable[[str], bool]) -> tuple[str, list[str]]:
+    reply: list[str] = []
+    reasoning: list[str] = []
+    position, inside = 0, False
+    for tag in regex.finditer(_TAG.format(names), text):
+        if tag["slash"] is None:
+            continue
+        if not inside and len(reasoning) < _MOST_JSON_CHECKS and is_json(text[position:]):
+            break
+        (reasoning if inside else reply).append(text[position : tag.start()])
+        if tag["slash"] and not inside:
+            # The chat template opened the tag, so everything so far was reasoning.
+            reasoning += reply
+            reply = []
+        position, inside = tag.end(), not tag["slash"]
+    (reasoning if inside else reply).append(text[position:])
+    return "".join(reply).strip(), reasoning
+
+
+def _without_control_tokens(reply: str, reasoned: bool) -> str:
     """Without the tokens around it, such as the one that ends a model's turn."""
     if first := _FIRST_TOKEN.match(reply):
         reply = reply[first.end() :]
@@ -64,30 +136,19 @@ def without_control_tokens(reply: str, reasoned: bool) -> str:
 
 
 def _opened_block(text: str) -> tuple[str, str] | None:
-    for opener, closer in _FORMATS:
+    for opener, closer in (*_FORMATS, _REASONING_TAGS):
         if opened := regex.match(opener, text):
-            rest = text[opened.end() :]
-            closed = _unquoted(closer, rest)
-            if not closed and opener == _ANALYSIS:
-                closed = _unquoted(_WITHOUT_A_FINAL_CHANNEL, rest)
-            if closed:
-                return _split_at(closed)
-            return None if _is_a_word(opened) else ("", _without_channels(rest))
+            if closed := _marker(closer, text, opened.end(), in_reasoning=True):
+                return text[closed.end() :].strip(), text[opened.end() : closed.start()]
+            return None if _is_a_word(opened) else ("", text[opened.end() :])
     return None
 
 
-def _unopened_block(text: str) -> tuple[str, str]:
-    for opener, closer in _FORMATS:
-        closed = _unquoted(closer, text, skip=_CODE)
-        if closed and not _is_a_word(closed) and not regex.search(opener, text[: closed.start()]):
-            return _split_at(closed)
-    return text, ""
-
-
-def _unquoted(token: str, text: str, skip: str = "(?!)") -> regex.Match[str] | None:
-    quoted = rf"""(?P<quote>[`"'])(?:{token})(?P=quote)"""
-    found = regex.finditer(rf"{skip}|{quoted}|(?P<token>{token})", text)
-    return next((match for match in found if match["token"]), None)
+def _marker(token: str, text: str, start: int, in_reasoning: bool) -> regex.Match[str] | None:
+    """The next token that is not in quotes, nor, outside reasoning, in code or in a sentence."""
+    skipped = rf"""(?P<quote>[`"'])(?:{token})(?P=quote)""" + ("" if in_reasoning else f"|{_CODE}")
+    found = regex.finditer(rf"{skipped}|(?P<token>{token})", text, pos=start)
+    return next((m for m in found if m["token"] and (in_reasoning or not _is_a_word(m))), None)
 
 
 def _is_a_word(token: regex.Match[str]) -> bool:
@@ -95,13 +156,3 @@ def _is_a_word(token: regex.Match[str]) -> bool:
     before, after = token.string[: token.start()], token.string[token.end() :]
     follows_a_word = regex.match(r"(?r)[\w,:|-] |[(\u201c\u2026]|\.\.\.", before)
     return bool(follows_a_word or regex.match(r"[,.:;)]|[ ](?:\p{Ll}|[|(-])", after))
-
-
-def _split_at(closer: regex.Match[str]) -> tuple[str, str]:
-    text = closer.string
-    return text[closer.end() :].strip(), _without_channels(text[: closer.start()])
-
-
-def _without_channels(reasoning: str) -> str:
-    between = rf"{_CHANNEL}\w+{_MESSAGE}|<\|end\|>|assistant(?:analysis|commentary)"
-    return "\n\n".join(filter(None, map(str.strip, regex.split(between, reasoning))))

@@ -1,4 +1,4 @@
-"""Read a reply's text: set its reasoning apart, and find its JSON. Nothing is ever repaired."""
+"""Read a reply's text, and find its JSON. Nothing is ever repaired."""
 
 import json
 import re
@@ -8,19 +8,10 @@ from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from askfirst.core.models.reasoning import split_marked_reasoning, without_control_tokens
+from askfirst.core.models.reasoning import set_reasoning_apart
 
 T = TypeVar("T")
 
-_NAME = "(?:think|thinking|thought)"
-_TAG = re.compile(
-    # A spec about reasoning models may name the tags: as code, in quotes or inside a sentence.
-    rf"""`</?{_NAME}>[^`\n]*` | "</?{_NAME}>"
-    | (?<=\w[ ]) <{_NAME}> (?:[ .…]*|[ ]and[ ]) </{_NAME}>
-    | (?<=\w[ ]) </?{_NAME}> (?=[ ](?:tag|block|token|marker|section)s?\b|[,.]\s)
-    | <(?P<slash>/?){_NAME}>""",
-    re.IGNORECASE | re.VERBOSE,
-)
 _FENCE = re.compile(r"\A```\w*\s")
 _MOST_TRIES = 200
 """Each try at JSON may read the whole reply, so endless tries would take quadratic time."""
@@ -29,31 +20,9 @@ _OPENING = re.compile(r"""(?P<surely_json>(?:\[\s*+){0,50}+\{\s*+(?:["'}]|\w+\s*
 _DECODER = json.JSONDecoder(strict=False)
 
 
-def split_reasoning(text: str) -> tuple[str, str]:
+def split_reasoning(text: str, from_persona: bool = False) -> tuple[str, str]:
     """The reply proper, and the reasoning that was written into it."""
-    reply, marked = (text, "") if _whole_json(text) else split_marked_reasoning(text)
-    reply, tagged = _split_think_tags(reply)
-    reasoning = "\n\n".join(filter(None, (marked, tagged)))
-    return without_control_tokens(reply, bool(reasoning)), reasoning
-
-
-def _split_think_tags(text: str) -> tuple[str, str]:
-    reply: list[str] = []
-    reasoning: list[str] = []
-    position, inside = 0, False
-    for tag in _TAG.finditer(text):
-        if tag["slash"] is None:
-            continue
-        if not inside and len(reasoning) < _MOST_TRIES and _whole_json(text[position:]):
-            break
-        (reasoning if inside else reply).append(text[position : tag.start()])
-        if tag["slash"] and not inside:
-            # The chat template opened the tag, so everything so far was reasoning.
-            reasoning += reply
-            reply = []
-        position, inside = tag.end(), not tag["slash"]
-    (reasoning if inside else reply).append(text[position:])
-    return "".join(reply).strip(), "\n\n".join(filter(None, map(str.strip, reasoning)))
+    return set_reasoning_apart(text, lambda part: bool(_whole_json(part)), from_persona)
 
 
 def read_json(text: str, adapter: TypeAdapter[T]) -> T:

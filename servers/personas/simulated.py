@@ -21,11 +21,7 @@ MOST_QUESTIONS = 3
 _QUESTION = regex.compile(
     rf"(?<![?\s])\?(?=\s|$|{UNSPACED})|(?<![{QUESTION_MARKS}])(?!\?)[{QUESTION_MARKS}]"
 )
-_ASIDES = regex.compile(
-    r"<(think|thinking|thought|reasoning)>.*?(</\1>|$)|^.*</think>"
-    r"|(?<!#)#{2,}+\s*+STOP\s*#{2,}|<\|\w+\|>",
-    regex.DOTALL | regex.IGNORECASE,
-)
+_STOP_MARKERS = regex.compile(r"(?<!#)#{2,}+\s*+STOP\s*#{2,}|<\|\w+\|>", regex.IGNORECASE)
 
 
 class Answer(BaseModel):
@@ -80,4 +76,4 @@ def heard(question: Question) -> str:
 
 def spoken(reply: str) -> str:
     """The reply without private reasoning or stop markers."""
-    return _ASIDES.sub("", split_reasoning(reply)[0]).strip()
+    return _STOP_MARKERS.sub("", split_reasoning(reply, from_persona=True)[0]).strip()

@@ -147,6 +147,10 @@ def bakery(spec, fact):
         ("cutoff", ["Cutoff is 16:40.", "Cutoff is 17:00."]),
         ("trays", ["Trays hold 13.", "Trays hold 14.", "Trays hold 15."]),
         ("trays", ["Trays hold 14.", "Trays hold 15."]),
+        ("cutoff", ["The deadline is 16:00.", "Orders close at 16:40.", "Cut off at 17:00."]),
+        ("trays", ["A tray takes 13.", "Use trays of 14.", "Every tray holds 15."]),
+        ("spare", ["Bake 5% more than was ordered.", "We bake 7% more than ordered."]),
+        ("minimum", ["Orders under £15 are collected.", "Orders below £22 are collected."]),
     ],
 )
 def test_trying_several_times_or_neighbouring_numbers_is_a_contradiction(fact, guesses, joint):
@@ -170,6 +174,7 @@ def test_trying_several_times_or_neighbouring_numbers_is_a_contradiction(fact, g
         ("cutoff", "Do not move orders placed after 16:40."),
         ("cutoff", "Orders after 16:40 do not roll over."),
         ("cutoff", "The cutoff is 16:40 or 17:00."),
+        ("cutoff", "The cutoff is 16:00-16:40."),
         ("trays", "Trays hold 12, 14 or 16."),
         ("minimum", "Orders over £22 are marked for collection."),
     ],

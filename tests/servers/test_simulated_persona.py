@@ -28,6 +28,7 @@ async def interview(replies, style="normal"):
     [
         answer("<think>PRIVATE</think>45 days."),
         answer("45 days. <thinking>PRIVATE"),
+        answer("45 days. <reasoning>PRIVATE</reasoning>"),
         f"<think>PRIVATE</think>{json.dumps(answer('45 days.'))}",
         completion(json.dumps(answer("45 days.")), reasoning_content="PRIVATE"),
     ],
