@@ -6,8 +6,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from askfirst.core.formats import MAX_DEPTH, nesting
+from askfirst.core.formats import nesting
 from askfirst.core.records import Record
+
+_MOST_LEVELS = 100
+"""How deeply a spec's JSON may be nested. An object counts twice: for itself and its pairs."""
 
 
 class Refusal(Exception):
@@ -115,7 +118,7 @@ def json_object(spec: str) -> Pairs | None:
         return None
     if not isinstance(value, Pairs):
         return None
-    if nesting(value) > MAX_DEPTH:
+    if nesting(value) > _MOST_LEVELS:
         raise Refusal("Not accepted. The JSON is nested too deeply. Flatten it.")
     return value[0][1] if len(value) == 1 and isinstance(value[0][1], Pairs) else value
 

@@ -154,5 +154,7 @@ def _marker(token: str, text: str, start: int, in_reasoning: bool) -> regex.Matc
 def _is_a_word(token: regex.Match[str]) -> bool:
     """Whether it stands within a sentence, as in: Cut the text at [/THINK] first."""
     before, after = token.string[: token.start()], token.string[token.end() :]
+    if before.rstrip().endswith("<|end|>") or (not before and "<|end|>" in after):
+        return False
     follows_a_word = regex.match(r"(?r)[\w,:|-] |[(\u201c\u2026]|\.\.\.", before)
     return bool(follows_a_word or regex.match(r"[,.:;)]|[ ](?:\p{Ll}|[|(-])", after))

@@ -206,7 +206,7 @@ def test_deeply_nested_json_is_refused():
     assert "nested too deeply" in refusal({ANSWERS: "[" * 5000 + "]" * 5000})
 
 
-@pytest.mark.parametrize("levels", [200, 600, 100_000])
+@pytest.mark.parametrize("levels", [101, 600, 100_000])
 def test_a_deeply_nested_spec_is_not_accepted(askfirst, levels):
     load(suite="task2")
     Path("spec.json").write_text('{"overview": ' + "[" * levels + "]" * levels + "}")
