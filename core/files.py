@@ -1,13 +1,13 @@
 """Reading users' files, and writing ours so that a reader sees all of one or none of it."""
 
-import io
 import logging
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from typing import TextIO
 from uuid import uuid4
 
 from askfirst.core.errors import UsageError
@@ -22,7 +22,6 @@ ENCODINGS = (
     *("cp1252", "cp932", "cp949", "gb18030", "big5hkscs"),
 )
 """With further single-byte encodings listed, chardet would misread some Windows-1252 files."""
-_BLOCK = 2**20
 
 
 class FileError(UsageError):
@@ -53,67 +52,68 @@ def limited(path: Path) -> Path:
     return path
 
 
-def read_text(path: Path) -> str:
-    """A user's text file, in whichever encoding it was saved, with `\\n` for each line break."""
-    with _reading(path):
-        content = limited(path).read_bytes()
-        encoding = _detect_encoding(content, ENCODINGS)
-        text = io.TextIOWrapper(io.BytesIO(content), encoding).read()
-    _warn_of_guess(path.absolute(), encoding)
-    return text.removeprefix("\ufeff")
-
-
-def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
-    """The same text as `read_text`, one line at a time, from a file of any size."""
-    if encoding is None:
-        encoding = file_encoding(path)
-        _warn_of_guess(path.absolute(), encoding)
-    with _reading(path), path.open(encoding=encoding) as file:
-        line = file.readline(LONGEST_LINE).removeprefix("\ufeff")
-        while line:
-            if len(line) >= LONGEST_LINE - 1:
-                raise FileError(path, "A line is longer than 16 MB. Put each row on its own line.")
-            yield line
-            line = file.readline(LONGEST_LINE)
-
-
-def file_encoding(path: Path, candidates: Sequence[str] = ENCODINGS) -> str:
-    """The encoding of the file's first block that is not plain ASCII."""
-    with _reading(path), path.open("rb") as file:
-        while block := file.read(_BLOCK) + file.readline(_BLOCK):
-            if not block.isascii() or b"\0" in block:
-                return _detect_encoding(block, candidates)
-    return "utf-8"
-
-
-def is_unicode(encoding: str) -> bool:
-    return encoding.lower().startswith(("utf", "ascii"))
-
-
-def _detect_encoding(content: bytes, candidates: Sequence[str]) -> str:
-    import chardet
-
-    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=candidates)
-    # chardet names no encoding for text that starts like a binary format, as "BMI" does.
-    return found["encoding"] or "utf-8"
-
-
 @cache
-def _warn_of_guess(path: Path, encoding: str) -> None:
+def warn_once(warning: str) -> None:
     """Cached, so that a file that is read several times gets one warning."""
-    if not is_unicode(encoding):
-        log.warning("%s was read as %s. If letters look wrong, save it as UTF-8.", path, encoding)
+    log.warning("%s", warning)
+
+
+def read_text(path: Path, errors: str = "strict") -> str:
+    """A user's text file, in whichever encoding it was saved, with `\\n` for each line break."""
+    with _open_text(limited(path) if os.path.isfile(path) else path, errors=errors) as file:
+        return file.read()
+
+
+def read_lines(
+    path: Path,
+    encoding: str | None = None,
+    candidates: Sequence[str] = ENCODINGS,
+    warn: Callable[[str], None] = warn_once,
+) -> Iterator[str]:
+    """The same text as `read_text`, one line at a time, from a file of any size."""
+    with _open_text(path, encoding, candidates, warn) as file:
+        while line := file.readline(LONGEST_LINE):
+            if len(line) == LONGEST_LINE:
+                raise FileError(path, "A line is longer than 16 MB. Put each row on its own line.")
+            yield line.removeprefix("\ufeff")
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def _open_text(
+    path: Path,
+    given: str | None = None,
+    candidates: Sequence[str] = ENCODINGS,
+    warn: Callable[[str], None] = warn_once,
+    errors: str = "strict",
+) -> Iterator[TextIO]:
+    """The one place where a user's bytes become text."""
+    import chardet
+
     try:
-        yield
+        with path.open("rb") as raw:
+            # chardet would take capitals such as BM or ID3 for the start of a binary format.
+            start = raw.read(2).lower() + raw.read(LARGEST_FILE)
+        encoding = (
+            given
+            or chardet.detect(
+                # Plain ASCII counts as empty, and so as UTF-8, which may follow in a larger file.
+                b"" if start.isascii() and b"\0" not in start else start,
+                max_bytes=LARGEST_FILE,
+                include_encodings=candidates,
+                compat_names=False,
+            )["encoding"]
+        )
+        if not encoding:
+            raise FileError(path, "This is not text. Save it as text in UTF-8.")
+        with path.open(encoding=encoding, errors=errors) as file:
+            yield file
     except OSError as error:
         raise UnopenedFileError(path, f"{error.strerror}.") from None
-    except UnicodeError as error:
-        encoding = getattr(error, "encoding", "charmap").replace("charmap", "one encoding")
+    except UnicodeError:
         raise FileError(path, f"This is not text in {encoding}. Save it as UTF-8.") from None
+    if not given and not encoding.startswith(("utf", "ascii")):
+        cure = "If letters look wrong, save it as UTF-8 or, for a survey, give --encoding."
+        warn(f"{path.absolute()} was read as {encoding}. {cure}")
 
 
 def write_atomically(path: Path, text: str) -> None:

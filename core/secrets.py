@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from dotenv import dotenv_values
 
-from askfirst.core.files import read_text
+from askfirst.core.files import FileError, read_text, warn_once
 
 MASK = "[redacted]"
 SECRET_NAMES = ("KEY", "TOKEN", "SECRET", "PASSWORD", "_PAT", "AUTH", "CRED", "CREDENTIAL")
@@ -30,8 +30,15 @@ def load_dotenv_file(path: Path = Path(".env")) -> None:
     """Read `.env` in the current folder. A variable that is already set keeps its value."""
     if not path.is_file():
         return
-    for name, value in dotenv_values(stream=io.StringIO(read_text(path))).items():
-        if value:
+    try:
+        text = read_text(path, errors="replace")
+    except FileError as error:
+        warn_once(f"No key was read from {path.absolute()}. {error.problem}")
+        return
+    for name, value in dotenv_values(stream=io.StringIO(text)).items():
+        if "\0" in f"{name}{value}" or "\ufffd" in f"{name}{value}":
+            warn_once(f"{path.absolute()}: A line that is not text was skipped. Save it as UTF-8.")
+        elif value:
             os.environ.setdefault(name, value)
 
 

@@ -6,11 +6,11 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from askfirst.core.files import FileError, read_lines
+from askfirst.core.files import FileError, read_lines, warn_once
 from askfirst.core.formats import MAX_DEPTH, parse_json
 from askfirst.core.tasks import Row
 
@@ -23,8 +23,6 @@ MAX_ROW_DEPTH = MAX_DEPTH - 5
 """Leaves room for the files in which rows are stored."""
 
 _SEP_LINE = re.compile(r'\s*"?sep=([^"\r\n ])"?[,;\s]*', re.IGNORECASE)
-_PROSE = re.compile(r'^[^"]*[,;|] |^[^",;\t|]+:[,;\t|]')
-"""A line such as `Loans, March` or `Exported:,today`."""
 
 
 class CsvRecord(NamedTuple):
@@ -57,13 +55,13 @@ def csv_rows(path: Path) -> Iterator[Row]:
     """Rows by column name. Cells stay text. Empty rows and titles above the header are skipped."""
     lines = read_lines(path)
     first_lines = list(islice(lines, HEAD_ROWS))
+    separator = _separator_below_one_cell(first_lines, path)
     records = (
         CsvRecord(line, [cell.strip() for cell in cells])
-        for line, cells in csv_records(chain(first_lines, lines), path)
+        for line, cells in csv_records(chain(first_lines, lines), path, separator)
     )
     head = list(islice(records, HEAD_ROWS))
-    prose = {number for number, line in enumerate(first_lines, 1) if _PROSE.search(line)}
-    below_titles = chain(head[_title_rows(head, prose) :], records)
+    below_titles = chain(head[_header_place(head, first_lines, path) :], records)
     filled = (record for record in below_titles if any(record.cells))
     if (header := next(filled, None)) is None:
         return
@@ -111,13 +109,10 @@ class _Fit(NamedTuple):
 
 
 def _detect_separator(head: Sequence[str], path: Path) -> str:
-    filled = [line for line in head if line.strip()]
-    if _is_one_column(filled):
-        return ","
     fits = {separator: _fit(head, separator) for separator in SEPARATORS}
     best, second, *_ = sorted(SEPARATORS, key=fits.__getitem__, reverse=True)
     if fits[best] == _Fit():
-        return max(SEPARATORS, key="".join(filled[:1]).count)
+        return max(SEPARATORS, key=next(filter(str.strip, head), "").count)
     if fits[best] == fits[second]:
         raise FileError(
             path,
@@ -143,32 +138,86 @@ def _fit(head: Sequence[str], separator: str) -> _Fit:
     return _Fit(lines, quotes_removed, width) if width > 1 else _Fit()
 
 
-def _is_one_column(lines: Sequence[str]) -> bool:
-    """One word above a line of prose or of figures is a column's name, and not a title."""
-    if len(lines) < 2 or not re.fullmatch(r"\w+", lines[0].strip()):
-        return False
-    is_prose = re.search(r"[,;|] ", lines[1]) and re.search(r"\w \w", lines[1])
-    return bool(is_prose) or lines[1][0].isdigit()
+def _separator_below_one_cell(lines: Sequence[str], path: Path) -> str | None:
+    """A first line with no separator is a title, or else the name of the only column."""
+    first = next(filter(str.strip, lines), "")
+    if _SEP_LINE.fullmatch(first) or set(first) & set(SEPARATORS):
+        return None
+    try:
+        split = {
+            sign: [row for row in csv.reader(lines, delimiter=sign) if "".join(row).strip()]
+            for sign in SEPARATORS
+        }
+    except csv.Error:
+        return None
+    # Spreadsheets save no tables with bars, but cells often hold lists with them.
+    if fitting := [sign for sign in ",;\t" if _ends_in_table(split[sign])]:
+        return None if fitting[1:] else fitting[0]
+    several = {sign: sum(len(row) > 1 for row in rows) for sign, rows in split.items()}
+    if (sign := max(several, key=several.__getitem__)) != "," and several[sign] > 1:
+        warn_once(
+            f"{path.absolute()} is read as one column. If {sign!r} separates columns, add a first "
+            f"line sep={sign}"
+        )
+    return ","
 
 
-def _title_rows(head: Sequence[CsvRecord], prose: set[int]) -> int:
-    """How many rows stand above the header. `prose` has the numbers of the lines that are prose.
+def _ends_in_table(rows: Sequence[list[str]]) -> bool:
+    """Whether the rows end in several of one width. A sign before a space is punctuation."""
+    table = list(dropwhile(lambda row: len(row) != len(rows[-1]), rows))
+    return (
+        len(table) > 1
+        and all(len(row) == len(table[0]) > 1 for row in table)
+        and not any(cell.startswith(" ") for cell in table[0])
+    )
 
-    A title has one cell. Rows of several count as titles only if they are narrower than the
-    table, and the last of them is empty or is prose.
-    """
-    rows = [record.cells for record in head]
-    filled = [sum(map(bool, row)) for row in rows]
-    if max(filled, default=0) < 2:
-        return 0
-    [(usual, _)] = Counter(n for n in reversed(filled) if n).most_common(1)
-    for n in range(1, min(len(rows) - 1, 10)):
-        is_header = filled[n] >= usual and not any(cell[:1].isdigit() for cell in rows[n])
-        is_apart = not filled[n - 1] or (head[n - 1].line in prose and head[n].line not in prose)
-        if is_apart and is_header and 1 < max(filled[:n]) < filled[n]:
-            return n
-    # `,name` is the header that pandas writes for an index and one column.
-    return next(n for n, row in enumerate(rows) if filled[n] > 1 or (len(row) == 2 and row[1]))
+
+def _header_place(head: Sequence[CsvRecord], lines: Sequence[str], path: Path) -> int:
+    """The first row that is no title. One sign of a title gets a warning, and two settle it."""
+    places = [n for n, record in enumerate(head) if any(record.cells)]
+    rows = [head[n].cells for n in places]
+    gaps = [after - before for before, after in pairwise(places)]
+    # The first column goes uncounted, since pandas writes its index there with no name.
+    columns = [{c for c, cell in enumerate(row) if c and cell} for row in rows]
+    narrow = [any(other - own for other in columns[n:]) for n, own in enumerate(columns)]
+    punctuated = [_is_punctuated(head[n], lines) for n in places]
+    for n, row in enumerate(rows[:-1]):
+        # Narrow rows that follow each other are one title.
+        end = max(n, narrow.index(False, n) - 1)
+        signs = [
+            narrow[n],
+            sum(map(bool, row)) == 1 and narrow[n],
+            gaps[end] > min(gaps[end : end + 2]),
+            punctuated[n] and 2 * sum(punctuated[n + 1 :]) < len(rows) - n,
+            _heads_figures(rows[n + 1], rows[n + 2 :]),
+        ]
+        if sum(signs) > 1:
+            continue
+        line = head[places[n]].line
+        if n:
+            warn_once(
+                f"{path.absolute()}: The text above line {line} is skipped as a title. If it is "
+                "the header, name each column, and put quotes around cells that hold the separator."
+            )
+        if any(signs):
+            warn_once(
+                f"{path.absolute()}: Line {line} is read as the header. Remove it if it is a title."
+            )
+        return places[n]
+    return 0
+
+
+def _is_punctuated(record: CsvRecord, lines: Sequence[str]) -> bool:
+    """Whether the first cell ends as in a sentence: with a colon, or a separator and a space."""
+    first, line = record.cells[0], "".join(lines[record.line - 1 : record.line])
+    return first.endswith(":") or line.removeprefix(first)[1:2] == " "
+
+
+def _heads_figures(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether the row has a word above each column of figures, as a header has."""
+    columns = zip(row, *below, strict=False)
+    tops = [top for top, *rest in columns if rest[1:] and all(c[:1].isdigit() for c in rest)]
+    return bool(tops) and all(top[:1].isalpha() for top in tops)
 
 
 def _row(header: list[str], record: CsvRecord, path: Path) -> Row:

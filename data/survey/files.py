@@ -6,7 +6,7 @@ from pathlib import Path
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from askfirst.core.errors import UsageError, unknown
-from askfirst.core.files import ENCODINGS, FileError, file_encoding, is_unicode, read_lines
+from askfirst.core.files import ENCODINGS, FileError, read_lines
 from askfirst.data.selection import Selection
 from askfirst.data.tables import csv_records
 
@@ -22,14 +22,10 @@ def text_rows(path: Path, selection: Selection, warnings: list[str]) -> Rows:
         raise UsageError(
             f"--separator cannot be {separator!r}. Give one sign, such as ';', or tab."
         )
-    encoding = selection.encoding or file_encoding(path, SPREADSHEET_ENCODINGS)
-    if not selection.encoding and not is_unicode(encoding):
-        warnings.append(
-            f"{path.name} does not say how it is encoded, and was read as {encoding}. "
-            "If letters look wrong, give --encoding."
-        )
+    encoding = selection.encoding
+    lines = read_lines(path, encoding, SPREADSHEET_ENCODINGS, warnings.append)
     try:
-        for record in csv_records(read_lines(path, encoding), path, separator):
+        for record in csv_records(lines, path, separator):
             yield record.cells
     except LookupError:
         raise UsageError(f"Unknown --encoding {encoding!r}. Give one such as cp1252.") from None

@@ -1,11 +1,11 @@
 """Headers of several rows, as SurveyMonkey and Qualtrics export them."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from itertools import islice, pairwise
 from typing import NamedTuple
 
+from askfirst.core.text import split_words
 from askfirst.data.survey.cells import filled, is_stock, meaning, on_scale
 
 MOST_TITLE_ROWS = 10
@@ -18,7 +18,8 @@ _PLACEHOLDER = re.compile(
 )
 _CODE = re.compile(r"(\d+_)?[A-Za-z]{1,3}\d[\w.#\[\]]*( \d+)*")
 _VARIABLE = re.compile(r"[\w.#\[\]]+( \d+)*", re.ASCII)
-_IMPORT_ID = re.compile(r"""\{["']ImportId["']""")
+_TITLE = re.compile(r"survey|questionnaire|\bpoll\b|results|responses|export|\b20\d\d\b")
+IMPORT_ID = re.compile(r"""\{["']ImportId["']: ?["']([^"']*)""")
 _ID_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ -]*")
 
 
@@ -31,7 +32,7 @@ class Header(NamedTuple):
 
 def has_import_ids(row: Sequence[str]) -> bool:
     """Whether this is the row with which Qualtrics ends its header."""
-    return any(map(_IMPORT_ID.match, row))
+    return any(map(IMPORT_ID.match, row))
 
 
 def find_header(rows: dict[int, list[str]], given: int | None) -> Header | None:
@@ -48,7 +49,12 @@ def find_header(rows: dict[int, list[str]], given: int | None) -> Header | None:
         headings = table[n] if given else _wording(table[n], table[n + 1])
         return Header(tuple(numbers[n : n + 3]), headings)
     for n in starts:
-        if header := _two_rows((numbers[n], numbers[n + 1]), table[n:], is_given=bool(given)):
+        first, second, third = numbers[n : n + 3]
+        # One cell is a title if it has no empty cells beside it, or has an empty row below it.
+        is_apart = len(rows[first]) == 1 or second - first > third - second
+        if is_apart and filled(table[n]) == 1 and not given:
+            continue
+        if header := _two_rows((first, second), table[n:], is_given=bool(given)):
             return header
         # Only titles, which are narrow, stand above a header.
         if 2 * filled(table[n]) > width or _answers(table[n + 1], table[n + 2 :]):
@@ -60,39 +66,43 @@ def _two_rows(pair: tuple[int, int], table: list[list[str]], *, is_given: bool) 
     (first, second), (upper, lower, *below) = pair, table
     # pandas writes these names over empty headings.
     upper = ["" if re.fullmatch(r"Unnamed: \d+", cell) else cell for cell in upper]
-    if filled(upper) < 2:
-        return None
     answers = _answers(lower, below)
-    if _has_placeholder(upper, lower, answers) or (
-        not answers and _is_subheader(upper, lower, below)
-    ):
+    if _has_placeholder(upper, lower, answers) or _is_subheader(upper, lower, below, is_given):
         warning = (
             f"Rows {first} and {second} are joined into one header. To use the lower alone, "
             f"give --header-row {second}."
         )
         return Header(pair, _joined(upper, lower), warning)
-    if answers or not (_are_distinct(upper) and _are_distinct(lower)):
+    if answers or filled(upper) < 2 or not _are_distinct(upper):
         return None
     # Qualtrics' workbooks have no row of import ids.
     is_wording = _is_wording(upper, lower)
-    if is_wording and is_given:
+    if is_given and is_wording:
         return Header(pair, upper)
-    is_no_person = not is_given and _is_unlike_people(lower, below)
-    if is_wording or (_are_codes(upper) and is_no_person):
+    if _are_codes(lower) and _are_distinct(lower) and not _are_codes(below[0]):
+        return Header(pair, upper, f"Row {second} is left out: it holds the questions' codes.")
+    if is_given or not (is_wording or _are_variables(upper)):
+        return None
+    if is_wording or _is_unlike_answers(lower, below):
         warning = (
             f"Row {first} seems to hold codes, and row {second} the questions. To use the codes, "
             f"give --header-row {first}."
         )
         return Header(pair, _wording(upper, lower), warning)
-    if _are_codes(lower) and (_is_wording(lower, upper) or is_no_person):
-        return Header(pair, upper, f"Row {second} is left out: it holds the questions' codes.")
+    if filled(upper[1:]) >= filled(lower[1:]) and _answers(below[0], below[1:]):
+        warning = (
+            f"Row {second} shares no answer with the rows below it. If it holds the questions, "
+            f"give --header-row {second}."
+        )
+        return Header((first,), upper, warning)
     return None
 
 
 def _has_placeholder(upper: Sequence[str], lower: Sequence[str], answers: int) -> bool:
     """A person may answer "Response" too, but then among other answers and below headings."""
     has_gap = any(part and not above for above, part in zip(upper[1:], lower[1:], strict=True))
-    return any(map(_is_placeholder, lower)) and (has_gap or 3 * answers < filled(lower))
+    is_header = filled(upper) > 1 and (has_gap or 3 * answers < filled(lower))
+    return is_header and any(map(_is_placeholder, lower))
 
 
 def _answers(row: Sequence[str], below: Sequence[Sequence[str]]) -> int:
@@ -115,21 +125,39 @@ def _same_length(cell: str, others: set[str]) -> bool:
     return any(abs(len(other) - len(cell)) < 2 and other[0].isdigit() for other in others)
 
 
-def _is_subheader(upper: list[str], lower: list[str], below: list[list[str]]) -> bool:
+def _is_subheader(
+    upper: list[str], lower: list[str], below: list[list[str]], is_given: bool
+) -> bool:
     """Whether `lower` names the parts of the questions in `upper`, and `upper` is no title."""
     # A merged cell is saved in its first column or row only, or else repeated in each.
     lower = ["" if part == above else part for above, part in zip(upper, lower, strict=True)]
     upper = ["" if cell == left else cell for left, cell in pairwise(["", *upper])]
     questions = [n for n, cell in enumerate(upper) if cell]
-    spans = [n for n in questions if upper[n + 1 : n + 2] == [""] and lower[n] and lower[n + 1]]
+    parts = ([n for n in range(*ends) if lower[n]] for ends in pairwise([*questions, len(upper)]))
+    spans = [span for span in parts if span[1:] and upper[span[0]] and span[1] == span[0] + 1]
+    # A part may be named like an answer, such as `12` or `None of the above`, but not twice.
+    named = {n for span in spans if len({lower[n] for n in span}) == len(span) for n in span}
+    if not spans or _answers(["" if n in named else c for n, c in enumerate(lower)], below):
+        return False
     # A column of row numbers often has no heading, so a title above it proves nothing.
     is_numbered = below[0][0] in ("0", "1") and len({row[0] for row in below}) == len(below)
     is_index = is_numbered and not meaning(upper[0]).endswith("id")
-    return bool(spans and questions[1:]) and (
-        any(not lower[n] for n in questions if n > 0 or not is_index)
-        or len({lower[n] for n in spans}) < len(spans)
-        or (any(map(_is_question, upper)) and not any(map(_is_question, lower)))
+    if any(not lower[n] for n in questions if n > 0 or not is_index):
+        return True
+    if 2 * _answers(lower, below) >= len(named):
+        return False
+    if is_given or len({lower[span[0]] for span in spans}) < len(spans):
+        return True
+    return not any(map(_is_question, lower)) and (
+        any(map(_is_question, upper))
+        or (not _TITLE.search(meaning(" ".join(upper))) and all(_is_grid(s, below) for s in spans))
     )
+
+
+def _is_grid(span: Sequence[int], below: Sequence[Sequence[str]]) -> bool:
+    """Whether these columns share their answers, as the parts of one question do."""
+    answers = [{meaning(row[n]) for row in below if row[n]} for n in span]
+    return all(left & right for left, right in pairwise(answers))
 
 
 def _joined(upper: Sequence[str], lower: Sequence[str]) -> list[str]:
@@ -142,25 +170,33 @@ def _joined(upper: Sequence[str], lower: Sequence[str]) -> list[str]:
 
 
 def _is_wording(codes: Sequence[str], wording: Sequence[str]) -> bool:
-    """Whether `wording` has a question, or spells out a code, as `Start Date` does `StartDate`."""
+    """Whether `wording` has questions, or spells out a code, as `Start Date` does `StartDate`."""
     if 2 * sum(bool(_VARIABLE.fullmatch(code)) for code in codes) <= len(codes):
         return False
-    return any(
-        _is_question(text) or (code != text and _letters(code) == _letters(text) != "")
+    # A person may ask something too, so below plain words one question is not enough.
+    return 2 * sum(map(_is_question, wording)) > len(wording) or any(
+        (_is_question(text) and not code.isalpha())
+        or (code != text and _letters(code) == _letters(text) != "")
         for code, text in zip(codes, wording, strict=True)
     )
 
 
-def _is_unlike_people(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Whether a person would hardly give a new answer to every question, as this row does."""
-    chance = 1.0
-    for cell, column in zip(row, zip(*below, strict=True), strict=True):
-        counts = Counter(map(meaning, filter(None, column)))
-        if any(map(str.isalpha, cell)):
-            # The more answers occur once, the likelier it is that the next one is new.
-            rare = sum(count == 1 and not on_scale(answer) for answer, count in counts.items())
-            chance *= (rare + 1) / (counts.total() + 1)
-    return chance < 0.02
+def _is_unlike_answers(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether most cells are phrases above answers that recur, or words above numbers."""
+    unlike = 0
+    for cell, *column in zip(row, *below, strict=True):
+        answers = list(filter(None, column))
+        is_phrase = _is_question(cell) or len(split_words(cell)) > 2
+        unlike += len(set(answers)) < len(answers) and (
+            is_phrase or (cell[:1].isalpha() and all(map(str.isdigit, answers)))
+        )
+    return _are_distinct(row) and 2 * unlike > len(row)
+
+
+def _are_variables(cells: Sequence[str]) -> bool:
+    """Whether most are names such as `Q1`, `age` or `StartDate`, and not words such as `Age`."""
+    names = [cell for cell in cells if _VARIABLE.fullmatch(cell)]
+    return 2 * len(names) > len(cells) and not all(c.isalpha() and c.istitle() for c in names)
 
 
 def _are_distinct(row: Sequence[str]) -> bool:
@@ -188,4 +224,4 @@ def _is_placeholder(cell: str) -> bool:
 
 
 def _is_question(cell: str) -> bool:
-    return "?" in meaning(cell)
+    return "?" in meaning(cell) and any(map(str.isalpha, cell))

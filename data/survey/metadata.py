@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from askfirst.data.survey.cells import meaning
+from askfirst.data.survey.headers import IMPORT_ID
 from askfirst.data.survey.table import Table
 
 _ADDED = "it was added by the survey tool"
@@ -15,7 +16,7 @@ class _Tool(NamedTuple):
 
     always: str
     """Names that only the tool writes. One of them identifies its export."""
-    in_its_export: str
+    in_its_export: str = "(?!)"
     """Names that could head a question in any other file."""
     together: tuple[str, ...] = ()
     """Such names that identify its export if they all occur."""
@@ -29,7 +30,7 @@ _TOOLS = {
         r"|q(recaptcha|relevantid|ballotbox|duplicate|totalduration).*"
         r"|.*(firstclick|lastclick|pagesubmit|clickcount)"
         r"|.*metainfo(browser|version|operatingsystem|resolution)",
-        ("progress", "finished"),
+        ("progress", "finished", "userlanguage|responsetype|responseid|ipaddress"),
     ),
     "SurveyMonkey": _Tool(r"collector(id|name)|customdata\d*", r"language"),
     "LimeSurvey": _Tool(
@@ -51,11 +52,10 @@ _TOOLS = {
     ),
     "KoboToolbox": _Tool(r"validationstatus", r"status|submittedby|version|index|tags|deviceid"),
     "REDCap": _Tool(r"redcap.*|survey(identifier|timestamp)", r"complete\?|\w+complete"),
-    "Microsoft Forms": _Tool(r"completiontime|lastmodifiedtime", r"language"),
+    "Microsoft Forms": _Tool(r"completiontime|lastmodifiedtime"),
     "Microsoft Forms quiz": _Tool(r"quizfeedback", r"totalpoints|(points|feedback):.*"),
     "Google Forms quiz": _Tool(r".+\[score\]", r"totalscore|.+\[feedback\]"),
 }
-_IMPORT_ID = re.compile(r"""\{["']ImportId["']: ?["']([^"']*)""")
 _OTHER_BOX = re.compile(r".* - (other \(please [^)]*\):?|other.* - text)")
 
 
@@ -73,6 +73,8 @@ def metadata_columns(table: Table) -> dict[int, str]:
             added |= certain | named(tool.in_its_export)
     if any(len(column) > 2 and "StartDate" in column for column in table.names):
         added |= named(_TOOLS["Qualtrics"].in_its_export)
+    # Whatever its wording, a column with a code such as Q3 is a question.
+    added -= {n for n, column in enumerate(table.names) if re.fullmatch(r"Q\d+", column[1])}
     write_ins = [n for n, text in enumerate(table.headings) if _OTHER_BOX.fullmatch(meaning(text))]
     return dict.fromkeys(added, _ADDED) | dict.fromkeys(write_ins, _WRITE_IN)
 
@@ -88,7 +90,7 @@ def _not_qualtrics_questions(table: Table) -> set[int]:
     ids = {
         n: found[1]
         for n, column in enumerate(table.names)
-        if (found := _IMPORT_ID.match(column[-1]))
+        if (found := IMPORT_ID.match(column[-1]))
     }
     questions = {n for n, id in ids.items() if "QID" in id and not id.endswith(("_DO", "_GROUP"))}
     return ids.keys() - questions if questions else set()

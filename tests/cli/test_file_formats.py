@@ -1,6 +1,7 @@
 """Files as people save them, through the commands that read them."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -133,6 +134,64 @@ def test_rows_below_a_separator_line_or_a_title_are_read(askfirst, rows):
 def test_separators_inside_titles_and_cells_do_not_mislead(rows, first):
     suite(rows)
     assert rows_of_the_task()[0] == first
+
+
+@pytest.mark.parametrize(
+    ("rows", "first", "warning"),
+    [
+        ("My text\nJams; help\nDown; urgent\n", {"My text": "Jams; help"}, "as one column"),
+        ("text\nJams;help\nDown;urgent\nMouse\n", {"text": "Jams;help"}, "as one column"),
+        ("tags\na|b\nc|d\n", {"tags": "a|b"}, "as one column"),
+        (",a,b\n\nx,Tom,Oslo\ny,Ann,Rome", {"Unnamed: 0": "x", "a": "Tom", "b": "Oslo"}, "Line 1"),
+        (",a\r\r\nx,Tom\r\r\ny,Ann\r\r\n", {"Unnamed: 0": "x", "a": "Tom"}, ""),
+        ("Loans, March\na,b\nInes,Salt\n", {"Loans": "a", "March": "b"}, "if it is a title"),
+        ("Fees,March\na,b\nInes,1\nBo,2\n", {"Fees": "a", "March": "b"}, "if it is a title"),
+        ("Loans, March\n\na,b\nInes,Salt\n", {"a": "Ines", "b": "Salt"}, "above line 3"),
+        ("Sales\n2024;2025\n1;2\n", {"2024": "1", "2025": "2"}, "above line 2"),
+        ("Loans\n01.03.2024\na;b\nInes;Salt\n", {"a": "Ines", "b": "Salt"}, "above line 3"),
+        ("Sales, 2024\nx,23,24\nN,1,2\nS,3,4\n", {"x": "N", "23": "1", "24": "2"}, "above line 2"),
+        ("a, b\nInes, 1\nBo, 2\nCy, 3\n", {"a": "Ines", "b": "1"}, ""),
+    ],
+)
+def test_a_skipped_title_or_a_doubtful_header_gets_a_warning(askfirst, rows, first, warning):
+    suite(rows)
+    done = askfirst("tasks --suite mine")
+    assert done.code == 0, done.err
+    assert warning in " ".join(done.err.split())
+    assert done.err.count("Warning") == bool(warning)
+    assert rows_of_the_task()[0] == first
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("start", ["BMI", "MZ", "ID3"])
+def test_text_may_start_like_a_binary_format(askfirst, start, encoding):
+    suite()
+    write("mine/loans.csv", f"{start},Größe\n1,2\n", encoding)
+    write("spec.md", f"{start} claims: add €58", encoding)
+    done = askfirst("judge --suite mine --task notices --spec spec.md --out run")
+    assert done.code == 0, done.err
+    assert f"{start} claims: add €58" in askfirst("show run notices").out
+    assert rows_of_the_task() == [{start: "1", "Größe": "2"}]
+
+
+@pytest.mark.parametrize(
+    ("content", "key"),
+    [
+        (b"# \x81 \nSOME_KEY=one\n", "one"),
+        (b"\xef\xbb\xbfOTHER_KEY=\x81\nSOME_KEY=one\n", "one"),
+        (b"\0GITCRYPT\0" + bytes(range(256)), None),
+    ],
+)
+def test_a_dotenv_file_that_is_not_all_text_stops_no_report(askfirst, monkeypatch, content, key):
+    suite()
+    write("spec.md", "The storage fee is €12.")
+    askfirst("judge --suite mine --task notices --spec spec.md --out run")
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    Path(".env").write_bytes(content)
+    done = askfirst("report run")
+    assert done.code == 0, done.err
+    assert ".env" in "".join(done.err.split())
+    assert os.environ.get("SOME_KEY") == key
 
 
 def test_rows_that_two_separators_fit_are_refused_with_the_cure(askfirst):

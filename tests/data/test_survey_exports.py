@@ -147,13 +147,15 @@ def test_a_title_of_two_cells_is_not_joined_to_a_header_with_row_numbers(listed)
 @pytest.mark.parametrize(
     "wording",
     [
-        ["Cycling", "Buses", "Trains"],
+        ["I cycle to work", "Rate the buses", "Trains"],
         ["I cycle to work.", "The buses are clean.", "The trains are on time."],
-        ["是否骑车", "评价公交", "评价火车"],
+        ["你是否骑车", "请评价公交", "请评价火车"],
     ],
 )
-def test_wording_below_codes_needs_no_question_mark(listed, wording):
-    assert listed([CODES, wording, *people(8)]) == listed([wording, *people(8)])
+@pytest.mark.parametrize("count", [8, 20])
+@pytest.mark.parametrize("codes", [CODES, ["cycle", "bus_rating", "train_rating"]])
+def test_wording_below_codes_needs_no_question_mark(listed, codes, wording, count):
+    assert listed([codes, wording, *people(count)]) == listed([wording, *people(count)])
 
 
 def test_numbered_parts_are_not_taken_for_answers(listed):
@@ -167,6 +169,8 @@ def test_numbered_parts_are_not_taken_for_answers(listed):
 @pytest.mark.parametrize(
     ("header", "first", "flags"),
     [
+        (CODES, ["Teal", "Lizard", "Tram"], ""),
+        (["cycle", "bus", "train"], ["Teal", "Lizard", "Why not a tram?"], ""),
         (CODES, ["Yes", "Never tried them", "Too far away"], ""),
         (CODES, ["Only on Sundays", "Never tried them", "Too far away"], "--header-row 1"),
         (["Cycling", "Buses", "Trains"], ["Yes - on Sundays", "Never tried", "Too far"], ""),
@@ -176,3 +180,67 @@ def test_a_first_person_with_rare_answers_stays_a_person(listed, header, first, 
     out = listed([header, first, *people(8)], flags)
     assert questions(out) == header
     assert "9 tasks" in out
+
+
+def grid(width):
+    return [[RATINGS[n // (column % 2 + 1) % 3] for column in range(width)] for n in range(20)]
+
+
+def test_a_row_that_may_be_a_person_or_the_wording_gets_a_warning(askfirst):
+    done = askfirst(f"tasks --suite {save([CODES, ['Cycling', 'Buses', 'Trains'], *people(8)])}")
+    assert "If it holds the questions, give --header-row 2" in " ".join(done.err.split())
+
+
+def test_the_same_wording_below_every_code_is_no_person(listed):
+    out = listed([["Q1", "Q2", "Q3", "Q4"], ["How do you rate it?"] * 4, *grid(4)])
+    assert questions(out) == ["How do you rate it?"] * 4
+    assert "20 tasks" in out
+
+
+def test_single_words_between_codes_and_numbers_are_the_wording(listed):
+    rows = [["Pay", "Boss", "Desk"], *([n % 2 + 1, n % 3 + 1, n % 4 + 1] for n in range(8))]
+    assert listed([CODES, *rows]) == listed(rows)
+
+
+@pytest.mark.parametrize("flags", ["", "--header-row 1"])
+@pytest.mark.parametrize(
+    ("upper", "lower", "joined"),
+    [
+        ("Rate,,Use,", "Bus,Tram,Bike,Car", "Rate - Bus,Rate - Tram,Use - Bike,Use - Car"),
+        ("Rate,,", "Bus,Train,Tram", "Rate - Bus,Rate - Train,Rate - Tram"),
+        ("Cycle?,Rate,,", ",12,38,73", "Cycle?,Rate - 12,Rate - 38,Rate - 73"),
+        ("Cycle?,Use,", ",Bus,None of the above", "Cycle?,Use - Bus,Use - None of the above"),
+    ],
+)
+@pytest.mark.parametrize("are_numbers", [True, False])
+def test_sub_headings_are_joined(listed, upper, lower, joined, flags, are_numbers):
+    rows = grid(lower.count(",") + 1)
+    if are_numbers:
+        rows = [[RATINGS.index(cell) + 1 for cell in row] for row in rows]
+    out = listed([upper.split(","), lower.split(","), *rows], flags)
+    assert out == listed([joined.split(","), *rows])
+
+
+@pytest.mark.parametrize("title", [[["Office"]], [["Office", "", ""], []], [["Our poll", "", ""]]])
+def test_a_title_is_not_joined_to_columns_with_the_same_answers(listed, title):
+    assert questions(listed([*title, ["Pay", "Boss", "Desk"], *grid(3)])) == ["Pay", "Boss", "Desk"]
+
+
+@pytest.mark.parametrize(
+    "tool", [[], [["ID", *range(12)], ["Completion time", "2025-01-05 10:00"]]]
+)
+def test_questions_named_like_a_tools_columns_are_kept(listed, tool):
+    names = ["Progress", "Finished", "Status", "Language"]
+    rows = with_columns([WORDING], [*tool, *([name, "High", "Low"] for name in names)])
+    assert questions(listed(rows)) == [*names, *WORDING]
+
+
+def test_a_qualtrics_question_may_be_worded_like_its_metadata(listed):
+    added = [
+        ["StartDate", "Start Date", "2025-01-05 10:00:00"],
+        ["Progress", "Progress", 100, 50],
+        ["Q4", "Progress", "Slow", "Fast"],
+    ]
+    out = listed(with_columns([CODES, WORDING], added))
+    assert questions(out) == ["Progress", *WORDING]
+    assert "Slow" in out
