@@ -1,10 +1,11 @@
 """Reading users' files, and writing ours so that a reader sees all of one or none of it."""
 
+import io
 import logging
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import TextIO
@@ -17,11 +18,8 @@ log = logging.getLogger(__name__)
 
 LARGEST_FILE = 64 * 2**20
 LONGEST_LINE = 16 * 2**20
-ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp932", "cp949", "gb18030", "big5hkscs"),
-)
-"""With further single-byte encodings listed, chardet would misread some Windows-1252 files."""
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+"""With further code pages listed, chardet would misread some Windows-1252 files."""
 
 
 class FileError(UsageError):
@@ -60,7 +58,9 @@ def warn_once(warning: str) -> None:
 
 def read_text(path: Path, errors: str = "strict") -> str:
     """A user's text file, in whichever encoding it was saved, with `\\n` for each line break."""
-    with _open_text(limited(path) if os.path.isfile(path) else path, errors=errors) as file:
+    with suppress(OSError):  # Opening the file reports it.
+        limited(path)
+    with _open_text(path, errors=errors) as file:
         return file.read()
 
 
@@ -90,23 +90,25 @@ def _open_text(
     import chardet
 
     try:
-        with path.open("rb") as raw:
+        with path.open("rb") as file:
+            raw = file if file.seekable() else io.BytesIO(file.read())
             # chardet would take capitals such as BM or ID3 for the start of a binary format.
             start = raw.read(2).lower() + raw.read(LARGEST_FILE)
-        encoding = (
-            given
-            or chardet.detect(
-                # Plain ASCII counts as empty, and so as UTF-8, which may follow in a larger file.
-                b"" if start.isascii() and b"\0" not in start else start,
-                max_bytes=LARGEST_FILE,
-                include_encodings=candidates,
-                compat_names=False,
-            )["encoding"]
-        )
-        if not encoding:
-            raise FileError(path, "This is not text. Save it as text in UTF-8.")
-        with path.open(encoding=encoding, errors=errors) as file:
-            yield file
+            encoding = (
+                given
+                or chardet.detect(
+                    # Plain ASCII counts as empty, and so as UTF-8, which may follow in a larger file.
+                    b"" if start.isascii() and b"\0" not in start else start,
+                    max_bytes=LARGEST_FILE,
+                    include_encodings=candidates,
+                    compat_names=False,
+                )["encoding"]
+            )
+            if not encoding:
+                raise FileError(path, "This is not text. Save it as text in UTF-8.")
+            raw.seek(0)
+            with io.TextIOWrapper(raw, encoding, errors) as text:
+                yield text
     except OSError as error:
         raise UnopenedFileError(path, f"{error.strerror}.") from None
     except UnicodeError:

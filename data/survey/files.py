@@ -12,7 +12,11 @@ from askfirst.data.tables import csv_records
 
 Rows = Iterator[list[str]]
 
-SPREADSHEET_ENCODINGS = (*ENCODINGS, *(f"cp{n}" for n in (874, *range(1250, 1259))), "mac-roman")
+SPREADSHEET_ENCODINGS = (
+    *ENCODINGS,
+    *(f"cp{n}" for n in (874, 932, 949, *range(1250, 1259))),
+    *("gb18030", "big5hkscs", "mac-roman"),
+)
 """More than for other files, since --encoding can correct a wrong guess."""
 
 

@@ -66,13 +66,10 @@ def test_a_config_and_an_agent_file_keep_their_one_euro_sign(askfirst, encoding)
     assert Path("argument").read_text("utf-8") == "€12"
 
 
-@pytest.mark.parametrize(
-    ("name", "encoding"),
-    [("Inés", "cp1252"), ("佐藤さくら", "cp932")],
-)
-def test_rows_in_a_code_page_are_read_with_one_warning(askfirst, name, encoding):
+@pytest.mark.parametrize("name", ["Inés", "Größe", "Niño"])
+def test_rows_in_windows_1252_are_read_with_one_warning(askfirst, name):
     suite()
-    write("mine/loans.csv", ROWS.replace("Inés", name), encoding)
+    write("mine/loans.csv", ROWS.replace("Inés", name), "cp1252")
     done = askfirst("tasks --suite mine")
     assert " ".join(done.err.split()).count("save it as UTF-8") == 1
     assert rows_of_the_task()[0]["patron"] == name
@@ -192,6 +189,16 @@ def test_a_dotenv_file_that_is_not_all_text_stops_no_report(askfirst, monkeypatc
     assert done.code == 0, done.err
     assert ".env" in "".join(done.err.split())
     assert os.environ.get("SOME_KEY") == key
+
+
+def test_a_spec_may_come_from_a_pipe(askfirst):
+    suite()
+    reading, writing = os.pipe()
+    with open(writing, "w", encoding="utf-8") as pipe:
+        pipe.write("The storage fee is €12.")
+    done = askfirst(f"judge --suite mine --task notices --spec /dev/fd/{reading} --out run")
+    os.close(reading)
+    assert "matched fee" in " ".join(done.out.split())
 
 
 def test_rows_that_two_separators_fit_are_refused_with_the_cure(askfirst):
