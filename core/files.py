@@ -97,7 +97,7 @@ def _open_text(
             encoding = (
                 given
                 or chardet.detect(
-                    # Plain ASCII counts as empty, and so as UTF-8, which may follow in a larger file.
+                    # Plain ASCII counts as empty, and so as UTF-8, which may follow later.
                     b"" if start.isascii() and b"\0" not in start else start,
                     max_bytes=LARGEST_FILE,
                     include_encodings=candidates,

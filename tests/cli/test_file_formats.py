@@ -194,7 +194,7 @@ def test_a_dotenv_file_that_is_not_all_text_stops_no_report(askfirst, monkeypatc
 def test_a_spec_may_come_from_a_pipe(askfirst):
     suite()
     reading, writing = os.pipe()
-    with open(writing, "w", encoding="utf-8") as pipe:
+    with os.fdopen(writing, "w", encoding="utf-8") as pipe:
         pipe.write("The storage fee is €12.")
     done = askfirst(f"judge --suite mine --task notices --spec /dev/fd/{reading} --out run")
     os.close(reading)
