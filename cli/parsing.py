@@ -46,6 +46,6 @@ def call(name: str, command: Callable[..., int], arguments: list[str]) -> int:
         if isinstance(cause := error.__cause__, ValidationError):
             raise UsageError(" ".join(explain(cause, RunOptions))) from None
         raise UsageError(str(error)) from None
-    load_dotenv_file()
     logging.getLogger("askfirst").handlers = [Warnings()]
+    load_dotenv_file()
     return function(*bound.args, **bound.kwargs) or 0

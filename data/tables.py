@@ -113,7 +113,8 @@ def _detect_separator(head: Sequence[str], path: Path) -> str:
     best, second, *_ = sorted(SEPARATORS, key=fits.__getitem__, reverse=True)
     if fits[best] == _Fit():
         return max(SEPARATORS, key=next(filter(str.strip, head), "").count)
-    if fits[best] == fits[second]:
+    # A bar is far more often within a cell than between two.
+    if fits[best] == fits[second] and second != "|":
         raise FileError(
             path,
             f"The separator may be {best!r} or {second!r}. Name it in a first line such as "

@@ -282,3 +282,9 @@ def test_the_deepest_row_that_is_accepted_can_be_stored_and_read_back(askfirst):
     assert askfirst("show run notices").code == 0
     assert askfirst(f"{MAKE} mine/loans.jsonl").code == 0
     assert askfirst("tasks --suite made").code == 0
+
+
+def test_a_bar_in_every_row_is_not_taken_for_the_separator(askfirst):
+    suite("id,a|b\n1,x|y\n")
+    assert askfirst("tasks --suite mine").code == 0
+    assert rows_of_the_task() == [{"id": "1", "a|b": "x|y"}]
