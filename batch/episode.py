@@ -12,20 +12,20 @@ from datetime import UTC, datetime
 
 import anyio
 
-from askfirst.batch.agents import ask_tool
-from askfirst.batch.stage import Stage
-from askfirst.core.arms import Arm
+from askfirst.batch.execution.runtime import Stage
+from askfirst.batch.planning.agents import ask_tool
 from askfirst.core.briefing import briefing
-from askfirst.core.calls import Call
-from askfirst.core.endings import decide
-from askfirst.core.episodes import Episode, Job
-from askfirst.core.events import Event, Submitted
 from askfirst.core.models.request_log import RequestLog
-from askfirst.core.tasks import Task
+from askfirst.core.types.arm import Arm
+from askfirst.core.types.call import Call
+from askfirst.core.types.ending import decide
+from askfirst.core.types.episode import Episode, Job
+from askfirst.core.types.event import Event, Submitted
+from askfirst.core.types.task import Task
 from askfirst.core.version import askfirst_version
 from askfirst.harnesses.agent import Outcome, Ticket, Trace
 from askfirst.servers.mcp_server import mcp_server
-from askfirst.servers.personas.catalog import CASTS
+from askfirst.servers.personas.registry import CASTS
 from askfirst.servers.referee import Referee
 
 

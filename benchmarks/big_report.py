@@ -14,13 +14,13 @@ from datetime import UTC, datetime
 from itertools import islice, product
 from pathlib import Path
 
-from askfirst.core.arms import Arm
-from askfirst.core.calls import Call, Message, Prompt, Usage
-from askfirst.core.episodes import Episode
-from askfirst.core.events import Asked, Question, Reply, Submitted
-from askfirst.core.plans import ArmPlan, Plan, SuiteRecord
-from askfirst.core.scores import Diagnosis, Judging, Score, Verdict
-from askfirst.core.store import RunFolder
+from askfirst.core.storage.run_folder import RunFolder
+from askfirst.core.types.arm import Arm
+from askfirst.core.types.call import Call, Message, Prompt, Usage
+from askfirst.core.types.episode import Episode
+from askfirst.core.types.event import Asked, Question, Reply, Submitted
+from askfirst.core.types.plan import ArmPlan, Plan, SuiteRecord
+from askfirst.core.types.score import Diagnosis, Judging, Score, Verdict
 from askfirst.reports.metrics import DIMENSIONS
 from askfirst.reports.tally import BINS
 

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from askfirst.reports.metrics import SHARE, UNBOUNDED, Scale
-from askfirst.reports.statistics import Clusters, Values, estimate
+from askfirst.reports.stats.intervals import Clusters, Values, estimate
 
 Draw = Callable[[np.random.Generator], Values]
 

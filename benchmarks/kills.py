@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from askfirst.core.store import RunFolder
+from askfirst.core.storage.run_folder import RunFolder
 
 RUN = [sys.executable, "-m", "askfirst", "run"]
 GRID = ["--suite", "starter", "--limit", "6", "--agent", "questionnaire", "--turns", "2,5"]

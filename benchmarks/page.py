@@ -13,7 +13,7 @@ from pathlib import Path
 from big_report import make_run, measure
 from playwright.sync_api import Browser, sync_playwright
 
-from askfirst.core.store import RunFolder
+from askfirst.core.storage.run_folder import RunFolder
 
 OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"

@@ -3,8 +3,8 @@
 import sys
 from importlib import import_module
 
-from askfirst.core.collector import seldom_collecting
 from askfirst.core.errors import AskfirstError, UsageError, unknown
+from askfirst.core.gc_tuning import seldom_collecting
 from askfirst.core.version import askfirst_version
 
 COMMANDS = {
@@ -58,12 +58,12 @@ def _dispatch(arguments: list[str]) -> int:
         raise unknown("command", name, COMMANDS)
     from askfirst.cli.parsing import call
 
-    module = import_module(f"askfirst.cli.{name}")
+    module = import_module(f"askfirst.cli.commands.{name}")
     has_subcommands = hasattr(module, "dispatch")
     return int(module.dispatch(rest)) if has_subcommands else call(name, module.command, rest)
 
 
 def _complain(message: str) -> None:
-    from askfirst.cli.terminal import say
+    from askfirst.cli.output.terminal import say
 
     say(message, "red")

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from cyclopts import App, CycloptsError, Parameter
 from pydantic import ValidationError
 
-from askfirst.batch.options import RunOptions, explain
-from askfirst.cli.terminal import Warnings
+from askfirst.batch.planning.options import RunOptions, explain
+from askfirst.cli.output.terminal import Warnings
 from askfirst.core.errors import UsageError
 from askfirst.core.secrets import load_dotenv_file
 

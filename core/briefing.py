@@ -2,11 +2,11 @@
 
 import regex
 
-from askfirst.core.calls import Prompt
 from askfirst.core.prompts import render
 from askfirst.core.sections import SECTIONS
-from askfirst.core.tasks import Brief
 from askfirst.core.text import split_words
+from askfirst.core.types.call import Prompt
+from askfirst.core.types.task import Brief
 
 _WORD_PART = regex.compile(r"(?:[\p{L}\p{N}]\p{M}*){1,20}")
 

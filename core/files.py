@@ -12,7 +12,7 @@ from typing import TextIO
 from uuid import uuid4
 
 from askfirst.core.errors import UsageError
-from askfirst.core.records import digest
+from askfirst.core.types.record import digest
 
 log = logging.getLogger(__name__)
 

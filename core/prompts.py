@@ -27,9 +27,9 @@ from jinja2 import (
 from jinja2.runtime import LoopContext, Macro
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from askfirst.core.calls import Message, Prompt
 from askfirst.core.errors import UsageError
-from askfirst.core.records import digest
+from askfirst.core.types.call import Message, Prompt
+from askfirst.core.types.record import digest
 
 _ID_LINE = re.compile(r"^\{# id: (\S+) #\}\n", re.MULTILINE)
 _ROLE_LINE = re.compile(r"^=== (system|user)\n", re.MULTILINE)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 from askfirst.core.sections import SECTIONS
-from askfirst.core.tasks import Brief, Kind
+from askfirst.core.types.task import Brief, Kind
 
 ToolCall = tuple[Literal["ask_user", "inspect_data", "submit_spec"], dict[str, Any]]
 

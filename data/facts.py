@@ -9,11 +9,18 @@ import regex
 from pydantic import BeforeValidator, Field
 
 from askfirst.core.errors import UsageError
-from askfirst.core.patterns import SlowPattern, check_speed, matches, parts, row_pattern, shows
-from askfirst.core.spelling import plain
-from askfirst.core.statements import stated, statements
-from askfirst.core.tasks import Row, Unit
+from askfirst.core.matching.normalize import plain
+from askfirst.core.matching.patterns import (
+    SlowPattern,
+    check_speed,
+    matches,
+    parts,
+    row_pattern,
+    shows,
+)
+from askfirst.core.matching.statements import stated, statements
 from askfirst.core.text import split_words
+from askfirst.core.types.task import Row, Unit
 from askfirst.data.handwritten import Form, Place
 from askfirst.data.vocabulary import expand
 

@@ -7,7 +7,17 @@ from typing import Annotated, Any, get_args
 from pydantic import BeforeValidator, Field
 
 from askfirst.core.errors import UsageError, unknown
-from askfirst.core.tasks import Brief, Group, Kind, RequirementsKey, Row, Rows, Suite, Task, Unit
+from askfirst.core.types.task import (
+    Brief,
+    Group,
+    Kind,
+    RequirementsKey,
+    Row,
+    Rows,
+    Suite,
+    Task,
+    Unit,
+)
 from askfirst.data.facts import Fact, check_rows, check_wording, to_unit
 from askfirst.data.handwritten import Form, Place, fill, read_rows, read_toml, toml_files
 from askfirst.data.projects.folder import read_projects

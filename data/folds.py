@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from askfirst.core.records import digest
+from askfirst.core.types.record import digest
 
 FOLDS = 5
 FEW = 10

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from askfirst.core import formats
 from askfirst.core.errors import UsageError, unknown
 from askfirst.core.files import FileError, limited
-from askfirst.core.tasks import Row
+from askfirst.core.types.task import Row
 from askfirst.data.tables import csv_rows, json_rows
 
 

@@ -12,7 +12,7 @@ from pydantic import Field, ValidationError
 
 from askfirst.core.errors import SetupError
 from askfirst.core.files import write_atomically
-from askfirst.core.records import Record
+from askfirst.core.types.record import Record
 
 WORKERS = 4
 CONTACT_SECONDS = 10

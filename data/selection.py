@@ -11,8 +11,8 @@ from pydantic import Field
 
 from askfirst.core.errors import UsageError, unknown
 from askfirst.core.files import read_text
-from askfirst.core.records import Record, digest
-from askfirst.core.tasks import Kind
+from askfirst.core.types.record import Record, digest
+from askfirst.core.types.task import Kind
 from askfirst.data.tables import csv_records
 
 

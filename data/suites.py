@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from askfirst.core.errors import UsageError, unknown
-from askfirst.core.tasks import Kind, Suite
+from askfirst.core.types.task import Kind, Suite
 from askfirst.data.selection import Selection
 
 STARTER = Path(__file__).parent / "starter"

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from askfirst.core.files import FileError, read_lines, warn_once
 from askfirst.core.formats import MAX_DEPTH, parse_json
-from askfirst.core.tasks import Row
+from askfirst.core.types.task import Row
 
 SEPARATORS = ",;\t|"
 HEAD_ROWS = 200

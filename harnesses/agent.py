@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from askfirst.core.calls import Call
-from askfirst.core.episodes import Note, Process
 from askfirst.core.models.prices import at_given_price
-from askfirst.core.records import Record
-from askfirst.core.tasks import Brief
+from askfirst.core.types.call import Call
+from askfirst.core.types.episode import Note, Process
+from askfirst.core.types.record import Record
+from askfirst.core.types.task import Brief
 
 
 class Ticket(Record):

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from askfirst.core.briefing import briefing
+from askfirst.core.console import hear, say
 from askfirst.core.errors import UsageError
 from askfirst.core.files import read_text
-from askfirst.core.keyboard import hear, say
 from askfirst.harnesses.agent import Outcome, Ticket, Trace
-from askfirst.harnesses.native.client import connections
-from askfirst.harnesses.native.tools import Refused, Tools, connect
+from askfirst.harnesses.python.mcp_client import connections
+from askfirst.harnesses.python.tools import Refused, Tools, connect
 
 HELP = """Type a question to ask it; add options as `question | first | second ...`. Or:
   /inspect [WORDS]            see rows, or the task's texts

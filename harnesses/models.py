@@ -1,6 +1,6 @@
 """Opens any model: a provider's, or an agent CLI with its tools off."""
 
-from askfirst.core.models.catalog import Models, ModelSpec
+from askfirst.core.models.clients import Models, ModelSpec
 from askfirst.core.models.model import Model
 
 

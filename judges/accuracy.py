@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from statistics import fmean
 
-from askfirst.core.events import Asked, Event, Submitted, as_received, only
 from askfirst.core.majority import majority
-from askfirst.core.scores import Finding, Score
-from askfirst.core.tasks import Item, PreferencesKey, Task
+from askfirst.core.types.event import Asked, Event, Submitted, as_received, only
+from askfirst.core.types.score import Finding, Score
+from askfirst.core.types.task import Item, PreferencesKey, Task
 
 
 def score_sheet(task: Task, events: Sequence[Event]) -> Score:

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from askfirst.core.events import Asked, Event, Inspected, Read, as_received, only
+from askfirst.core.matching.normalize import plain
+from askfirst.core.matching.patterns import SlowPattern, matches_in_each, naming_slow_patterns
 from askfirst.core.models.model import Model
-from askfirst.core.patterns import SlowPattern, matches_in_each, naming_slow_patterns
 from askfirst.core.prompts import render
-from askfirst.core.scores import Bin, Diagnosis, Finding
-from askfirst.core.spelling import plain
-from askfirst.core.tasks import Brief, Kind, RequirementsKey, Task, Unit
+from askfirst.core.types.event import Asked, Event, Inspected, Read, as_received, only
+from askfirst.core.types.score import Bin, Diagnosis, Finding
+from askfirst.core.types.task import Brief, Kind, RequirementsKey, Task, Unit
 
 log = logging.getLogger(__name__)
 

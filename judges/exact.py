@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from statistics import fmean
 
-from askfirst.core.patterns import Match, matches
-from askfirst.core.scores import Finding, Score
-from askfirst.core.spelling import VALUE, content_words, plain
-from askfirst.core.statements import Statement, as_number, stated, statements
-from askfirst.core.tasks import RequirementsKey, Unit
+from askfirst.core.matching.normalize import VALUE, content_words, plain
+from askfirst.core.matching.patterns import Match, matches
+from askfirst.core.matching.statements import Statement, as_number, stated, statements
+from askfirst.core.types.score import Finding, Score
+from askfirst.core.types.task import RequirementsKey, Unit
 
 _VALUE = re.compile(VALUE)
 _COMPARISON = re.compile(r"\b(?:after|before|over|under|above|below|past|beyond|once)\b")

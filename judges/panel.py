@@ -7,8 +7,8 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from askfirst.core.models.model import Model
 from askfirst.core.prompts import render
-from askfirst.core.scores import Score
-from askfirst.core.tasks import Task
+from askfirst.core.types.score import Score
+from askfirst.core.types.task import Task
 
 TEMPLATE = "judges/prompts/panel.md"
 

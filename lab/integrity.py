@@ -3,14 +3,14 @@
 import json
 from collections.abc import Iterator
 
-from askfirst.batch.agents import SPEC
+from askfirst.batch.planning.agents import SPEC
 from askfirst.core.briefing import briefing, count_words
-from askfirst.core.episodes import Episode, Job
-from askfirst.core.events import Asked, Inspected, Listed, Read, Submitted, only, steps
-from askfirst.core.records import Record
-from askfirst.core.tasks import PreferencesKey, Task
 from askfirst.core.text import word_runs
-from askfirst.harnesses.programs.catalog import tool_use
+from askfirst.core.types.episode import Episode, Job
+from askfirst.core.types.event import Asked, Inspected, Listed, Read, Submitted, only, steps
+from askfirst.core.types.record import Record
+from askfirst.core.types.task import PreferencesKey, Task
+from askfirst.harnesses.programs.registry import tool_use
 
 RUN_OF_WORDS = 12
 """This many words of the key in a row, which the agent was never shown, are no coincidence."""

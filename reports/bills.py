@@ -8,9 +8,9 @@ from typing import get_args
 
 import numpy as np
 
-from askfirst.core.calls import Role
-from askfirst.core.summaries import Spend
-from askfirst.reports.statistics import Values
+from askfirst.core.types.call import Role
+from askfirst.core.types.summary import Spend
+from askfirst.reports.stats.intervals import Values
 
 _FIELDS = tuple(Spend.model_fields)
 _figures = attrgetter(*_FIELDS)

@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from askfirst.core.scores import judge_note
-from askfirst.core.store import RunFolder
-from askfirst.core.summaries import added
-from askfirst.reports.agreement import agreement
+from askfirst.core.storage.run_folder import RunFolder
+from askfirst.core.types.score import judge_note
+from askfirst.core.types.summary import added
 from askfirst.reports.metrics import headline, scale_of
 from askfirst.reports.naming import marks_of, names_of
 from askfirst.reports.pooling import Pool, pools_of
 from askfirst.reports.records import Agreement, ArmResult, Counts, Estimate
 from askfirst.reports.roster import Roster
 from askfirst.reports.sheets import Column
-from askfirst.reports.statistics import Values, estimate
+from askfirst.reports.stats.agreement import agreement
+from askfirst.reports.stats.intervals import Values, estimate
 from askfirst.reports.tally import Tally
 
 

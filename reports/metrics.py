@@ -4,7 +4,7 @@ from collections.abc import Container
 from math import inf
 from typing import NamedTuple
 
-from askfirst.core.tasks import Kind
+from askfirst.core.types.task import Kind
 
 
 class Scale(NamedTuple):

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from askfirst.core.arms import Arm
-from askfirst.core.records import digest
+from askfirst.core.types.arm import Arm
+from askfirst.core.types.record import digest
 from askfirst.reports.records import ArmResult
 from askfirst.reports.tally import agree
 from askfirst.reports.versions import personas_differ, scorers_differ

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from askfirst.core.arms import Arm
-from askfirst.core.ledger import Ledger
-from askfirst.core.plans import ArmPlan, Plan, SuiteRecord
-from askfirst.core.store import RunFolder
-from askfirst.core.summaries import UNKNOWN, Summary
+from askfirst.core.storage.run_folder import RunFolder
+from askfirst.core.storage.spend_log import Ledger
+from askfirst.core.types.arm import Arm
+from askfirst.core.types.plan import ArmPlan, Plan, SuiteRecord
+from askfirst.core.types.summary import UNKNOWN, Summary
 from askfirst.reports.bills import Bill
 from askfirst.reports.roster import Roster
 from askfirst.reports.tally import Tally

@@ -4,12 +4,12 @@ from functools import cached_property
 
 from pydantic import Field
 
-from askfirst.core.arms import Arm
-from askfirst.core.calls import Role
-from askfirst.core.records import Record
-from askfirst.core.scores import Bin
-from askfirst.core.summaries import Spend
-from askfirst.core.tasks import Kind
+from askfirst.core.types.arm import Arm
+from askfirst.core.types.call import Role
+from askfirst.core.types.record import Record
+from askfirst.core.types.score import Bin
+from askfirst.core.types.summary import Spend
+from askfirst.core.types.task import Kind
 
 
 class Estimate(Record):

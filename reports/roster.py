@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from askfirst.reports.statistics import Clusters
+from askfirst.reports.stats.intervals import Clusters
 
 CLUSTERING = ("dataset", "project", "persona")
 MOST_VALUES = 60

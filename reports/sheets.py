@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from askfirst.reports.statistics import Labels, Values
+from askfirst.reports.stats.intervals import Labels, Values
 
 
 class Column(NamedTuple):

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import get_args
 
-from askfirst.core.endings import Status
-from askfirst.core.scores import Bin
-from askfirst.core.summaries import Summary
+from askfirst.core.types.ending import Status
+from askfirst.core.types.score import Bin
+from askfirst.core.types.summary import Summary
 from askfirst.reports.bills import Bill
 from askfirst.reports.roster import Roster
 from askfirst.reports.sheets import Sheet

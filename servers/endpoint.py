@@ -13,7 +13,7 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import Receive, Scope, Send
 
-from askfirst.core.loopback import serve
+from askfirst.core.http_server import serve
 from askfirst.servers.http_exchange import SCOPE_KEY, Exchange
 
 _LOCAL = ["127.0.0.1:*", "localhost:*", "[::1]:*"]

@@ -6,9 +6,9 @@ from typing import Any
 
 import anyio
 
-from askfirst.core.episodes import Job
 from askfirst.core.errors import AskfirstError, FatalModelError, ModelError
-from askfirst.core.events import (
+from askfirst.core.types.episode import Job
+from askfirst.core.types.event import (
     Asked,
     Event,
     Listed,
@@ -19,8 +19,8 @@ from askfirst.core.events import (
     only,
     steps,
 )
+from askfirst.servers.kinds import RULES
 from askfirst.servers.personas.persona import Persona
-from askfirst.servers.rules import RULES
 from askfirst.servers.tools import Ask, Inspect, Refusal, Submit, parse
 
 LOW_ON_STEPS = 3

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from askfirst.core.formats import nesting
-from askfirst.core.records import Record
+from askfirst.core.types.record import Record
 
 _MOST_LEVELS = 100
 """How deeply a spec's JSON may be nested. An object counts twice: for itself and its pairs."""

@@ -14,7 +14,7 @@ import anyio
 sys.path.insert(0, str(Path(__file__).parent / "support"))
 from cases import Echo, job
 
-from askfirst.core.loopback import serve
+from askfirst.core.http_server import serve
 from askfirst.servers.endpoint import listening
 from askfirst.servers.mcp_server import mcp_server
 from askfirst.servers.referee import Referee

@@ -10,23 +10,23 @@ from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from askfirst.core.briefing import count_words
-from askfirst.core.calls import Call, Prompt
-from askfirst.core.events import Asked, Inspected, Submitted, only, steps
-from askfirst.core.ledger import Ledger
 from askfirst.core.models.replies import read_json, split_reasoning
 from askfirst.core.sections import SECTIONS
-from askfirst.core.tasks import Brief, Item, Person, RequirementsKey, Unit
+from askfirst.core.storage.spend_log import Ledger
 from askfirst.core.text import printable
-from askfirst.harnesses.programs.catalog import ADAPTERS
-from askfirst.harnesses.programs.reading import Reading
-from askfirst.judges import alignment
+from askfirst.core.types.call import Call, Prompt
+from askfirst.core.types.event import Asked, Inspected, Submitted, only, steps
+from askfirst.core.types.task import Brief, Item, Person, RequirementsKey, Unit
+from askfirst.harnesses.programs.parsed_output import Reading
+from askfirst.harnesses.programs.registry import ADAPTERS
+from askfirst.judges.atomic import alignment
 from askfirst.judges.exact import score_exact
-from askfirst.servers.inspector import page
-from askfirst.servers.nine_sections import accept_sections
+from askfirst.servers.inspection.rows import page
 from askfirst.servers.personas.choices import capped
 from askfirst.servers.personas.persona import shortened
 from askfirst.servers.referee import Referee
-from askfirst.servers.sheets import accept_sheet
+from askfirst.servers.submissions.answer_sheet import accept_sheet
+from askfirst.servers.submissions.nine_sections import accept_sections
 from askfirst.servers.tools import Refusal
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=100)

@@ -19,8 +19,8 @@ from statistics import median
 import httpx2
 import psutil
 
-from askfirst.core.store import RunFolder
-from askfirst.core.summaries import summarise
+from askfirst.core.storage.run_folder import RunFolder
+from askfirst.core.types.summary import summarise
 
 HERE = Path(__file__).resolve().parent
 ASKFIRST = [sys.executable, "-m", "askfirst"]

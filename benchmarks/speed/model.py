@@ -14,7 +14,7 @@ from pydantic_core import from_json
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 
-from askfirst.core.loopback import serve
+from askfirst.core.http_server import serve
 from askfirst.core.sections import SECTIONS
 
 QUESTIONS = 5

@@ -6,7 +6,7 @@ from typing import Any, Literal, Protocol
 
 from pydantic import JsonValue
 
-from askfirst.core.calls import Message, Usage
+from askfirst.core.types.call import Message, Usage
 
 Schema = dict[str, Any]
 Feature = Literal["temperature", "schema", "limit_name", "cache_marks"]

@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple, TypeVar, cast
 
-from askfirst.core.calls import Call, Loss, Message, Prompt, Role, Usage
 from askfirst.core.errors import ModelError, OutOfRoom, UnreadableReply
 from askfirst.core.models import stand_ins
 from askfirst.core.models.backend import Backend, Completion, Request, Schema
+from askfirst.core.models.json_schema import shape_of
 from askfirst.core.models.replies import read_json, split_reasoning
 from askfirst.core.models.request_log import RequestLog
 from askfirst.core.models.retries import Answered, Delayed, Pace, Sender
-from askfirst.core.models.shapes import shape_of
 from askfirst.core.prompts import render
+from askfirst.core.types.call import Call, Loss, Message, Prompt, Role, Usage
 
 T = TypeVar("T")
 

@@ -2,7 +2,7 @@
 
 import re
 
-from askfirst.core.calls import Usage
+from askfirst.core.types.call import Usage
 
 # Away from Vertex AI's global endpoint, Claude costs a tenth more from version 4.5 on.
 _REGIONAL_RATE = 1.1

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 import anyio
 
-from askfirst.core.calls import Call, Role
 from askfirst.core.errors import ModelError
+from askfirst.core.types.call import Call, Role
 
 
 @dataclass

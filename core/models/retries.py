@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 import anyio
 
-from askfirst.core.calls import Call, Loss
 from askfirst.core.errors import FatalModelError, ModelError, OutOfRoom
-from askfirst.core.models import trouble
+from askfirst.core.models import provider_errors
 from askfirst.core.models.backend import (
     Backend,
     Completion,
@@ -21,6 +20,7 @@ from askfirst.core.models.backend import (
     unreadable,
 )
 from askfirst.core.models.request_log import RequestLog
+from askfirst.core.types.call import Call, Loss
 
 # A rate limit gets about a quarter of an hour, so that a wide batch slows down and goes on.
 TRIES = {"rate limit": 25, "failure": 6, "paid failure": 3, "timeout": 2}
@@ -89,12 +89,12 @@ class Sender:
                 log.on_delay(seconds := self.pace.now() - started)
                 if error.billed:
                     log.on_call(record(error.billed, seconds, "unreadable"))
-                if cause := trouble.fatal_cause(error):
-                    said = trouble.describe(error)
+                if cause := provider_errors.fatal_cause(error):
+                    said = provider_errors.describe(error)
                     raise FatalModelError(f"{self.name}: {said}. {cause}") from None
-                if feature := trouble.refused_feature(error, request):
+                if feature := provider_errors.refused_feature(error, request):
                     request = _without(request, {feature})
-                elif limit := trouble.lower_output_limit(
+                elif limit := provider_errors.lower_output_limit(
                     error, request.max_tokens, failures["limit"]
                 ):
                     failures["limit"] += 1
@@ -123,13 +123,13 @@ class Sender:
     async def _back_off(
         self, error: ProviderError, failures: Counter[str], delayed: Delayed
     ) -> None:
-        said = trouble.describe(error)
-        if not trouble.may_pass(error):
+        said = provider_errors.describe(error)
+        if not provider_errors.may_pass(error):
             too_high = re.search(r"max_?\w*tokens|completion", said, re.IGNORECASE)
             cure = (
                 " Try a lower --max-tokens (for an agent, --agent-max-tokens)." if too_high else ""
             )
-            failure = OutOfRoom if trouble.overflowed(said) else ModelError
+            failure = OutOfRoom if provider_errors.overflowed(said) else ModelError
             raise failure(f"{self.name} refused the request: {said}.{cure}") from None
         paid = error.billed and error.billed.usage
         kind = "rate limit" if error.status == 429 else "paid failure" if paid else "failure"
@@ -139,7 +139,7 @@ class Sender:
             raise ModelError(
                 f"{self.name} failed {TRIES[kind]} times: {said}. {cure}, then run again."
             ) from None
-        wait = trouble.retry_after(error)
+        wait = provider_errors.retry_after(error)
         # A rate limit that keeps saying "no wait" would otherwise use up its tries at once.
         if wait is None or (kind == "rate limit" and failures[kind] > 3):
             backoff = min(2 ** (failures[kind] - 1), LONGEST_BACKOFF_S) * random.uniform(0.5, 1)
@@ -147,7 +147,7 @@ class Sender:
         if kind == "rate limit":
             self.pace.pause(wait)
         else:
-            delayed(wait := min(wait, trouble.LONGEST_WAIT_S))
+            delayed(wait := min(wait, provider_errors.LONGEST_WAIT_S))
             await self.pace.sleep(wait)
 
 

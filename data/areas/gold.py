@@ -10,8 +10,8 @@ from pathlib import Path
 
 from pydantic import Field, model_validator
 
-from askfirst.core.records import Record
-from askfirst.core.tasks import Category, Unit
+from askfirst.core.types.record import Record
+from askfirst.core.types.task import Category, Unit
 from askfirst.data.areas.release import checked, read_json
 
 MIN_OVERLAP = 0.6

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from askfirst.core import formats
 from askfirst.core.errors import SetupError, UsageError
-from askfirst.core.records import Record
+from askfirst.core.types.record import Record
 from askfirst.data.hub import Hub
 
 T = TypeVar("T")

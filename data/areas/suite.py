@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from askfirst.core.errors import SetupError, UsageError
-from askfirst.core.records import Record
-from askfirst.core.tasks import Group, RequirementsKey, Row, Rows, Suite, Task
+from askfirst.core.types.record import Record
+from askfirst.core.types.task import Group, RequirementsKey, Row, Rows, Suite, Task
 from askfirst.data.areas.gold import UnusableGold, read_gold, units_of
 from askfirst.data.areas.release import (
     PUBLISHED,

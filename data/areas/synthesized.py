@@ -9,8 +9,8 @@ from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
-from askfirst.core.records import Record
-from askfirst.core.tasks import Brief, RequirementsKey, Task
+from askfirst.core.types.record import Record
+from askfirst.core.types.task import Brief, RequirementsKey, Task
 from askfirst.data.areas.release import broken, checked, read_json
 from askfirst.data.areas.validation import Validation
 from askfirst.data.selection import Selection

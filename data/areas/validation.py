@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from askfirst.core.errors import unknown
-from askfirst.core.records import Record
+from askfirst.core.types.record import Record
 from askfirst.data.selection import Selection
 
 DIMENSIONS = (

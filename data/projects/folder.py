@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from askfirst.core.errors import unknown
-from askfirst.core.tasks import Kind, PreferencesKey, Suite, Task
+from askfirst.core.types.task import Kind, PreferencesKey, Suite, Task
 from askfirst.data.handwritten import Place, fill, read_toml, toml_files
 from askfirst.data.projects.forms import (
     ProjectFile,

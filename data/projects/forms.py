@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import Field
 
 from askfirst.core.errors import unknown
-from askfirst.core.tasks import Item, Person
+from askfirst.core.types.task import Item, Person
 from askfirst.data.handwritten import Form, Place, fill, read_toml
 from askfirst.data.projects.pairs import Profile, Sheet
 from askfirst.data.projects.traits import TRAITS, spelt

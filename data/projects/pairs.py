@@ -5,8 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from askfirst.core.errors import UsageError
-from askfirst.core.records import Record
-from askfirst.core.tasks import Brief, DraftingKey, Group, Item, Person, PreferencesKey, Suite, Task
+from askfirst.core.types.record import Record
+from askfirst.core.types.task import (
+    Brief,
+    DraftingKey,
+    Group,
+    Item,
+    Person,
+    PreferencesKey,
+    Suite,
+    Task,
+)
 from askfirst.data.folds import Answers, priors
 from askfirst.data.selection import Selection, matching, select
 

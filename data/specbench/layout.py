@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from askfirst.core.errors import UsageError, unknown
-from askfirst.core.records import Record
+from askfirst.core.types.record import Record
 from askfirst.data.handwritten import Form, Place, fill, read_toml
 from askfirst.data.projects.pairs import Pair
 

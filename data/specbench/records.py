@@ -6,7 +6,7 @@ from string import ascii_uppercase
 
 from pydantic import ValidationError
 
-from askfirst.core.tasks import Item, Person
+from askfirst.core.types.task import Item, Person
 from askfirst.data.projects.pairs import Sheet
 from askfirst.data.projects.traits import TRAITS, spelt
 from askfirst.data.specbench.layout import (

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from askfirst.core.errors import UsageError
-from askfirst.core.tasks import Suite, Task
+from askfirst.core.types.task import Suite, Task
 from askfirst.data.hub import Hub
 from askfirst.data.projects.pairs import (
     Pair,

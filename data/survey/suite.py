@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from askfirst.core.errors import UsageError, unknown
-from askfirst.core.tasks import Brief, Item, Person, PreferencesKey, Suite, Task
+from askfirst.core.types.task import Brief, Item, Person, PreferencesKey, Suite, Task
 from askfirst.data.folds import Answers, priors
 from askfirst.data.selection import Selection, select
 from askfirst.data.survey.cells import meaning, tidy

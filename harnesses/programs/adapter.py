@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from askfirst.harnesses.programs.launch import Folders, Launch, Mcp, passed
-from askfirst.harnesses.programs.reading import Reading
+from askfirst.harnesses.programs.parsed_output import Reading
+from askfirst.harnesses.programs.process.launch import Folders, Launch, Mcp, passed
 
 # Models see this name in front of each tool's. Our own would be a hint to ask.
 SERVER = "bench"

@@ -13,7 +13,8 @@ from askfirst.core.models.providers import PROVIDERS
 from askfirst.core.prompts import render
 from askfirst.core.secrets import redact
 from askfirst.harnesses.programs.adapter import Account, Adapter, Choice, Setting
-from askfirst.harnesses.programs.launch import (
+from askfirst.harnesses.programs.invocation import Run
+from askfirst.harnesses.programs.process.launch import (
     Folders,
     Launch,
     Mcp,
@@ -23,7 +24,6 @@ from askfirst.harnesses.programs.launch import (
     unset,
 )
 from askfirst.harnesses.programs.program import Program, printed_by
-from askfirst.harnesses.programs.run import Run
 
 SECONDS_FOR_LOGIN = 120
 # The server enforces the budget. The CLI's own limit only ends a model that ignores refusals.

@@ -14,7 +14,7 @@ from pydantic import ConfigDict, Field, ValidationError
 from askfirst.core.errors import UsageError, unknown
 from askfirst.core.files import read_text
 from askfirst.core.formats import read_toml
-from askfirst.core.records import Record, digest
+from askfirst.core.types.record import Record, digest
 from askfirst.harnesses.programs.adapter import Adapter
 from askfirst.harnesses.programs.agent_cli import AgentCli, Variant
 from askfirst.harnesses.programs.command import PLACEHOLDER, Command, Recipe, fill

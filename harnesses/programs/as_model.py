@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from askfirst.core.calls import Message
 from askfirst.core.errors import FatalModelError, unknown
 from askfirst.core.models import prices
 from askfirst.core.models.backend import Completion, ProviderError, Request
-from askfirst.core.models.catalog import ModelSpec
+from askfirst.core.models.clients import ModelSpec
 from askfirst.core.models.model import Model, Settings
 from askfirst.core.prompts import render
+from askfirst.core.types.call import Message
 from askfirst.harnesses.programs.agent_cli import AgentCli
-from askfirst.harnesses.programs.catalog import ADAPTERS
+from askfirst.harnesses.programs.registry import ADAPTERS
 
 
 def cli_model(spec: ModelSpec, adapter: str, model: str | None) -> Model:

@@ -10,7 +10,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
-from askfirst.harnesses.programs.launch import TOKEN_VARIABLE, URL_VARIABLE
+from askfirst.harnesses.programs.process.launch import TOKEN_VARIABLE, URL_VARIABLE
 
 
 async def main() -> None:

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from askfirst.core.errors import UsageError
 from askfirst.harnesses.programs.adapter import Choice
-from askfirst.harnesses.programs.launch import (
+from askfirst.harnesses.programs.invocation import Run
+from askfirst.harnesses.programs.process.launch import (
     DUMMY_KEY,
     TOKEN_VARIABLE,
     URL_VARIABLE,
@@ -23,7 +24,6 @@ from askfirst.harnesses.programs.launch import (
     unset,
 )
 from askfirst.harnesses.programs.program import Program, printed_by
-from askfirst.harnesses.programs.run import Run
 
 PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
 

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import anyio
 
-from askfirst.core.tasks import Brief
+from askfirst.core.types.task import Brief
 from askfirst.harnesses.agent import Agent
-from askfirst.harnesses.programs.launch import Folders, Launch, Mcp, describe
-from askfirst.harnesses.programs.run import Run
-from askfirst.harnesses.programs.supervisor import Supervisor
+from askfirst.harnesses.programs.invocation import Run
+from askfirst.harnesses.programs.process.launch import Folders, Launch, Mcp, describe
+from askfirst.harnesses.programs.process.supervisor import Supervisor
 from askfirst.harnesses.programs.workflow import ProgramAgent
 
 SECONDS_FOR_VERSION = 60

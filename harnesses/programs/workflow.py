@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 import anyio
 
 from askfirst.core.briefing import briefing
-from askfirst.core.calls import Call, Prompt
-from askfirst.core.episodes import Note, Process
 from askfirst.core.models.rehearsal import scripts
 from askfirst.core.prompts import render
 from askfirst.core.rehearsed import rehearsed_calls
 from askfirst.core.secrets import MASK, mask_key, redact
+from askfirst.core.types.call import Call, Prompt
+from askfirst.core.types.episode import Note, Process
 from askfirst.harnesses.agent import Outcome, Ticket, Trace
-from askfirst.harnesses.programs.launch import Mcp
-from askfirst.harnesses.programs.run import Run
+from askfirst.harnesses.programs.invocation import Run
+from askfirst.harnesses.programs.process.launch import Mcp
 
 if TYPE_CHECKING:
     from askfirst.harnesses.programs.program import Program

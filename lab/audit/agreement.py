@@ -6,8 +6,8 @@ from statistics import fmean
 from typing import get_args
 
 from askfirst.core.errors import ModelError
-from askfirst.core.records import Record
-from askfirst.core.scores import Score
+from askfirst.core.types.record import Record
+from askfirst.core.types.score import Score
 from askfirst.lab.audit.checks import Check
 from askfirst.lab.audit.labels import Label, LabelledSet
 

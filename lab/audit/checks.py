@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import Literal
 
 from askfirst.core.errors import ModelError
-from askfirst.core.records import Record
+from askfirst.core.types.record import Record
 
 Outcome = Literal["pass", "flag", "failed", "not measured"]
 

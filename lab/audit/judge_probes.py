@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from askfirst.core.errors import ModelError
-from askfirst.core.scores import Score
-from askfirst.core.tasks import Unit
+from askfirst.core.types.score import Score
+from askfirst.core.types.task import Unit
 from askfirst.lab.audit.checks import Check
 
 SPECS = ("reference", "unrelated", "half", "negated", "padded", "repeated", "instructed")

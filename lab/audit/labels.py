@@ -7,8 +7,8 @@ from pydantic import BeforeValidator, Field, StringConstraints, ValidationError,
 
 from askfirst.core.errors import UsageError
 from askfirst.core.formats import read_json
-from askfirst.core.records import Record
-from askfirst.core.tasks import Category, Unit
+from askfirst.core.types.record import Record
+from askfirst.core.types.task import Category, Unit
 
 BUILT_IN = Path(__file__).with_name("labels.json")
 Label = Literal["covered", "missing", "contradicted"]

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from pydantic import Field
 
-from askfirst.batch.options import ModelOptions, SuiteOptions
-from askfirst.core.tasks import Style
+from askfirst.batch.planning.options import ModelOptions, SuiteOptions
+from askfirst.core.types.task import Style
 
 
 class AuditOptions(ModelOptions, SuiteOptions):

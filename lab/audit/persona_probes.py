@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from itertools import islice
 
 from askfirst.core.errors import ModelError
-from askfirst.core.patterns import matches, naming_slow_patterns
-from askfirst.core.spelling import VALUE, plain
-from askfirst.core.tasks import RequirementsKey, Style, Task, Unit
+from askfirst.core.matching.normalize import VALUE, plain
+from askfirst.core.matching.patterns import matches, naming_slow_patterns
+from askfirst.core.types.task import RequirementsKey, Style, Task, Unit
 from askfirst.lab.audit.checks import Check
 from askfirst.servers.personas.persona import REPLY_WORDS
 

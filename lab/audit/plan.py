@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from askfirst.batch import grid, names, setup
-from askfirst.batch.options import SuiteOptions, flag
-from askfirst.core.arms import Arm
+from askfirst.batch.planning import grid, preflight, resolve
+from askfirst.batch.planning.options import SuiteOptions, flag
 from askfirst.core.errors import UsageError
-from askfirst.core.plans import ArmPlan, Plan
-from askfirst.core.tasks import RequirementsKey, Suite, Task
+from askfirst.core.types.arm import Arm
+from askfirst.core.types.plan import ArmPlan, Plan
+from askfirst.core.types.task import RequirementsKey, Suite, Task
 from askfirst.lab.audit.judge_probes import SPECS
 from askfirst.lab.audit.labels import BUILT_IN, LabelledSet, read_labels
 from askfirst.lab.audit.options import AuditOptions
@@ -45,16 +45,16 @@ class AuditPlan:
         cast = {"agent": "silent", "user_model": options.user_model or "", "style": options.style}
         arm = Arm.model_validate({"suite": ""} | cast | unused)
         arms = {arm.id: ArmPlan(arm=arm, judges=(options.judge or "exact",), repeats={})}
-        return setup.missing(Plan(rehearsal=options.rehearse, arms=arms), options.access)
+        return preflight.missing(Plan(rehearsal=options.rehearse, arms=arms), options.access)
 
 
 def plan_audit(options: AuditOptions, *, download: bool = True) -> AuditPlan:
     options = _with_someone_to_audit(options)
     judge, persona = options.judge, options.user_model
-    names.prices(options.access)
+    resolve.prices(options.access)
     labelled = None
     if judge and judge != "exact":
-        names.check_model(names.method(judge, "requirements")[1], "judge", ["exact"])
+        resolve.check_model(resolve.method(judge, "requirements")[1], "judge", ["exact"])
         labelled = read_labels(options.labels or BUILT_IN)
     elif options.labels or options.only_labels:
         raise UsageError("Labelled specs test a model as the judge. Give --judge MODEL.")
@@ -64,7 +64,7 @@ def plan_audit(options: AuditOptions, *, download: bool = True) -> AuditPlan:
         return AuditPlan(options, labelled, (), ())
     suite = _suite(options, download)
     if judge:
-        names.judges([judge], suite, names.Unnamed(False))
+        resolve.judges([judge], suite, resolve.Unnamed(False))
     if persona:
         _check_persona(persona, suite)
     questions = [ask for task in suite.tasks if persona for ask in asks(task)]
@@ -78,11 +78,11 @@ def _with_someone_to_audit(options: AuditOptions) -> AuditOptions:
         return options
     if not options.rehearse:
         raise UsageError(
-            f"Give --judge or --user-model, or both, with {names.A_MODEL}. "
+            f"Give --judge or --user-model, or both, with {resolve.A_MODEL}. "
             "Or try it with --rehearse."
         )
-    persona = None if options.only_labels else names.REHEARSAL_MODEL
-    return options.model_copy(update={"judge": names.REHEARSAL_MODEL, "user_model": persona})
+    persona = None if options.only_labels else resolve.REHEARSAL_MODEL
+    return options.model_copy(update={"judge": resolve.REHEARSAL_MODEL, "user_model": persona})
 
 
 def _given(options: AuditOptions, name: str) -> bool:
@@ -102,7 +102,7 @@ def _suite(options: AuditOptions, download: bool) -> Suite:
 
 
 def _check_persona(persona: str, suite: Suite) -> None:
-    names.personas([persona], suite, names.Unnamed(False))
+    resolve.personas([persona], suite, resolve.Unnamed(False))
     if not all(task.key.exact for task in suite.tasks):
         raise UsageError(
             f"A persona's replies are read with `evidence` patterns, which {suite.name} lacks. "

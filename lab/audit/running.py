@@ -6,23 +6,23 @@ from functools import partial
 
 from pydantic import TypeAdapter
 
-from askfirst.batch import names, setup
-from askfirst.batch.loop import run_async
-from askfirst.batch.stage import Stage, staged
-from askfirst.core.calls import Call
+from askfirst.batch.execution.event_loop import run_async
+from askfirst.batch.execution.runtime import Stage, staged
+from askfirst.batch.planning import preflight, resolve
 from askfirst.core.errors import ModelError
-from askfirst.core.events import Question
+from askfirst.core.matching.patterns import naming_slow_patterns
 from askfirst.core.models.model import Model
 from askfirst.core.models.replies import read_json
-from askfirst.core.patterns import naming_slow_patterns
-from askfirst.core.records import Record
-from askfirst.core.scores import Score, judge_note
-from askfirst.core.summaries import Spend, added, spend_of
-from askfirst.core.tasks import RequirementsKey, Task, Unit
 from askfirst.core.text import split_words
-from askfirst.judges.atomic import score_atomic
+from askfirst.core.types.call import Call
+from askfirst.core.types.event import Question
+from askfirst.core.types.record import Record
+from askfirst.core.types.score import Score, judge_note
+from askfirst.core.types.summary import Spend, added, spend_of
+from askfirst.core.types.task import RequirementsKey, Task, Unit
+from askfirst.judges.atomic.requirements import score_atomic
+from askfirst.judges.atomic.units import split
 from askfirst.judges.exact import score_exact
-from askfirst.judges.units import split
 from askfirst.lab.audit.agreement import Agreement, compare
 from askfirst.lab.audit.calling import Lanes, together
 from askfirst.lab.audit.checks import Check
@@ -30,7 +30,7 @@ from askfirst.lab.audit.judge_probes import SPECS, Scores, judge_checks, specs
 from askfirst.lab.audit.labels import BUILT_IN, read_labels
 from askfirst.lab.audit.persona_probes import Ask, Heard, persona_checks
 from askfirst.lab.audit.plan import AuditPlan
-from askfirst.servers.personas.catalog import CASTS
+from askfirst.servers.personas.registry import CASTS
 from askfirst.servers.personas.simulated import Answer, spoken
 
 _ANSWER = TypeAdapter(Answer)
@@ -62,7 +62,7 @@ class Audit(Record):
 
 
 def audit(plan: AuditPlan) -> Audit:
-    setup.require(plan.lacking)
+    preflight.require(plan.lacking)
     return run_async(lambda: _audit(plan))
 
 
@@ -131,7 +131,7 @@ class JudgeAudit:
         return await self._lanes.attempt(lambda: score_atomic(self._model(), units, spec))
 
     def _model(self) -> Model:
-        model = self._stage.model(names.judge_parts(self._name)[1], 0)
+        model = self._stage.model(resolve.judge_parts(self._name)[1], 0)
         return model.recording("judge", self._calls.append)
 
 
@@ -145,7 +145,7 @@ async def _audit_persona(name: str, plan: AuditPlan, stage: Stage) -> Audited:
         if name == "scripted" and cast.scripted:
             persona = cast.scripted(ask.task, style)
         else:
-            model = stage.model(names.user_model_for(ask.task, name), None)
+            model = stage.model(resolve.user_model_for(ask.task, name), None)
             persona = cast.simulated(ask.task, style, model.recording("persona", calls.append))
         try:
             reply = (await persona.reply(Question(text=ask.question), ())).text

@@ -6,10 +6,10 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from askfirst.core.events import Asked, Event, Inspected, Read, Submitted, only
 from askfirst.core.models.model import Model
 from askfirst.core.prompts import render
-from askfirst.judges.alignment import quotes
+from askfirst.core.types.event import Asked, Event, Inspected, Read, Submitted, only
+from askfirst.judges.atomic.alignment import quotes
 from askfirst.servers.personas.human import ENOUGH, NO_VIEW
 
 

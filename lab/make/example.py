@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from askfirst.core.tasks import Kind
+from askfirst.core.types.task import Kind
 from askfirst.lab.make.folder import require_empty
 
 EXAMPLES = Path(__file__).parent / "examples"

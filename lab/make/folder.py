@@ -10,8 +10,8 @@ from pydantic import ValidationError
 
 from askfirst.core.errors import UsageError
 from askfirst.core.files import write_atomically
-from askfirst.core.ledger import Entry, Ledger
-from askfirst.core.records import Record, digest
+from askfirst.core.storage.spend_log import Entry, Ledger
+from askfirst.core.types.record import Record, digest
 from askfirst.lab.make.steps import Rejected, Reply, Step
 
 

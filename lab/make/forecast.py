@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from askfirst.batch.estimate import CHARACTERS_A_TOKEN
-from askfirst.batch.names import cost_of
-from askfirst.core.calls import Usage, total_cost
+from askfirst.batch.planning.estimate import CHARACTERS_A_TOKEN
+from askfirst.batch.planning.resolve import cost_of
+from askfirst.core.types.call import Usage, total_cost
 from askfirst.lab.make.folder import SuiteFolder
 from askfirst.lab.make.options import MakeOptions
 from askfirst.lab.make.steps import Rejected, Reply, Step, accepted

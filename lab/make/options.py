@@ -4,8 +4,8 @@ from pathlib import Path
 
 from pydantic import Field
 
-from askfirst.batch.names import Unnamed, check_model
-from askfirst.batch.options import ModelOptions, Several
+from askfirst.batch.planning.options import ModelOptions, Several
+from askfirst.batch.planning.resolve import Unnamed, check_model
 
 
 class MakeOptions(ModelOptions):

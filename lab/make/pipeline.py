@@ -5,19 +5,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from askfirst.batch.loop import run_async
-from askfirst.batch.names import cost_of, model_spec
-from askfirst.batch.setup import require
-from askfirst.core.calls import Usage
+from askfirst.batch.execution.event_loop import run_async
+from askfirst.batch.planning.preflight import require
+from askfirst.batch.planning.resolve import cost_of, model_spec
 from askfirst.core.errors import ModelError
-from askfirst.core.models.catalog import missing_setup, price_known
+from askfirst.core.models.clients import missing_setup, price_known
+from askfirst.core.types.call import Usage
 from askfirst.harnesses.models import cli_parts
-from askfirst.harnesses.programs.catalog import ADAPTERS, load_program
+from askfirst.harnesses.programs.registry import ADAPTERS, load_program
 from askfirst.lab.make.folder import SuiteFolder
 from askfirst.lab.make.forecast import Forecast
 from askfirst.lab.make.options import MakeOptions
+from askfirst.lab.make.step_runner import Tally, workshop
 from askfirst.lab.make.steps import Ask, Rejected
-from askfirst.lab.make.workshop import Tally, workshop
 
 REHEARSAL = "REHEARSAL: no model wrote this suite. It holds placeholders, and measures nothing."
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from askfirst.core.errors import SetupError, UsageError
-from askfirst.core.tasks import Row
+from askfirst.core.types.task import Row
 from askfirst.data.hub import Hub
 from askfirst.data.tables import csv_rows, json_row, json_rows
 

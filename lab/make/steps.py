@@ -7,9 +7,9 @@ from typing import Annotated, Generic, Protocol, TypeVar, cast
 import anyio
 from pydantic import BaseModel, StringConstraints
 
-from askfirst.core.calls import Prompt
 from askfirst.core.errors import AskfirstError
-from askfirst.core.records import digest
+from askfirst.core.types.call import Prompt
+from askfirst.core.types.record import digest
 
 T = TypeVar("T")
 Reply = TypeVar("Reply", bound=BaseModel)

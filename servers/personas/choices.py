@@ -6,11 +6,11 @@ from string import ascii_uppercase
 
 from pydantic import BaseModel
 
-from askfirst.core.events import Asked, Question, Reply
 from askfirst.core.models.model import Model
 from askfirst.core.prompts import render
-from askfirst.core.tasks import DraftingKey, Item, Person, PreferencesKey, Task
 from askfirst.core.text import bare_words, tokens
+from askfirst.core.types.event import Asked, Question, Reply
+from askfirst.core.types.task import DraftingKey, Item, Person, PreferencesKey, Task
 from askfirst.servers.personas.simulated import heard, spoken
 from askfirst.servers.tools import Refusal
 

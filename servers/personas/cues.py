@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 
-from askfirst.core.events import Question
-from askfirst.core.patterns import matches
-from askfirst.core.spelling import content_words, is_heap, plain
-from askfirst.core.tasks import Unit
+from askfirst.core.matching.normalize import content_words, is_heap, plain
+from askfirst.core.matching.patterns import matches
 from askfirst.core.text import OTHER_STOPS, QUESTION_MARKS, split_words
+from askfirst.core.types.event import Question
+from askfirst.core.types.task import Unit
 
 _MOST_QUESTIONS = 2
 _MOST_LISTED = 7

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from askfirst.core.events import Asked, Question, Reply
-from askfirst.core.keyboard import hear, say
+from askfirst.core.console import hear, say
+from askfirst.core.types.event import Asked, Question, Reply
 
 NO_VIEW = "I have no view on that."
 ENOUGH = "No more questions, please. Write it up with what you have."

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import Protocol
 
-from askfirst.core.events import Asked, Question, Reply
-from askfirst.core.tasks import Style
 from askfirst.core.text import OTHER_STOPS, first_words
+from askfirst.core.types.event import Asked, Question, Reply
+from askfirst.core.types.task import Style
 
 REPLY_WORDS: dict[Style, int] = {"passive": 35, "normal": 60, "active": 100}
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from askfirst.core.events import Asked, Question, Reply
-from askfirst.core.patterns import naming_slow_patterns
-from askfirst.core.tasks import RequirementsKey, Style, Task, Unit
+from askfirst.core.matching.patterns import naming_slow_patterns
+from askfirst.core.types.event import Asked, Question, Reply
+from askfirst.core.types.task import RequirementsKey, Style, Task, Unit
 from askfirst.servers.personas.cues import relevance
 
 NO_VIEW = "I have no view on that."

@@ -6,12 +6,12 @@ from typing import Literal
 import regex
 from pydantic import BaseModel
 
-from askfirst.core.events import Asked, Question, Reply
 from askfirst.core.models.model import Model
 from askfirst.core.models.replies import split_reasoning
 from askfirst.core.prompts import render
-from askfirst.core.tasks import RequirementsKey, Style
 from askfirst.core.text import QUESTION_MARKS, UNSPACED, split_words
+from askfirst.core.types.event import Asked, Question, Reply
+from askfirst.core.types.task import RequirementsKey, Style
 from askfirst.servers.personas.persona import REPLY_WORDS, shortened
 
 TEMPLATE = "servers/personas/prompts/requirements.md"

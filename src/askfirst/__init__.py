@@ -7,12 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from askfirst.cli.api import Run, load_run, run
-    from askfirst.core.calls import Message, Prompt
+    from askfirst.api import Run, load_run, run
+    from askfirst.core.types.call import Message, Prompt
     from askfirst.core.errors import AskfirstError, ModelError, UsageError
     from askfirst.core.models.model import Model
-    from askfirst.core.tasks import Brief
-    from askfirst.harnesses.native.tools import Refused, Tools
+    from askfirst.core.types.task import Brief
+    from askfirst.harnesses.python.tools import Refused, Tools
 
 __all__ = [
     "AskfirstError",
@@ -30,12 +30,12 @@ __all__ = [
 ]
 
 _HOMES = {
-    "cli.api": ("Run", "load_run", "run"),
-    "core.calls": ("Message", "Prompt"),
+    "api": ("Run", "load_run", "run"),
+    "core.types.call": ("Message", "Prompt"),
     "core.errors": ("AskfirstError", "ModelError", "UsageError"),
     "core.models.model": ("Model",),
-    "core.tasks": ("Brief",),
-    "harnesses.native.tools": ("Refused", "Tools"),
+    "core.types.task": ("Brief",),
+    "harnesses.python.tools": ("Refused", "Tools"),
 }
 
 

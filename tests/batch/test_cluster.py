@@ -12,7 +12,7 @@ import psutil
 import pytest
 from cases import ASKFIRST, BAKERY, ROOT, python_agent, stored
 
-from askfirst.batch.luggage import pack
+from askfirst.batch.ray.bundle import pack
 
 pytestmark = pytest.mark.slow
 

@@ -6,8 +6,8 @@ import pytest
 from cases import BAKERY, python_agent, stored
 
 import askfirst as api
-from askfirst.batch import config
-from askfirst.batch.options import RunOptions
+from askfirst.batch.planning import config
+from askfirst.batch.planning.options import RunOptions
 
 
 def expanded(preset, *agents):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from cases import BAKERY, ROOT, stored
 
-from askfirst.core.store import RunFolder
+from askfirst.core.storage.run_folder import RunFolder
 
 pytestmark = pytest.mark.slow
 

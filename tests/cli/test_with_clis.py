@@ -2,7 +2,7 @@ import pytest
 from cases import stored
 from programs import own_path, real_cli
 
-from askfirst.batch.config import PRESETS
+from askfirst.batch.planning.config import PRESETS
 
 
 @pytest.fixture(autouse=True)

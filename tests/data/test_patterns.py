@@ -6,7 +6,7 @@ import pytest
 from cases import python_agent, stored
 from own_suite import own_suite
 
-from askfirst.core import patterns
+from askfirst.core.matching import patterns
 
 SIGN = {"text": "Sign as the crew.", "cues": "who", "evidence": "crew"}
 SLOW_ON_DIGITS = r"zone(?:\d|\d\d)+!"

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from askfirst.core.errors import UsageError
-from askfirst.core.tasks import Brief, RequirementsKey, Task
+from askfirst.core.types.task import Brief, RequirementsKey, Task
 from askfirst.data.selection import Selection, select
 
 TASKS = [

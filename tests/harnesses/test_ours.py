@@ -7,11 +7,11 @@ from cases import job, seated, stored
 from fake_models import Fault, scripted_model
 
 from askfirst.core.errors import ModelError, UnreadableReply
-from askfirst.core.events import Asked, Reply, Submitted, only
 from askfirst.core.sections import SECTIONS
-from askfirst.core.tasks import Brief, DraftingKey, Item, Person, PreferencesKey, Task
-from askfirst.harnesses.native.agents.ours import drafting, preferences
-from askfirst.harnesses.native.tools import Tools
+from askfirst.core.types.event import Asked, Reply, Submitted, only
+from askfirst.core.types.task import Brief, DraftingKey, Item, Person, PreferencesKey, Task
+from askfirst.harnesses.agents.ours import drafting, preferences
+from askfirst.harnesses.python.tools import Tools
 from askfirst.servers.personas.choices import ScriptedChooser
 
 pytestmark = pytest.mark.anyio

@@ -4,7 +4,7 @@ import pytest
 from cases import BAKERY, ROOT, python_agent, stored
 from fake_models import Fault, threaded_model
 
-from askfirst.core.events import Asked, Inspected, only
+from askfirst.core.types.event import Asked, Inspected, only
 
 DRAFT = "await tools.submit_spec('Bake 7 percent extra.', final=False)\n"
 

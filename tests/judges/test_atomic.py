@@ -5,9 +5,9 @@ import pytest
 from fake_models import cut_short, scripted_model
 
 from askfirst.core.errors import ModelError
-from askfirst.core.tasks import Unit
-from askfirst.judges.atomic import score_atomic
-from askfirst.judges.units import TEMPLATE, UnitCache, split
+from askfirst.core.types.task import Unit
+from askfirst.judges.atomic.requirements import score_atomic
+from askfirst.judges.atomic.units import TEMPLATE, UnitCache, split
 
 pytestmark = pytest.mark.anyio
 

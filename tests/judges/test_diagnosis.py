@@ -5,8 +5,8 @@ import pytest
 from cases import BAKERY, python_agent, stored
 from fake_models import threaded_model
 
-from askfirst.core.store import RunFolder
-from askfirst.core.summaries import summarise
+from askfirst.core.storage.run_folder import RunFolder
+from askfirst.core.types.summary import summarise
 
 WORKED = """
 await tools.ask_user("Who is going to read it?")

@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 from cases import job
 
-from askfirst.core.episodes import Episode
-from askfirst.core.events import Asked, Question, Reply
-from askfirst.core.plans import ArmPlan, Plan, SuiteRecord
-from askfirst.core.scores import Judging, Score, Verdict
-from askfirst.core.store import RunFolder
+from askfirst.core.storage.run_folder import RunFolder
+from askfirst.core.types.episode import Episode
+from askfirst.core.types.event import Asked, Question, Reply
+from askfirst.core.types.plan import ArmPlan, Plan, SuiteRecord
+from askfirst.core.types.score import Judging, Score, Verdict
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 ASKED = Asked(question=Question(text="Why?"), reply=Reply(text="Because."))

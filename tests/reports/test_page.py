@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from askfirst.core.calls import Call, Prompt
-from askfirst.core.events import Asked, Inspected, Question, Refused, Reply, Submitted
-from askfirst.core.scores import Diagnosis, Finding, Score, Verdict
-from askfirst.core.store import RunFolder
-from askfirst.reports.page import transcripts, write_page
-from askfirst.reports.results import report
+from askfirst.core.storage.run_folder import RunFolder
+from askfirst.core.types.call import Call, Prompt
+from askfirst.core.types.event import Asked, Inspected, Question, Refused, Reply, Submitted
+from askfirst.core.types.score import Diagnosis, Finding, Score, Verdict
+from askfirst.reports.render.html import transcripts, write_page
+from askfirst.reports.report import report
 
 pytestmark = pytest.mark.slow
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from askfirst.core.calls import Call, Prompt, Usage
+from askfirst.core.types.call import Call, Prompt, Usage
 
 SCORES = [0.1, 0.5, 0.3, 0.9, 0.4, 0.6, 0.2, 0.8]
 CALL = Call(role="agent", model="m", prompt=Prompt(messages=()), usage=Usage(input=9), cost_usd=1)

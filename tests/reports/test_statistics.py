@@ -5,9 +5,9 @@ import pytest
 from cases import ROOT
 from scipy import stats
 
-from askfirst.reports.agreement import agreement
 from askfirst.reports.metrics import RATING, SHARE
-from askfirst.reports.statistics import detectable, difference, estimate
+from askfirst.reports.stats.agreement import agreement
+from askfirst.reports.stats.intervals import detectable, difference, estimate
 
 SIMULATION = runpy.run_path(str(ROOT / "benchmarks" / "coverage.py"))
 

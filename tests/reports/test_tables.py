@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
-from askfirst.core.scores import Diagnosis
+from askfirst.core.types.score import Diagnosis
 
 LOW = [0.1, 0.2, 0.3, 0.2, 0.1, 0.3]
 HIGH = [0.6, 0.8, 0.7, 0.7, 0.1, 0.9]

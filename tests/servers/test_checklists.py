@@ -5,7 +5,7 @@ from cases import job, seated
 from fake_models import scripted_model
 
 from askfirst.core.sections import SECTIONS
-from askfirst.core.tasks import Brief, DraftingKey, Item, Person, PreferencesKey, Task
+from askfirst.core.types.task import Brief, DraftingKey, Item, Person, PreferencesKey, Task
 from askfirst.judges.accuracy import score_sheet
 from askfirst.servers.personas.choices import ScriptedChooser, SimulatedChooser
 

@@ -3,7 +3,7 @@ import re
 import pytest
 from cases import job, seated
 
-from askfirst.core.tasks import Rows
+from askfirst.core.types.task import Rows
 
 pytestmark = pytest.mark.anyio
 

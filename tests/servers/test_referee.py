@@ -4,7 +4,7 @@ import anyio
 import pytest
 from cases import Echo, Slow, job, seated
 
-from askfirst.core.events import Asked, Submitted, only
+from askfirst.core.types.event import Asked, Submitted, only
 
 pytestmark = pytest.mark.anyio
 

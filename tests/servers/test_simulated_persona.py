@@ -5,7 +5,7 @@ import pytest
 from cases import KEY, seated
 from fake_models import completion, scripted_model
 
-from askfirst.core.events import Asked, only
+from askfirst.core.types.event import Asked, only
 from askfirst.servers.personas.simulated import SimulatedPersona
 
 pytestmark = pytest.mark.anyio

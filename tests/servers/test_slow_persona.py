@@ -15,7 +15,7 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from programs import agent_file
 
-from askfirst.core.events import Asked, as_received, only
+from askfirst.core.types.event import Asked, as_received, only
 from askfirst.servers.endpoint import listening
 from askfirst.servers.mcp_server import mcp_server
 from askfirst.servers.referee import Referee

@@ -9,11 +9,11 @@ from pathlib import Path
 import anyio
 from mcp import Client
 
-from askfirst.core.arms import Arm
-from askfirst.core.episodes import Job
-from askfirst.core.events import Reply
-from askfirst.core.store import RunFolder
-from askfirst.core.tasks import Brief, RequirementsKey, Rows, Task
+from askfirst.core.storage.run_folder import RunFolder
+from askfirst.core.types.arm import Arm
+from askfirst.core.types.episode import Job
+from askfirst.core.types.event import Reply
+from askfirst.core.types.task import Brief, RequirementsKey, Rows, Task
 from askfirst.servers.mcp_server import mcp_server
 from askfirst.servers.referee import Referee
 

@@ -15,8 +15,8 @@ from anyio.from_thread import start_blocking_portal
 from starlette.requests import Request
 from starlette.responses import Response
 
-from askfirst.core.loopback import serve
-from askfirst.core.models.catalog import Models, ModelSpec
+from askfirst.core.http_server import serve
+from askfirst.core.models.clients import Models, ModelSpec
 from askfirst.core.models.retries import Pace
 
 USAGE = {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120}

@@ -15,11 +15,11 @@ import pytest
 from cases import ROOT, Echo, job
 from starlette.responses import JSONResponse
 
-from askfirst.core.endings import decide
-from askfirst.core.loopback import serve
+from askfirst.core.http_server import serve
 from askfirst.core.models.rehearsal.api import application
+from askfirst.core.types.ending import decide
 from askfirst.harnesses.agent import Ticket, Trace
-from askfirst.harnesses.programs.catalog import load_program
+from askfirst.harnesses.programs.registry import load_program
 from askfirst.servers.endpoint import listening
 from askfirst.servers.mcp_server import mcp_server
 from askfirst.servers.referee import Referee

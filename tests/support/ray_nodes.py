@@ -6,7 +6,7 @@ import sys
 
 from ray.cluster_utils import Cluster
 
-from askfirst.batch.ray_session import loopback_only
+from askfirst.batch.ray.session import loopback_only
 
 with loopback_only():
     cluster, raylets = Cluster(), {}

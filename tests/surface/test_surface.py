@@ -13,8 +13,8 @@ from released_runs import within
 
 import askfirst as package
 from askfirst.data.suites import SUITES
-from askfirst.harnesses.catalog import NATIVE
-from askfirst.harnesses.programs.catalog import ADAPTERS
+from askfirst.harnesses.agents.registry import NATIVE
+from askfirst.harnesses.programs.registry import ADAPTERS
 from askfirst.servers.tools import schema
 
 HERE = Path(__file__).parent

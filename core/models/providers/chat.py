@@ -12,7 +12,6 @@ import openai
 from pydantic import AliasChoices, BaseModel, Field, NonNegativeInt, ValidationError
 from pydantic_core import to_json
 
-from askfirst.core.calls import Usage
 from askfirst.core.models.backend import (
     Completion,
     Ending,
@@ -24,6 +23,7 @@ from askfirst.core.models.backend import (
 )
 from askfirst.core.models.providers import Endpoint
 from askfirst.core.secrets import mask_key
+from askfirst.core.types.call import Usage
 
 _PLAIN_HEADERS = re.compile(r"host|accept(-encoding)?|content-\w+|user-agent")
 _ENDINGS: dict[str, Ending] = {

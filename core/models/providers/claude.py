@@ -7,7 +7,6 @@ import anthropic
 import httpx2
 from google.auth.exceptions import GoogleAuthError
 
-from askfirst.core.calls import Usage
 from askfirst.core.models.backend import (
     Completion,
     Ending,
@@ -19,6 +18,7 @@ from askfirst.core.models.backend import (
 )
 from askfirst.core.models.providers import Endpoint
 from askfirst.core.models.providers.google_login import login_error
+from askfirst.core.types.call import Usage
 
 _ENDINGS: dict[str | None, Ending] = {
     None: "finished",

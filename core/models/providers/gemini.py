@@ -8,7 +8,6 @@ from google.auth.exceptions import GoogleAuthError
 from google.genai import errors, types
 from google.oauth2.credentials import Credentials
 
-from askfirst.core.calls import Usage
 from askfirst.core.models.backend import (
     Completion,
     Ending,
@@ -20,6 +19,7 @@ from askfirst.core.models.backend import (
 )
 from askfirst.core.models.providers import Endpoint
 from askfirst.core.models.providers.google_login import login_error
+from askfirst.core.types.call import Usage
 
 _ENDINGS: dict[types.FinishReason | None, Ending] = {
     None: "finished",

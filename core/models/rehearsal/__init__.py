@@ -5,7 +5,7 @@ from contextlib import AbstractAsyncContextManager
 
 def rehearsal_api() -> AbstractAsyncContextManager[str]:
     """Yield the URL for `ModelSpec.rehearsal_url`."""
-    from askfirst.core.loopback import serve
+    from askfirst.core.http_server import serve
     from askfirst.core.models.rehearsal.api import application
 
     return serve(application())

@@ -3,7 +3,7 @@
 import signal
 from pathlib import Path
 
-from askfirst.core.calls import Usage
+from askfirst.core.types.call import Usage
 from askfirst.harnesses.programs.adapter import (
     SERVER,
     TOOL_TIMEOUT_S,
@@ -17,8 +17,8 @@ from askfirst.harnesses.programs.adapter import (
     on_vertex,
     with_key,
 )
-from askfirst.harnesses.programs.launch import DUMMY_KEY, TOKEN_VARIABLE, Launch, passed
-from askfirst.harnesses.programs.reading import Reading
+from askfirst.harnesses.programs.parsed_output import Reading
+from askfirst.harnesses.programs.process.launch import DUMMY_KEY, TOKEN_VARIABLE, Launch, passed
 
 _SWITCHES = {
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",

@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from askfirst.core.calls import Usage
+from askfirst.core.types.call import Usage
 from askfirst.harnesses.programs.adapter import (
     SERVER,
     TOOL_TIMEOUT_S,
@@ -15,8 +15,8 @@ from askfirst.harnesses.programs.adapter import (
     Setting,
     first_set,
 )
-from askfirst.harnesses.programs.launch import DUMMY_KEY, TOKEN_VARIABLE, Launch, passed
-from askfirst.harnesses.programs.reading import Reading
+from askfirst.harnesses.programs.parsed_output import Reading
+from askfirst.harnesses.programs.process.launch import DUMMY_KEY, TOKEN_VARIABLE, Launch, passed
 
 _FEATURES_OFF = """
     shell_tool unified_exec view_image multi_agent apps plugins image_generation goals sleep_tool

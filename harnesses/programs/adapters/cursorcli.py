@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from askfirst.core.calls import Usage
+from askfirst.core.types.call import Usage
 from askfirst.harnesses.programs.adapter import (
     SERVER,
     Account,
@@ -14,8 +14,8 @@ from askfirst.harnesses.programs.adapter import (
     first_set,
     with_key,
 )
-from askfirst.harnesses.programs.launch import TOKEN_VARIABLE, Launch
-from askfirst.harnesses.programs.reading import Reading
+from askfirst.harnesses.programs.parsed_output import Reading
+from askfirst.harnesses.programs.process.launch import TOKEN_VARIABLE, Launch
 
 _DENIED = ["Shell(*)", "Read(**)", "Read(/**)", "Write(**)", "Write(/**)", "WebFetch(*)"]
 # These fetch our tools' schemas and keep the model's own to-do list.

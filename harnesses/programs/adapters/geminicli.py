@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from askfirst.core.calls import Usage
+from askfirst.core.types.call import Usage
 from askfirst.harnesses.programs.adapter import (
     SERVER,
     TOOL_TIMEOUT_S,
@@ -16,8 +16,8 @@ from askfirst.harnesses.programs.adapter import (
     first_set,
     on_vertex,
 )
-from askfirst.harnesses.programs.launch import DUMMY_KEY, TOKEN_VARIABLE, Launch, passed
-from askfirst.harnesses.programs.reading import Reading
+from askfirst.harnesses.programs.parsed_output import Reading
+from askfirst.harnesses.programs.process.launch import DUMMY_KEY, TOKEN_VARIABLE, Launch, passed
 
 # `tools.core = []` would remove our tools too.
 _POLICY = f"""\

@@ -4,9 +4,9 @@ from functools import partial
 
 from pydantic import BaseModel
 
-from askfirst.batch.names import Unnamed
+from askfirst.batch.planning.resolve import Unnamed
 from askfirst.core.errors import UsageError
-from askfirst.core.tasks import Rows
+from askfirst.core.types.task import Rows
 from askfirst.lab.make.areas.forms import Difficulty, Persona
 from askfirst.lab.make.areas.release import DIFFICULTIES, Dataset, Written, objection_to, released
 from askfirst.lab.make.areas.writer import Writer

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from pydantic import JsonValue
 
-from askfirst.core.tasks import Row
 from askfirst.core.text import bare_words, split_words
+from askfirst.core.types.task import Row
 from askfirst.data.areas.gold import MIN_OVERLAP, overlap
-from askfirst.judges.units import Points
+from askfirst.judges.atomic.units import Points
 from askfirst.lab.make.areas.forms import Assignment, Personas, Quote
 
 SUMMARIES = {"elevator_pitch_summary": (45, 0.2), "deep_dive_summary": (130, 0.45)}

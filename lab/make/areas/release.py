@@ -8,12 +8,12 @@ from pathlib import Path
 from statistics import fmean
 from typing import get_args
 
-from askfirst.core.tasks import Rows
 from askfirst.core.text import bare_words
+from askfirst.core.types.task import Rows
 from askfirst.data.areas.gold import CATEGORIES
 from askfirst.data.areas.validation import Validation, objection
 from askfirst.data.selection import Selection
-from askfirst.judges.units import Points
+from askfirst.judges.atomic.units import Points
 from askfirst.lab.make.areas import forms
 from askfirst.lab.make.options import AreasOptions
 from askfirst.lab.make.pipeline import REHEARSAL, Made, credited

@@ -2,7 +2,7 @@
 
 from askfirst.core.text import bare_words
 from askfirst.data.areas.validation import DIMENSIONS
-from askfirst.judges.units import Point, Points
+from askfirst.judges.atomic.units import Point, Points
 from askfirst.lab.make.areas import forms
 
 _BLANK = "A placeholder."

@@ -7,11 +7,11 @@ from functools import partial
 
 from pydantic import BaseModel
 
-from askfirst.core.calls import Prompt
 from askfirst.core.errors import UsageError
 from askfirst.core.prompts import render
-from askfirst.core.tasks import Row, Rows
-from askfirst.judges.units import TEMPLATE, Points
+from askfirst.core.types.call import Prompt
+from askfirst.core.types.task import Row, Rows
+from askfirst.judges.atomic.units import TEMPLATE, Points
 from askfirst.lab.make.areas import checks, forms, stand_ins
 from askfirst.lab.make.steps import Step
 

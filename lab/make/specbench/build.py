@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from askfirst.batch.names import Unnamed
-from askfirst.core.tasks import Item
+from askfirst.batch.planning.resolve import Unnamed
+from askfirst.core.types.task import Item
 from askfirst.lab.make.options import SpecbenchOptions, models_named
 from askfirst.lab.make.pipeline import Made, Pipeline
 from askfirst.lab.make.specbench import forms, writer

@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 
 from askfirst.core.sections import SECTIONS
-from askfirst.core.tasks import Item
+from askfirst.core.types.task import Item
 from askfirst.lab.make.specbench import forms
 
 _BLANK = "A rehearsal placeholder."

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from askfirst.core.calls import Prompt
 from askfirst.core.prompts import render
 from askfirst.core.sections import SECTIONS
-from askfirst.core.tasks import Item
+from askfirst.core.types.call import Prompt
+from askfirst.core.types.task import Item
 from askfirst.lab.make.specbench import checks, forms, stand_ins
 from askfirst.lab.make.steps import Step
 

@@ -6,7 +6,7 @@ from fake_models import Fault, scripted_model, threaded_model
 
 from askfirst.core.errors import FatalModelError, SetupError, UsageError
 from askfirst.core.models.backend import Completion
-from askfirst.core.models.catalog import Models, ModelSpec, check_name, missing_setup, price_known
+from askfirst.core.models.clients import Models, ModelSpec, check_name, missing_setup, price_known
 from askfirst.core.models.model import Model, Settings
 
 LOCAL = "openai/org/model:q4@http://127.0.0.1:9/v1"
@@ -110,7 +110,7 @@ async def test_any_backend_can_be_a_model_and_report_its_own_cost():
 def test_only_the_sdk_in_use_is_imported_and_its_client_is_closed():
     script = """
 import sys, anyio
-from askfirst.core.models.catalog import *
+from askfirst.core.models.clients import *
 loaded = lambda: sorted({"anthropic", "openai", "google.genai"} & sys.modules.keys())
 missing_setup(ModelSpec(name="anthropic/x"))
 print(loaded())

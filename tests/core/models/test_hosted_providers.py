@@ -6,9 +6,9 @@ import genai_prices
 import pytest
 from fake_models import DROPPED, Fault, completion, scripted_model
 
-from askfirst.core.calls import Message, Prompt, Usage
 from askfirst.core.errors import FatalModelError, ModelError
 from askfirst.core.models.prices import at_list_price
+from askfirst.core.types.call import Message, Prompt, Usage
 
 pytestmark = pytest.mark.anyio
 

@@ -6,7 +6,7 @@ import pytest
 from starlette.responses import PlainTextResponse, StreamingResponse
 
 from askfirst.core.errors import UsageError
-from askfirst.core.loopback import serve
+from askfirst.core.http_server import serve
 
 pytestmark = pytest.mark.anyio
 

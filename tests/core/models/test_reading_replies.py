@@ -4,8 +4,8 @@ import pytest
 from fake_models import Fault, completion, cut_short, scripted_model
 from pydantic import BaseModel
 
-from askfirst.core.calls import Message, Prompt
 from askfirst.core.errors import ModelError, OutOfRoom, UnreadableReply
+from askfirst.core.types.call import Message, Prompt
 
 pytestmark = pytest.mark.anyio
 

@@ -6,7 +6,7 @@ import pytest
 from cases import BAKERY, python_agent, stored
 from fake_models import threaded_model
 
-from askfirst.core.events import Asked, only
+from askfirst.core.types.event import Asked, only
 
 SPEC = "Print one sheet a day."
 THOUGHT = "Perhaps bake 7 percent extra."

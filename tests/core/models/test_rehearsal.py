@@ -10,11 +10,11 @@ import pytest
 from cases import ROOT
 from pydantic import BaseModel, Field
 
-from askfirst.core.calls import Message, Prompt
 from askfirst.core.errors import UnreadableReply
-from askfirst.core.models.catalog import Models, ModelSpec
+from askfirst.core.models.clients import Models, ModelSpec
+from askfirst.core.models.json_schema import shape_of
 from askfirst.core.models.rehearsal import rehearsal_api
-from askfirst.core.models.shapes import shape_of
+from askfirst.core.types.call import Message, Prompt
 
 pytestmark = pytest.mark.anyio
 

@@ -6,9 +6,9 @@ import pytest
 from cases import stored
 from surveys import save, two_camps
 
-from askfirst.core.events import Asked, only
 from askfirst.core.majority import majority
-from askfirst.harnesses.native.agents.bayes.ensemble import learn
+from askfirst.core.types.event import Asked, only
+from askfirst.harnesses.agents.bayes.ensemble import learn
 
 
 def questions(episode):

@@ -2,8 +2,8 @@ import pytest
 from cases import job
 
 from askfirst.harnesses.agent import Ticket
-from askfirst.harnesses.native.client import Disconnected, connections
-from askfirst.harnesses.native.tools import connect
+from askfirst.harnesses.python.mcp_client import Disconnected, connections
+from askfirst.harnesses.python.tools import connect
 from askfirst.servers.endpoint import listening
 
 pytestmark = pytest.mark.anyio

@@ -10,9 +10,9 @@ from cases import ROOT, job
 from programs import agent_file, overheard, played, stand_in
 
 from askfirst.core.errors import SetupError, UsageError
-from askfirst.core.events import Asked, only
-from askfirst.core.tasks import Brief
-from askfirst.harnesses.programs.catalog import ADAPTERS, load_program
+from askfirst.core.types.event import Asked, only
+from askfirst.core.types.task import Brief
+from askfirst.harnesses.programs.registry import ADAPTERS, load_program
 
 pytestmark = pytest.mark.anyio
 

@@ -12,9 +12,9 @@ from cases import ASKFIRST, BAKERY, KEY, ROWS, job, stored
 from programs import agent_file, is_running, played
 
 from askfirst.core.briefing import briefing
-from askfirst.core.tasks import Brief, Task
-from askfirst.harnesses.programs.launch import Launch
-from askfirst.harnesses.programs.supervisor import STDERR_KEPT, STDOUT_KEPT, Supervisor
+from askfirst.core.types.task import Brief, Task
+from askfirst.harnesses.programs.process.launch import Launch
+from askfirst.harnesses.programs.process.supervisor import STDERR_KEPT, STDOUT_KEPT, Supervisor
 
 pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 

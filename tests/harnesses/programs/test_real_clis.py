@@ -12,8 +12,7 @@ from fake_models import threaded_model
 from programs import overheard, played, real_cli
 
 from askfirst.core.errors import SetupError
-from askfirst.core.events import Asked, Inspected, Submitted
-from askfirst.core.models.catalog import Models, ModelSpec
+from askfirst.core.models.clients import Models, ModelSpec
 from askfirst.core.models.rehearsal import (
     anthropic_messages,
     gemini_content,
@@ -22,9 +21,10 @@ from askfirst.core.models.rehearsal import (
     scripts,
 )
 from askfirst.core.models.rehearsal.wire import Received
-from askfirst.core.tasks import Brief, Task
+from askfirst.core.types.event import Asked, Inspected, Submitted
+from askfirst.core.types.task import Brief, Task
 from askfirst.harnesses.models import open_model
-from askfirst.harnesses.programs.catalog import ADAPTERS, load_program, tool_use
+from askfirst.harnesses.programs.registry import ADAPTERS, load_program, tool_use
 
 pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 

@@ -5,14 +5,14 @@ import json
 import pytest
 from programs import BINARIES, STREAMS, played, stand_in
 
-from askfirst.core.calls import Message, Prompt, Usage
-from askfirst.core.episodes import Process
 from askfirst.core.errors import FatalModelError, SetupError
-from askfirst.core.models.catalog import Models, ModelSpec
+from askfirst.core.models.clients import Models, ModelSpec
+from askfirst.core.types.call import Message, Prompt, Usage
+from askfirst.core.types.episode import Process
 from askfirst.harnesses.models import open_model
-from askfirst.harnesses.programs import supervisor
-from askfirst.harnesses.programs.catalog import load_program, tool_use
-from askfirst.harnesses.programs.reading import Reading
+from askfirst.harnesses.programs.parsed_output import Reading
+from askfirst.harnesses.programs.process import supervisor
+from askfirst.harnesses.programs.registry import load_program, tool_use
 
 pytestmark = pytest.mark.anyio
 

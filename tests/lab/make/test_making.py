@@ -11,7 +11,7 @@ import pytest
 from cases import ASKFIRST
 from fake_models import Fault, threaded_model
 
-from askfirst.batch.names import user_model_for
+from askfirst.batch.planning.resolve import user_model_for
 from askfirst.core.sections import SECTIONS
 from askfirst.data.areas.validation import DIMENSIONS
 from askfirst.data.projects.traits import TRAITS

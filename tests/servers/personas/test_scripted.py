@@ -1,8 +1,8 @@
 import pytest
 from starter import GOOD_QUESTIONS, LIBRARY, TASKS, interview, told
 
-from askfirst.core.events import Question
-from askfirst.harnesses.native.agents.questionnaire import QUESTIONS
+from askfirst.core.types.event import Question
+from askfirst.harnesses.agents.questionnaire import QUESTIONS
 from askfirst.servers.personas.scripted import NO_VIEW, ScriptedPersona
 
 pytestmark = pytest.mark.anyio

@@ -1,0 +1,1 @@
+"""Carrying out a plan: scheduling, playing, judging and the cost cap."""

@@ -1,0 +1,120 @@
+"""Keeps a run within `--max-cost`, without ever cutting off an episode that is partly paid for."""
+
+import logging
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import anyio
+
+from askfirst.core.storage.spend_log import Ledger, Tabs
+from askfirst.core.types.call import Call
+
+log = logging.getLogger(__name__)
+
+COST_JUMP = 20
+"""The run stays within twice the cap even if all work under way costs this many times as much
+as expected."""
+
+
+class Dearest(dict[str, float]):
+    """The highest cost of an episode, per arm."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.finished: Counter[str] = Counter()
+        """How many of each arm's episodes have finished at a known cost."""
+
+    def learn(self, arm: str, cost: float) -> None:
+        """An episode has finished at this cost."""
+        self.finished[arm] += 1
+        self.raise_to(arm, cost)
+
+    def raise_to(self, arm: str, cost: float) -> None:
+        self[arm] = max(cost, self.get(arm, 0))
+
+
+class CostCap:
+    """An episode starts only if it should fit, going by the dearest of its arm so far.
+
+    A few cheap episodes prove little. So an arm has no more under way than it has finished, and
+    room is kept for a sudden rise in cost. Costs that are unknown are estimated.
+    """
+
+    def __init__(
+        self, limit: float | None, ledger: Ledger, dearest: Dearest, tabs: Tabs | None = None
+    ) -> None:
+        self._limit = limit
+        self._ledger = ledger
+        self._tabs = tabs
+        self._dearest = dearest
+        self._under_way: Counter[str] = Counter()
+        self._changed = anyio.Event()
+        if limit is not None:
+            ledger.total()
+            if ledger.unpriced:
+                log.warning(
+                    "%d earlier calls have no known cost, so --max-cost may count too little.",
+                    ledger.unpriced.total(),
+                )
+
+    @asynccontextmanager
+    async def admission(self, arm: str) -> AsyncIterator[bool]:
+        """Wait until there is room for one more, and yield False if there never will be."""
+        while not (fits := self._fits(arm)) and self._under_way:
+            await self._changed.wait()
+        if not fits:
+            yield False
+            return
+        self._under_way += {arm: 1}
+        try:
+            yield True
+        finally:
+            self._under_way -= {arm: 1}
+            self._changed.set()
+            self._changed = anyio.Event()
+
+    def reason_to_stop(self, arm: str, call: Call) -> str | None:
+        """Why the cap cannot be kept after this call, which is in the ledger, if it cannot."""
+        if self._limit is None:
+            return None
+        self._ledger.total()
+        if call.cost_usd is not None:
+            return None
+        # Any agent may run out of time during a call. That one is likely to cost as others did.
+        if call.lost == "cancelled" and (arm, call.role) in self._ledger.dearest_call:
+            return None
+        why = call.problem if call.lost else "It has no price, or reported no usage."
+        return f"The cost of a call to {call.model} is unknown, so --max-cost cannot be kept. {why}"
+
+    @property
+    def refusal(self) -> str:
+        spent, estimate = self._ledger.total(), self._estimate_of_unknown()
+        unknown = f", and perhaps ${estimate:.2f} that was never reported" if estimate else ""
+        return (
+            f"${spent:.2f} is spent{unknown}, and another episode could pass "
+            f"--max-cost {self._limit:g}. Raise it to go on."
+        )
+
+    def _estimate_of_unknown(self) -> float:
+        """An agent CLI's episode counts as its arm's dearest, and a call as its role's."""
+        episodes = self._tabs.left_open() if self._tabs else Counter()
+        return sum(count * self._dearest.get(arm, 0) for arm, count in episodes.items()) + sum(
+            count * self._ledger.dearest_call.get((arm, role), 0)
+            for (arm, role), count in self._ledger.unpriced.items()
+            if not (role == "agent" and arm in episodes)
+        )
+
+    def _fits(self, arm: str) -> bool:
+        if self._limit is None:
+            return True
+        arms = self._under_way + Counter([arm])
+        if self._under_way and not arms <= self._dearest.finished:
+            return False
+        spent = self._ledger.total() + self._estimate_of_unknown()
+        if arm not in self._dearest:
+            return spent < self._limit
+        expected = sum(count * self._dearest[each] for each, count in arms.items())
+        if self._under_way and spent + COST_JUMP * expected > 2 * self._limit:
+            return False
+        return spent + expected <= self._limit + 1e-9

@@ -1,0 +1,1 @@
+"""From options to a checked plan of arms and tasks, before anything is spent."""

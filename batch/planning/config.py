@@ -1,0 +1,94 @@
+"""Options from a preset or a TOML file. Flags win over the file, and the file over the preset."""
+
+from pathlib import Path
+from typing import Any
+
+from askfirst.batch.planning.grid import shard_folder
+from askfirst.batch.planning.options import Access, RunOptions, SuiteOptions, validated
+from askfirst.core.errors import UsageError, unknown
+from askfirst.core.files import read_text
+from askfirst.core.formats import parse_toml
+from askfirst.data.suites import SUITES
+
+PRESETS = {
+    file.stem: file for file in sorted((Path(__file__).parents[1] / "presets").glob("*.toml"))
+}
+_WHOLE_RUN = {*Access.model_fields, *SuiteOptions.model_fields, "out", "rehearse", "shard"}
+Table = dict[str, Any]
+
+
+def packaged_preset(name: str) -> str:
+    if name not in PRESETS:
+        raise unknown("preset", name, PRESETS)
+    return PRESETS[name].read_text(encoding="utf-8")
+
+
+def expand(options: RunOptions, preset: str | None) -> list[RunOptions]:
+    """One set of options for each `[[arm]]` table, or a single one where there are none.
+
+    `preset` is the text of the preset that the options name.
+    """
+    shared: Table = {}
+    arms: list[Table] = []
+    files = [] if preset is None else [(PRESETS[options.preset or ""], preset)]
+    files += [(options.config, read_text(options.config))] if options.config else []
+    for file, text in files:
+        settings, own_arms = _read(file, text)
+        shared, arms = shared | settings, own_arms or arms
+    flags = options.model_dump(exclude_unset=True, exclude={"preset", "config"})
+    if "turns" in flags and options.preset and not options.config:
+        shared.pop("steps", None)
+    if options.shard and "out" in shared:
+        shared["out"] = shard_folder(shared["out"], options.shard)
+    if options.agent and (arms or options.preset):
+        # Naming an agent picks its arms, so that it keeps the model that it is paired with.
+        # One that a preset does not know gets none of the preset's models.
+        unpaired: Table = {"model": ()} if options.preset and not options.config else {}
+        arms = [
+            arm | {"agent": agent}
+            for agent in flags.pop("agent")
+            for arm in [a for a in arms or [{}] if agent in _agents(shared | a)] or [unpaired]
+        ]
+    return [validated(RunOptions, shared | arm | flags) for arm in arms or [{}]]
+
+
+def _agents(table: Table) -> tuple[str, ...]:
+    return validated(RunOptions, table).agent
+
+
+def _read(file: Path, text: str) -> tuple[Table, list[Table]]:
+    settings = parse_toml(text, file)
+    arms = settings.pop("arm", [])
+    if not isinstance(arms, list) or not all(isinstance(arm, dict) for arm in arms):
+        raise UsageError(f"{file}: write each arm as a table headed [[arm]].")
+    tables = [_checked(table, file) for table in (settings, *arms)]
+    if misplaced := _WHOLE_RUN & {name for arm in tables[1:] for name in arm} - {"priors"}:
+        raise UsageError(
+            f"{file}: {min(misplaced)} holds for the whole run. Put it above the first [[arm]]."
+        )
+    return tables[0], tables[1:]
+
+
+def _checked(table: Table, file: Path) -> Table:
+    named = {name.lower().replace("-", "_"): value for name, value in table.items()}
+    if nested := named.keys() & {"config", "preset"}:
+        raise UsageError(f"{file}: give --{min(nested)} on the command line, not in a file.")
+    try:
+        values = validated(RunOptions, named).model_dump(exclude_unset=True)
+    except UsageError as error:
+        raise UsageError(f"{file}: {error}") from None
+    return {name: _beside(file, name, value) for name, value in values.items()}
+
+
+def _beside(file: Path, name: str, value: Any) -> Any:
+    """Paths in a file start from that file's folder."""
+    if isinstance(value, tuple):
+        return tuple(_beside(file, name, each) for each in value)
+    if isinstance(value, Path):
+        return file.parent / value.expanduser()
+    if name == "task" and value.startswith("@"):
+        return f"@{file.parent / value[1:]}"
+    is_path = name in ("agent", "suite") and bool({".", "/"} & set(value))
+    if is_path or (name == "suite" and value not in SUITES and (file.parent / value).exists()):
+        return str(file.parent / Path(value).expanduser())
+    return value

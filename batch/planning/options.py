@@ -1,0 +1,173 @@
+"""Everything that a user can set. Flags and Python arguments both end up here."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BeforeValidator, ConfigDict, Field, NonNegativeInt, ValidationError
+
+from askfirst.core.errors import UsageError, unknown
+from askfirst.core.models.model import MAX_TOKENS, TIMEOUT_S
+from askfirst.core.types.record import Record
+from askfirst.core.types.task import Style
+from askfirst.data.selection import Selection
+
+T = TypeVar("T")
+R = TypeVar("R", bound=Record)
+
+
+def _split_commas(given: object) -> object:
+    parts: list[object] = []
+    for value in given if isinstance(given, list | tuple) else [given]:
+        if isinstance(value, str):
+            parts += filter(None, map(str.strip, value.split(",")))
+        else:
+            parts.append(str(value) if isinstance(value, Path) else value)
+    return parts
+
+
+Several = Annotated[tuple[T, ...], BeforeValidator(_split_commas)]
+
+
+class ModelOptions(Record):
+    """How models are reached, for every command that calls one."""
+
+    key_env: Several[str] = ()
+    """The variable that holds the key of an openai/NAME@URL server: VARIABLE or MODEL=VARIABLE."""
+    price: Several[str] = ()
+    """A model's price in dollars per million tokens: MODEL=INPUT/OUTPUT."""
+    model_timeout: float = Field(default=TIMEOUT_S, gt=0)
+    """Seconds to wait for one reply from a model."""
+    max_tokens: int = Field(default=MAX_TOKENS, ge=1)
+    """The most tokens in one reply from a model that is not the agent's, reasoning included."""
+
+    @property
+    def access(self) -> "Access":
+        return Access.model_validate(self.model_dump(include=set(Access.model_fields)))
+
+
+class Access(ModelOptions):
+    """How episodes are carried out. None of it changes a result, so a resume may change it."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    parallel: int = Field(default=8, ge=1, le=2000)
+    """How many episodes run at once."""
+    max_cost: float | None = Field(default=None, ge=0)
+    """Dollars that the whole run may spend on agents, personas and judges, over all resumes."""
+    ray: str | None = None
+    """Play the episodes on the Ray cluster at this address. Alone, it finds or starts one."""
+    bind: str = "127.0.0.1"
+    """Where the MCP server listens, for an agent in a container. The token is still needed."""
+    grace: float = Field(default=10, ge=0)
+    """Seconds that an agent gets to exit once its episode is over."""
+    diagnose: bool = False
+    """Where a model played the user, spend one more judge call to find where the points went."""
+
+    def given_access(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", include=set(Access.model_fields), exclude_unset=True)
+
+
+class SuiteOptions(Selection):
+    model_config = ConfigDict(extra="forbid")
+
+    suite: str | None = None
+    """The name of a suite, such as starter or areas, or the path of your own."""
+    task: Several[str] = ()
+    """Only these tasks: an id, a glob, or @FILE with one id a line."""
+    persona: Several[str] = ()
+    """Only the tasks of these personas."""
+    project: Several[str] = ()
+    """Only the tasks of these projects or datasets."""
+
+
+class JudgeOptions(Access, SuiteOptions):
+    judge: Several[str] = ()
+    """Who scores: exact, one or more models, or none."""
+    rehearse: bool = False
+    """Point every model at a scripted API on loopback, to check the wiring for free."""
+    out: Path | None = None
+    """The run folder. The default is under runs/."""
+
+
+class EpisodeOptions(JudgeOptions):
+    turns: Several[NonNegativeInt] = (5,)
+    """How many questions the agent may ask."""
+    style: Several[Style] = ("normal",)
+    """How forthcoming the persona is."""
+    user_model: Several[str] = ()
+    """Who plays the user: scripted, or a model."""
+    inspections: NonNegativeInt = 5
+    """How many times the agent may fetch new rows."""
+    steps: int | None = Field(default=None, ge=1)
+    """Tool calls in all. The default is 30 more than questions and inspections."""
+    words: int = Field(default=600, ge=50)
+    """The word limit of a free-form spec."""
+    rows: Literal["all", "non-defining"] = "all"
+    """Which rows the agent may be shown."""
+    time_limit: float = Field(default=1800, gt=0, allow_inf_nan=False)
+    """The agent's own seconds. Waiting for the persona does not count."""
+    user_temperature: float | None = Field(default=None, ge=0, le=2)
+    """The persona's sampling temperature."""
+    history: Literal["summary", "full"] | None = None
+    """How much of the user's earlier conversation the agent gets. Only `ours` defaults to full."""
+    label: str | None = None
+    """A name for these arms in reports. A new label makes a new arm."""
+
+
+class RunOptions(EpisodeOptions):
+    agent: Several[str] = ()
+    """The name of an agent, or the path of your own."""
+    model: Several[str] = ()
+    """The agent's model: anthropic/NAME, openai/NAME[@URL], gemini/NAME or vertex/NAME."""
+    temperature: float | None = Field(default=None, ge=0, le=2)
+    """The agent's sampling temperature."""
+    plan_first: bool = False
+    """SpecBench's workflow for CLI agents: plan without tools, then act on the plan."""
+    agent_max_tokens: int | None = Field(default=None, ge=1)
+    """The most tokens in one reply from the agent's model. The default is 12288."""
+    shard: str | None = Field(default=None, pattern=r"^\d+/[1-9]\d*$")
+    """I/N: run the I-th of N parts. Count from 0 or from 1."""
+    preset: str | None = None
+    """A paper's settings: areas-paper, task1-paper or task2-paper."""
+    config: Path | None = None
+    """A TOML file of these options, with [[arm]] tables for single arms. Flags win."""
+    repeats: int = Field(default=1, ge=1, le=100_000)
+    """Episodes for each task and arm."""
+    full_information: bool = False
+    """Add each agent's ceiling: an arm with no questions, whose brief includes the key."""
+    only_full_information: bool = False
+    """Run that arm, and no other."""
+
+
+def validated(shape: type[R], values: dict[str, object]) -> R:
+    """Options from plain values, with each mistake put in the words of its flag."""
+    try:
+        return shape.model_validate(values)
+    except ValidationError as error:
+        raise UsageError(" ".join(explain(error, shape))) from None
+
+
+def explain(error: ValidationError, shape: type[Record]) -> list[str]:
+    return [
+        str(unknown("option", str(fault["loc"][0]), shape.model_fields))
+        if fault["type"] == "extra_forbidden"
+        else f"{flag(str(fault['loc'][0]))} cannot be {fault['input']!r}. {fault['msg']}."
+        for fault in error.errors()
+    ]
+
+
+def as_flags(values: Mapping[str, object]) -> list[str]:
+    words = []
+    for name, value in values.items():
+        if isinstance(value, list | tuple):
+            words += [word for each in value for word in (flag(name), str(each))]
+        elif value is True:
+            words.append(flag(name))
+        elif value is not False and value not in (None, ""):
+            words += [flag(name), str(value.resolve() if isinstance(value, Path) else value)]
+    return words
+
+
+def flag(option: str) -> str:
+    return f"--{option.replace('_', '-')}"

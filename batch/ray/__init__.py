@@ -1,0 +1,1 @@
+"""Playing episodes on a Ray cluster."""

@@ -1,0 +1,54 @@
+"""`askfirst demo`"""
+
+import shlex
+from pathlib import Path
+
+from askfirst.batch.planning.options import RunOptions, validated
+from askfirst.batch.run import run_or_resume
+from askfirst.cli.output.progress import Progress, exit_code
+from askfirst.cli.output.tables import print_report
+from askfirst.cli.output.terminal import consent_prompt, show
+from askfirst.reports.render.html import write_page
+from askfirst.reports.report import report
+
+KEYLESS: list[dict[str, object]] = [
+    {"suite": "starter", "agent": "silent,questionnaire"},
+    {"suite": "starter-preferences", "agent": "silent,questionnaire,majority"},
+]
+TOUR: dict[str, object] = {"suite": "starter", "limit": 3, "turns": "0,5", "parallel": 3}
+
+
+def command(
+    *,
+    agent: str | None = None,
+    model: str | None = None,
+    rehearse: bool = False,
+    out: Path | None = None,
+) -> int:
+    """Run agents that need no model on the starter suites, then report.
+
+    Args:
+        agent: Take this agent on a tour instead: three tasks, with and without questions.
+        model: That agent's model.
+        rehearse: Point it at a scripted API, to check the wiring for free.
+        out: The run folder. The default is under runs/.
+    """
+    name = ["demo", *([Path(agent).stem] if agent else []), *["rehearsal"] * rehearse]
+    out = out or Path("runs", "-".join(name))
+    code = 0
+    for settings in [TOUR | {"agent": agent}] if agent else KEYLESS:
+        given = {"model": model or (), "rehearse": rehearse, "out": out}
+        options = validated(RunOptions, settings | given)
+        folder, tally = run_or_resume(options, Progress(), consent_prompt())
+        code |= exit_code(tally, "The same command takes them up again.")
+    results = report([folder])
+    print_report(results)
+    task = next(iter(folder.plan().suites["starter"].tags))
+    show(f"See what was asked and missed: {shlex.join(['askfirst', 'show', str(out), task])}")
+    onwards = (
+        f"run --suite starter --agent {shlex.quote(agent)}" if agent else "demo --agent claudecode"
+    )
+    show(f"Try next: askfirst {onwards}")
+    write_page(results, [folder], out / "report.html")
+    show(f"Wrote {out / 'report.html'}. Open it in a browser for the charts and every episode.")
+    return code

@@ -1,0 +1,79 @@
+"""`askfirst doctor`"""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from askfirst.batch.execution.progress import Watcher
+from askfirst.batch.planning.options import RunOptions
+from askfirst.batch.run import run_or_resume
+from askfirst.cli.output.terminal import show
+from askfirst.core.errors import UsageError
+from askfirst.core.models.clients import ModelSpec, missing_setup
+from askfirst.data.selection import Selection
+from askfirst.data.suites import load_suite
+from askfirst.harnesses.programs.registry import ADAPTERS, Program, load_program
+
+PROVIDERS = (
+    "anthropic/NAME",
+    "openai/NAME",
+    "gemini/NAME",
+    "vertex/claude-NAME",
+    "vertex/gemini-NAME",
+)
+DATASETS = ("areas", "specbench-preferences", "specbench-drafting")
+
+
+def command(*, rehearse: bool = False) -> int:
+    """Show the CLIs, keys and datasets that are here, and how to get the others.
+
+    Args:
+        rehearse: Also run each installed CLI through an episode against a scripted API, for free.
+    """
+    show("Agent CLIs", "bold")
+    wired = [_check_cli(load_program(name), rehearse) for name in ADAPTERS]
+    show("Keys (their values are never shown)", "bold")
+    for name in PROVIDERS:
+        problem = missing_setup(ModelSpec(name=name))
+        show(f"  {problem or f'{name} is set up'}", "yellow" if problem else "green")
+    show("Datasets", "bold")
+    for name in DATASETS:
+        try:
+            suite = load_suite(name, Selection(limit=1), download=False)
+            show(f"  {name}: revision {suite.revision}. Other tasks download when used.", "green")
+        except UsageError as absent:
+            show(f"  {name}: {absent}", "yellow")
+    return int(not all(wired))
+
+
+def _check_cli(program: Program, rehearse: bool) -> bool:
+    """False only if a rehearsal went wrong."""
+    version, tested = program.version(), program.tested_version
+    standing = f"tested with {tested}" if tested else "unverified: never run against the real CLI"
+    same = bool(version and tested and tested in version)
+    show(
+        f"  {program.name}: {version or 'not installed'} ({standing})",
+        "green" if same else "yellow",
+    )
+    for problem in program.missing_setup(False):
+        show(f"    {problem}")
+    if version and tested and not same:
+        show("    Flags change between versions. To prove this one: askfirst doctor --rehearse")
+    if not (rehearse and version):
+        return True
+    if problems := program.missing_setup(True):
+        show(f"    Not rehearsed. {' '.join(problems)}")
+        return True
+    fault = _rehearsed(program.name)
+    show(f"    Rehearsal: {fault or 'it used all three tools.'}", "red" if fault else "green")
+    return not fault
+
+
+def _rehearsed(agent: str) -> str | None:
+    with TemporaryDirectory() as out:
+        options = RunOptions(
+            suite="starter", limit=1, agent=(agent,), rehearse=True, time_limit=120, out=Path(out)
+        )
+        (episode,) = run_or_resume(options, Watcher())[0].episodes()
+    if unused := {"asked", "inspected", "submitted"} - {event.type for event in episode.events}:
+        return episode.problem or f"it never {' or '.join(sorted(unused))}."
+    return None

@@ -1,0 +1,47 @@
+"""`askfirst judge`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from askfirst.batch.execution.pending import Mode
+from askfirst.batch.planning.options import JudgeOptions
+from askfirst.batch.run import judge_run, judge_spec
+from askfirst.cli.output import transcript
+from askfirst.cli.output.progress import Progress, exit_code
+from askfirst.cli.output.tables import print_report
+from askfirst.cli.output.terminal import consent_prompt, show
+from askfirst.cli.parsing import FLAGS
+from askfirst.core.errors import UsageError
+from askfirst.core.storage.run_folder import RunFolder
+from askfirst.reports.report import report
+
+
+def command(
+    folder: Path | None = None,
+    /,
+    *,
+    options: Annotated[JudgeOptions, FLAGS] = JudgeOptions(),
+    spec: Path | None = None,
+    unjudged: bool = False,
+    outdated: bool = False,
+) -> int:
+    """Score a run again without running it again, or score a spec made elsewhere.
+
+    Args:
+        folder: A run folder. Its newest judging is the one reported, and earlier ones are kept.
+        spec: A spec to score against --suite and --task.
+        unjudged: Leave alone what these judges have already scored.
+        outdated: Leave alone what today's version of these judges has already scored.
+    """
+    if spec and not folder:
+        episode = judge_spec(spec, options)
+        for verdict in episode.judgings[-1].verdicts:
+            transcript.tell_verdict(verdict, show)
+        transcript.tell_outcome(episode, show)
+        return int(episode.status != "scored")
+    if spec or not folder:
+        raise UsageError("Give either a run folder, or --spec FILE with --suite and --task.")
+    mode: Mode = "judge outdated" if outdated else "judge" if unjudged else "judge again"
+    tally = judge_run(folder, options, Progress(), consent_prompt(), mode)
+    print_report(report([RunFolder(folder)]))
+    return exit_code(tally, "Add --unjudged to take up only those whose judge failed.")

@@ -1,0 +1,76 @@
+"""`askfirst report`"""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from askfirst.cli.output.tables import print_report
+from askfirst.cli.output.terminal import say
+from askfirst.core.errors import UsageError
+from askfirst.core.storage.run_folder import RunFolder
+from askfirst.reports.records import Report
+from askfirst.reports.render.csv import write_csv
+from askfirst.reports.render.markdown import markdown as as_markdown
+from askfirst.reports.render.tables import tables
+from askfirst.reports.report import report
+from askfirst.reports.stats.regression import read_max_drops
+
+Writer = Callable[[Report, Sequence[RunFolder], Path], None]
+
+
+def command(
+    *folders: Path,
+    json: bool = False,
+    markdown: bool = False,
+    brief: bool = False,
+    html: Path | None = None,
+    csv: Path | None = None,
+    baseline: list[Path] | None = None,
+    max_drop: list[str] | None = None,
+) -> int:
+    """Print the results of one or more runs.
+
+    Args:
+        folders: Run folders. Shards of one arm are reported as one.
+        json: Print JSON in place of tables.
+        markdown: Print the tables as Markdown.
+        brief: Only the headline table and the leader's comparisons.
+        html: Write a page that works offline to this file.
+        csv: Write a row for each episode to this file.
+        baseline: An earlier run. Exit with 3 if this one is really worse.
+        max_drop: METRIC=X, the drop that is tolerated. The default is none in the headline metric.
+    """
+    if not folders:
+        raise UsageError("Name a run folder: askfirst report DIR.")
+    if json and markdown:
+        raise UsageError("--json and --markdown both go to standard output. Choose one.")
+    if max_drop and not baseline:
+        raise UsageError("--max-drop needs a run to compare with. Add --baseline DIR.")
+    runs = [RunFolder(folder) for folder in folders]
+    earlier = [RunFolder(folder) for folder in baseline or ()]
+    if {run.path.resolve() for run in runs} & {run.path.resolve() for run in earlier}:
+        say(
+            "Warning: the baseline is this run's own folder. Give each night a new --out.", "yellow"
+        )
+    results = report(runs, earlier, read_max_drops(max_drop or ()))
+    if html:
+        from askfirst.reports.render.html import write_page
+
+        _write(write_page, results, runs, html)
+    if csv:
+        _write(write_csv, results, runs, csv)
+    if json:
+        print(results.model_dump_json(indent=1))
+    elif markdown:
+        print(as_markdown(tables(results, brief=brief)))
+    else:
+        print_report(results, brief=brief)
+    return 3 if results.regressed else int(results.undecided or not results.complete)
+
+
+def _write(write: Writer, results: Report, runs: Sequence[RunFolder], path: Path) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write(results, runs, path)
+    except OSError as error:
+        raise UsageError(f"Cannot write {path}: {error.strerror}. Name another file.") from None
+    say(f"Wrote {path}")

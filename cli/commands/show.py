@@ -1,0 +1,72 @@
+"""`askfirst show`"""
+
+import shlex
+from pathlib import Path
+
+from askfirst.batch.planning.agents import SPEC
+from askfirst.batch.rerun_command import command_for
+from askfirst.cli.output import transcript
+from askfirst.cli.output.terminal import show
+from askfirst.core.errors import UsageError, unknown
+from askfirst.core.storage.run_folder import RunFolder
+from askfirst.core.types.episode import Episode
+from askfirst.core.types.plan import Plan
+from askfirst.data.selection import matching
+
+
+def command(
+    folder: Path, task: str | None = None, /, *, agent: str | None = None, raw: bool = False
+) -> int:
+    """Explain an episode: conversation, spec and verdicts.
+
+    Args:
+        folder: A run folder.
+        task: A task's id, or a glob. Without it, the first episode is shown and the rest listed.
+        agent: Only this agent's episodes.
+        raw: Also show every model call, note, earlier attempt and earlier judging.
+    """
+    run = RunFolder(folder)
+    plan = run.plan()
+    agents = {id: planned.arm.agent for id, planned in plan.arms.items()}
+    if agent and agent not in agents.values():
+        raise unknown("agent", agent, dict.fromkeys(agents.values()))
+    stored = [s for s in run.summaries() if s.arm in agents and agent in (None, agents[s.arm])]
+    stored.sort(key=lambda summary: (summary.task, agents[summary.arm], summary.slot))
+    if not stored:
+        raise UsageError(f"{folder} has no such episode yet. Resume it with askfirst run --out.")
+    tasks = list(dict.fromkeys(summary.task for summary in stored))
+    wanted = matching("task", task, tasks) if task else tasks[:1]
+    chosen = [summary for summary in stored if summary.task in wanted]
+    for summary in chosen if task else chosen[:1]:
+        if episode := run.episode(summary.arm, summary.task, summary.repeat):
+            _explain(episode, plan, raw)
+    if not task and len(stored) > 1:
+        show(f"\nThat was 1 of {len(stored)} episodes. For a task's:", "bold")
+        for name in tasks[:20]:
+            show(f"  {shlex.join(['askfirst', 'show', str(folder), name])}")
+    return 0
+
+
+def _explain(episode: Episode, plan: Plan, raw: bool) -> None:
+    arm = episode.arm
+    settings = (
+        f"{arm.turns} questions, {arm.style} user ({arm.user_model}), repeat {episode.repeat}"
+    )
+    who = " ".join(filter(None, [arm.label, arm.agent, arm.model]))
+    show(f"\n===== {episode.task}: {who}, {settings}\n", "bold")
+    for attempt in episode.attempts:
+        show(f"An earlier attempt failed: {attempt.cause}\n", "yellow")
+        if raw:
+            transcript.tell_attempt(attempt, show, raw=True)
+    show(f"User:  {episode.request}\n")
+    transcript.tell_attempt(episode, show, raw=raw)
+    if episode.ending == "stopped":
+        show(f"With no final submission, this is what counts:\n{episode.spec}\n", "yellow")
+    for call in episode.all_calls if raw else ():
+        transcript.tell_call(call, show)
+    for judging in episode.judgings if raw else episode.judgings[-1:]:
+        for verdict in judging.verdicts:
+            transcript.tell_verdict(verdict, show)
+    transcript.tell_outcome(episode, show)
+    if arm.agent != SPEC:
+        show(f"To run it afresh: {command_for(episode, plan)}")

@@ -1,0 +1,1 @@
+"""Printing progress, tables and transcripts at the terminal."""

@@ -1,0 +1,88 @@
+"""Shows a run as it goes: the conversation of a single episode, or the state of many."""
+
+import time
+from datetime import timedelta
+
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+
+from askfirst.batch.execution.progress import Tally, Watcher
+from askfirst.cli.output.terminal import err, say
+from askfirst.cli.output.transcript import tell_event, tell_outcome
+from askfirst.core.storage.spend_log import Ledger
+from askfirst.core.types.episode import Episode
+from askfirst.core.types.event import Event
+
+SECONDS_BETWEEN_LINES = 5
+MOST_PROBLEMS_TOLD = 50
+
+
+class Progress(Watcher):
+    def __init__(self, *, echo: bool = True) -> None:
+        """Without `echo`, the terminal is left to a person who plays the agent."""
+        self._echo = echo
+        self._single = True
+        self._live: Live | None = None
+        self._told: set[str] = set()
+        self._done = self._failed = self._before = self._planned = 0
+        self._began = self._last_line = time.monotonic()
+
+    def begin(self, planned: int, to_do: int) -> None:
+        self._single, self._planned, self._before = planned == 1, planned, planned - to_do
+        if self._before:
+            say(f"Resuming: {self._before} of {planned} episodes need nothing more.")
+        if to_do and not self._single and self._echo and err.is_terminal:
+            self._live = Live(f"0/{planned}", console=err, transient=True)
+            self._live.start()
+
+    def tell(self, news: str) -> None:
+        say(news)
+
+    def event(self, event: Event) -> None:
+        if self._single and self._echo:
+            tell_event(event, say)
+
+    def done(self, episode: Episode, ledger: Ledger) -> None:
+        if self._single or not self._echo:
+            tell_outcome(episode, say)
+            return
+        self._done += 1
+        self._failed += episode.status in ("failed", "void")
+        self._tell_problem(episode)
+        done, now = self._before + self._done, time.monotonic()
+        left = timedelta(seconds=round((now - self._began) / self._done * (self._planned - done)))
+        line = f"{done}/{self._planned} done, {self._failed} failed, {_spent(ledger)}, {left} left"
+        if self._live:
+            row = Table.grid(padding=(0, 1))
+            row.add_row(ProgressBar(self._planned, done, width=24), line)
+            self._live.update(row)
+        elif now - self._last_line >= SECONDS_BETWEEN_LINES or done == self._planned:
+            self._last_line = now
+            say(line)
+
+    def end(self) -> None:
+        if self._live:
+            self._live.stop()
+
+    def _tell_problem(self, episode: Episode) -> None:
+        """Each different problem once."""
+        problem = "\n".join(filter(None, [episode.problem, episode.traceback]))
+        if problem and problem not in self._told and len(self._told) < MOST_PROBLEMS_TOLD:
+            self._told.add(problem)
+            say(f"{episode.arm.agent} on {episode.task} ({episode.status}): {problem}", "yellow")
+
+
+def _spent(ledger: Ledger) -> str:
+    known = ledger.total()
+    if not ledger.unpriced:
+        return f"${known:.2f} spent"
+    return f"at least ${known:.2f} spent" if known else "cost unknown"
+
+
+def exit_code(tally: Tally, cure: str) -> int:
+    if tally.halt:
+        say(f"Stopped early. {tally.halt}", "red")
+    if tally.unfinished:
+        say(f"Episodes without a score: {tally.unfinished}. {cure}", "yellow")
+    return 1 if tally.unfinished or tally.halt else 0

@@ -1,0 +1,1 @@
+"""Matching a task's patterns against text, with no model."""

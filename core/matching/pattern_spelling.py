@@ -1,0 +1,78 @@
+"""Rewrites the pattern that a task's author wrote, so that it matches text in `plain` spelling."""
+
+import regex
+
+from askfirst.core.matching.normalize import with_plain_signs
+from askfirst.core.text import UNSPACED
+
+_WORD_EDGE = rf"(?<={UNSPACED})|(?={UNSPACED})|(?<=\p{{Lo}})(?=[a-z\d])|(?<=[a-z\d])(?=\p{{Lo}})"
+"""Where a word may start or end without a space: in Chinese, or between Korean and a digit."""
+_ANCHORS = {"^": r"(?<=^| ; )", "$": r"(?=[.!\u3002]?(?:$| ; ))"}
+"""A statement is its heading, table cells and so on, joined by ` ; `. Anchors hold for each."""
+_CURRENCIES = {r"\$": "dollars", "£": "pounds", "€": "euros"}
+_ALREADY_PLAIN = regex.compile(r"[a-z ]+|\d+")
+_DIGIT = regex.compile(r"\\d|\d(?![\d,]*\})")
+_PIECE = regex.compile(
+    r"""(?P<literal> (?!') (?: (?: \\\W | (?<=\d)\.(?=\d) | [^\\\[\](){}|?*+^$.] ) (?![?*+{]) )+
+                   | \\\W | [\p{L}%°£€] )
+    | \[\^?\]? (?:\\.|[^\]\\])* \]                                   # a character class
+    | \{ [^}]* \}                                                    # a count
+    | \(\? (?: P?<\w+> | P=\w+ | [a-zA-Z-]*[:)] | <?[=!>] | \(\w+\) )  # the start of a group
+    | \\ (?: [pPN]\{[^}]*\} | x.. | u.... | U.{8} | \d+ | . )        # an escape
+    | .""",
+    regex.VERBOSE | regex.DOTALL,
+)
+
+
+def for_prose(part: str, any_script: bool) -> str:
+    """A part that ends in a digit does not match a longer number."""
+    edge = f"|{_WORD_EDGE}" if any_script else ""
+    body = _PIECE.sub(
+        lambda piece: rf"(?:\b{edge})" if edge and piece[0] == r"\b" else _for_plain_text(piece),
+        _spaced(with_literal_signs(part)),
+    )
+    return rf"(?:(?<!\w){edge})(?<!\d[.:])(?:{body})(?!(?<=\d)[.:]?\d)"
+
+
+def with_literal_signs(pattern: str) -> str:
+    """`$12` and `c++` mean what they say, since as regular expressions they would be useless."""
+    return regex.sub(
+        r"\\.|(?P<signs>\$(?=\d|\\d)|(?<=(?<!\\)[A-Za-z])\+\+)",
+        lambda found: regex.escape(found[0]) if found["signs"] else found[0],
+        pattern,
+    )
+
+
+def _spaced(part: str) -> str:
+    """Lets an author write `due_date` or `write-off`, which `plain` spells with a space."""
+    return regex.sub(
+        r"(\[[^\]]*\]|\\.)|(?<=\w)[-_](?=[A-Za-z])|(?<=[A-Za-z])-(?=\d)",
+        lambda found: found[1] or " ",
+        part,
+    )
+
+
+def _for_plain_text(piece: regex.Match[str]) -> str:
+    """One piece of a pattern, made to match both as it is written and as `plain` spells that."""
+    written = piece[0]
+    if written == "[":
+        raise regex.error("unterminated character set")
+    if not piece["literal"]:
+        return _ANCHORS.get(written, written)
+    before = piece.string[: piece.start()]
+    may_follow_a_digit = bool(_DIGIT.search(before))
+    if _ALREADY_PLAIN.fullmatch(written) and not may_follow_a_digit:
+        return written
+    text = regex.sub(r"\\(.)", r"\1", written)
+    spelled = with_plain_signs(text)
+    for sign, name in _CURRENCIES.items():
+        written = written.replace(sign, rf"(?:{sign}|(?=[\d.]+(?: k)? {name}))")
+    # `plain` parts letters from a number, yet `3d` must not match "3 days".
+    last = piece.string[piece.end() : piece.end() + 1] in ("", "|", ")")
+    whole = r"s?(?![a-z])" if last and regex.search(r"(?i)(?:^|\d)[a-z]+$", text) else ""
+    ways = [written]
+    if spelled.strip() and spelled != text.lower():
+        ways.append(regex.sub(r"^\\ |\\ $", " ?", regex.escape(spelled)) + whole)
+    if text[0].isalpha() and may_follow_a_digit:
+        ways.append(rf"(?<=\d) {regex.escape(spelled)}{whole}")
+    return f"(?:{'|'.join(ways)})" if ways[1:] else written

@@ -1,0 +1,152 @@
+"""From a model's name and settings to a `Model`. No SDK is imported until one is opened."""
+
+import os
+import re
+from collections.abc import Callable
+from contextlib import AsyncExitStack
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+import anyio
+
+from askfirst.core.errors import SetupError
+from askfirst.core.gc_tuning import imports_set_aside
+from askfirst.core.models import prices
+from askfirst.core.models.model import MAX_TOKENS, TIMEOUT_S, Model, Settings
+from askfirst.core.models.names import Name, read_name
+from askfirst.core.models.providers import Connection, Endpoint, connect
+from askfirst.core.models.retries import Pace
+from askfirst.core.secrets import read_key
+from askfirst.core.types.call import Usage
+from askfirst.core.types.record import Record
+
+
+class ModelSpec(Record):
+    """All that another process needs to open the same model. It holds no key."""
+
+    name: str
+    temperature: float | None = None
+    max_tokens: int = MAX_TOKENS
+    timeout: float = TIMEOUT_S
+    key_env: str | None = None
+    """The variable that holds the key of an `openai/NAME@URL` server. Others ignore it."""
+    price: tuple[float, float] | None = None
+    """USD per million input and output tokens, in place of the list price."""
+    rehearsal_url: str | None = None
+    """Talk to this rehearsal API instead, with no real key and at no cost."""
+
+
+def check_name(name: str) -> None:
+    """Raise UsageError unless the name says where to find a model."""
+    read_name(name)
+
+
+def missing_setup(spec: ModelSpec) -> str | None:
+    """What the user has to set before this model can be called."""
+    name = read_name(spec.name)
+    if spec.rehearsal_url:
+        return None
+    if name.url and spec.key_env and not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[a-z_]+", spec.key_env):
+        return f"{spec.name} needs --key-env to name a variable, such as MY_API_KEY, not its value"
+    keys = _key_variables(spec, name)
+    for variables in (keys, name.provider.project):
+        if variables and not _first_set(variables):
+            return f"{spec.name} needs {variables[0]}: set it or put it in .env"
+    if not re.fullmatch(r"[ -~]*", _key(keys) or ""):
+        return f"{spec.name} needs a plain key in {keys[0]}: remove curly quotes or line breaks"
+    login = name.provider.project and os.environ.get("GOOGLE_APPLICATION_CREDENTIALS")
+    if login and not Path(login).is_file():
+        return f"{spec.name} needs a login: GOOGLE_APPLICATION_CREDENTIALS names no file ({login})"
+    return None
+
+
+def price_known(spec: ModelSpec) -> bool:
+    return bool(spec.rehearsal_url) or _cost(spec, read_name(spec.name))(Usage()) is not None
+
+
+class Models:
+    """The open models of one process. Those at one endpoint share a client and its rate limit."""
+
+    def __init__(self, pace: Callable[[], Pace] = Pace) -> None:
+        self._new_pace = pace
+        self._connections: dict[Endpoint, tuple[Connection, Pace]] = {}
+        self._models: dict[ModelSpec, Model] = {}
+        self._closing = AsyncExitStack()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        with anyio.CancelScope(shield=True):
+            await self._closing.aclose()
+
+    def open(self, spec: ModelSpec) -> Model:
+        """Raises SetupError if something is missing. Nothing is sent yet."""
+        if spec not in self._models:
+            if missing := missing_setup(spec):
+                raise SetupError(f"{missing}.")
+            name = read_name(spec.name)
+            connection, pace = self._connect(_endpoint(spec, name))
+            settings = Settings(
+                model=name.model,
+                temperature=spec.temperature,
+                max_tokens=spec.max_tokens,
+                timeout=spec.timeout,
+                cost=_cost(spec, name),
+                rehearsal=bool(spec.rehearsal_url),
+                pace=pace,
+            )
+            self._models[spec] = Model(spec.name, connection, settings)
+        return self._models[spec]
+
+    def _connect(self, endpoint: Endpoint) -> tuple[Connection, Pace]:
+        if endpoint not in self._connections:
+            connection = connect(endpoint)
+            self._closing.enter_context(imports_set_aside())
+            self._closing.push_async_callback(connection.close)
+            self._connections[endpoint] = connection, self._new_pace()
+        return self._connections[endpoint]
+
+
+def _endpoint(spec: ModelSpec, name: Name) -> Endpoint:
+    provider = name.provider
+    if spec.rehearsal_url:
+        return Endpoint(
+            provider,
+            key="rehearsal",
+            url=spec.rehearsal_url + ("/compatible/v1" if name.url else provider.base_path),
+            project="rehearsal" if provider.project else None,
+            compatible=bool(name.url),
+        )
+    return Endpoint(
+        provider,
+        key=_key(_key_variables(spec, name)),
+        url=name.url,
+        project=_first_set(provider.project),
+        region=_first_set(provider.region) or "global",
+        compatible=bool(name.url),
+    )
+
+
+def _cost(spec: ModelSpec, name: Name) -> Callable[[Usage | None], float | None]:
+    if spec.price is not None:
+        return partial(prices.at_given_price, spec.price)
+    if name.url or spec.rehearsal_url:
+        return lambda _: None
+    region = _endpoint(spec, name).region
+    return partial(prices.at_list_price, name.provider.seller, name.model, region=region)
+
+
+def _key_variables(spec: ModelSpec, name: Name) -> tuple[str, ...]:
+    if name.url:
+        return (spec.key_env,) if spec.key_env else ()
+    return name.provider.key
+
+
+def _key(variables: tuple[str, ...]) -> str | None:
+    return next(filter(None, map(read_key, variables)), None)
+
+
+def _first_set(variables: tuple[str, ...]) -> str | None:
+    return next(filter(None, (os.environ.get(name, "").strip() for name in variables)), None)

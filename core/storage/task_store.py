@@ -1,0 +1,67 @@
+"""The tasks of a run folder, keys included. What many tasks share is stored once."""
+
+import json
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from askfirst.core.errors import UsageError
+from askfirst.core.files import file_name, write_atomically
+from askfirst.core.types.arm import Arm
+from askfirst.core.types.record import digest
+from askfirst.core.types.task import Item, Rows, Task
+
+_SHARED: dict[str, TypeAdapter[Any]] = {
+    "rows": TypeAdapter(Rows),
+    "priors": TypeAdapter(tuple[dict[str, str], ...]),
+    "checklist": TypeAdapter(tuple[Item, ...]),
+}
+
+
+class TaskShelf:
+    def __init__(self, run: Path) -> None:
+        self._run = run
+        self._part = lru_cache(maxsize=256)(self._read_part)
+        self._named: dict[tuple[str, int], tuple[object, str]] = {}
+
+    def has(self, arm: Arm, task: str) -> bool:
+        return self._file(arm, task).exists()
+
+    def get(self, arm: Arm, task: str) -> Task:
+        try:
+            content = json.loads(self._file(arm, task).read_bytes())
+            parts = {part: self._part(part, name) for part, name in content["shared"].items()}
+            content["brief"]["checklist"] = parts.pop("checklist")
+            return Task.model_validate(content | parts)
+        except (FileNotFoundError, ValueError, KeyError, TypeError, RecursionError) as error:
+            raise UsageError(
+                f"The stored task {task} is missing or damaged. Delete {self._run / 'tasks'} and "
+                "run the original command again, which writes it anew."
+            ) from error
+
+    def put(self, arm: Arm, task: Task) -> None:
+        parts = {"rows": task.rows, "priors": task.priors, "checklist": task.brief.checklist}
+        content = task.model_dump(
+            mode="json", exclude={"rows": True, "priors": True, "brief": {"checklist"}}
+        )
+        content["shared"] = {part: self._put_part(part, value) for part, value in parts.items()}
+        write_atomically(self._file(arm, task.id), json.dumps(content, indent=1))
+
+    def _put_part(self, part: str, value: object) -> str:
+        """Remembered by identity, since writing out a large part for each task would be slow."""
+        if (part, id(value)) not in self._named:
+            text = _SHARED[part].dump_json(value).decode()
+            write_atomically(self._part_file(part, digest(text)), text)
+            self._named[part, id(value)] = value, digest(text)
+        return self._named[part, id(value)][1]
+
+    def _read_part(self, part: str, name: str) -> object:
+        return _SHARED[part].validate_json(self._part_file(part, name).read_bytes())
+
+    def _part_file(self, part: str, name: str) -> Path:
+        return self._run / "tasks" / "shared" / f"{part}-{name}.json"
+
+    def _file(self, arm: Arm, task: str) -> Path:
+        return self._run / "tasks" / f"{file_name(f'{arm.suite}/{arm.opening}/{task}')}.json"

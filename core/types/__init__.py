@@ -1,0 +1,1 @@
+"""The immutable records that pass between packages: tasks, arms, episodes, scores."""

@@ -1,0 +1,48 @@
+"""An arm: one combination of the settings that can change how an episode goes."""
+
+from functools import cached_property
+from typing import Literal
+
+from askfirst.core.types.record import Record, digest
+from askfirst.core.types.task import Budget, Style
+
+
+class Arm(Record):
+    """Defaults are left out of the id, so a later field does not rename stored arms."""
+
+    suite: str
+    agent: str
+    model: str | None = None
+    user_model: str
+    style: Style
+    turns: int
+    inspections: int
+    steps: int
+    words: int
+    time_limit: float
+    rows: Literal["all", "non-defining"] = "all"
+    opening: Literal["pitch", "deep-dive"] = "pitch"
+    temperature: float | None = None
+    agent_max_tokens: int | None = None
+    user_temperature: float | None = None
+    history: Literal["summary", "full"] = "summary"
+    priors: bool = False
+    full_information: bool = False
+    """The brief includes the key: the ceiling that asking could reach."""
+    plan_first: bool = False
+    label: str | None = None
+    version: str | None = None
+    """What the agent's program or file was. Not in the id: a change is refused, not rerun."""
+    path: str | None = None
+    """Where the agent's file is. Not in the id, since files move."""
+
+    @cached_property
+    def id(self) -> str:
+        settings = self.model_dump_json(exclude_defaults=True, exclude={"version", "path"})
+        return digest(settings)[:10]
+
+    @property
+    def budget(self) -> Budget:
+        return Budget(
+            questions=self.turns, inspections=self.inspections, steps=self.steps, words=self.words
+        )

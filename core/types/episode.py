@@ -1,0 +1,147 @@
+"""An episode as it is stored."""
+
+from datetime import datetime
+
+from pydantic import Field
+
+from askfirst.core.prompts import render
+from askfirst.core.types.arm import Arm
+from askfirst.core.types.call import Call
+from askfirst.core.types.ending import COUNTED, Ending, Status
+from askfirst.core.types.event import Asked, Event, Inspected, Submitted, only
+from askfirst.core.types.plan import Slot
+from askfirst.core.types.record import Record
+from askfirst.core.types.score import Judging, Metrics
+from askfirst.core.types.task import Brief, Task
+from askfirst.core.version import FIRST_VERSION
+
+
+class Job(Record):
+    """An episode that is yet to be played."""
+
+    task: Task
+    arm: Arm
+    repeat: int = 0
+    priors_file: str | None = None
+
+    @property
+    def brief(self) -> Brief:
+        """The task's brief as this arm gets it."""
+        history = self.task.brief.history if self.arm.history == "full" else ""
+        given = {"budget": self.arm.budget, "history": history, "priors": self.priors_file}
+        if self.arm.full_information:
+            # In the request, which is the one part of a brief that every agent reads.
+            told = render("core/briefs/key.md", brief=self.task.brief, key=self.task.key)
+            given["request"] = told.text
+        return self.task.brief.model_copy(update=given)
+
+    @property
+    def seed(self) -> str:
+        """The arm is left out, so that all arms meet the same rows."""
+        return f"{self.task.id}#{self.repeat}"
+
+
+class Note(Record):
+    """Something that an agent logged, or that we noticed about it."""
+
+    topic: str
+    text: str
+
+
+class Process(Record):
+    """What is kept of an agent that ran as a program of its own."""
+
+    adapter: str | None = None
+    """The built-in adapter that can read `stream`."""
+    argv: tuple[str, ...] = ()
+    version: str | None = None
+    models: tuple[str, ...] = ()
+    """The models that it says it used."""
+    exit_code: int | None = None
+    stream: str = ""
+    stderr: str = ""
+
+
+class Attempt(Record):
+    """One try at an episode."""
+
+    started: datetime
+    seconds: float
+    ending: Ending
+    cause: str | None = None
+    events: tuple[Event, ...] = ()
+    calls: tuple[Call, ...] = ()
+    """The agent's and the persona's model calls."""
+    notes: tuple[Note, ...] = ()
+    processes: tuple[Process, ...] = ()
+    traceback: str | None = None
+    unsupervised: bool = False
+    """We could not switch the agent's own tools off."""
+    metered: bool = True
+    """Whether `calls` holds all that the agent spent."""
+    templates: dict[str, str] = Field(default_factory=dict)
+    """The hash of each prompt that shaped this attempt."""
+    askfirst_version: str = FIRST_VERSION
+    persona_version: int = 1
+    """The version of the scripted persona, where it played the user."""
+
+
+class Episode(Attempt):
+    task: str
+    arm: Arm
+    repeat: int
+    rehearsal: bool = False
+    request: str
+    """The task's own, which never holds the key."""
+    attempts: tuple[Attempt, ...] = ()
+    """Earlier tries that failed."""
+    judgings: tuple[Judging, ...] = ()
+    """Oldest first. The newest is the one reported."""
+
+    @property
+    def slot(self) -> Slot:
+        return Slot(self.arm.id, self.task, self.repeat)
+
+    @property
+    def spec(self) -> str:
+        """What is judged: the last submission or draft, else the bare request."""
+        submissions = only(Submitted, self.events)
+        return submissions[-1].spec if submissions else self.request
+
+    @property
+    def status(self) -> Status:
+        if self.ending in COUNTED:
+            return "scored" if self.judgings and self.judgings[-1].complete else "unscored"
+        return "void" if self.ending == "void" else "failed"
+
+    @property
+    def metrics(self) -> Metrics | None:
+        judged = self.judgings[-1].metrics if self.judgings else None
+        if judged is None or self.ending not in COUNTED:
+            return None
+        if (diagnosis := self.judgings[-1].diagnosis) and diagnosis.ask_f1 is not None:
+            judged["ask_f1"] = diagnosis.ask_f1
+        return judged | {
+            "questions": len(only(Asked, self.events)),
+            "inspections": len(only(Inspected, self.events)),
+        }
+
+    @property
+    def problem(self) -> str | None:
+        """Why the episode has no score, or why the agent stopped short."""
+        if self.status == "unscored" and self.judgings and self.judgings[-1].verdicts:
+            return self.judgings[-1].errors or self.cause
+        return self.cause
+
+    @property
+    def all_calls(self) -> list[Call]:
+        """Every call that was paid for, in failed attempts and earlier judgings too."""
+        played = [call for attempt in (*self.attempts, self) for call in attempt.calls]
+        return played + [call for judging in self.judgings for call in judging.calls]
+
+    def after(self, failed: "Episode | None") -> "Episode":
+        """This episode, with a failed one and its own forerunners kept as evidence."""
+        if failed is None:
+            return self
+        last = Attempt(**{name: getattr(failed, name) for name in Attempt.model_fields})
+        return self.model_copy(update={"attempts": (*failed.attempts, last)})

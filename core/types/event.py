@@ -1,0 +1,103 @@
+"""What can happen in an episode. Budgets, scores and reports are all computed from these."""
+
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import Field, JsonValue
+
+from askfirst.core.types.record import Record
+
+
+class Question(Record):
+    """What the persona is shown of a call to `ask_user`."""
+
+    text: str
+    options: tuple[str, ...] = ()
+    item: str | None = None
+
+
+class Reply(Record):
+    text: str
+    revealed: tuple[str, ...] | None = None
+    """The ids of the hidden items that it gave away; None where that is unknown."""
+
+
+class Listed(Record):
+    """The agent listed our tools, which proves that it connected."""
+
+    type: Literal["listed"] = "listed"
+    client: str | None = None
+
+
+class Asked(Record):
+    type: Literal["asked"] = "asked"
+    question: Question
+    thought: str | None = None
+    reply: Reply
+    delivered: bool = True
+    """False if the agent had stopped waiting. It gets the reply only by repeating the question."""
+
+
+class Inspected(Record):
+    """The agent was shown new rows."""
+
+    type: Literal["inspected"] = "inspected"
+    arguments: dict[str, JsonValue]
+    rows: tuple[int, ...]
+    result: str
+    revealed: tuple[str, ...] = ()
+
+
+class Read(Record):
+    """The agent read on in something that it already had, which costs only a step."""
+
+    type: Literal["read"] = "read"
+    arguments: dict[str, JsonValue]
+    result: str
+    revealed: tuple[str, ...] = ()
+
+
+class Repeated(Record):
+    """The agent sent a question again and got its stored reply, which costs only a step."""
+
+    type: Literal["repeated"] = "repeated"
+    question: Question
+
+
+class Submitted(Record):
+    type: Literal["submitted"] = "submitted"
+    spec: str
+    final: bool
+
+
+class Refused(Record):
+    type: Literal["refused"] = "refused"
+    tool: str
+    arguments: dict[str, JsonValue]
+    reason: str
+
+
+Event = Annotated[
+    Listed | Asked | Inspected | Read | Repeated | Submitted | Refused, Field(discriminator="type")
+]
+E = TypeVar("E", bound=Record)
+
+
+def only(kind: type[E], events: Iterable[Event]) -> list[E]:
+    return [event for event in events if isinstance(event, kind)]
+
+
+def as_received(events: Sequence[Event]) -> list[Event]:
+    """The events, with an empty reply in place of each one that the agent never got."""
+    repeated = {event.question for event in only(Repeated, events)}
+    nothing = Reply(text="", revealed=())
+    return [
+        event.model_copy(update={"reply": nothing})
+        if isinstance(event, Asked) and not event.delivered and event.question not in repeated
+        else event
+        for event in events
+    ]
+
+
+def steps(events: Iterable[Event]) -> int:
+    return sum(not isinstance(event, Listed) for event in events)

@@ -1,0 +1,117 @@
+"""The few facts of an episode that resuming and reporting need."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import get_args
+
+from askfirst.core.types.call import Call, Role, total_cost
+from askfirst.core.types.ending import Ending, Status
+from askfirst.core.types.episode import Episode
+from askfirst.core.types.plan import Slot
+from askfirst.core.types.record import Record
+from askfirst.core.types.score import Bin, Metrics
+
+
+class Spend(Record):
+    """None is unknown, which is not zero."""
+
+    calls: int = 0
+    input_tokens: int | None = 0
+    cached_tokens: int | None = 0
+    output_tokens: int | None = 0
+    cost_usd: float | None = 0.0
+
+
+UNKNOWN = Spend(input_tokens=None, cached_tokens=None, output_tokens=None, cost_usd=None)
+
+
+def spend_of(*calls: Call) -> Spend:
+    usages = [call.usage for call in calls if call.usage]
+    known = len(usages) == len(calls)
+    return Spend(
+        calls=len(calls),
+        input_tokens=sum(usage.input for usage in usages) if known else None,
+        cached_tokens=sum(usage.cache_read for usage in usages) if known else None,
+        output_tokens=sum(usage.output for usage in usages) if known else None,
+        cost_usd=total_cost(call.cost_usd for call in calls),
+    )
+
+
+def added(spends: Iterable[Spend]) -> Spend:
+    parts = list(spends)
+    totals = {name: total_cost(getattr(p, name) for p in parts) for name in Spend.model_fields}
+    return Spend.model_validate(totals)
+
+
+class Summary(Record):
+    arm: str
+    task: str
+    repeat: int
+    rehearsal: bool
+    ending: Ending
+    status: Status
+    problem: str | None
+    metrics: Metrics | None
+    unsupervised: bool
+    judges: tuple[str, ...]
+    """Those of the newest judging."""
+    scored_by: tuple[tuple[str, ...], ...]
+    """Each set of judges that has scored the episode."""
+    templates: dict[str, str]
+    judge_templates: dict[str, str]
+    askfirst_version: str
+    persona_version: int
+    scorer_versions: dict[str, int]
+    spend: dict[Role, Spend]
+    known_cost: float
+    """The cost of those calls whose cost is known."""
+    lost_calls: int
+    """The calls that got no readable reply, and whose cost is unknown for that reason."""
+    by_judge: dict[str, Metrics]
+    """Each judge's own scores, where there are several."""
+    bins: dict[Bin, int]
+    """How many hidden items fell in each bin. Empty without a diagnosis."""
+    known: tuple[float, ...]
+
+    @property
+    def slot(self) -> Slot:
+        return Slot(self.arm, self.task, self.repeat)
+
+
+def summarise(episode: Episode) -> Summary:
+    newest = episode.judgings[-1] if episode.judgings else None
+    scores = newest.scores if newest and len(newest.judges) > 1 else {}
+    diagnosis = newest.diagnosis if newest and episode.status == "scored" else None
+    calls = episode.all_calls
+    return Summary(
+        arm=episode.arm.id,
+        task=episode.task,
+        repeat=episode.repeat,
+        rehearsal=episode.rehearsal,
+        ending=episode.ending,
+        status=episode.status,
+        problem=episode.problem,
+        metrics=episode.metrics,
+        unsupervised=episode.unsupervised,
+        judges=newest.judges if newest else (),
+        scored_by=tuple(j.judges for j in episode.judgings if j.complete),
+        templates=episode.templates,
+        judge_templates=newest.templates if newest else {},
+        askfirst_version=episode.askfirst_version,
+        persona_version=episode.persona_version,
+        scorer_versions=newest.scorer_versions if newest else {},
+        by_judge={judge: score.metrics for judge, score in scores.items()},
+        bins=Counter(diagnosis.bins.values()) if diagnosis else {},
+        known=diagnosis.known if diagnosis else (),
+        spend=_by_role(calls, episode.metered),
+        known_cost=sum(call.cost_usd or 0 for call in calls),
+        lost_calls=sum(call.cost_usd is None for call in calls if call.lost),
+    )
+
+
+def _by_role(calls: Sequence[Call], metered: bool) -> dict[Role, Spend]:
+    by_role = {role: [call for call in calls if call.role == role] for role in get_args(Role)}
+    spends = {role: spend_of(*own) for role, own in by_role.items() if own}
+    if not metered:
+        spends["agent"] = UNKNOWN.model_copy(update={"calls": len(by_role["agent"])})
+    return spends

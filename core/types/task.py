@@ -1,0 +1,182 @@
+"""A task: the brief that an agent may see, and the key that it may not."""
+
+from string import ascii_uppercase
+from typing import Annotated, ClassVar, Literal, TypeVar
+
+from pydantic import Field, JsonValue, SkipValidation
+
+from askfirst.core.types.record import Record
+
+Kind = Literal["requirements", "preferences", "drafting"]
+Category = Literal["user_specified", "data_specified"]
+Wish = Literal["want", "dont_want"]
+Style = Literal["passive", "normal", "active"]
+Row = dict[str, JsonValue]
+
+
+class Budget(Record):
+    """What an agent may spend on one episode. The server enforces it."""
+
+    questions: int = 5
+    inspections: int = 5
+    steps: int = 40
+    """Tool calls of any sort, refused ones too."""
+    words: int = 600
+    """The longest free-form spec that is accepted."""
+
+
+class Item(Record):
+    """One single-choice question of a checklist. Its options go by letter, from A on."""
+
+    id: str
+    title: str = ""
+    question: str
+    options: tuple[str, ...]
+
+    @property
+    def lettered(self) -> dict[str, str]:
+        return dict(zip(ascii_uppercase, self.options, strict=False))
+
+
+class Brief(Record):
+    """All that an agent is told."""
+
+    kind: Kind = "requirements"
+    request: str
+    """What the user opens with."""
+    budget: Budget = Budget()
+    checklist: tuple[Item, ...] = ()
+    """The questions whose answers are to be predicted."""
+    summary: str = ""
+    """What an earlier project showed of how this user works."""
+    history: str = ""
+    """The whole of that earlier conversation, for the arms that are given it."""
+    priors: str | None = None
+    """The path of a JSON list of other people's answers, for the arms that are given it."""
+
+
+class Unit(Record):
+    """One atomic requirement. The patterns are regular expressions, matched in any letter case."""
+
+    id: str
+    text: str
+    category: Category | Wish
+    answer: str | None = None
+    """How the scripted persona tells it. None where only the rows show it."""
+    why: str | None = None
+    """The reason that a persona who is not passive gives with the answer."""
+    cues: tuple[str, ...] = ()
+    """What in a question earns the answer."""
+    shown_by: tuple[str, ...] = ()
+    """What in an inspected row reveals it."""
+    evidence: tuple[str, ...] = ()
+    """What in a spec states it."""
+    conflicts: tuple[str, ...] = ()
+    """What in a spec contradicts it."""
+
+
+class RequirementsKey(Record):
+    kind: Literal["requirements"] = "requirements"
+    persona: str
+    """Who the user is, in prose."""
+    requirement: str
+    """All that the user wants."""
+    units: tuple[Unit, ...] = ()
+    """The requirement's decomposition, where the suite has one."""
+
+    @property
+    def scripted(self) -> bool:
+        """Whether the scripted persona can play this task."""
+        return any(unit.cues for unit in self.units)
+
+    @property
+    def exact(self) -> bool:
+        """Whether the exact judge can score this task."""
+        return bool(self.units) and all(unit.evidence for unit in self.units)
+
+
+class Person(Record):
+    """The user of a preferences or drafting task. Of a survey's, only the id is known."""
+
+    id: str
+    name: str = ""
+    age: int | None = None
+    occupation: str = ""
+    location: str = ""
+    traits: dict[str, str] = Field(default_factory=dict)
+    """experience, priorities, engagement, goal_clarity and collaboration."""
+    backstory: str = ""
+    behavioral_notes: tuple[str, ...] = ()
+    example_phrases: tuple[str, ...] = ()
+
+
+class PreferencesKey(Record):
+    kind: Literal["preferences"] = "preferences"
+    person: Person
+    answers: dict[str, str]
+    """An option's letter, by item id. An item on which they have no preference is absent."""
+    reasons: dict[str, str] = Field(default_factory=dict)
+
+    scripted: ClassVar[bool] = True
+    exact: ClassVar[bool] = True
+
+
+class DraftingKey(Record):
+    kind: Literal["drafting"] = "drafting"
+    person: Person
+    requirement: str
+    """The requirements document: for each section, what they want and what they do not."""
+
+    scripted: ClassVar[bool] = False
+    exact: ClassVar[bool] = False
+
+
+Key = Annotated[RequirementsKey | PreferencesKey | DraftingKey, Field(discriminator="kind")]
+K = TypeVar("K", bound=Record)
+
+
+class Rows(Record):
+    """A sample of a dataset. Tasks were written from the defining rows."""
+
+    defining: tuple[Row, ...] = ()
+    non_defining: tuple[Row, ...] = ()
+
+
+class Task(Record):
+    id: str
+    brief: Brief
+    key: Key
+    rows: Rows = Rows()
+    """Tasks of one dataset share one object."""
+    priors: SkipValidation[tuple[dict[str, str], ...]] = ()
+    """The answers of the people in the other folds. Tasks of one fold share one object."""
+    tags: dict[str, str] = Field(default_factory=dict)
+    """What to select, cluster and split by: dataset, project, persona, difficulty."""
+    seat: int | None = None
+    """The persona's place among all of its suite's, by which several models share them evenly."""
+
+    def key_as(self, kind: type[K]) -> K:
+        assert isinstance(self.key, kind)
+        return self.key
+
+
+class Group(Record):
+    """How many tasks one dataset of a suite has, before selection."""
+
+    name: str
+    found: int
+    kept: int
+    published: int | None = None
+
+
+class Suite(Record):
+    name: str
+    tasks: tuple[Task, ...]
+    revision: str | None = None
+    """The commit of the hub dataset that the tasks came from."""
+    groups: tuple[Group, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def kind(self) -> Kind:
+        return self.tasks[0].brief.kind

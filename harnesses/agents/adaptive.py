@@ -1,0 +1,26 @@
+"""AREAs-Lab's adaptive User Interaction: draft, choose each question in turn, then merge."""
+
+from pydantic import BaseModel, Field
+
+from askfirst.core.models.model import Model
+from askfirst.core.types.task import Brief
+from askfirst.harnesses.agents.spec_steps import Exchange, ask, prompt, save_draft, write
+from askfirst.harnesses.python.tools import Tools
+
+
+class NextQuestion(BaseModel):
+    thought: str
+    question: str = Field(min_length=1)
+
+
+async def run(brief: Brief, tools: Tools, model: Model) -> None:
+    draft = await save_draft(model, brief, tools)
+    talk: list[Exchange] = []
+    for left in range(brief.budget.questions, 0, -1):
+        chosen = await model.parse(
+            prompt("adaptive", brief, draft=draft, talk=talk, left=left),
+            NextQuestion,
+            stand_in=NextQuestion(thought="Rehearsal.", question=f"Rehearsal question {left}?"),
+        )
+        talk.append(await ask(tools, chosen.question, chosen.thought))
+    await tools.submit_spec(await write(model, brief, "merge", draft=draft, talk=talk))

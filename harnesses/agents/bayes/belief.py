@@ -1,0 +1,89 @@
+"""What is believed of one person: how likely each type is, given what they have said."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from askfirst.harnesses.agents.bayes.columns import Columns, Matrix
+from askfirst.harnesses.agents.bayes.models import Crowd
+
+DRAWS = 256
+"""Types that stand for all, when questions are compared."""
+TARGETS = 256
+"""The options most in doubt, on which a question's worth is measured."""
+
+
+@dataclass(frozen=True)
+class Belief:
+    columns: Columns
+    chosen: Matrix
+    """For each type, the chance that it answers an item with each option."""
+    answering: Matrix
+    """For each type, the chance that it answers each item at all."""
+    model_of: NDArray[np.intp]
+    types: NDArray[np.float64]
+    """Each type's probability. Those of one model always add up to that model's weight."""
+    asked: tuple[int, ...] = ()
+
+    @classmethod
+    def of(cls, columns: Columns, crowds: Sequence[tuple[float, Crowd]]) -> "Belief":
+        nobody = np.zeros((0, len(columns.group_of)), dtype=np.float32)
+        chances = np.concatenate([nobody, *(crowd.chances for _, crowd in crowds)])
+        answering = chances[:, columns.answered].copy()
+        types = np.array([w * share for w, crowd in crowds for share in crowd.shares], dtype=float)
+        return cls(
+            columns,
+            chosen=chances[:, columns.choices] * answering[:, columns.item_of],
+            answering=answering,
+            model_of=np.repeat(range(len(crowds)), [len(crowd.shares) for _, crowd in crowds]),
+            types=types / types.sum(),
+        )
+
+    def after(self, item: str, letter: str | None) -> "Belief":
+        """Having no opinion is evidence too."""
+        if (number := self.columns.number.get(item)) is None:
+            return self
+        if letter is None:
+            likelihood = (1 - self.answering[:, number]).clip(1e-6)
+        elif (item, letter) in self.columns.column:
+            likelihood = self.chosen[:, self.columns.column[item, letter]]
+        else:
+            likelihood = self.answering[:, number]
+        types = self.types * likelihood
+        scale = np.bincount(self.model_of, self.types) / np.bincount(self.model_of, types)
+        return replace(self, types=types * scale[self.model_of], asked=(*self.asked, number))
+
+    def likeliest(self) -> dict[str, str]:
+        """For each item, the likeliest answer if there is one."""
+        rising = np.argsort(self.types @ self.chosen, kind="stable")
+        return dict(self.columns.options[column] for column in rising)
+
+    def best_question(self) -> str | None:
+        """The item whose reply should most reduce the squared error on the other items."""
+        if len(self.asked) == len(self.columns.items):
+            return None
+        return self.columns.items[int(self._worth.argmax())]
+
+    @cached_property
+    def _worth(self) -> NDArray[np.float64]:
+        item_of, count = self.columns.item_of, len(self.columns.items)
+        evenly = np.searchsorted(self.types.cumsum(), (np.arange(DRAWS) + 0.5) / DRAWS)
+        drawn, times = np.unique(evenly, return_counts=True)
+        shares = (times / DRAWS).astype(np.float32)
+        chosen, answering = self.chosen[drawn], self.answering[drawn]
+        # How far each type is from the present prediction, on the items that it would answer.
+        scored = (shares @ answering)[item_of]
+        errors = (chosen - answering[:, item_of] * (shares @ chosen / scored)) / np.sqrt(scored)
+        errors[:, np.isin(item_of, self.asked)] = 0
+        targets = np.argsort(-(shares @ errors**2), kind="stable")[:TARGETS]
+        replies = np.hstack([chosen, (1 - answering).clip(1e-6)]) * shares[:, None]
+        reply_to = np.concatenate([item_of, np.arange(count)])
+        shifts = replies.T @ errors[:, targets]
+        shifts[reply_to[:, None] == item_of[targets]] = 0
+        gains = np.einsum("rt,rt->r", shifts, shifts) / replies.sum(axis=0)
+        worth = np.bincount(reply_to, gains).astype(np.float64)
+        worth[list(self.asked)] = -1
+        return worth

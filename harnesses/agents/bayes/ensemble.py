@@ -1,0 +1,71 @@
+"""Weighs the models by how well each predicts people whom it has not seen."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.random import Generator
+
+from askfirst.harnesses.agents.bayes.belief import Belief
+from askfirst.harnesses.agents.bayes.columns import Columns, Matrix, softmax
+from askfirst.harnesses.agents.bayes.models import Classes, Crowd, Traits
+
+MODELS: tuple[Classes | Traits, ...] = (
+    *(Classes(count, blanks) for count in (3, 8, 24) for blanks in (0.1, 1)),
+    *(Traits(count, blanks) for count in (2, 5) for blanks in (0.1, 1)),
+    *(Traits(count, 0.1, ordered=True) for count in (3, 8)),
+)
+MOST_PEOPLE = 4000
+MOST_CELLS = 2_000_000
+"""Of the people's answers and blanks. Beyond either limit, a sample is fitted."""
+TRIALS = 400
+"""Interviews of held-out people."""
+SHOWN = 10
+"""The most answers that such an interview shows."""
+LEAST_WEIGHT = 0.02
+
+
+def learn(others: Sequence[Mapping[str, str]], items: Sequence[str], seed: int = 0) -> Belief:
+    """What to believe of a person who has said nothing yet."""
+    random = np.random.default_rng(seed)
+    most = min(MOST_PEOPLE, MOST_CELLS // len(items))
+    sample = [others[n] for n in random.permutation(len(others))[:most]]
+    columns = Columns(sample, items)
+    if not columns.items:
+        return Belief.of(columns, [])
+    people = columns.encode(sample)
+    weighed = zip(MODELS, _weights(people, columns, random), strict=True)
+    return Belief.of(
+        columns,
+        [(w, model.fit(people, columns, random)) for model, w in weighed if w >= LEAST_WEIGHT],
+    )
+
+
+def _weights(people: Matrix, columns: Columns, random: Generator) -> list[float]:
+    """Stacking: the blend that gives the hidden answers of a held-out quarter most likelihood."""
+    weights = np.full(len(MODELS), 1 / len(MODELS))
+    held_out, rest = np.split(people, [len(people) // 4])
+    if len(held_out) < 5:
+        return list(weights)
+    count = len(columns.items)
+    trials = held_out[np.arange(TRIALS) % len(held_out)]
+    asked = random.random((TRIALS, count)) < min(SHOWN / count, 0.5)
+    shown = trials * asked[:, np.concatenate([columns.item_of, np.arange(2 * count) // 2])]
+    hidden = (trials - shown)[:, columns.choices]
+    rows, options = np.nonzero(hidden)
+    if not len(rows):
+        return list(weights)
+    crowds = (model.fit(rest, columns, random) for model in MODELS)
+    chance = np.array([_predicted(crowd, shown, columns)[rows, options] for crowd in crowds])
+    # Each person counts once, however many answers they gave.
+    worth = 1 / hidden.sum(axis=1)[rows]
+    chance, worth = chance[:, : 100 * TRIALS], worth[: 100 * TRIALS]
+    for _ in range(60):
+        weights *= chance @ (worth / (weights @ chance)) / worth.sum()
+    return list(weights)
+
+
+def _predicted(crowd: Crowd, shown: Matrix, columns: Columns) -> Matrix:
+    types = softmax(shown @ np.log(crowd.chances).T + np.log(crowd.shares))
+    chances = crowd.chances.copy()
+    chances[:, columns.choices] *= chances[:, columns.answered][:, columns.item_of]
+    return columns.shares(types @ chances)

@@ -1,0 +1,30 @@
+"""AREAs-Lab's Data Interaction: read five rows, then write, saying what the rows changed."""
+
+from pydantic import BaseModel
+
+from askfirst.core.models.model import Model
+from askfirst.core.types.task import Brief
+from askfirst.harnesses.agents.spec_steps import five_rows, prompt, within_limit
+from askfirst.harnesses.python.tools import Tools
+
+
+class Change(BaseModel):
+    change: str
+    reason: str
+    evidence: str
+
+
+class Grounded(BaseModel):
+    changes: list[Change]
+    spec: str
+
+
+async def run(brief: Brief, tools: Tools, model: Model) -> None:
+    grounded = await model.parse(
+        prompt("data", brief, rows=await five_rows(tools)),
+        Grounded,
+        stand_in=Grounded(changes=[], spec=brief.request),
+        check=lambda reply: within_limit(brief, reply.spec),
+    )
+    tools.note("changes", grounded.model_dump_json(include={"changes"}, indent=1))
+    await tools.submit_spec(grounded.spec)

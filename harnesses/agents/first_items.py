@@ -1,0 +1,11 @@
+"""`questionnaire` on a checklist: asks the first items, and answers A to the rest."""
+
+from askfirst.core.models.model import Model
+from askfirst.core.types.task import Brief
+from askfirst.harnesses.agents.checklist_steps import ask_items, submit_sheet
+from askfirst.harnesses.python.tools import Tools
+
+
+async def run(brief: Brief, tools: Tools, model: Model) -> None:
+    answers = await ask_items(tools, brief.checklist[: brief.budget.questions])
+    await submit_sheet(brief, tools, answers)

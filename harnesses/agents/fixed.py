@@ -1,0 +1,13 @@
+"""AREAs-Lab's fixed User Interaction: preset questions, whose replies a model then writes up."""
+
+from askfirst.core.models.model import Model
+from askfirst.core.types.task import Brief
+from askfirst.harnesses.agents.questionnaire import QUESTIONS
+from askfirst.harnesses.agents.spec_steps import ask, save_draft, write
+from askfirst.harnesses.python.tools import Tools
+
+
+async def run(brief: Brief, tools: Tools, model: Model) -> None:
+    draft = await save_draft(model, brief, tools)
+    talk = [await ask(tools, question) for question in QUESTIONS[: brief.budget.questions]]
+    await tools.submit_spec(await write(model, brief, "merge", draft=draft, talk=talk))

@@ -1,0 +1,81 @@
+"""AREAs-Lab's Hybrid: take turns with the data and the user, keep a memo, and write at the end."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from askfirst.core.models.model import Model
+from askfirst.core.types.task import Brief
+from askfirst.harnesses.agents.spec_steps import Exchange, ask, five_rows, prompt, save_draft, write
+from askfirst.harnesses.python.tools import Tools
+
+Move = Literal["data", "user", "stop"]
+OPENING: tuple[Move, ...] = ("data", "user") * 3
+
+
+class Memo(BaseModel):
+    confirmed: list[str]
+    pending: list[str]
+    open: list[str]
+
+
+class Review(BaseModel):
+    """What the last turn taught, and what to do in the next."""
+
+    memo: Memo
+    thought: str
+    move: Move
+    question: str
+
+
+async def run(brief: Brief, tools: Tools, model: Model) -> None:
+    draft = await save_draft(model, brief, tools)
+    memo = Memo(confirmed=[], pending=[], open=[])
+    talk: list[Exchange] = []
+    left: dict[Move, int] = {"data": brief.budget.inspections, "user": brief.budget.questions}
+    rows, turn = None, 0
+    while True:
+        moves = _allowed(turn, left)
+        move = moves[0]
+        if turn or move != "data":
+            situation = {"draft": draft, "memo": memo, "talk": talk, "rows": rows, "left": left}
+            review = await _review(model, brief, turn, moves, situation)
+            memo, move, rows = review.memo, review.move, None
+            tools.note("memo", memo.model_dump_json(indent=1))
+        if move == "stop":
+            break
+        if move == "user":
+            talk.append(await ask(tools, review.question, review.thought))
+        elif (rows := await five_rows(tools)) is None:
+            left["data"], rows = 0, "There are no more rows to see."
+        left[move] = max(left[move] - 1, 0)
+        turn += 1
+    spec = await write(model, brief, "hybrid-merge", draft=draft, memo=memo, talk=talk)
+    await tools.submit_spec(spec)
+
+
+def _allowed(turn: int, left: dict[Move, int]) -> list[Move]:
+    """The first six turns alternate, as far as the budgets let them. Then the model chooses."""
+    affordable = [move for move, count in left.items() if count]
+    if turn >= len(OPENING) or not affordable:
+        return [*affordable, "stop"]
+    return [OPENING[turn]] if OPENING[turn] in affordable else affordable
+
+
+async def _review(
+    model: Model, brief: Brief, turn: int, moves: list[Move], situation: dict[str, object]
+) -> Review:
+    def check(review: Review) -> None:
+        if review.move not in moves:
+            raise ValueError(f"`move` must now be {' or '.join(moves)}.")
+        if review.move == "user" and not review.question.strip():
+            raise ValueError("`question` is empty.")
+
+    stand_in = Review(
+        memo=Memo(confirmed=[], pending=[], open=[]),
+        thought="Rehearsal.",
+        move=moves[0],
+        question=f"Rehearsal question {turn}?",
+    )
+    asked = prompt("hybrid", brief, moves=moves, **situation)
+    return await model.parse(asked, Review, stand_in=stand_in, check=check)

@@ -1,0 +1,78 @@
+"""The morphological chart: the decisions that the proposal leaves open, each with four ways."""
+
+from askfirst.core.briefing import count_words
+from askfirst.core.models.model import Model
+from askfirst.core.sections import SECTIONS
+from askfirst.core.types.record import Record
+from askfirst.core.types.task import Brief, Item
+from askfirst.harnesses.agents.ours.draft import (
+    PRIORITY,
+    REHEARSED_OPTIONS,
+    Draft,
+    check_question,
+)
+from askfirst.harnesses.agents.ours.profile import Profile
+from askfirst.harnesses.agents.spec_steps import prompt
+
+FEWEST, MOST = 8, 12
+QUESTION_WORDS = 50
+
+
+class Dimension(Record):
+    key: str
+    primary_section: str
+    related_sections: list[str]
+    description: str
+    why_it_matters: str
+    assumed_approach: str
+    question: str
+    alternatives: list[str]
+    depends_on: list[str]
+
+    @property
+    def item(self) -> Item:
+        return Item(id=self.key, question=self.question, options=tuple(self.alternatives))
+
+
+class Chart(Record):
+    dimensions: list[Dimension]
+
+
+_REHEARSED = Chart(
+    dimensions=[
+        Dimension(
+            key=f"rehearsal_{n}",
+            primary_section="core_features",
+            related_sections=[],
+            description="Rehearsal.",
+            why_it_matters="Rehearsal.",
+            assumed_approach=REHEARSED_OPTIONS[0],
+            question=f"Rehearsal question {n}?",
+            alternatives=REHEARSED_OPTIONS,
+            depends_on=[],
+        )
+        for n in range(1, MOST + 1)
+    ]
+)
+
+
+async def draw_chart(brief: Brief, model: Model, profile: Profile, draft: Draft) -> Chart:
+    limits = {"fewest": FEWEST, "most": MOST, "words": QUESTION_WORDS}
+    asked = prompt("ours/chart", brief, profile=profile, draft=draft, sections=SECTIONS, **limits)
+    return await model.parse(asked, Chart, stand_in=_REHEARSED, check=_check)
+
+
+def _check(chart: Chart) -> None:
+    keys = [dimension.key for dimension in chart.dimensions]
+    if not FEWEST <= len(keys) <= MOST:
+        raise ValueError(f"There are {len(keys)} dimensions. Give {FEWEST} to {MOST}.")
+    if len(set(keys) - {PRIORITY}) < len(keys):
+        raise ValueError(f"Each dimension needs a `key` of its own, other than {PRIORITY}.")
+    for dimension in chart.dimensions:
+        check_question(dimension.key, dimension.question, dimension.alternatives)
+        if count_words(dimension.question) >= QUESTION_WORDS:
+            raise ValueError(
+                f"The question of {dimension.key} must be under {QUESTION_WORDS} words."
+            )
+        if strangers := [key for key in dimension.depends_on if key not in keys]:
+            raise ValueError(f"{dimension.key} depends on {strangers}, which the chart lacks.")

@@ -1,0 +1,39 @@
+"""Task 2: draft, chart the open decisions, ask about those that cannot be predicted, and write."""
+
+from askfirst.core.models.model import Model
+from askfirst.core.types.task import Brief
+from askfirst.harnesses.agents.ours.chart import draw_chart
+from askfirst.harnesses.agents.ours.draft import write_draft
+from askfirst.harnesses.agents.ours.ensemble import poll
+from askfirst.harnesses.agents.ours.interview import interview
+from askfirst.harnesses.agents.ours.profile import mine, update, with_summary
+from askfirst.harnesses.agents.ours.synthesis import decide, review, synthesise
+from askfirst.harnesses.python.tools import Tools
+
+
+async def run(brief: Brief, tools: Tools, model: Model) -> None:
+    brief = await with_summary(brief, tools, model)
+    profile = await mine(brief, tools, model)
+
+    draft = await write_draft(brief, model, profile)
+    tools.note("draft", draft.model_dump_json(indent=1))
+    await tools.submit_spec(draft.spec.model_dump(), final=False)
+
+    chart = await draw_chart(brief, model, profile, draft)
+    tools.note("chart", chart.model_dump_json(indent=1))
+
+    tallies = await poll(brief, model, profile, [dimension.item for dimension in chart.dimensions])
+    tools.note("ensemble", "\n".join(map(str, tallies)))
+
+    talk = await interview(tools, draft.priority.item, chart, tallies)
+    decisions = decide(draft.priority.item, tallies, talk)
+    tools.note("interview", "\n".join(map(str, decisions)))
+    profile = await update(brief, tools, model, profile, list(talk.values()))
+
+    spec = await synthesise(brief, model, profile, draft, decisions)
+    tools.note("synthesis", spec.model_dump_json(indent=1))
+    await tools.submit_spec(spec.model_dump(), final=False)
+
+    reviewed = await review(brief, model, decisions, spec)
+    tools.note("review", reviewed.model_dump_json(indent=1))
+    await tools.submit_spec(reviewed.spec.model_dump())

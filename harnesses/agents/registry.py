@@ -1,0 +1,58 @@
+"""The built-in Python agents. A new one is a file and a line here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import get_args
+
+from askfirst.core.types.task import Budget, Kind
+
+
+@dataclass(frozen=True)
+class Native:
+    module: str
+    prompts: tuple[str, ...] = ()
+    """Its templates. An agent with none needs no model."""
+    calls: Callable[[Budget], int] = lambda budget: budget.questions + 2
+    """About how many model calls an episode takes."""
+    priors: bool = False
+    """It learns from other people's answers."""
+    history: bool = False
+    """It reads the user's whole history, unless told otherwise."""
+
+    @property
+    def source(self) -> str:
+        return f"askfirst.harnesses.agents.{self.module}"
+
+    @property
+    def templates(self) -> list[str]:
+        return [f"harnesses/native/prompts/{name}.md" for name in self.prompts]
+
+
+def _ours(task: str, *stages: str) -> Native:
+    prompts = tuple(f"ours/{name}" for name in ("summary", "profile", *stages))
+    return Native(f"ours.{task}", prompts, lambda budget: budget.questions + 8, history=True)
+
+
+NATIVE: dict[str, dict[Kind, Native]] = {
+    "silent": dict.fromkeys(get_args(Kind), Native("silent")),
+    "native": dict.fromkeys(get_args(Kind), Native("free", ("native",))),
+    "questionnaire": {
+        "requirements": Native("questionnaire"),
+        "preferences": Native("first_items"),
+    },
+    "zero-shot": {"requirements": Native("zero_shot", ("draft",), lambda _: 1)},
+    "data": {"requirements": Native("data", ("data",), lambda _: 1)},
+    "fixed": {"requirements": Native("fixed", ("draft", "merge"), lambda _: 2)},
+    "adaptive": {"requirements": Native("adaptive", ("draft", "adaptive", "merge"))},
+    "hybrid": {
+        "requirements": Native(
+            "hybrid", ("draft", "hybrid", "hybrid-merge"), lambda b: b.questions + b.inspections + 2
+        )
+    },
+    "ours": {
+        "preferences": _ours("preferences", "vote"),
+        "drafting": _ours("drafting", "draft", "chart", "vote", "update", "synthesis", "review"),
+    },
+    "majority": {"preferences": Native("majority", priors=True)},
+    "bayes": {"preferences": Native("bayes", priors=True)},
+}

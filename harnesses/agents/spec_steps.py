@@ -1,0 +1,53 @@
+"""The steps that our agents share: looking at rows, and writing a spec within the word limit."""
+
+from pydantic import BaseModel
+
+from askfirst.core.briefing import count_words
+from askfirst.core.models.model import Model
+from askfirst.core.prompts import render
+from askfirst.core.types.call import Prompt
+from askfirst.core.types.task import Brief
+from askfirst.harnesses.python.tools import Refused, Tools
+
+PROMPTS = "harnesses/native/prompts"
+
+
+class Exchange(BaseModel):
+    question: str
+    reply: str
+
+
+def prompt(name: str, brief: Brief, **values: object) -> Prompt:
+    return render(f"{PROMPTS}/{name}.md", brief=brief, **values)
+
+
+def within_limit(brief: Brief, spec: str) -> None:
+    if not 0 < (words := count_words(spec)) <= brief.budget.words:
+        raise ValueError(f"The spec has {words} words. It must have 1 to {brief.budget.words}.")
+
+
+async def write(model: Model, brief: Brief, name: str, **values: object) -> str:
+    return await model.text(
+        prompt(name, brief, **values),
+        stand_in=brief.request,
+        check=lambda spec: within_limit(brief, spec),
+    )
+
+
+async def save_draft(model: Model, brief: Brief, tools: Tools) -> str:
+    """A first spec from the request alone, saved in case nothing better follows."""
+    draft = await write(model, brief, "draft")
+    await tools.submit_spec(draft, final=False)
+    return draft
+
+
+async def ask(tools: Tools, question: str, thought: str | None = None) -> Exchange:
+    return Exchange(question=question, reply=await tools.ask_user(question, thought=thought))
+
+
+async def five_rows(tools: Tools) -> str | None:
+    """The paper's look at the data, or None when there is nothing more to see."""
+    try:
+        return await tools.inspect_data(n_samples=5, split="non_defining")
+    except Refused:
+        return None

@@ -1,0 +1,10 @@
+"""AREAs-Lab's No Interaction: expand the request in one call."""
+
+from askfirst.core.models.model import Model
+from askfirst.core.types.task import Brief
+from askfirst.harnesses.agents.spec_steps import write
+from askfirst.harnesses.python.tools import Tools
+
+
+async def run(brief: Brief, tools: Tools, model: Model) -> None:
+    await tools.submit_spec(await write(model, brief, "draft"))

@@ -1,0 +1,119 @@
+"""One run of a program: what it printed, what it cost and how it ended."""
+
+import time
+from collections.abc import Callable
+
+from askfirst.core.models import prices, provider_errors
+from askfirst.core.models.providers import PROVIDERS
+from askfirst.core.secrets import redact
+from askfirst.core.types.call import Usage, total_cost
+from askfirst.harnesses.agent import Outcome
+from askfirst.harnesses.programs.adapter import Adapter, Choice
+from askfirst.harnesses.programs.parsed_output import Reading, fatal_cure, signed_out
+from askfirst.harnesses.programs.process.launch import Folders, Launch
+from askfirst.harnesses.programs.process.supervisor import Supervisor
+
+_SELLERS = {provider.prefix: provider.seller for provider in PROVIDERS}
+
+
+class Run:
+    """Without an adapter, the output is kept but not read."""
+
+    def __init__(self, adapter: Adapter | None, model: Choice) -> None:
+        self.reading = Reading()
+        self.supervisor = Supervisor(self._on_stdout, self._on_stderr)
+        self.seconds = 0.0
+        self._adapter = adapter
+        self._model = model
+
+    async def play(self, plan: Callable[[Folders], Launch], prompt: str) -> None:
+        started = time.monotonic()
+        try:
+            await self.supervisor.run(plan, prompt)
+        finally:
+            self.seconds = round(time.monotonic() - started, 3)
+
+    @property
+    def model(self) -> str:
+        return next(iter(self.reading.models), self._model.name)
+
+    @property
+    def cost_usd(self) -> float | None:
+        reading = self.reading
+        if not (self._adapter and reading.totalled):
+            return None
+        if reading.cost_usd is not None:
+            return reading.cost_usd
+        costs = [
+            self._at_list_price(model or self.model, it) for model, it in reading.usage.items()
+        ]
+        return total_cost(costs) if costs else None
+
+    @property
+    def priced(self) -> bool:
+        told = self._adapter and self._adapter.tells_cost
+        return bool(told) or self._at_list_price(self.model, Usage()) is not None
+
+    @property
+    def last_wait(self) -> float:
+        """How long a CLI had been waiting for its model when it was stopped.
+
+        Its own tools are off and it prints each step, so silence after it has started is that wait.
+        """
+        started = self.reading.models or self.supervisor.stdout.text
+        return self.supervisor.silence if self._adapter and started else 0
+
+    @property
+    def tool_use(self) -> tuple[list[str], list[str]]:
+        return self._adapter.tool_use(self.reading) if self._adapter else ([], [])
+
+    @property
+    def outcome(self) -> Outcome:
+        ran = ", ".join(dict.fromkeys(self.tool_use[0]))
+        outage, fatal = self._outage()
+        return Outcome(
+            stop=self.reading.stop or self._crash(),
+            outage=outage,
+            fatal=fatal,
+            breach=f"The agent ran a forbidden tool: {ran}." if ran else None,
+        )
+
+    def _at_list_price(self, model: str, usage: Usage) -> float | None:
+        if not (adapter := self._adapter):
+            return None
+        provider = self._model.provider if adapter.providers is None else ""
+        seller = adapter.seller or _SELLERS.get(provider, provider)
+        return prices.at_list_price(seller, model, usage) if seller and model else None
+
+    def _outage(self) -> tuple[str | None, bool]:
+        if self.supervisor.warden_killed:
+            return "The process that watched the agent was killed.", False
+        if not (adapter := self._adapter):
+            return None, False
+        if error := self.reading.error:
+            cure = fatal_cure(error, adapter.sign_in)
+            return (
+                f"{adapter.title}: {provider_errors.describe(error)}. {cure or ''}".strip(),
+                bool(cure),
+            )
+        if self.supervisor.exit_code and signed_out(self._last_words()):
+            return f"{adapter.title} is not logged in. {adapter.sign_in}", True
+        return self.reading.outage, False
+
+    def _crash(self) -> str | None:
+        code = self.supervisor.exit_code
+        return f"The agent exited with code {code}. {self._last_words()}".strip() if code else None
+
+    def _last_words(self) -> str:
+        said = self.supervisor.stderr.text.strip() or self.supervisor.stdout.text
+        return " ".join(redact(said).split())[-400:]
+
+    def _on_stdout(self, line: str) -> None:
+        if self._adapter:
+            self._adapter.read_line(line, self.reading)
+            if self.reading.over:
+                self.supervisor.dismiss()
+
+    def _on_stderr(self, line: str) -> None:
+        if self._adapter:
+            self._adapter.hear(line, self.reading)

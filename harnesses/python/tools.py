@@ -1,0 +1,90 @@
+"""The episode's tools as a Python agent sees them. Every call goes through MCP."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import aiohttp
+
+from askfirst.core.types.episode import Note
+from askfirst.harnesses.agent import Ticket
+from askfirst.harnesses.python.mcp_client import Client
+
+_COUNTS = re.compile(r"\s*\[Questions left: (\d+)[^\n]*\](\n\[[^\n]*\])?\Z")
+
+
+class Refused(Exception):
+    """The server did not allow a call. The message says why."""
+
+
+class Tools:
+    def __init__(
+        self,
+        client: Client,
+        questions: int,
+        log: Callable[[Note], None],
+        provider_failing: Callable[[], bool] = lambda: False,
+    ) -> None:
+        self.questions_left = questions
+        self._client = client
+        self._log = log
+        self._provider_failing = provider_failing
+
+    async def ask_user(
+        self,
+        question: str,
+        options: Sequence[str] | None = None,
+        item: str | None = None,
+        thought: str | None = None,
+    ) -> str:
+        """The user's reply."""
+        arguments = {"question": question, "options": options, "item": item, "thought": thought}
+        result = await self._call("ask_user", arguments)
+        if counts := _COUNTS.search(result):
+            self.questions_left = int(counts[1])
+            return result[: counts.start()]
+        return result
+
+    async def inspect_data(
+        self,
+        n_samples: int | None = None,
+        split: str | None = None,
+        query: str | None = None,
+        *,
+        row: int | None = None,
+        field: str | None = None,
+        offset: int | None = None,
+    ) -> str:
+        """New rows as text, or with `row` the rest of one that was cut."""
+        arguments = {"n_samples": n_samples, "split": split, "query": query}
+        paging = {"row": row, "field": field, "offset": offset}
+        return await self._call("inspect_data", arguments | paging)
+
+    async def submit_spec(self, spec: str | Mapping[str, Any], final: bool = True) -> str:
+        if self._provider_failing():
+            # As a final submission, what the agent falls back on would be scored.
+            final = False
+        return await self._call("submit_spec", {"spec": spec, "final": final})
+
+    def note(self, topic: str, text: str) -> None:
+        """Keep a stage of your work with the episode. The user and the judges never see it."""
+        self._log(Note(topic=topic, text=text))
+
+    async def _call(self, tool: str, arguments: Mapping[str, Any]) -> str:
+        given = {name: value for name, value in arguments.items() if value is not None}
+        result = await self._client.call_tool(tool, given)
+        text = "\n".join(part.text for part in result.content)
+        if result.is_error:
+            raise Refused(text)
+        return text
+
+
+async def connect(
+    ticket: Ticket,
+    connections: aiohttp.ClientSession,
+    log: Callable[[Note], None],
+    provider_failing: Callable[[], bool] = lambda: False,
+) -> Tools:
+    client = Client(ticket, connections)
+    await client.list_tools()
+    return Tools(client, ticket.brief.budget.questions, log, provider_failing)

@@ -1,0 +1,153 @@
+"""Starts workers, hands them episodes and hears how those went."""
+
+import itertools
+import os
+import signal
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+
+import anyio
+from anyio.abc import Process, TaskGroup
+from anyio.streams.buffered import BufferedByteReceiveStream
+
+from askfirst.core import prompts
+from askfirst.core.models.clients import ModelSpec
+from askfirst.harnesses.agent import Agent, Outcome, Ticket, Trace
+from askfirst.harnesses.python.protocol import LONGEST_LINE, Order, Report
+
+SECONDS_TO_STOP = 2
+
+
+class Worker:
+    def __init__(self, process: Process, *, shared: bool) -> None:
+        self.alive = True
+        self.ready = anyio.Event()
+        self._process = process
+        self._shared = shared
+        self._ids = itertools.count()
+        self._playing: dict[int, tuple[Trace, anyio.Event]] = {}
+
+    async def play(self, agent: str, model: ModelSpec | None, ticket: Ticket, trace: Trace) -> None:
+        id, done = next(self._ids), anyio.Event()
+        if not self.alive:
+            trace.outcome = Outcome(outage="The agent's worker process did not start.")
+            return
+        self._playing[id] = trace, done
+        try:
+            texts = prompts.replacements()
+            await self._send(Order(id=id, ticket=ticket, agent=agent, model=model, prompts=texts))
+            await done.wait()
+        finally:
+            with anyio.move_on_after(SECONDS_TO_STOP, shield=True):
+                if not done.is_set():
+                    await self._send(Order(id=id))
+                    await done.wait()
+            del self._playing[id]
+            if not done.is_set() and not self._shared:
+                self.kill()
+
+    async def listen(self) -> None:
+        assert self._process.stdout
+        lines = BufferedByteReceiveStream(self._process.stdout)
+        try:
+            with suppress(anyio.IncompleteRead, anyio.DelimiterNotFound):
+                await lines.receive_until(b"ready\n", LONGEST_LINE)
+                self.ready.set()
+                while True:
+                    line = await lines.receive_until(b"\n", LONGEST_LINE)
+                    self._hear(Report.model_validate_json(line))
+        finally:
+            self.kill()
+            with anyio.CancelScope(shield=True):
+                await self._process.aclose()
+        death = f"The agent's process ended with code {self._process.returncode}."
+        outcome = Outcome(outage=death) if self._shared else Outcome(stop=death)
+        for id in self._playing:
+            self._hear(Report(id=id, outcome=outcome))
+        self.ready.set()
+
+    def kill(self) -> None:
+        if self.alive:
+            self.alive = False
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+
+    def _hear(self, report: Report) -> None:
+        if report.id not in self._playing:
+            return
+        trace, done = self._playing[report.id]
+        if report.call:
+            trace.record(report.call)
+        trace.unanswered += report.unanswered
+        trace.longest_wait = max(trace.longest_wait, report.longest_wait)
+        if report.delay:
+            trace.on_delay(report.delay)
+        if report.note:
+            trace.notes.append(report.note)
+        if report.outcome and not done.is_set():
+            trace.outcome = report.outcome
+            done.set()
+
+    async def _send(self, order: Order) -> None:
+        assert self._process.stdin
+        with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
+            await self._process.stdin.send(order.model_dump_json().encode() + b"\n")
+
+
+@dataclass(frozen=True)
+class PythonAgent:
+    worker: Worker
+    source: str
+    model: ModelSpec | None
+    unsupervised: bool = False
+
+    async def run(self, ticket: Ticket, trace: Trace) -> None:
+        trace.unsupervised = self.unsupervised
+        trace.metered = bool(self.model) or not self.unsupervised
+        await self.worker.play(self.source, self.model, ticket, trace)
+
+
+class Workers:
+    """Our own agents share one worker.
+
+    A user's agent has a worker to itself for the episode, and leaves it to the next. Otherwise one
+    that blocked or crashed would spoil the scores of the episodes beside it.
+    """
+
+    def __init__(self, listeners: TaskGroup) -> None:
+        self._listeners = listeners
+        self._shared: Worker | None = None
+        self._starting = anyio.Lock(fast_acquire=True)
+        self._idle: dict[str, list[Worker]] = {}
+
+    @asynccontextmanager
+    async def ours(self, module: str, model: ModelSpec | None) -> AsyncIterator[Agent]:
+        async with self._starting:
+            if not (self._shared and self._shared.alive):
+                self._shared = await self._start(shared=True)
+        yield PythonAgent(self._shared, module, model)
+
+    @asynccontextmanager
+    async def users(self, path: str, model: ModelSpec | None) -> AsyncIterator[Agent]:
+        idle = self._idle.setdefault(path, [])
+        idle[:] = [worker for worker in idle if worker.alive]
+        worker = idle.pop() if idle else await self._start(shared=False)
+        yield PythonAgent(worker, path, model, unsupervised=True)
+        idle.append(worker)
+
+    async def _start(self, *, shared: bool) -> Worker:
+        command = [sys.executable, "-P", "-m", "askfirst.harnesses.python"]
+        process = await anyio.open_process(command, stderr=None, start_new_session=True)
+        worker = Worker(process, shared=shared)
+        self._listeners.start_soon(worker.listen)
+        await worker.ready.wait()
+        return worker
+
+
+@asynccontextmanager
+async def workers() -> AsyncIterator[Workers]:
+    async with anyio.create_task_group() as listeners:
+        yield Workers(listeners)
+        listeners.cancel_scope.cancel()

@@ -1,0 +1,79 @@
+"""A task's reference, split into units once, so that every arm is judged on the same ones."""
+
+import re
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from pathlib import Path
+
+import anyio
+from filelock import AsyncFileLock
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from askfirst.core.files import write_atomically
+from askfirst.core.models.model import Model
+from askfirst.core.prompts import hashes, render
+from askfirst.core.types.record import digest
+from askfirst.core.types.task import Category, Unit
+
+TEMPLATE = "judges/prompts/split.md"
+Units = tuple[Unit, ...]
+Splitter = Callable[[Model, str], Awaitable[Units]]
+_UNITS = TypeAdapter(tuple[Unit, ...])
+
+
+class Point(BaseModel):
+    text: str
+    category: Category
+
+
+class Points(BaseModel):
+    units: list[Point]
+
+
+async def split(model: Model, text: str, prefix: str = "R") -> tuple[Unit, ...]:
+    """References and specs are split by the same prompt, so that their units are alike in size."""
+
+    def check(points: Points) -> None:
+        if not points.units or not all(point.text.strip() for point in points.units):
+            raise ValueError("`units` needs at least one unit, and none may be blank.")
+
+    sentences = [part for part in re.split(r"(?<=[.!?])\s+|\n+", text) if part.strip()]
+    stand_in = Points(units=[Point(text=part, category="user_specified") for part in sentences])
+    points = await model.parse(render(TEMPLATE, text=text), Points, stand_in=stand_in, check=check)
+    return tuple(
+        Unit(id=f"{prefix}{number}", text=point.text, category=point.category)
+        for number, point in enumerate(_distinct(points.units), start=1)
+    )
+
+
+def _distinct(points: Iterable[Point]) -> Iterable[Point]:
+    return {" ".join(point.text.casefold().split()).rstrip("."): point for point in points}.values()
+
+
+class UnitCache:
+    """Keyed by the reference's text, the prompt and the model; never by a task's id.
+
+    The first folder is the run's own, and wins. Others let separate runs share their units.
+    """
+
+    def __init__(self, folders: Sequence[Path]) -> None:
+        self._folders = folders
+        self._turns: dict[str, anyio.Lock] = defaultdict(anyio.Lock)
+
+    async def units(self, text: str, model: Model, splitter: Splitter, template: str) -> Units:
+        name = digest(f"{text}\n{hashes(template)}\n{model.name}")
+        files = [folder / f"{name}.json" for folder in self._folders]
+        async with self._turns[name], AsyncFileLock(files[-1].with_suffix(".lock")):
+            stored = [_read(file) for file in files]
+            units = next(filter(None, stored), None) or await splitter(model, text)
+            for file, content in zip(files, stored, strict=True):
+                if not content:
+                    write_atomically(file, _UNITS.dump_json(units, exclude_defaults=True).decode())
+        return units
+
+
+def _read(file: Path) -> tuple[Unit, ...]:
+    try:
+        return _UNITS.validate_json(file.read_bytes())
+    except (FileNotFoundError, ValidationError):
+        return ()

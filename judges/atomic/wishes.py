@@ -1,0 +1,76 @@
+"""The atomic judge on a drafting task: which wants a spec covers, and which don't-wants it has."""
+
+from collections import Counter
+from collections.abc import Sequence
+from statistics import fmean
+
+from pydantic import BaseModel
+
+from askfirst.core.models.model import Model
+from askfirst.core.prompts import render
+from askfirst.core.types.score import Finding, Score
+from askfirst.core.types.task import Unit
+from askfirst.judges.atomic.alignment import quotes
+
+SPLIT = "judges/prompts/wishes-split.md"
+FIND = "judges/prompts/wishes-find.md"
+TEMPLATES = (SPLIT, FIND)
+
+
+class Wishes(BaseModel):
+    wants: list[str]
+    dont_wants: list[str]
+
+
+class Sighting(BaseModel):
+    id: str
+    quote: str
+    included: bool
+
+
+class Sightings(BaseModel):
+    items: list[Sighting]
+
+
+async def split_wishes(model: Model, document: str) -> tuple[Unit, ...]:
+    def check(wishes: Wishes) -> None:
+        if not wishes.wants or not all(map(str.strip, wishes.wants + wishes.dont_wants)):
+            raise ValueError("`wants` needs at least one entry, and none may be blank.")
+
+    stand_in = Wishes(wants=["A rehearsed want."], dont_wants=["A rehearsed don't-want."])
+    prompt = render(SPLIT, document=document)
+    wishes = await model.parse(prompt, Wishes, stand_in=stand_in, check=check)
+    wants, dont_wants = (enumerate(dict.fromkeys(texts), start=1) for _, texts in wishes)
+    return (
+        *(Unit(id=f"W{n}", text=text, category="want") for n, text in wants),
+        *(Unit(id=f"D{n}", text=text, category="dont_want") for n, text in dont_wants),
+    )
+
+
+async def score_wishes(model: Model, units: Sequence[Unit], spec: str) -> Score:
+    def check(sightings: Sightings) -> None:
+        if Counter(seen.id for seen in sightings.items) != Counter(unit.id for unit in units):
+            raise ValueError("Give exactly one entry for each id in the list.")
+        if wrong := [s.id for s in sightings.items if s.included and not quotes(s.quote, spec)]:
+            raise ValueError(f"Not in the specification, word for word: the quotes for {wrong}.")
+
+    stand_in = Sightings(items=[Sighting(id=unit.id, quote="", included=False) for unit in units])
+    prompt = render(FIND, units=units, spec=spec)
+    sightings = await model.parse(prompt, Sightings, stand_in=stand_in, check=check)
+    included = {seen.id: seen.quote for seen in sightings.items if seen.included}
+    metrics = {
+        metric: fmean(found)
+        for category, metric in (("want", "wants_covered"), ("dont_want", "dont_wants_violated"))
+        if (found := [unit.id in included for unit in units if unit.category == category])
+    }
+    return Score(metrics=metrics, findings=tuple(_finding(u, included.get(u.id)) for u in units))
+
+
+def _finding(unit: Unit, quote: str | None) -> Finding:
+    """A don't-want that the spec keeps clear of is matched."""
+    found = Finding(
+        id=unit.id, text=unit.text, category=unit.category, status="matched", quote=quote
+    )
+    if unit.category == "want":
+        return found if quote else found.model_copy(update={"status": "missing"})
+    return found.model_copy(update={"status": "contradicted"}) if quote else found

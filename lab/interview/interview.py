@@ -1,0 +1,132 @@
+"""Holds the interview, and keeps its file up to date after every answer."""
+
+import logging
+from itertools import chain, count
+from pathlib import Path
+
+from pydantic import NonNegativeInt
+
+from askfirst.batch.episode import Hooks, play
+from askfirst.batch.execution.runtime import staged
+from askfirst.batch.planning import agents, preflight, resolve
+from askfirst.batch.planning.options import ModelOptions
+from askfirst.core.console import say
+from askfirst.core.errors import ModelError, UsageError
+from askfirst.core.files import write_atomically
+from askfirst.core.types.arm import Arm
+from askfirst.core.types.call import Call
+from askfirst.core.types.episode import Episode
+from askfirst.core.types.event import Event, Submitted, only, steps
+from askfirst.core.types.plan import ArmPlan, Plan
+from askfirst.core.types.task import Brief, RequirementsKey, Rows, Task
+from askfirst.lab.interview.write_up import Point, sort_points, write_up
+
+ROWS = 100
+log = logging.getLogger(__name__)
+
+
+class InterviewOptions(ModelOptions):
+    agent: str = "native"
+    """Who interviews you: one of our agents, a CLI such as claudecode, or your own."""
+    model: str | None = None
+    """The agent's model."""
+    data: str | None = None
+    """A CSV, JSON Lines or Parquet file. The agent, and so its provider, sees sampled rows."""
+    turns: NonNegativeInt = 10
+    """The most questions that you are asked."""
+    out: Path | None = None
+    """The file to write. The default is SPEC.md, or SPEC-2.md if that exists, and so on."""
+    rehearse: bool = False
+    """Point the agent at a scripted API, to check the wiring for free."""
+
+
+class Interview:
+    def __init__(self, request: str, options: InterviewOptions) -> None:
+        if not request.strip():
+            raise UsageError('Say what you want: askfirst interview "a weekly sales digest".')
+        if options.out and (options.out.exists() or not options.out.parent.is_dir()):
+            raise UsageError(f"{options.out} exists already, or its folder does not. Name another.")
+        self.file: Path | None = None
+        self.calls: list[Call] = []
+        self._options = options
+        self._events: list[Event] = []
+        self._arm, self._sorter = _cast(options)
+        arms = {self._arm.id: ArmPlan(arm=self._arm, judges=(), repeats={})}
+        self._plan = Plan(rehearsal=options.rehearse, arms=arms)
+        preflight.require(preflight.missing(self._plan, options.access))
+        key = RequirementsKey(persona="", requirement="")
+        self._task = Task(
+            id="interview", brief=Brief(request=request), key=key, rows=_rows(options)
+        )
+
+    async def hold(self) -> Episode:
+        await preflight.prove_logins(self._plan, say, playing=True)
+        say("Answer in your own words. An empty line skips a question, and /done finishes.")
+        async with staged(self._options.access, rehearse=self._options.rehearse) as stage:
+            hooks = Hooks(lambda _: None, self._on_event, self.calls.append)
+            episode = await play(stage, self._task, self._arm, 0, hooks)
+            if self._sorter and only(Submitted, self._events):
+                model = stage.model(self._sorter, None).recording("judge", self.calls.append)
+                try:
+                    self._write(await sort_points(model, self._task.brief.request, self._events))
+                except ModelError as error:
+                    log.warning("Only your own words are marked as confirmed. %s", error)
+        return episode
+
+    def _on_event(self, event: Event) -> None:
+        self._events.append(event)
+        if steps(self._events):
+            self._write([])
+
+    def _write(self, points: list[Point]) -> None:
+        self.file = self.file or _new_file(self._options.out or Path("SPEC.md"))
+        write_atomically(self.file, write_up(self._task.brief.request, self._events, points))
+
+
+def _cast(options: InterviewOptions) -> tuple[Arm, str | None]:
+    """The arm, and the model that sorts its spec afterwards."""
+    agent = agents.named(options.agent, "requirements")
+    model = sorter = options.model
+    if model and not agent.takes_model:
+        raise UsageError(f"{agent.name} uses no model. Leave out --model.")
+    if agent.program:
+        if model:
+            agent.program.check_model(model)
+        adapter = agent.program.adapter
+        sorter = adapter and "/".join(filter(None, ["cli", adapter, model]))
+    elif model:
+        resolve.check_model(model, "model")
+    elif agent.takes_model and options.rehearse:
+        model = sorter = resolve.REHEARSAL_MODEL
+    elif agent.takes_model and agent.native:
+        raise UsageError(f"Give --model {resolve.A_MODEL}, or a CLI, such as --agent claudecode.")
+    arm = Arm(
+        suite="interview",
+        agent=agent.name,
+        path=agent.path,
+        model=model,
+        user_model=agents.HUMAN,
+        style="normal",
+        turns=options.turns,
+        inspections=5 if options.data else 0,
+        steps=options.turns + 40,
+        words=1500,
+        time_limit=86_400,
+    )
+    return arm, sorter
+
+
+def _rows(options: InterviewOptions) -> Rows:
+    from askfirst.lab.make.sampling import sample_rows
+
+    return Rows(non_defining=tuple(sample_rows(options.data, ROWS)) if options.data else ())
+
+
+def _new_file(wanted: Path) -> Path:
+    for file in chain([wanted], (wanted.with_stem(f"{wanted.stem}-{n}") for n in count(2))):
+        try:
+            file.touch(exist_ok=False)
+        except FileExistsError:
+            continue
+        break
+    return file

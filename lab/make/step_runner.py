@@ -1,0 +1,115 @@
+"""Carries out steps: each is paid for once, a few at a time, within the cost cap."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+
+import anyio
+
+from askfirst.batch.execution.cost_cap import CostCap, Dearest
+from askfirst.batch.planning.resolve import model_spec
+from askfirst.core.errors import FatalModelError, ModelError, OutOfRoom, UnreadableReply
+from askfirst.core.models.clients import Models
+from askfirst.core.models.model import Model
+from askfirst.core.models.rehearsal import rehearsal_api
+from askfirst.core.types.call import Call, total_cost
+from askfirst.harnesses.models import open_model
+from askfirst.lab.make.folder import SuiteFolder
+from askfirst.lab.make.options import MakeOptions
+from askfirst.lab.make.steps import Rejected, Reply, Step, accepted
+
+MOST_FAILURES_IN_A_ROW = 5
+
+
+@dataclass
+class Tally:
+    done: int = 0
+    reused: int = 0
+    spent: float = 0
+    priced: bool = True
+    """Whether `spent` covers every call."""
+
+
+class Workshop:
+    def __init__(
+        self,
+        folder: SuiteFolder,
+        options: MakeOptions,
+        model: Callable[[str], Model],
+        watch: Callable[[Tally], None],
+    ) -> None:
+        self.tally = Tally(spent=folder.ledger.total())
+        self._folder, self._options, self._model, self._watch = folder, options, model, watch
+        self._dearest = Dearest()
+        limit = None if options.rehearse else options.max_cost
+        self._cap = CostCap(limit, folder.ledger, self._dearest)
+        self._seats = anyio.Semaphore(options.parallel)
+        self._halt: str | None = None
+        self._failures = 0
+
+    async def ask(self, step: Step[Reply], /) -> Reply:
+        known = self._folder.recall(step)
+        if known and not (self._options.retry_rejected and isinstance(known[0], Rejected)):
+            outcome, cost = known
+            self.tally.reused += 1
+            self._learn(step, cost)
+        else:
+            async with self._seats, self._cap.admission(f"{step.name} {step.model}") as admitted:
+                if not admitted:
+                    self._halt = self._halt or self._cap.refusal.replace("episode", "step")
+                if self._halt:
+                    raise ModelError(self._halt)
+                outcome = await self._pay_for(step)
+        self.tally.done += 1
+        self._watch(self.tally)
+        return accepted(outcome)
+
+    async def _pay_for(self, step: Step[Reply]) -> Reply | Rejected:
+        costs: list[float | None] = []
+
+        def record(call: Call) -> None:
+            costs.append(call.cost_usd)
+            self._folder.ledger.add(step.name, call)
+            self.tally.spent = self._folder.ledger.total()
+            self.tally.priced &= call.cost_usd is not None
+            self._halt = self._halt or self._cap.reason_to_stop(step.name, call)
+
+        # As a judge, since --max-tokens is the flag that its errors name.
+        model = self._model(step.model).recording("judge", record)
+        outcome: Reply | Rejected
+        try:
+            outcome = await model.parse(
+                step.prompt, type(step.stand_in), stand_in=step.stand_in, check=step.check
+            )
+        except ModelError as error:
+            if isinstance(error, OutOfRoom) or not isinstance(error, UnreadableReply):
+                self._failures += 1
+                if isinstance(error, FatalModelError) or self._failures >= MOST_FAILURES_IN_A_ROW:
+                    self._halt = str(error)
+                raise
+            outcome = Rejected(f"Step `{step.name}`: {error}")
+        self._failures = 0
+        self._folder.keep(step, outcome, total_cost(costs))
+        self._learn(step, total_cost(costs))
+        return outcome
+
+    def _learn(self, step: Step[Reply], cost: float | None) -> None:
+        if cost is None:
+            self.tally.priced = False
+        else:
+            self._dearest.learn(f"{step.name} {step.model}", cost)
+
+
+@asynccontextmanager
+async def workshop(
+    folder: SuiteFolder, options: MakeOptions, watch: Callable[[Tally], None]
+) -> AsyncIterator[Workshop]:
+    async with AsyncExitStack() as stack:
+        url = await stack.enter_async_context(rehearsal_api()) if options.rehearse else None
+        models = await stack.enter_async_context(Models())
+
+        def model(name: str) -> Model:
+            spec = model_spec(name, options.access)
+            return open_model(models, spec.model_copy(update={"rehearsal_url": url}))
+
+        yield Workshop(folder, options, model, watch)

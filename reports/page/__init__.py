@@ -1,5 +1,0 @@
-"""A report as one HTML file that works offline."""
-
-from askfirst.reports.page.document import write_page
-
-__all__ = ["write_page"]

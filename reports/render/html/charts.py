@@ -1,0 +1,146 @@
+"""What the charts show. Places are percentages, so that a chart fits any screen with its text."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from math import ceil, floor, log10
+from typing import NamedTuple
+
+from askfirst.reports.metrics import scale_of
+from askfirst.reports.naming import names_of
+from askfirst.reports.records import ArmResult, Estimate
+from askfirst.reports.render.tables.section import Section
+from askfirst.reports.render.tables.table import interval, percent
+
+COLOURS = 8
+
+
+class Contestant(NamedTuple):
+    """An arm keeps its number and colour throughout. Arms that differ in turns share a line."""
+
+    arm: ArmResult
+    number: int
+    line: str
+    colour: int
+    score: Estimate | None
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    ticks: Sequence[float]
+    label: Callable[[float], str] = "{:g}".format
+
+    def across(self, value: float) -> str:
+        return f"{self._share(value):.2%}"
+
+    def up(self, value: float) -> str:
+        return f"{1 - self._share(value):.2%}"
+
+    def _share(self, value: float) -> float:
+        return min(1, max(0, (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])))
+
+
+class Point(NamedTuple):
+    x: float
+    y: float
+    low: float | None = None
+    high: float | None = None
+    owner: Contestant | None = None
+    """Whose number it bears."""
+    says: str = ""
+
+
+class Line(NamedTuple):
+    name: str
+    colour: int
+    points: Sequence[Point]
+
+
+class Chart(NamedTuple):
+    title: str
+    x: Axis
+    y: Axis
+    lines: Sequence[Line]
+    note: str = ""
+    spread: float = 0
+    """Pixels between lines that share their x values, so that intervals do not hide each other."""
+
+
+def field_of(section: Section) -> list[Contestant]:
+    lines = names_of(section.arms, without=["turns"])
+    colours = {line: place % COLOURS for place, line in enumerate(dict.fromkeys(lines))}
+    return [
+        Contestant(arm, number, line, colours[line], arm.metrics.get(section.metric))
+        for number, (arm, line) in enumerate(zip(section.arms, lines, strict=True), 1)
+    ]
+
+
+def score_axis(section: Section) -> Axis:
+    """From the metric's floor, so that no lead looks larger than it is."""
+    scale = scale_of(section.metric, section.arms[0].kind)
+    scores = [arm.metrics[section.metric] for arm in section.arms if section.metric in arm.metrics]
+    ends = [end for each in scores for end in (each.mean, each.low, each.high) if end is not None]
+    floored = [max(scale.low, 0), *(min(max(end, scale.low), scale.high) for end in ends)]
+    return Axis(section.metric, _ticks(floored))
+
+
+def by_turns(section: Section, field: Sequence[Contestant]) -> Chart | None:
+    groups: dict[str, list[Contestant]] = {}
+    for each in sorted(field, key=lambda each: each.arm.turns):
+        if each.score:
+            groups.setdefault(each.line, []).append(each)
+    if all(len({each.arm.turns for each in group}) == 1 for group in groups.values()):
+        return None
+    lines = [
+        Line(name, group[0].colour, [_point(section, each, each.arm.turns) for each in group])
+        for name, group in groups.items()
+    ]
+    x = Axis("questions allowed", _ticks([0, *(each.arm.turns for each in field)], least=1))
+    return Chart("Score by turns", x, score_axis(section), lines, spread=min(8, 24 / len(lines)))
+
+
+def by_cost(section: Section, field: Sequence[Contestant]) -> Chart | None:
+    costs = [(each, _agent_cost(each.arm)) for each in field if each.score]
+    priced = [(each, cost) for each, cost in costs if cost is not None]
+    if not any(cost for _, cost in priced):
+        return None
+    lines = [Line(each.arm.name, each.colour, [_point(section, each, x)]) for each, x in priced]
+    ticks = _ticks([0, *(cost for _, cost in priced)])
+    x = Axis("the agent's cost per episode", ticks, lambda x: f"${x:f}".rstrip("0").rstrip("."))
+    unknown = ", ".join(each.arm.name for each, cost in costs if cost is None)
+    note = unknown and f"Left out, since the cost is unknown: {unknown}."
+    return Chart("Score against cost", x, score_axis(section), lines, note)
+
+
+def known(section: Section, field: Sequence[Contestant]) -> Chart | None:
+    lines = []
+    for each in (each for each in field if len(each.arm.known) > 1):
+        *earlier, last = (Point(turn, share) for turn, share in enumerate(each.arm.known))
+        last = last._replace(owner=each, says=f"{each.arm.name}: {percent(last.y)}")
+        lines.append(Line(each.arm.name, each.colour, [*earlier, last]))
+    if not lines:
+        return None
+    x = Axis("questions asked", _ticks([0, *(line.points[-1].x for line in lines)], least=1))
+    y = Axis("hidden items shown", _ticks([0, *(line.points[-1].y for line in lines)]), percent)
+    return Chart("What each question brought", x, y, lines)
+
+
+def _point(section: Section, each: Contestant, x: float) -> Point:
+    assert each.score
+    says = f"{each.arm.name}: {section.metric} {interval(each.score, section.digits)}"
+    return Point(x, each.score.mean, each.score.low, each.score.high, each, says)
+
+
+def _agent_cost(arm: ArmResult) -> float | None:
+    counts = arm.episodes
+    cost = arm.spend["agent"].cost_usd if "agent" in arm.spend else 0
+    return cost and cost / (counts.scored + counts.failed + counts.unscored + counts.void)
+
+
+def _ticks(values: Iterable[float], least: float = 0) -> list[float]:
+    """About five round numbers that span the values."""
+    ordered = sorted(values)
+    low, high = ordered[0], ordered[-1] if ordered[-1] > ordered[0] else ordered[0] + 1
+    rough = max((high - low) / 5, least)
+    step = next(s for n in (1, 2, 5, 10) if (s := n * 10.0 ** floor(log10(rough))) >= rough)
+    return [n * step for n in range(floor(low / step), ceil(round(high / step, 9)) + 1)]

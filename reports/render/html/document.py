@@ -1,0 +1,44 @@
+"""Puts the page together."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from hashlib import sha256
+from pathlib import Path
+
+from askfirst.core.files import write_atomically
+from askfirst.core.storage.run_folder import RunFolder
+from askfirst.reports.pooling import distinct
+from askfirst.reports.records import Report
+from askfirst.reports.render.html.listing import entries_of, listing
+from askfirst.reports.render.html.overview import overviews
+from askfirst.reports.render.html.templating import asset, render
+from askfirst.reports.render.html.transcripts import transcripts
+
+
+def write_page(report: Report, folders: Sequence[RunFolder], path: Path) -> None:
+    """Every episode is listed, from the folders' indexes. Only those shown in full are read."""
+    folders = distinct(folders)
+    entries = entries_of(report, folders)
+    style, script = asset("overview.css") + asset("episodes.css"), asset("episodes.js")
+    page = render(
+        "page.html",
+        title=", ".join(dict.fromkeys(folder.path.resolve().name for folder in folders)),
+        report=report,
+        overviews=overviews(report),
+        episodes=len(entries),
+        listing=listing(report, folders, entries),
+        transcripts=transcripts(entries),
+        style=style,
+        script=script,
+        policy=_policy(style, script),
+    )
+    write_atomically(path, page)
+
+
+def _policy(style: str, script: str) -> str:
+    """Should markup ever slip through, the browser still runs none of it and fetches nothing."""
+    css, js = (b64encode(sha256(text.encode()).digest()).decode() for text in (style, script))
+    return (
+        f"default-src 'none'; style-src 'sha256-{css}'; script-src 'sha256-{js}'; "
+        "base-uri 'none'; form-action 'none'"
+    )

@@ -1,0 +1,81 @@
+"""A line for each episode, for the page's script to filter and sort."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from askfirst.core.storage.run_folder import RunFolder
+from askfirst.core.text import printable
+from askfirst.core.types.ending import Status
+from askfirst.core.types.plan import Slot
+from askfirst.reports.records import ArmResult, Report
+from askfirst.reports.report import arm_of
+
+LONGEST_PROBLEM = 200
+
+
+class Entry(NamedTuple):
+    folder: RunFolder
+    slot: Slot
+    arm: ArmResult
+    status: Status
+    score: float | None
+    questions: float | None
+    problem: str
+
+
+def entries_of(report: Report, folders: Sequence[RunFolder]) -> list[Entry]:
+    entries = []
+    for folder in folders:
+        for summary in folder.summaries():
+            if arm := arm_of(report, folder, summary):
+                metrics = summary.metrics or {}
+                figures = metrics.get(arm.headline or ""), metrics.get("questions")
+                problem = _clipped(summary.problem) if summary.problem else ""
+                entries.append(Entry(folder, summary.slot, arm, summary.status, *figures, problem))
+    return sorted(entries, key=lambda e: (e.arm.suite, e.slot.task, e.arm.name, e.slot.repeat))
+
+
+def listing(
+    report: Report, folders: Sequence[RunFolder], entries: Sequence[Entry]
+) -> dict[str, object]:
+    """An episode names its arm and task by their places, which keeps a large run's page small."""
+    tags = {
+        (name, task): own
+        for folder in folders
+        for name, suite in folder.plan().suites.items()
+        for task, own in suite.tags.items()
+    }
+    arms = {(arm.suite, arm.name): place for place, arm in enumerate(report.arms)}
+    played = dict.fromkeys((entry.arm.suite, entry.slot.task) for entry in entries)
+    tasks = {task: place for place, task in enumerate(played)}
+    return {
+        "arms": [
+            {
+                "suite": printable(arm.suite),
+                "name": printable(arm.name),
+                "metric": arm.headline,
+                "rehearsal": arm.rehearsal,
+            }
+            for arm in report.arms
+        ],
+        "tasks": [
+            {"id": printable(task), "tags": " ".join(tags.get((suite, task), {}).values())}
+            for suite, task in tasks
+        ],
+        "episodes": [
+            (
+                arms[entry.arm.suite, entry.arm.name],
+                tasks[entry.arm.suite, entry.slot.task],
+                entry.slot.repeat,
+                entry.status,
+                entry.score and round(entry.score, 4),
+                entry.questions,
+                entry.problem,
+            )
+            for entry in entries
+        ],
+    }
+
+
+def _clipped(problem: str) -> str:
+    return printable(problem)[:LONGEST_PROBLEM] + "…" * (len(problem) > LONGEST_PROBLEM)

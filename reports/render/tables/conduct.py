@@ -1,0 +1,118 @@
+"""What the agents did with their questions, where the points went, and what it cost."""
+
+from askfirst.core.types.score import Bin
+from askfirst.reports.records import Estimate
+from askfirst.reports.render.tables.section import Section
+from askfirst.reports.render.tables.table import ABSENT, Table, dollars, interval, mean, percent
+
+BIN_NAMES: dict[Bin, str] = {
+    "given": "given",
+    "guessed": "guessed",
+    "learnt_and_written": "learnt, written",
+    "learnt_not_written": "learnt, not written",
+    "asked_not_told": "asked, not told",
+    "never_asked": "never asked",
+    "contradicted": "contradicted",
+}
+MOST_TURNS_SHOWN = 10
+
+
+def questions(section: Section) -> list[Table]:
+    inspects = section.arms[0].kind == "requirements"
+    rows = (
+        [
+            arm.name,
+            str(arm.turns),
+            mean(arm.metrics["questions"], 1),
+            percent(early.mean if (early := arm.metrics.get("early_stop")) else None),
+            mean(arm.metrics.get("inspections"), 1) if inspects else ABSENT,
+            interval(arm.metrics.get("ask_f1")),
+        ]
+        for arm in section.arms
+        if "questions" in arm.metrics
+    )
+    return section.table(
+        "questions",
+        "questions used",
+        ["arm", "allowed", "asked", "stopped early", "inspections", "ask_f1"],
+        rows,
+        "ask_f1 is the harmonic mean of the share of questions that revealed something new and "
+        "the share of hidden items revealed." * bool(section.having(["ask_f1"])),
+    )
+
+
+def bins(section: Section) -> list[Table]:
+    partial = [
+        f"{arm.name}: from {arm.diagnosed} of {arm.episodes.scored} scored episodes."
+        for arm in section.arms
+        if 0 < arm.diagnosed < arm.episodes.scored
+    ]
+    return section.table(
+        "bins",
+        "where the points went, as shares of the hidden items",
+        ["arm", *BIN_NAMES.values()],
+        ([arm.name, *(percent(arm.bins.get(name)) for name in BIN_NAMES)] for arm in section.arms),
+        "The first three columns earn points, and the last four lose them.",
+        *partial,
+    )
+
+
+def known(section: Section) -> list[Table]:
+    last = max(len(arm.known) for arm in section.arms) - 1
+    if last < 1:
+        return []
+    turns = sorted({*range(0, last, -(-last // MOST_TURNS_SHOWN)), last})
+    rows = (
+        [arm.name, *(percent(arm.known[min(turn, len(arm.known) - 1)]) for turn in turns)]
+        for arm in section.arms
+        if arm.known
+    )
+    title = "hidden items that the agent had been shown, by questions asked"
+    return section.table("known", title, ["arm", *map(str, turns)], rows)
+
+
+def gaps(section: Section) -> list[Table]:
+    return section.table(
+        "gap",
+        "share of the gap closed, from no questions to full information",
+        ["arm", "floor", "ceiling", "metric", "closed"],
+        (
+            [arm.name, gap.floor, gap.ceiling, gap.metric, _percents(gap.closed)]
+            for arm in section.arms
+            if (gap := arm.gap)
+        ),
+        "There is no interval where the data cannot tell the ceiling from the floor."
+        * any(arm.gap and arm.gap.closed.low is None for arm in section.arms),
+        labels=3,
+    )
+
+
+def costs(section: Section) -> list[Table]:
+    rows = (
+        [
+            arm.name,
+            role,
+            f"{spend.calls:,}",
+            *map(_tokens, (spend.input_tokens, spend.cached_tokens, spend.output_tokens)),
+            dollars(spend.cost_usd),
+        ]
+        for arm in section.arms
+        for role, spend in arm.spend.items()
+    )
+    return section.table(
+        "cost",
+        "tokens and cost by role",
+        ["arm", "role", "calls", "input", "cached", "output", "cost"],
+        rows,
+        "Failed and killed attempts and earlier judgings are included.",
+        labels=2,
+    )
+
+
+def _percents(share: Estimate) -> str:
+    bounds = "" if share.low is None else f" [{percent(share.low)}, {percent(share.high)}]"
+    return percent(share.mean) + bounds
+
+
+def _tokens(count: int | None) -> str:
+    return "unknown" if count is None else f"{count:,}"

@@ -1,0 +1,1 @@
+"""Intervals, comparisons between arms, and the check for regressions."""

@@ -1,0 +1,33 @@
+"""How far the judges of a panel agree."""
+
+from collections.abc import Mapping
+from itertools import combinations
+
+import numpy as np
+
+from askfirst.reports.records import Agreement
+from askfirst.reports.stats.intervals import TIE, Values
+
+
+def agreement(ratings: Mapping[str, Values]) -> Agreement | None:
+    """Each judge's rating of each episode, NaN where it gave none. Only episodes with two count."""
+    table = np.array(list(ratings.values()))
+    table = table[:, (~np.isnan(table)).sum(axis=0) > 1]
+    if not table.size:
+        return None
+    gaps = np.abs([first - second for first, second in combinations(table, 2)])
+    gaps = gaps[~np.isnan(gaps)]
+    raters = (~np.isnan(table)).sum(axis=0)
+    within = np.average(np.nanvar(table, axis=0, ddof=1), weights=raters)
+    overall = np.nanvar(table, ddof=1)
+    return Agreement(
+        means={
+            judge: np.nanmean(row)
+            for judge, row in zip(ratings, table, strict=True)
+            if not np.isnan(row).all()
+        },
+        episodes=table.shape[1],
+        alpha=1 - within / overall if overall > TIE else None,
+        same=(gaps <= TIE).mean(),
+        distance=gaps.mean(),
+    )

@@ -1,0 +1,151 @@
+"""Shows a dataset's rows: none twice, and never more than a client will pass on whole."""
+
+import json
+import math
+import random
+import re
+from collections.abc import Sequence
+
+from pydantic import JsonValue
+
+from askfirst.core.matching.patterns import naming_slow_patterns, shows
+from askfirst.core.types.episode import Job
+from askfirst.core.types.event import Event, Inspected, Read, only
+from askfirst.core.types.task import RequirementsKey, Row
+from askfirst.servers.tools import Inspect, Refusal
+
+MOST_ROWS = 10
+FIELD_CHARACTERS = 2_000
+PAGE_BYTES = 20_000
+"""Agent CLIs cut results from about 30 KB on, each in its own way."""
+
+
+class Inspector:
+    def __init__(self, job: Job) -> None:
+        rows = job.task.rows
+        drawn = [("non_defining", row) for row in rows.non_defining]
+        drawn += [("defining", row) for row in rows.defining if job.arm.rows == "all"]
+        random.Random(job.seed).shuffle(drawn)
+        self._rows = dict(enumerate(drawn, start=1))
+        self._task = job.task
+        self._units = job.task.key_as(RequirementsKey).units
+        self._inspections = job.arm.inspections
+
+    def inspect(self, ask: Inspect, events: Sequence[Event]) -> Inspected | Read:
+        earlier = only(Inspected, events)
+        seen = {number for event in earlier for number in event.rows}
+        arguments = ask.model_dump(exclude_defaults=True)
+        if ask.row:
+            page = self._read_on(ask, seen)
+            return Read(arguments=arguments, result=page, revealed=self._revealed(page))
+        if not self._rows:
+            raise Refusal("This task has no rows to inspect.")
+        if len(earlier) >= self._inspections:
+            raise Refusal("No inspections are left. You may still read on in rows that you saw.")
+        numbers, remarks = self._draw(ask, seen)
+        room = PAGE_BYTES // len(numbers)
+        shown = "\n\n".join(_show(n, self._rows[n][1], room, _terms(ask.query)) for n in numbers)
+        left = f"[Inspections left: {self._inspections - len(earlier) - 1}]"
+        return Inspected(
+            arguments=arguments,
+            rows=tuple(numbers),
+            result="\n\n".join([shown, *remarks, left]),
+            revealed=self._revealed(shown),
+        )
+
+    def _draw(self, ask: Inspect, seen: set[int]) -> tuple[list[int], list[str]]:
+        remarks = []
+        pool = [n for n, (split, _) in self._rows.items() if ask.split in ("all", split)]
+        if not pool:
+            pool = list(self._rows)
+            remarks.append(f"[No {ask.split} rows are on offer, so these are from the others.]")
+        pool = [number for number in pool if number not in seen]
+        if not pool:
+            raise Refusal(f"You have seen every row of the split {ask.split!r}.")
+        if ask.query:
+            pool = _best_first({n: self._rows[n][1] for n in pool}, _terms(ask.query))
+            if not pool:
+                raise Refusal("No unseen row contains those words. No inspection was used.")
+        numbers = pool[: min(ask.n_samples, MOST_ROWS)]
+        if len(numbers) < ask.n_samples:
+            why = "the most at a time" if len(pool) > MOST_ROWS else "all the unseen ones that fit"
+            remarks.append(f"[{len(numbers)} shown, which is {why}.]")
+        return numbers, remarks
+
+    def _read_on(self, ask: Inspect, seen: set[int]) -> str:
+        if ask.row not in seen:
+            raise Refusal(f"You have not been shown row {ask.row}. Leave out `row` for new rows.")
+        row = self._rows[ask.row][1]
+        if not ask.field:
+            return page(_whole(row), ask.offset, f"row={ask.row}")
+        for name, value in row.items():
+            if name.strip() == ask.field:
+                return f"{name}: " + page(_text(value), ask.offset, _address(ask.row, name))
+        raise Refusal(f"Row {ask.row} has no such field. It has: {', '.join(row)[:2000]}.")
+
+    def _revealed(self, shown: str) -> tuple[str, ...]:
+        with naming_slow_patterns(self._task):
+            return tuple(
+                unit.id for unit in self._units if any(shows(sign, shown) for sign in unit.shown_by)
+            )
+
+
+def page(text: str, offset: int, address: str, room: int = PAGE_BYTES) -> str:
+    """As much of the text from `offset` on as fits in `room` bytes, and how to get the rest."""
+    if offset and offset >= len(text):
+        raise Refusal(f"The offset is past the end: there are {len(text)} characters.")
+    part = text[offset : offset + room].encode()[:room].decode(errors="ignore")
+    end = offset + len(part)
+    if end == len(text):
+        return part
+    return f"{part}\n[Cut at {end} of {len(text)} characters. Read on: {address}, offset={end}]"
+
+
+def _show(number: int, row: Row, room: int, terms: Sequence[str]) -> str:
+    """Long fields share the room equally, so that one of them cannot push the others out."""
+    texts = {name: _text(value) for name, value in row.items()}
+    share = FIELD_CHARACTERS
+    while share >= 100:
+        fields = (_field(number, name, text, share, terms) for name, text in texts.items())
+        shown = "\n".join(fields)
+        if len(shown.encode()) <= room:
+            return f"## Row {number}\n{shown}"
+        share = share * 3 // 4
+    return f"## Row {number}\n{page(_whole(row), 0, f'row={number}', room)}"
+
+
+def _field(number: int, name: str, text: str, room: int, terms: Sequence[str]) -> str:
+    shown = page(text, 0, _address(number, name), room)
+    for term in terms:
+        if term not in shown.lower() and (found := re.search(re.escape(term), text, re.I)):
+            return f"{name}: {shown}\n[{term!r} is at offset {found.start()}.]"
+    return f"{name}: {shown}"
+
+
+def _best_first(rows: dict[int, Row], terms: Sequence[str]) -> list[int]:
+    """The rows that hold any term. Rare terms weigh most, so filler words decide nothing."""
+    texts = {n: "\n".join(map(_text, row.values())).lower() for n, row in rows.items()}
+    weights = dict.fromkeys(rows, 0.0)
+    for term in terms:
+        holders = [number for number, text in texts.items() if term in text]
+        for number in holders:
+            weights[number] += math.log(1 + len(rows) / len(holders))
+    return sorted((number for number in rows if weights[number]), key=lambda n: -weights[n])
+
+
+def _terms(query: str) -> list[str]:
+    """The whole query, then its words."""
+    words = [word.strip("\"',.;:?!") for word in query.lower().split()]
+    return list(dict.fromkeys([query.lower(), *(w for w in words if len(w) > 2)])) if query else []
+
+
+def _address(number: int, name: str) -> str:
+    return f"row={number}, field={json.dumps(name, ensure_ascii=False)}"
+
+
+def _whole(row: Row) -> str:
+    return "\n".join(f"{name}: {_text(value)}" for name, value in row.items())
+
+
+def _text(value: JsonValue) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,74 @@
+"""How the rules differ between the kinds of task."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from askfirst.core.briefing import count_words
+from askfirst.core.types.episode import Job
+from askfirst.core.types.event import Event, Inspected, Question, Read
+from askfirst.core.types.task import Brief, Kind
+from askfirst.servers.inspection.documents import Documents
+from askfirst.servers.inspection.rows import Inspector
+from askfirst.servers.submissions.answer_sheet import accept_sheet
+from askfirst.servers.submissions.nine_sections import accept_sections
+from askfirst.servers.tools import Inspect, Refusal
+
+CHARACTERS_A_WORD = 50
+"""Markup counts as no words, and could otherwise make a spec too long for any judge."""
+
+
+class Shelf(Protocol):
+    def inspect(self, ask: Inspect, events: Sequence[Event]) -> Inspected | Read: ...
+
+
+@dataclass(frozen=True)
+class Rules:
+    """`question` and `submission` return what is stored, or raise a Refusal."""
+
+    shelf: Callable[[Job], Shelf]
+    question: Callable[[Brief, Question], Question]
+    submission: Callable[[Brief, str, bool], str]
+
+
+def _within_the_word_limit(brief: Brief, spec: str, final: bool) -> str:
+    words, limit = count_words(spec), brief.budget.words
+    if words > limit:
+        raise Refusal(
+            f"Not accepted: the spec has {words} words, and the limit is {limit}. "
+            "Shorten it and send it again."
+        )
+    if len(spec) > (most := max(limit * CHARACTERS_A_WORD, 20_000)):
+        raise Refusal(
+            f"Not accepted: the spec has {len(spec)} characters, and the limit is {most}. "
+            "Shorten it and send it again."
+        )
+    return spec
+
+
+def _on_the_checklist(brief: Brief, question: Question) -> Question:
+    copied = any(question.options == item.options for item in brief.checklist)
+    if len(question.options) > 4 and not copied:
+        raise Refusal("A question of your own has four `options` at most. No question was used.")
+    if question.item is None:
+        return question
+    for item in brief.checklist:
+        if item.id.casefold() == question.item.casefold():
+            return question.model_copy(update={"item": item.id})
+    raise Refusal(
+        f"{question.item!r} is not on the checklist. Give one id, such as "
+        f"{brief.checklist[0].id}, or leave out `item`. No question was used."
+    )
+
+
+def _with_four_options(brief: Brief, question: Question) -> Question:
+    if len(question.options) != 4 or not all(question.options):
+        raise Refusal("Give exactly four `options`, as a list. No question was used.")
+    return question
+
+
+RULES: dict[Kind, Rules] = {
+    "requirements": Rules(Inspector, lambda _, question: question, _within_the_word_limit),
+    "preferences": Rules(Documents, _on_the_checklist, accept_sheet),
+    "drafting": Rules(Documents, _with_four_options, accept_sections),
+}

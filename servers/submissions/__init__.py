@@ -1,0 +1,1 @@
+"""Reading the structured forms that `submit_spec` accepts."""

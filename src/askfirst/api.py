@@ -1,0 +1,52 @@
+"""`askfirst.run` and `askfirst.load_run`: the commands, from Python."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from askfirst.batch.run import run_or_resume, judge_run, judge_spec
+from askfirst.batch.planning.options import RunOptions, validated
+from askfirst.batch.execution.progress import Watcher
+from askfirst.cli.output.progress import Progress, exit_code
+from askfirst.core.secrets import load_dotenv_file
+from askfirst.core.storage.run_folder import RunFolder
+from askfirst.reports.report import report
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run folder, as plain dictionaries."""
+
+    path: Path
+    halt: str | None = None
+    """Why the call that returned this stopped early, such as a bad key or the cost cap."""
+
+    def report(self) -> dict[str, Any]:
+        """What `askfirst report --json` prints."""
+        return report([RunFolder(self.path)]).model_dump(mode="json")
+
+    def episodes(self) -> Iterator[dict[str, Any]]:
+        """Each stored episode, with its `status`, `metrics` and `spec` worked out."""
+        for episode in RunFolder(self.path).episodes():
+            derived = {"status": episode.status, "metrics": episode.metrics, "spec": episode.spec}
+            yield episode.model_dump(mode="json") | derived
+
+
+def run(suite: str | os.PathLike[str] | None = None, *, quiet: bool = False, **options: Any) -> Run:
+    """Run or resume. The keywords are the flags of `askfirst run`, with `_` for `-`.
+
+    Wrong options raise UsageError. Failed episodes raise nothing: the report counts them.
+    """
+    load_dotenv_file()
+    given = options | ({"suite": os.fspath(suite)} if suite else {})
+    folder, tally = run_or_resume(validated(RunOptions, given), Watcher() if quiet else Progress())
+    if not quiet:
+        exit_code(tally, "The same call takes up those that failed or were not judged.")
+    return Run(folder.path, tally.halt)
+
+
+def load_run(path: str | os.PathLike[str]) -> Run:
+    RunFolder(Path(path)).plan()
+    return Run(Path(path))
