@@ -6,7 +6,7 @@ from askfirst.batch import run
 from askfirst.batch.planning import grid, resume_checks, trust
 from askfirst.batch.planning.agents import program_of
 from askfirst.batch.planning.estimate import BASIS, Estimate, estimates
-from askfirst.batch.planning.options import Access, RunOptions
+from askfirst.batch.planning.options import ExecutionOptions, RunOptions
 from askfirst.batch.planning.resolve import judge_templates
 from askfirst.core import prompts
 from askfirst.core.briefing import briefing
@@ -28,7 +28,7 @@ from askfirst.core.types.task import (
     Task,
 )
 from askfirst.data.suites import kind_of
-from askfirst.harnesses.agents.registry import NATIVE
+from askfirst.harnesses.agents.registry import BUILT_IN_AGENTS
 from askfirst.servers.personas.registry import CASTS
 from askfirst.servers.tools import TOOLS, schema
 
@@ -38,12 +38,14 @@ Section = tuple[str, str]
 
 def preview(options: RunOptions, ask: trust.Ask | None) -> list[Section]:
     """Titled sections of text. The persona's and judges' prompts are shown without the key."""
-    request, access, problems = _request(options, ask)
+    request, execution, problems = _request(options, ask)
     with prompts.using(RunFolder(request.out).prompts()):
-        return list(_sections(request, access, problems))
+        return list(_sections(request, execution, problems))
 
 
-def _sections(request: grid.Request, access: Access, problems: list[str]) -> Iterator[Section]:
+def _sections(
+    request: grid.PlannedRun, execution: ExecutionOptions, problems: list[str]
+) -> Iterator[Section]:
     arms, task = list(request.plan.arms.values()), request.suite.tasks[0]
     yield "Tools", "\n".join(map(_tool, TOOLS))
     brief = Job(task=task, arm=arms[0].arm).brief
@@ -58,15 +60,17 @@ def _sections(request: grid.Request, access: Access, problems: list[str]) -> Ite
     size = "tasks, episodes and cost: unknown until the data is here"
     if task.id != PLACEHOLDER:
         size = _size(
-            request, list(estimates(request.plan, task, RunFolder(request.out), access).values())
+            request, list(estimates(request.plan, task, RunFolder(request.out), execution).values())
         )
     yield "Plan", f"folder: {request.out}\n{size}"
-    if actions := trust.actions(request.plan, access):
+    if actions := trust.actions(request.plan, execution):
         yield "What is run and sent", "\n".join(actions)
-    yield "Missing set-up", "\n".join([*problems, *request.lacking(access)]) or "Nothing."
+    yield "Missing set-up", "\n".join([*problems, *request.lacking(execution)]) or "Nothing."
 
 
-def _request(options: RunOptions, ask: trust.Ask | None) -> tuple[grid.Request, Access, list[str]]:
+def _request(
+    options: RunOptions, ask: trust.Ask | None
+) -> tuple[grid.PlannedRun, ExecutionOptions, list[str]]:
     if options.out and run.is_resume(options):
         folder = RunFolder(options.out)
         plan = run.resumed(folder, options)
@@ -74,7 +78,7 @@ def _request(options: RunOptions, ask: trust.Ask | None) -> tuple[grid.Request, 
         suite = Suite(
             name=arm.arm.suite, tasks=(folder.tasks.get(arm.arm, next(iter(arm.repeats))),)
         )
-        return grid.Request(suite, plan, options.out, []), run.access_for(folder, options), []
+        return grid.PlannedRun(suite, plan, options.out, []), run.access_for(folder, options), []
     problems: list[str] = []
 
     def load(parts: list[RunOptions]) -> Suite:
@@ -104,7 +108,7 @@ def _placeholder(suite: str) -> Suite:
     return Suite(name=suite, tasks=(task,))
 
 
-def _size(request: grid.Request, guesses: list[Estimate]) -> str:
+def _size(request: grid.PlannedRun, guesses: list[Estimate]) -> str:
     slots = list(request.plan.slots())
     cost = total_cost(guess.cost_usd for guess in guesses)
     price = "unknown, for want of a price (see --price)" if cost is None else f"about ${cost:.2f}"
@@ -131,7 +135,7 @@ def _tool(name: str) -> str:
 
 
 def _templates(plan: ArmPlan, kind: Kind) -> Iterator[str]:
-    if native := NATIVE.get(plan.arm.agent, {}).get(kind):
+    if native := BUILT_IN_AGENTS.get(plan.arm.agent, {}).get(kind):
         yield from native.templates
     if plan.arm.user_model != "scripted":
         yield CASTS[kind].template

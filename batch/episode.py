@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 
 import anyio
 
-from askfirst.batch.execution.runtime import Stage
+from askfirst.batch.execution.runtime import Runtime
 from askfirst.batch.planning.agents import ask_tool
 from askfirst.core.briefing import briefing
 from askfirst.core.models.request_log import RequestLog
@@ -23,14 +23,14 @@ from askfirst.core.types.episode import Episode, Job
 from askfirst.core.types.event import Event, Submitted
 from askfirst.core.types.task import Task
 from askfirst.core.version import askfirst_version
-from askfirst.harnesses.agent import Outcome, Ticket, Trace
+from askfirst.harnesses.agent import EpisodeHandle, Outcome, Trace
 from askfirst.servers.mcp_server import mcp_server
 from askfirst.servers.personas.registry import CASTS
 from askfirst.servers.referee import Referee
 
 
 @dataclass(frozen=True)
-class Hooks:
+class EpisodeListener:
     """How an episode reaches the world while it is under way."""
 
     keep: Callable[[Episode], None]
@@ -41,30 +41,36 @@ class Hooks:
     """No other episode could succeed either, for this reason."""
 
 
-async def play(stage: Stage, task: Task, arm: Arm, repeat: int, hooks: Hooks) -> Episode:
-    job = stage.job(task, arm, repeat)
-    async with stage.agent(job) as agent:
-        sitting = Sitting(job, stage, hooks)
+async def play(
+    runtime: Runtime, task: Task, arm: Arm, repeat: int, listener: EpisodeListener
+) -> Episode:
+    job = runtime.job(task, arm, repeat)
+    async with runtime.agent(job) as agent:
+        recorder = EpisodeRecorder(job, runtime, listener)
         async with (
-            mcp_server(sitting.referee, ask_tool=ask_tool(arm)) as server,
-            stage.endpoint.offer(server) as token,
+            mcp_server(recorder.referee, ask_tool=ask_tool(arm)) as server,
+            runtime.endpoint.offer(server) as token,
         ):
-            ticket = Ticket(brief=sitting.referee.brief, url=stage.endpoint.url, token=token)
-            return await sitting.watch(lambda: agent.run(ticket, sitting.trace), stage.access.grace)
+            handle = EpisodeHandle(
+                brief=recorder.referee.brief, url=runtime.endpoint.url, token=token
+            )
+            return await recorder.watch(
+                lambda: agent.run(handle, recorder.trace), runtime.execution.grace
+            )
 
 
-class Sitting:
+class EpisodeRecorder:
     """An episode that is under way."""
 
-    def __init__(self, job: Job, stage: Stage, hooks: Hooks) -> None:
-        self.trace = Trace(on_call=hooks.on_call, price=stage.price(job.arm.model))
+    def __init__(self, job: Job, runtime: Runtime, listener: EpisodeListener) -> None:
+        self.trace = Trace(on_call=listener.on_call, price=runtime.price(job.arm.model))
         self._persona_log = RequestLog("persona", self.trace.record)
-        self.referee = Referee(job, stage.persona(job, self._persona_log), self._on_event)
-        self.trace.on_delay = self.referee.excuse
+        self.referee = Referee(job, runtime.persona(job, self._persona_log), self._on_event)
+        self.trace.on_delay = self.referee.extend_deadline
         self._briefing = briefing(self.referee.brief)
         self._job = job
-        self._hooks = hooks
-        self._rehearsal = stage.rehearsal_url is not None
+        self._listener = listener
+        self._rehearsal = runtime.rehearsal_url is not None
         self._started = time.time()
         self._ended: float | None = None
         self._kept: Episode | None = None
@@ -87,7 +93,7 @@ class Sitting:
             if self.referee.over.is_set():
                 self.keep()
             elif self.trace.calls and self._kept is None:
-                self.trace.outcome = Outcome(outage="The run was interrupted.")
+                self.trace.outcome = Outcome(infra_error="The run was interrupted.")
                 self.keep()
             raise
         if self.trace.outcome.crashed:
@@ -96,15 +102,15 @@ class Sitting:
         self._persona_log.on_call = lambda _: None
         for call in (*self.trace.unanswered, *self._persona_log.unanswered()):
             self.trace.record(call)
-        if self.referee.fatal and self.referee.outage:
-            self._hooks.halt(self.referee.outage)
-        if self.trace.outcome.fatal and self.trace.outcome.outage:
-            self._hooks.halt(self.trace.outcome.outage)
+        if self.referee.fatal and self.referee.infra_error:
+            self._listener.halt(self.referee.infra_error)
+        if self.trace.outcome.fatal and self.trace.outcome.infra_error:
+            self._listener.halt(self.trace.outcome.infra_error)
         return self.keep()
 
     def keep(self) -> Episode:
         if (episode := self._record()) != self._kept:
-            self._hooks.keep(episode)
+            self._listener.keep(episode)
             self._kept = episode
         return episode
 
@@ -115,12 +121,12 @@ class Sitting:
             # A full disk is not the agent's to hear of. The next keep tries again, and raises.
             with suppress(OSError):
                 self.keep()
-        self._hooks.on_event(event)
+        self._listener.on_event(event)
 
-    def _outage(self) -> str | None:
+    def _infra_error(self) -> str | None:
         """The trouble that was not the agent's, if there was any."""
-        if outage := self.referee.outage or self.trace.outcome.outage:
-            return outage
+        if infra_error := self.referee.infra_error or self.trace.outcome.infra_error:
+            return infra_error
         limit, wait = self._job.arm.time_limit, self.trace.longest_wait
         if self._out_of_time and wait > limit / 2:
             return (
@@ -133,9 +139,9 @@ class Sitting:
         job, referee, trace, outcome = self._job, self.referee, self.trace, self.trace.outcome
         ending, cause = decide(
             referee.events,
-            breach=outcome.breach,
-            outage=self._outage(),
-            stop=referee.stop or outcome.stop,
+            violation=outcome.violation,
+            infra_error=self._infra_error(),
+            agent_error=referee.agent_error or outcome.agent_error,
             planning=trace.planning,
         )
         prompts = [self._briefing, *(call.prompt for call in trace.calls)]
@@ -155,7 +161,7 @@ class Sitting:
             notes=tuple(trace.notes),
             processes=tuple(trace.processes),
             # Once we have ended the episode, what the agent raises is only a consequence.
-            traceback=None if referee.outage else outcome.traceback,
+            traceback=None if referee.infra_error else outcome.traceback,
             unsupervised=trace.unsupervised,
             metered=trace.metered,
             templates={name: hash for prompt in prompts for name, hash in prompt.templates.items()},

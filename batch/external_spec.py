@@ -18,7 +18,7 @@ from askfirst.servers.kinds import RULES
 from askfirst.servers.tools import Refusal, Submit, parse
 
 
-def enter_spec(file: Path, options: JudgeOptions) -> tuple[RunFolder, grid.Request]:
+def enter_spec(file: Path, options: JudgeOptions) -> tuple[RunFolder, grid.PlannedRun]:
     """Store the spec, so that it is judged, shown and reported like any other."""
     suite = grid.suite_of(options)
     task = grid.only_task(suite, "--spec is scored against one task")
@@ -32,11 +32,11 @@ def enter_spec(file: Path, options: JudgeOptions) -> tuple[RunFolder, grid.Reque
     arm = _ARM.model_copy(update={"suite": suite.name, "label": f"{file.name} {digest(spec)[:6]}"})
     out = options.out or Path("runs", f"{suite.name}-specs{'-rehearsal' * options.rehearse}")
     settings = EpisodeOptions.model_validate(options.model_dump() | {"out": out})
-    request = grid.request(settings, suite, [arm], 1, resolve.Unnamed(options.rehearse))
+    request = grid.request(settings, suite, [arm], 1, resolve.MissingModels(options.rehearse))
     if not request.plan.arms[arm.id].judges:
         raise UsageError("--judge none would leave nothing to do. Name a judge.")
     preflight.require(request.lacking(options))
-    folder = resume_checks.enrol(request)
+    folder = resume_checks.add_to_run(request)
     if folder.episode(arm.id, task.id, 0) is None:
         episode = Episode(
             task=task.id,

@@ -4,7 +4,7 @@ import shlex
 from datetime import datetime
 
 from askfirst.batch.planning.agents import SERVED
-from askfirst.batch.planning.options import Access, RunOptions, as_flags
+from askfirst.batch.planning.options import ExecutionOptions, RunOptions, as_flags
 from askfirst.core.types.episode import Episode
 from askfirst.core.types.plan import Plan
 
@@ -26,7 +26,7 @@ def command_for(episode: Episode, plan: Plan) -> str:
         "rehearse": episode.rehearsal,
         **{
             name: plan.settings.get(name)
-            for name in Access.model_fields
+            for name in ExecutionOptions.model_fields
             if name not in _FOR_BATCHES
         },
         "out": f"runs/again-{datetime.now():%Y%m%d-%H%M%S}",

@@ -6,11 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from askfirst.batch.execution.event_loop import run_async
-from askfirst.batch.execution.pending import Mode, Stock, owes_a_score
-from askfirst.batch.execution.progress import Tally, Watcher
+from askfirst.batch.execution.pending import Mode, PendingWork, owes_a_score
+from askfirst.batch.execution.progress import ProgressListener, RunOutcome
 from askfirst.batch.external_spec import enter_spec
 from askfirst.batch.planning import agents, config, grid, preflight, resolve, resume_checks, trust
-from askfirst.batch.planning.options import Access, JudgeOptions, RunOptions, flag, validated
+from askfirst.batch.planning.options import (
+    ExecutionOptions,
+    JudgeOptions,
+    RunOptions,
+    flag,
+    validated,
+)
 from askfirst.core import prompts
 from askfirst.core.errors import UsageError
 from askfirst.core.storage.prompt_store import PRESET_PREFIX, first_version_texts
@@ -25,30 +31,30 @@ log = logging.getLogger(__name__)
 
 
 def run_or_resume(
-    options: RunOptions, watcher: Watcher, ask: trust.Ask | None = None
-) -> tuple[RunFolder, Tally]:
+    options: RunOptions, progress: ProgressListener, ask: trust.Ask | None = None
+) -> tuple[RunFolder, RunOutcome]:
     if options.out and is_resume(options):
         folder = RunFolder(options.out)
         plan = resumed(folder, options)
-        access = _confirmed_access(folder, plan, options, ask, named=False)
-        preflight.require(preflight.missing(plan, access))
+        execution = _confirmed_access(folder, plan, options, ask, named=False)
+        preflight.require(preflight.missing(plan, execution))
         for arm in (planned.arm for planned in plan.arms.values()):
-            now = agents.named(arm.path or arm.agent, plan.suites[arm.suite].kind)
+            now = agents.resolve_agent(arm.path or arm.agent, plan.suites[arm.suite].kind)
             resume_checks.check_version(arm, now.version, folder.path)
         folder.extend(Plan(rehearsal=plan.rehearsal, settings=grid.lasting(options)))
     else:
         request, given = requested(options, grid.run_suite, ask)
         folder, plan = RunFolder(request.out), request.plan
         preflight.require(request.lacking(access_for(folder, given)))
-        access = _confirmed_access(folder, plan, given, ask, named=True)
-        resume_checks.enrol(request)
+        execution = _confirmed_access(folder, plan, given, ask, named=True)
+        resume_checks.add_to_run(request)
     with prompts.using(folder.prompts()):
-        return folder, _work(folder, plan, access, watcher, "play")
+        return folder, _work(folder, plan, execution, progress, "play")
 
 
 def requested(
     options: RunOptions, load: Callable[[list[RunOptions]], Suite], ask: trust.Ask | None
-) -> tuple[grid.Request, Access]:
+) -> tuple[grid.PlannedRun, ExecutionOptions]:
     """What a command asks for. A run that was begun with a preset keeps that preset's text."""
     id = f"{PRESET_PREFIX}{options.preset}"
     preset = config.packaged_preset(options.preset) if options.preset else None
@@ -72,8 +78,8 @@ def requested(
 
 
 def judge_run(
-    path: Path, options: JudgeOptions, watcher: Watcher, ask: trust.Ask | None, mode: Mode
-) -> Tally:
+    path: Path, options: JudgeOptions, progress: ProgressListener, ask: trust.Ask | None, mode: Mode
+) -> RunOutcome:
     """Missing scores are given with the run's own prompts, and others with the packaged ones."""
     folder = RunFolder(path)
     plan = folder.plan()
@@ -85,21 +91,21 @@ def judge_run(
         for task in arm.repeats
     }
     chosen = {task.id for task in select(list(tasks.values()), options)}
-    arms, unnamed = {}, resolve.Unnamed(plan.rehearsal)
+    arms, missing_models = {}, resolve.MissingModels(plan.rehearsal)
     for id, arm in plan.arms.items():
         if repeats := {task: count for task, count in arm.repeats.items() if task in chosen}:
             name = arm.arm.suite
             suite = Suite(name=name, tasks=tuple(tasks[name, task] for task in repeats))
-            if not (judges := resolve.judges(options.judge or arm.judges, suite, unnamed)):
+            if not (judges := resolve.judges(options.judge or arm.judges, suite, missing_models)):
                 raise UsageError("--judge none would leave nothing to do. Name a judge.")
             if options.diagnose:
                 grid.check_diagnosable(judges, suite.kind)
             arms[id] = arm.model_copy(update={"judges": judges, "repeats": repeats})
     asked = plan.model_copy(update={"arms": arms, "settings": grid.lasting(options)})
-    access = _confirmed_access(
+    execution = _confirmed_access(
         folder, asked, options, ask, named=bool(options.judge), playing=False
     )
-    preflight.require(unnamed.problems + preflight.missing(asked, access, playing=False))
+    preflight.require(missing_models.problems + preflight.missing(asked, execution, playing=False))
     # Trying a judge on a few tasks must not make it the judge of the next resume.
     whole = {id: arm for id, arm in arms.items() if arm.repeats == plan.arms[id].repeats}
     newest = {} if mode == "judge" else _judge_prompts(asked)
@@ -113,7 +119,7 @@ def judge_run(
     ):
         mode = "judge outdated"
     with prompts.using(folder.prompts() | newest):
-        return _work(folder, asked, access, watcher, mode)
+        return _work(folder, asked, execution, progress, mode)
 
 
 def _judge_prompts(plan: Plan) -> dict[str, str]:
@@ -128,7 +134,7 @@ def _judge_prompts(plan: Plan) -> dict[str, str]:
 def judge_spec(file: Path, options: JudgeOptions) -> Episode:
     folder, request = enter_spec(file, options)
     trust.approve(folder.path, trust.actions(request.plan, options, playing=False))
-    _work(folder, request.plan, options, Watcher(), "judge outdated")
+    _work(folder, request.plan, options, ProgressListener(), "judge outdated")
     episode = folder.episode(*next(request.plan.slots()))
     assert episode
     return episode
@@ -140,7 +146,11 @@ def is_resume(options: RunOptions) -> bool:
 
 def resumed(folder: RunFolder, options: RunOptions) -> Plan:
     """The whole of a stored plan, as far as we can play it."""
-    if others := options.model_fields_set - Access.model_fields.keys() - {"out", "rehearse"}:
+    if (
+        others := options.model_fields_set
+        - ExecutionOptions.model_fields.keys()
+        - {"out", "rehearse"}
+    ):
         raise UsageError(
             f"--out alone resumes a run as it was planned. To use {flag(min(others))}, "
             "give --suite and --agent too."
@@ -152,11 +162,11 @@ def resumed(folder: RunFolder, options: RunOptions) -> Plan:
     return plan.model_copy(update={"arms": arms})
 
 
-def access_for(folder: RunFolder, options: Access) -> Access:
+def access_for(folder: RunFolder, options: ExecutionOptions) -> ExecutionOptions:
     """Flags override the stored settings. A Ray cluster is only ever named by a flag."""
     stored = folder.plan().settings if folder.exists else {}
     try:
-        return validated(Access, {**stored, "ray": None, **options.given_access()})
+        return validated(ExecutionOptions, {**stored, "ray": None, **options.given_execution()})
     except UsageError as error:
         raise UsageError(f"The settings in {folder.path / 'run.json'} are wrong. {error}") from None
 
@@ -164,46 +174,52 @@ def access_for(folder: RunFolder, options: Access) -> Access:
 def _confirmed_access(
     folder: RunFolder,
     plan: Plan,
-    options: Access,
+    options: ExecutionOptions,
     ask: trust.Ask | None,
     *,
     named: bool,
     playing: bool = True,
-) -> Access:
+) -> ExecutionOptions:
     """The settings to use, once the user knows what the folder adds to their command.
 
     `named` is whether the command, and not the folder, names the plan's agents and models.
     """
-    access = access_for(folder, options)
-    planned = trust.actions(plan, access, playing=playing)
+    execution = access_for(folder, options)
+    planned = trust.actions(plan, execution, playing=playing)
     if named:
         given = trust.actions(plan, options, playing=playing)
     else:
-        without_flags = trust.actions(plan, access_for(folder, Access()), playing=playing)
+        without_flags = trust.actions(plan, access_for(folder, ExecutionOptions()), playing=playing)
         given = [action for action in planned if action not in without_flags]
     trust.confirm(folder, planned, given, ask)
-    return access
+    return execution
 
 
-def _work(folder: RunFolder, plan: Plan, access: Access, watcher: Watcher, mode: Mode) -> Tally:
-    stock = Stock(plan, folder.summaries(), mode, diagnose=access.diagnose)
-    if stock.to_do and folder.ledger.file.is_symlink():
-        raise UsageError(f"{folder.ledger.file} is a link. Put a copy of the file in its place.")
-    if stock.to_do or not folder.ledger.file.exists():
-        folder.restore_ledger(stock.stored_calls)
-    if stock.to_do and mode == "play":
+def _work(
+    folder: RunFolder,
+    plan: Plan,
+    execution: ExecutionOptions,
+    progress: ProgressListener,
+    mode: Mode,
+) -> RunOutcome:
+    pending = PendingWork(plan, folder.summaries(), mode, diagnose=execution.diagnose)
+    if pending.to_do and folder.spend_log.file.is_symlink():
+        raise UsageError(f"{folder.spend_log.file} is a link. Put a copy of the file in its place.")
+    if pending.to_do or not folder.spend_log.file.exists():
+        folder.restore_spend_log(pending.stored_calls)
+    if pending.to_do and mode == "play":
         _warn_of_changes(folder)
-    watcher.begin(stock.planned, len(stock.to_do))
+    progress.begin(pending.planned, len(pending.to_do))
     halt = None
     try:
-        if stock.to_do:
+        if pending.to_do:
             # Only now: the MCP SDK takes over a second to import.
-            from askfirst.batch.execution.scheduler import Pool
+            from askfirst.batch.execution.scheduler import Scheduler
 
-            halt = run_async(lambda: Pool(folder, stock, access, watcher).work())
+            halt = run_async(lambda: Scheduler(folder, pending, execution, progress).work())
     finally:
-        watcher.end()
-    return Tally(len(stock.unfinished), halt)
+        progress.end()
+    return RunOutcome(len(pending.unfinished), halt)
 
 
 def _warn_of_changes(folder: RunFolder) -> None:

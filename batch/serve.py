@@ -12,9 +12,9 @@ import anyio
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
-from askfirst.batch.episode import Hooks, Sitting
-from askfirst.batch.execution.progress import Watcher
-from askfirst.batch.execution.runtime import Stage, staged
+from askfirst.batch.episode import EpisodeListener, EpisodeRecorder
+from askfirst.batch.execution.progress import ProgressListener
+from askfirst.batch.execution.runtime import Runtime, open_runtime
 from askfirst.batch.execution.scoring import judge, unit_cache
 from askfirst.batch.planning import grid, preflight, resolve, resume_checks, trust
 from askfirst.batch.planning.agents import SERVED
@@ -35,18 +35,18 @@ RESTART_S = 900
 """How soon after its last step an episode is taken up by a server that its host restarted."""
 
 
-def serve_request(options: EpisodeOptions) -> grid.Request:
+def serve_request(options: EpisodeOptions) -> grid.PlannedRun:
     suite = grid.suite_of(options)
     grid.only_task(suite, "serve plays one task")
     if options.max_cost is not None or options.ray:
         raise UsageError("serve plays one episode here. Leave out --max-cost and --ray.")
     if "time_limit" not in options.model_fields_set:
         options = options.model_copy(update={"time_limit": A_DAY})
-    unnamed = resolve.Unnamed(options.rehearse)
-    arms = list(grid.arms_of(options, suite, unnamed, {"agent": SERVED}))
+    missing_models = resolve.MissingModels(options.rehearse)
+    arms = list(grid.arms_of(options, suite, missing_models, {"agent": SERVED}))
     if len(arms) != 1:
         raise UsageError("serve plays one episode. Give one --turns, --style and --user-model.")
-    request = grid.request(options, suite, arms, 1, unnamed)
+    request = grid.request(options, suite, arms, 1, missing_models)
     preflight.require(request.lacking(options))
     resume_checks.check(request)
     return request
@@ -63,9 +63,9 @@ class _Stdin(anyio.AsyncFile[str]):
 class Served:
     """Serves an episode, and stores it after every step: a host may kill us at any moment."""
 
-    request: grid.Request
+    request: grid.PlannedRun
     options: EpisodeOptions
-    watcher: Watcher
+    progress: ProgressListener
     episode: Episode | None = None
     """None until the agent has made a tool call."""
 
@@ -76,65 +76,65 @@ class Served:
         self._folder = RunFolder(self.request.out)
         with ExitStack() as claims, prompts.using(self._folder.prompts()):
             self._claims = claims
-            async with staged(
+            async with open_runtime(
                 self.options, rehearse=self.options.rehearse, port=port or 0
-            ) as stage:
+            ) as runtime:
                 cut_off = self._cut_off()
                 self._repeat = cut_off.repeat if cut_off else self._next_repeat()
-                self._job = stage.job(self._job.task, plan.arm, self._repeat)
-                self._sitting = Sitting(self._job, stage, self._hooks)
-                self._sitting.trace.unsupervised, self._sitting.trace.metered = True, False
+                self._job = runtime.job(self._job.task, plan.arm, self._repeat)
+                self._recorder = EpisodeRecorder(self._job, runtime, self._listener)
+                self._recorder.trace.unsupervised, self._recorder.trace.metered = True, False
                 self._before, self._attempts = 0, tuple[Attempt, ...]()
                 if cut_off:
-                    self._sitting.referee.events += cut_off.events
-                    self._sitting.trace.calls += cut_off.calls
+                    self._recorder.referee.events += cut_off.events
+                    self._recorder.trace.calls += cut_off.calls
                     self._before, self._attempts = steps(cut_off.events), cut_off.attempts
-                async with mcp_server(self._sitting.referee, instruct=True) as server:
+                async with mcp_server(self._recorder.referee, instruct=True) as server:
                     if port is None:
-                        await self._on_stdio(server, stage)
+                        await self._on_stdio(server, runtime)
                     else:
-                        await self._on_http(server, stage, announce)
+                        await self._on_http(server, runtime, announce)
 
-    async def _on_stdio(self, server: Server[Any], stage: Stage) -> None:
+    async def _on_stdio(self, server: Server[Any], runtime: Runtime) -> None:
         hung_up = anyio.Event()
         async with (
             anyio.create_task_group() as tasks,
             stdio_server(_Stdin(sys.stdin)) as (receive, send),
         ):
-            tasks.start_soon(self._see_through, stage, hung_up)
+            tasks.start_soon(self._see_through, runtime, hung_up)
             await server.run(receive, send, server.create_initialization_options())
             hung_up.set()
 
     async def _on_http(
-        self, server: Server[Any], stage: Stage, announce: Callable[[str, str], None]
+        self, server: Server[Any], runtime: Runtime, announce: Callable[[str, str], None]
     ) -> None:
-        async with stage.endpoint.offer(server) as token:
-            announce(stage.endpoint.url, token)
-            await self._see_through(stage, anyio.Event())
+        async with runtime.endpoint.offer(server) as token:
+            announce(runtime.endpoint.url, token)
+            await self._see_through(runtime, anyio.Event())
             # Time for the last reply to reach the client, and for the client to take its leave.
-            await anyio.sleep(min(stage.access.grace, 2))
+            await anyio.sleep(min(runtime.execution.grace, 2))
 
-    async def _see_through(self, stage: Stage, hung_up: anyio.Event) -> None:
-        episode = await self._sitting.watch(hung_up.wait, grace=0)
+    async def _see_through(self, runtime: Runtime, hung_up: anyio.Event) -> None:
+        episode = await self._recorder.watch(hung_up.wait, grace=0)
         if self.episode is None:
             return
         if episode.ending in COUNTED:
             cache = unit_cache(self._folder, self.options.rehearse)
             judges = self.request.plan.arms[episode.arm.id].judges
-            await judge(episode, self._job.task, judges, stage, cache, self._hooks)
-        self.watcher.done(self.episode, self._folder.ledger)
+            await judge(episode, self._job.task, judges, runtime, cache, self._listener)
+        self.progress.done(self.episode, self._folder.spend_log)
 
     @property
-    def _hooks(self) -> Hooks:
-        return Hooks(self._keep, self._on_event, self._charge)
+    def _listener(self) -> EpisodeListener:
+        return EpisodeListener(self._keep, self._on_event, self._charge)
 
     def _charge(self, call: Call) -> None:
         self.request.out.mkdir(parents=True, exist_ok=True)
-        self._folder.ledger.add(self._job.arm.id, call)
+        self._folder.spend_log.add(self._job.arm.id, call)
 
     def _on_event(self, event: Event) -> None:
-        self.watcher.event(event)
-        self._sitting.keep()
+        self.progress.event(event)
+        self._recorder.keep()
 
     def _keep(self, episode: Episode) -> None:
         if steps(episode.events) == self._before:
@@ -148,7 +148,7 @@ class Served:
 
     def _enter(self, episode: Episode) -> None:
         """Take a place in the run. Another server may have taken the one that was next."""
-        resume_checks.enrol(self.request)
+        resume_checks.add_to_run(self.request)
         trust.approve(self.request.out, trust.actions(self.request.plan, self.options))
         arm, task = self._job.arm.id, self._job.task.id
         self._repeat = self._next_repeat()

@@ -41,7 +41,7 @@ def unknown(thing: str, name: str, known: Iterable[str], otherwise: str = "") ->
     """The error for a name that is in no table, with the nearest name that is."""
     names = list(known)
     if near := get_close_matches(name, names, n=1):
-        cure = f"Did you mean {near[0]!r}?"
+        hint = f"Did you mean {near[0]!r}?"
     else:
-        cure = f"Known: {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}."
-    return UsageError(f"Unknown {thing} {name!r}. {cure} {otherwise}".strip())
+        hint = f"Known: {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}."
+    return UsageError(f"Unknown {thing} {name!r}. {hint} {otherwise}".strip())

@@ -114,8 +114,8 @@ def _open_text(
     except UnicodeError:
         raise FileError(path, f"This is not text in {encoding}. Save it as UTF-8.") from None
     if not given and not encoding.startswith(("utf", "ascii")):
-        cure = "If letters look wrong, save it as UTF-8 or, for a survey, give --encoding."
-        warn(f"{path.absolute()} was read as {encoding}. {cure}")
+        hint = "If letters look wrong, save it as UTF-8 or, for a survey, give --encoding."
+        warn(f"{path.absolute()} was read as {encoding}. {hint}")
 
 
 def write_atomically(path: Path, text: str) -> None:

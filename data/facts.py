@@ -20,7 +20,7 @@ from askfirst.core.matching.patterns import (
 )
 from askfirst.core.matching.statements import stated, statements
 from askfirst.core.text import split_words
-from askfirst.core.types.task import Row, Unit
+from askfirst.core.types.task import Fact, Row
 from askfirst.data.handwritten import Form, Place
 from askfirst.data.vocabulary import expand
 
@@ -34,7 +34,7 @@ Patterns = Annotated[
 ]
 
 
-class Fact(Form):
+class FactTable(Form):
     id: str = Field(min_length=1, description='a short name, such as "lost-after"')
     text: str = Field(min_length=1, description="the requirement, as one sentence in quotes")
     source: Literal["user", "data"] | None = Field(None, description='"user" or "data"')
@@ -46,7 +46,7 @@ class Fact(Form):
     conflicts: Patterns = ()
 
 
-def to_unit(fact: Fact, place: Place) -> Unit:
+def to_unit(fact: FactTable, place: Place) -> Fact:
     """Patterns that do not compile are reported and left out, so that the rest can be checked."""
     in_data = fact.source == "data" or (fact.source is None and bool(fact.shown_by))
     for key in ("answer", "why", "cues") if in_data else ():
@@ -62,7 +62,7 @@ def to_unit(fact: Fact, place: Place) -> Unit:
                 f"{words} words are too many for a reply. "
                 f"Write `{key}` in at most {MOST_WORDS[key]}."
             )
-    return Unit(
+    return Fact(
         id=fact.id,
         text=fact.text,
         category="data_specified" if in_data else "user_specified",
@@ -83,17 +83,17 @@ def _reporting_slow_patterns(place: Place) -> Iterator[None]:
         place.report(str(error))
 
 
-def check_wording(unit: Unit, units: Sequence[Unit], request: str, place: Place) -> None:
+def check_wording(unit: Fact, units: Sequence[Fact], request: str, place: Place) -> None:
     with _reporting_slow_patterns(place):
         _check_wording(unit, units, request, place)
 
 
-def check_rows(unit: Unit, rows: Sequence[Row], place: Place) -> None:
+def check_rows(unit: Fact, rows: Sequence[Row], place: Place) -> None:
     with _reporting_slow_patterns(place):
         _check_rows(unit, rows, place)
 
 
-def _check_wording(unit: Unit, units: Sequence[Unit], request: str, place: Place) -> None:
+def _check_wording(unit: Fact, units: Sequence[Fact], request: str, place: Place) -> None:
     for cue in unit.cues:
         if found := matches(cue, plain(request)):
             place.at("cues").report(
@@ -121,7 +121,7 @@ def _check_wording(unit: Unit, units: Sequence[Unit], request: str, place: Place
             )
 
 
-def _check_rows(unit: Unit, rows: Sequence[Row], place: Place) -> None:
+def _check_rows(unit: Fact, rows: Sequence[Row], place: Place) -> None:
     shown = [as_shown(row) for row in rows]
     for pattern in unit.shown_by:
         if not any(shows(pattern, text) for text in shown):
@@ -146,7 +146,7 @@ def as_shown(row: Row) -> str:
     )
 
 
-def _states(unit: Unit, patterns: Sequence[str], text: str) -> bool:
+def _states(unit: Fact, patterns: Sequence[str], text: str) -> bool:
     possible = [pattern for pattern in patterns if matches(pattern, plain(text))]
     return bool(possible) and any(stated(possible, statements(text), unit.text))
 

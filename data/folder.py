@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field
 from askfirst.core.errors import UsageError, unknown
 from askfirst.core.types.task import (
     Brief,
+    Fact,
     Group,
     Kind,
     RequirementsKey,
@@ -16,9 +17,8 @@ from askfirst.core.types.task import (
     Rows,
     Suite,
     Task,
-    Unit,
 )
-from askfirst.data.facts import Fact, check_rows, check_wording, to_unit
+from askfirst.data.facts import FactTable, check_rows, check_wording, to_unit
 from askfirst.data.handwritten import Form, Place, fill, read_rows, read_toml, toml_files
 from askfirst.data.projects.folder import read_projects
 from askfirst.data.selection import Selection, select
@@ -116,12 +116,12 @@ def _requirements_task(file: Path, suite: Place) -> Task | None:
     )
 
 
-def _units(tables: object, request: str, rows: list[Row] | None, task: Place) -> tuple[Unit, ...]:
-    placed: list[tuple[Unit, Place]] = []
+def _units(tables: object, request: str, rows: list[Row] | None, task: Place) -> tuple[Fact, ...]:
+    placed: list[tuple[Fact, Place]] = []
     for number, table in enumerate(tables if isinstance(tables, list) else (), 1):
         if isinstance(table, dict):
             place = task.at(f"fact {table.get('id') or number!r}")
-            if fact := fill(Fact, table, place):
+            if fact := fill(FactTable, table, place):
                 placed.append((to_unit(fact, place), place))
     units = tuple(unit for unit, _ in placed)
     for unit, place in placed:

@@ -65,8 +65,8 @@ def fill(form: type[F], table: dict[str, Any], place: Place) -> F | None:
     except ValidationError as error:
         for problem in error.errors():
             key = str(problem["loc"][0])
-            cure = "Add it" if problem["type"] == "missing" else "Write"
-            place.at(key).report(f"{problem['msg']}. {cure}: {form.model_fields[key].description}.")
+            hint = "Add it" if problem["type"] == "missing" else "Write"
+            place.at(key).report(f"{problem['msg']}. {hint}: {form.model_fields[key].description}.")
         return None
 
 

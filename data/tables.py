@@ -40,14 +40,14 @@ def json_rows(path: Path, *, keep_nan: bool = False) -> Iterator[Row]:
 def json_row(text: str, path: Path, line: int | None = None, *, keep_nan: bool = False) -> Row:
     """NaN and infinity become null, unless `keep_nan` is set."""
     number = None if keep_nan else _finite
-    cure = "Write JSON Lines: one whole object on each line, with no list around them."
+    hint = "Write JSON Lines: one whole object on each line, with no list around them."
     try:
         row = parse_json(text, path, line, MAX_ROW_DEPTH, parse_constant=number, parse_float=number)
     except ValueError as error:
         cause = error.msg if isinstance(error, json.JSONDecodeError) else error
-        raise FileError(path, f"{cause}. {cure}", line) from None
+        raise FileError(path, f"{cause}. {hint}", line) from None
     if not isinstance(row, dict):
-        raise FileError(path, f"This is no object. {cure}", line)
+        raise FileError(path, f"This is no object. {hint}", line)
     return row
 
 

@@ -11,7 +11,7 @@ from askfirst.core.types.record import Record
 from askfirst.core.types.task import Brief
 
 
-class Ticket(Record):
+class EpisodeHandle(Record):
     """The way into one episode."""
 
     brief: Brief
@@ -22,13 +22,13 @@ class Ticket(Record):
 class Outcome(Record):
     """How an agent's run ended, as far as its harness can tell."""
 
-    stop: str | None = None
+    agent_error: str | None = None
     """The agent's own trouble, such as a crash."""
-    outage: str | None = None
+    infra_error: str | None = None
     """Trouble that was not the agent's, such as its provider's."""
     fatal: bool = False
     """The outage would hit every other episode too."""
-    breach: str | None = None
+    violation: str | None = None
     """Evidence that the agent broke the rules."""
     traceback: str | None = None
     crashed: bool = False
@@ -65,5 +65,5 @@ class Trace:
 
 
 class Agent(Protocol):
-    async def run(self, ticket: Ticket, trace: Trace) -> None:
+    async def run(self, handle: EpisodeHandle, trace: Trace) -> None:
         """Return when the agent has stopped. Cancelling this stops it."""

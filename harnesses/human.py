@@ -6,7 +6,7 @@ from askfirst.core.briefing import briefing
 from askfirst.core.console import hear, say
 from askfirst.core.errors import UsageError
 from askfirst.core.files import read_text
-from askfirst.harnesses.agent import Outcome, Ticket, Trace
+from askfirst.harnesses.agent import EpisodeHandle, Outcome, Trace
 from askfirst.harnesses.python.mcp_client import connections
 from askfirst.harnesses.python.tools import Refused, Tools, connect
 
@@ -19,14 +19,14 @@ HELP = """Type a question to ask it; add options as `question | first | second .
 
 
 class Human:
-    async def run(self, ticket: Ticket, trace: Trace) -> None:
+    async def run(self, handle: EpisodeHandle, trace: Trace) -> None:
         trace.unsupervised = True
         async with connections() as http:
-            tools = await connect(ticket, http, trace.notes.append)
-            say(f"\n{briefing(ticket.brief).text}\n\n{HELP}")
+            tools = await connect(handle, http, trace.notes.append)
+            say(f"\n{briefing(handle.brief).text}\n\n{HELP}")
             while (line := await hear(f"\n({tools.questions_left} questions left) > ")) != "/quit":
                 if line is None:
-                    trace.outcome = Outcome(outage="The input ended.", fatal=True)
+                    trace.outcome = Outcome(infra_error="The input ended.", fatal=True)
                     return
                 try:
                     say(await _carry_out(line, tools))

@@ -13,7 +13,7 @@ from askfirst.core.models.model import Model
 from askfirst.core.prompts import render
 from askfirst.core.types.event import Asked, Event, Inspected, Read, as_received, only
 from askfirst.core.types.score import Bin, Diagnosis, Finding
-from askfirst.core.types.task import Brief, Kind, RequirementsKey, Task, Unit
+from askfirst.core.types.task import Brief, Fact, Kind, RequirementsKey, Task
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +22,7 @@ Step = Asked | Inspected | Read
 
 
 @dataclass(frozen=True)
-class Trail:
+class RevealHistory:
     """How the hidden items reached the agent, by their ids."""
 
     given: Collection[str] = ()
@@ -31,11 +31,11 @@ class Trail:
     asked_about: Collection[str] = ()
 
 
-def diagnose(kind: Kind, hidden: Sequence[Finding], trail: Trail) -> Diagnosis:
+def diagnose(kind: Kind, hidden: Sequence[Finding], history: RevealHistory) -> Diagnosis:
     ids = {item.id for item in hidden}
-    given = ids & set(trail.given)
+    given = ids & set(history.given)
     seen, known, fruitful = set(given), [], []
-    for step, revealed in trail.shown:
+    for step, revealed in history.shown:
         new = ids.intersection(revealed) - seen
         if isinstance(step, Asked):
             known.append(len(seen) / len(ids))
@@ -46,30 +46,30 @@ def diagnose(kind: Kind, hidden: Sequence[Finding], trail: Trail) -> Diagnosis:
         precision, recall = sum(fruitful) / len(fruitful), len(seen - given) / len(ids - given)
         ask_f1 = 2 * precision * recall / (precision + recall) if precision else 0.0
     return Diagnosis(
-        bins={item.id: _bin(kind, item, item.id in seen, trail) for item in hidden},
+        bins={item.id: _bin(kind, item, item.id in seen, history) for item in hidden},
         known=(*known, len(seen) / len(ids)),
         ask_f1=ask_f1,
     )
 
 
-def _bin(kind: Kind, item: Finding, seen: bool, trail: Trail) -> Bin:
+def _bin(kind: Kind, item: Finding, seen: bool, history: RevealHistory) -> Bin:
     if item.status == "matched":
-        return "given" if item.id in trail.given else "learnt_and_written" if seen else "guessed"
+        return "given" if item.id in history.given else "learnt_and_written" if seen else "guessed"
     # A checklist forces a choice, so a wrong one made blind is put down to not asking.
     if item.status == "contradicted" and (seen or kind != "preferences"):
         return "contradicted"
     if seen:
         return "learnt_not_written"
-    return "asked_not_told" if item.id in trail.asked_about else "never_asked"
+    return "asked_not_told" if item.id in history.asked_about else "never_asked"
 
 
-def recorded_trail(task: Task, events: Sequence[Event]) -> Trail:
+def recorded_history(task: Task, events: Sequence[Event]) -> RevealHistory:
     """The trail as the persona and the inspector wrote it down."""
     questions = [asked.question for asked in only(Asked, events)]
     heard = [plain(" ".join([question.text, *question.options])) for question in questions]
     units = task.key.units if isinstance(task.key, RequirementsKey) else ()
     cued = {unit.id for unit in units if _was_cued(task, unit, heard)}
-    return Trail(
+    return RevealHistory(
         shown=[
             (step, (step.reply.revealed or ()) if isinstance(step, Asked) else step.revealed)
             for step in _steps(events)
@@ -78,7 +78,7 @@ def recorded_trail(task: Task, events: Sequence[Event]) -> Trail:
     )
 
 
-def _was_cued(task: Task, fact: Unit, questions: Sequence[str]) -> bool:
+def _was_cued(task: Task, fact: Fact, questions: Sequence[str]) -> bool:
     """By its first cue. The later ones are only hints, which other questions match too."""
     try:
         with naming_slow_patterns(task):
@@ -99,9 +99,9 @@ class Origins(BaseModel):
     items: list[Origin]
 
 
-async def judged_trail(
+async def judged_history(
     model: Model, brief: Brief, hidden: Sequence[Finding], events: Sequence[Event]
-) -> Trail:
+) -> RevealHistory:
     """The trail as a model reads it off the conversation, without sight of the spec."""
     steps = _steps(events)
     # Ids of our own, so that a suite's cannot hint at an answer.
@@ -120,7 +120,7 @@ async def judged_trail(
     def shown_at(number: int) -> set[str]:
         return {items[origin.id].id for origin in origins if origin.first_shown == number}
 
-    return Trail(
+    return RevealHistory(
         given=shown_at(0),
         shown=[(step, shown_at(number)) for number, step in enumerate(steps, start=1)],
         asked_about={items[o.id].id for o in origins if o.asked_about and only(Asked, events)},

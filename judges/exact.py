@@ -8,7 +8,7 @@ from askfirst.core.matching.normalize import VALUE, content_words, plain
 from askfirst.core.matching.patterns import Match, matches
 from askfirst.core.matching.statements import Statement, as_number, stated, statements
 from askfirst.core.types.score import Finding, Score
-from askfirst.core.types.task import RequirementsKey, Unit
+from askfirst.core.types.task import Fact, RequirementsKey
 
 _VALUE = re.compile(VALUE)
 _COMPARISON = re.compile(r"\b(?:after|before|over|under|above|below|past|beyond|once)\b")
@@ -31,7 +31,7 @@ def score_exact(key: RequirementsKey, spec: str) -> Score:
     return Score(metrics=metrics, findings=findings)
 
 
-def _finding(unit: Unit, said: Sequence[Statement]) -> Finding:
+def _finding(unit: Fact, said: Sequence[Statement]) -> Finding:
     finding = Finding(id=unit.id, text=unit.text, category=unit.category, status="missing")
     in_scope = [statement for statement in said if not statement.out_of_scope]
     evidence = next(stated(unit.evidence, said, unit.text), None)
@@ -47,7 +47,7 @@ def _finding(unit: Unit, said: Sequence[Statement]) -> Finding:
 
 
 def _second_guess(
-    unit: Unit, evidence: Statement, hit: Match, said: Sequence[Statement]
+    unit: Fact, evidence: Statement, hit: Match, said: Sequence[Statement]
 ) -> Statement | None:
     """Another value in much the same words, or the second of two close ones in short sentences."""
     if not (right := _VALUE.search(hit.string, hit.start(), hit.end())):

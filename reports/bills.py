@@ -17,7 +17,7 @@ _figures = attrgetter(*_FIELDS)
 _BATCH = 500
 
 
-class Bill:
+class SpendTotal:
     def __init__(self) -> None:
         self._parts: dict[Role, list[Sequence[float | None]]] = defaultdict(list)
 

@@ -12,7 +12,7 @@ from askfirst.reports.metrics import headline, scale_of
 from askfirst.reports.naming import marks_of, names_of
 from askfirst.reports.pooling import Pool, pools_of
 from askfirst.reports.records import Agreement, ArmResult, Counts, Estimate
-from askfirst.reports.roster import Roster
+from askfirst.reports.roster import TaskIndex
 from askfirst.reports.sheets import Column
 from askfirst.reports.stats.agreement import agreement
 from askfirst.reports.stats.intervals import Values, estimate
@@ -20,15 +20,15 @@ from askfirst.reports.tally import Tally
 
 
 @dataclass(frozen=True, eq=False)
-class Contender:
+class ArmScores:
     result: ArmResult
-    roster: Roster
+    roster: TaskIndex
     scores: dict[str, Values]
     untold: str | None = None
     """Why its cost is unknown, if that is because agents or calls were cut off."""
 
 
-def contenders_of(folders: Sequence[RunFolder]) -> list[Contender]:
+def contenders_of(folders: Sequence[RunFolder]) -> list[ArmScores]:
     found = [_contender(pool, tally) for pool in pools_of(folders) for tally in pool.tallies]
     names = names_of([contender.result for contender in found])
     return [
@@ -37,7 +37,7 @@ def contenders_of(folders: Sequence[RunFolder]) -> list[Contender]:
     ]
 
 
-def _contender(pool: Pool, tally: Tally) -> Contender:
+def _contender(pool: Pool, tally: Tally) -> ArmScores:
     roster, kind, spend = tally.roster, pool.suite.kind, tally.bill.by_role
     columns = tally.metrics.columns()
     scores = {name: column.by_place(len(roster.ids)) for name, column in columns.items()}
@@ -83,7 +83,7 @@ def _contender(pool: Pool, tally: Tally) -> Contender:
         cost_usd=added(spend.values()).cost_usd,
         spend=spend,
     )
-    return Contender(result, roster, scores, _untold(pool) if tally is pool.tallies[0] else None)
+    return ArmScores(result, roster, scores, _untold(pool) if tally is pool.tallies[0] else None)
 
 
 def _untold(pool: Pool) -> str | None:
@@ -97,7 +97,7 @@ def _untold(pool: Pool) -> str | None:
         causes.append(f"some calls got no readable reply, yet may be billed ({pool.lost_calls})")
     if not causes:
         return None
-    known = max(pool.known_cost, sum(ledger.known(pool.arm.id) for ledger in pool.ledgers))
+    known = max(pool.known_cost, sum(spend_log.known(pool.arm.id) for spend_log in pool.spend_logs))
     return f"{'; and '.join(causes)}. Without them it is ${known:,.2f}."
 
 
@@ -111,7 +111,7 @@ def _metric(name: str, column: Column, pool: Pool, tally: Tally) -> Estimate:
 
 
 def _splits(
-    metric: str, values: Values, pool: Pool, roster: Roster
+    metric: str, values: Values, pool: Pool, roster: TaskIndex
 ) -> dict[str, dict[str, Estimate]]:
     scale = scale_of(metric, pool.suite.kind)
     return {
@@ -143,5 +143,5 @@ def _known(tally: Tally) -> tuple[float, ...]:
     return tuple(np.average(table, axis=0, weights=weights).tolist())
 
 
-def _mean(column: Column, roster: Roster) -> float:
+def _mean(column: Column, roster: TaskIndex) -> float:
     return float(np.nanmean(column.by_place(len(roster.ids))))

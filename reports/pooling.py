@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from askfirst.core.storage.run_folder import RunFolder
-from askfirst.core.storage.spend_log import Ledger
+from askfirst.core.storage.spend_log import SpendLog
 from askfirst.core.types.arm import Arm
 from askfirst.core.types.plan import ArmPlan, Plan, SuiteRecord
 from askfirst.core.types.summary import UNKNOWN, Summary
-from askfirst.reports.bills import Bill
-from askfirst.reports.roster import Roster
+from askfirst.reports.bills import SpendTotal
+from askfirst.reports.roster import TaskIndex
 from askfirst.reports.tally import Tally
 
 Slots = set[tuple[str, int]]
@@ -31,13 +31,13 @@ class Pool:
     tallies: list[Tally] = field(default_factory=list)
     """One for each set of judges and prompts."""
     unjudged: list[Summary] = field(default_factory=list)
-    killed: Bill = field(default_factory=Bill)
+    killed: SpendTotal = field(default_factory=SpendTotal)
     """What was paid for episodes that were never stored."""
     untold: int = 0
     """Episodes whose agent has spent money and not said how much."""
     lost_calls: int = 0
     known_cost: float = 0
-    ledgers: list[Ledger] = field(default_factory=list)
+    spend_logs: list[SpendLog] = field(default_factory=list)
 
     def admits(self, other: "Pool") -> bool:
         return self._identity == other._identity and self.slots.isdisjoint(other.slots)
@@ -46,7 +46,7 @@ class Pool:
     def _identity(self) -> tuple[object, ...]:
         return self.arm.id, self.arm.version, self.rehearsal, self.suite.kind, self.suite.revision
 
-    def add(self, summary: Summary, roster: Roster) -> None:
+    def add(self, summary: Summary, roster: TaskIndex) -> None:
         self.slots.add((summary.task, summary.repeat))
         self.lost_calls += summary.lost_calls
         self.known_cost += summary.known_cost
@@ -58,7 +58,7 @@ class Pool:
             self.tallies.append(tally := Tally(roster, self.arm.turns, summary.judges))
         tally.add(summary)
 
-    def close(self, roster: Roster) -> None:
+    def close(self, roster: TaskIndex) -> None:
         """The first tally, the largest of the planned judges, takes what no judge has seen."""
         if len(self.runs) > 1:
             # A shard whose folder is missing has not been run.
@@ -83,13 +83,13 @@ def distinct(folders: Iterable[RunFolder]) -> list[RunFolder]:
     return list(found.values())
 
 
-def rosters_of(plans: Iterable[Plan]) -> dict[str, Roster]:
+def rosters_of(plans: Iterable[Plan]) -> dict[str, TaskIndex]:
     tags: dict[str, dict[str, dict[str, str]]] = defaultdict(dict)
     for plan in plans:
         for arm in plan.arms.values():
             known = plan.suites[arm.arm.suite].tags
             tags[arm.arm.suite] |= {task: known.get(task, {}) for task in (*known, *arm.repeats)}
-    return {suite: Roster(tasks) for suite, tasks in tags.items()}
+    return {suite: TaskIndex(tasks) for suite, tasks in tags.items()}
 
 
 def pools_of(folders: Sequence[RunFolder]) -> list[Pool]:
@@ -118,21 +118,21 @@ def _join(pools: list[Pool], new: Pool, folder: RunFolder) -> Pool:
     pool.slots |= new.slots
     pool.elsewhere |= new.elsewhere
     pool.runs.append(str(folder.path))
-    pool.ledgers.append(folder.ledger)
+    pool.spend_logs.append(folder.spend_log)
     return pool
 
 
-def _read(folder: RunFolder, pools: Mapping[str, Pool], rosters: Mapping[str, Roster]) -> None:
-    stored: dict[str, Bill] = defaultdict(Bill)
+def _read(folder: RunFolder, pools: Mapping[str, Pool], rosters: Mapping[str, TaskIndex]) -> None:
+    stored: dict[str, SpendTotal] = defaultdict(SpendTotal)
     for summary in folder.summaries():
         pool = pools.get(summary.arm)
         if pool and summary.task in (roster := rosters[pool.arm.suite]).places:
             pool.add(summary, roster)
             stored[summary.arm].add(summary.spend)
-    for id, paid in folder.ledger.by_arm().items():
+    for id, paid in folder.spend_log.by_arm().items():
         if id in pools:
             pools[id].killed.add(stored[id].short_of(paid))
-    for id, count in folder.tabs.left_open().items():
+    for id, count in folder.pending_costs.left_open().items():
         if id in pools:
             pools[id].untold += count
             pools[id].killed.add({"agent": UNKNOWN})

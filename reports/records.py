@@ -152,7 +152,7 @@ class Check(Record):
     """The tasks that got worse, the worst first."""
 
 
-class Caution(Record):
+class ReportWarning(Record):
     """Something that a reader of one suite's figures must know."""
 
     suite: str
@@ -163,7 +163,7 @@ class Report(Record):
     arms: tuple[ArmResult, ...]
     comparisons: tuple[Comparison, ...] = ()
     checks: tuple[Check, ...] = ()
-    warnings: tuple[Caution, ...] = ()
+    warnings: tuple[ReportWarning, ...] = ()
 
     @property
     def complete(self) -> bool:

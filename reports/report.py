@@ -7,9 +7,9 @@ import numpy as np
 
 from askfirst.core.storage.run_folder import RunFolder
 from askfirst.core.types.summary import Summary
-from askfirst.reports.contenders import Contender, contenders_of
+from askfirst.reports.contenders import ArmScores, contenders_of
 from askfirst.reports.naming import caveats
-from askfirst.reports.records import ArmResult, Caution, Report
+from askfirst.reports.records import ArmResult, Report, ReportWarning
 from askfirst.reports.standings import sections, standing
 from askfirst.reports.stats.comparisons import comparisons, gap_closed
 from askfirst.reports.stats.regression import checks
@@ -55,27 +55,27 @@ def arm_of(report: Report, folder: RunFolder, summary: Summary) -> ArmResult | N
     return next(judged_alike, own[0] if own else None)
 
 
-def _cautions(field: Sequence[Contender]) -> Iterator[Caution]:
+def _cautions(field: Sequence[ArmScores]) -> Iterator[ReportWarning]:
     suite = field[0].result.suite
     for arm in field:
         if arm.untold:
-            yield Caution(
+            yield ReportWarning(
                 suite=suite, text=f"The cost of {arm.result.name} is unknown: {arm.untold}"
             )
     scored = [arm for arm in field if arm.result.headline]
     pairs = combinations((arm.result for arm in scored), 2)
     found = (caveat for pair in pairs for caveat in caveats(*pair))
     if unlike := dict.fromkeys(caveat for caveat in found if not caveat.endswith(" versions")):
-        yield Caution(
+        yield ReportWarning(
             suite=suite,
             text=f"These arms had different {' and '.join(unlike)}, so their scores are not like "
             "for like. Nothing is pooled across them.",
         )
     for text in version_warnings([arm.result for arm in scored]):
-        yield Caution(suite=suite, text=text)
+        yield ReportWarning(suite=suite, text=text)
     has = np.array([~np.isnan(arm.scores[arm.result.headline or ""]) for arm in scored])
     if scored and (shared := has.all(axis=0).sum()) < (seen := has.any(axis=0).sum()):
-        yield Caution(
+        yield ReportWarning(
             suite=suite,
             text=f"These arms were scored on different tasks: {shared} of {seen} are common to "
             "all. Go by the comparisons, which use only the tasks that both arms scored.",

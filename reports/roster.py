@@ -13,7 +13,7 @@ MOST_VALUES = 60
 """A tag with more values than this names tasks rather than sorts them."""
 
 
-class Roster:
+class TaskIndex:
     def __init__(self, tags: Mapping[str, Mapping[str, str]]) -> None:
         self.ids = sorted(tags)
         self.places = {task: place for place, task in enumerate(self.ids)}

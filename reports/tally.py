@@ -7,15 +7,15 @@ from typing import get_args
 from askfirst.core.types.ending import Status
 from askfirst.core.types.score import Bin
 from askfirst.core.types.summary import Summary
-from askfirst.reports.bills import Bill
-from askfirst.reports.roster import Roster
+from askfirst.reports.bills import SpendTotal
+from askfirst.reports.roster import TaskIndex
 from askfirst.reports.sheets import Sheet
 
 BINS: tuple[Bin, ...] = get_args(Bin)
 
 
 class Tally:
-    def __init__(self, roster: Roster, turns: int, judges: tuple[str, ...]) -> None:
+    def __init__(self, roster: TaskIndex, turns: int, judges: tuple[str, ...]) -> None:
         self.roster, self.turns, self.judges = roster, turns, judges
         self.templates: dict[str, str] = {}
         self.judge_templates: dict[str, str] = {}
@@ -32,7 +32,7 @@ class Tally:
         self.known: list[tuple[int, tuple[float, ...]]] = []
         self.ratings: dict[str, Sheet] = defaultdict(Sheet)
         """By judge, where there are several. Each scored episode has a place of its own."""
-        self.bill = Bill()
+        self.bill = SpendTotal()
 
     def admits(self, summary: Summary) -> bool:
         return (

@@ -8,8 +8,8 @@ from askfirst.core.briefing import count_words
 from askfirst.core.types.episode import Job
 from askfirst.core.types.event import Event, Inspected, Question, Read
 from askfirst.core.types.task import Brief, Kind
-from askfirst.servers.inspection.documents import Documents
-from askfirst.servers.inspection.rows import Inspector
+from askfirst.servers.inspection.documents import DocumentInspector
+from askfirst.servers.inspection.rows import RowInspector
 from askfirst.servers.submissions.answer_sheet import accept_sheet
 from askfirst.servers.submissions.nine_sections import accept_sections
 from askfirst.servers.tools import Inspect, Refusal
@@ -18,7 +18,7 @@ CHARACTERS_A_WORD = 50
 """Markup counts as no words, and could otherwise make a spec too long for any judge."""
 
 
-class Shelf(Protocol):
+class Inspector(Protocol):
     def inspect(self, ask: Inspect, events: Sequence[Event]) -> Inspected | Read: ...
 
 
@@ -26,7 +26,7 @@ class Shelf(Protocol):
 class Rules:
     """`question` and `submission` return what is stored, or raise a Refusal."""
 
-    shelf: Callable[[Job], Shelf]
+    inspector: Callable[[Job], Inspector]
     question: Callable[[Brief, Question], Question]
     submission: Callable[[Brief, str, bool], str]
 
@@ -68,7 +68,7 @@ def _with_four_options(brief: Brief, question: Question) -> Question:
 
 
 RULES: dict[Kind, Rules] = {
-    "requirements": Rules(Inspector, lambda _, question: question, _within_the_word_limit),
-    "preferences": Rules(Documents, _on_the_checklist, accept_sheet),
-    "drafting": Rules(Documents, _with_four_options, accept_sections),
+    "requirements": Rules(RowInspector, lambda _, question: question, _within_the_word_limit),
+    "preferences": Rules(DocumentInspector, _on_the_checklist, accept_sheet),
+    "drafting": Rules(DocumentInspector, _with_four_options, accept_sections),
 }

@@ -51,9 +51,9 @@ class Referee:
         self.brief = job.brief
         self.events: list[Event] = []
         self.over = anyio.Event()
-        self.stop: str | None = None
+        self.agent_error: str | None = None
         """Why the rules ended the episode before a final submission."""
-        self.outage: str | None = None
+        self.infra_error: str | None = None
         """What went wrong on our side of the tools, if that ended the episode."""
         self.fatal = False
         """The outage would hit every other episode too."""
@@ -61,7 +61,7 @@ class Referee:
         self._plans_first = job.arm.plan_first
         self._on_event = on_event
         self._rules = RULES[self.brief.kind]
-        self._shelf = self._rules.shelf(job)
+        self._inspector = self._rules.inspector(job)
         self._turn = anyio.Lock(fast_acquire=True)
         self._clock_zero = anyio.current_time()
         self._unanswered: dict[Question, Caller] = {}
@@ -85,7 +85,7 @@ class Referee:
                 self._log(Refused(tool=tool[:100], arguments=_kept(arguments), reason=str(refusal)))
                 raise Refusal(f"{refusal}{self._count_step()}") from None
             except Exception as error:  # noqa: BLE001 (no fault of ours may lower a score)
-                self.outage, self.fatal = _described(error), isinstance(error, FatalModelError)
+                self.infra_error, self.fatal = _described(error), isinstance(error, FatalModelError)
                 self.end()
                 # The error's own words could show the agent the key.
                 raise Refusal("The episode cannot go on. Stop now.") from None
@@ -103,15 +103,15 @@ class Referee:
                 await self.over.wait()
         return True
 
-    def excuse(self, seconds: float) -> None:
+    def extend_deadline(self, seconds: float) -> None:
         """Take time that was not the agent's own off its clock."""
         self._clock_zero += seconds
 
-    def end(self, stop: str | None = None) -> None:
+    def end(self, agent_error: str | None = None) -> None:
         if not self.over.is_set():
-            self.stop = stop
-            if self._timed_out() and not self.outage:
-                self.outage = TOO_SLOW
+            self.agent_error = agent_error
+            if self._timed_out() and not self.infra_error:
+                self.infra_error = TOO_SLOW
             self.over.set()
 
     def forget_unanswered(self) -> None:
@@ -129,7 +129,7 @@ class Referee:
             case Inspect() if caller.has_left():
                 raise Refusal(NOT_BEGUN)
             case Inspect() as inspect:
-                event = self._shelf.inspect(inspect, self.events)
+                event = self._inspector.inspect(inspect, self.events)
                 self._log(event)
                 return event.result
             case Submit() as submit:
@@ -155,7 +155,7 @@ class Referee:
             raise Refusal(NOT_BEGUN)
         began = anyio.current_time()
         reply = await self._persona.reply(question, history)
-        self.excuse(anyio.current_time() - began)
+        self.extend_deadline(anyio.current_time() - began)
         delivered = not caller.has_left()
         thought = ask.thought or None
         self._log(Asked(question=question, thought=thought, reply=reply, delivered=delivered))

@@ -12,12 +12,12 @@ from pydantic import TypeAdapter
 from askfirst.core.briefing import count_words
 from askfirst.core.models.replies import read_json, split_reasoning
 from askfirst.core.sections import SECTIONS
-from askfirst.core.storage.spend_log import Ledger
+from askfirst.core.storage.spend_log import SpendLog
 from askfirst.core.text import printable
 from askfirst.core.types.call import Call, Prompt
 from askfirst.core.types.event import Asked, Inspected, Submitted, only, steps
-from askfirst.core.types.task import Brief, Item, Person, RequirementsKey, Unit
-from askfirst.harnesses.programs.parsed_output import Reading
+from askfirst.core.types.task import Brief, Fact, Item, Person, RequirementsKey
+from askfirst.harnesses.programs.parsed_output import ParsedOutput
 from askfirst.harnesses.programs.registry import ADAPTERS
 from askfirst.judges.atomic import alignment
 from askfirst.judges.exact import score_exact
@@ -88,7 +88,7 @@ def test_no_series_of_calls_breaks_an_episodes_rules(calls, turns, inspections, 
 def alignments(draw):
     def units(prefix):
         kinds = draw(st.lists(st.sampled_from(list(alignment.SUFFIXES)), min_size=1, max_size=6))
-        return [Unit(id=f"{prefix}{n}", text="x", category=kind) for n, kind in enumerate(kinds)]
+        return [Fact(id=f"{prefix}{n}", text="x", category=kind) for n, kind in enumerate(kinds)]
 
     gold, said = units("R"), units("S")
     cited = st.lists(st.sampled_from([unit.id for unit in said]), min_size=1)
@@ -173,7 +173,7 @@ def test_reasoning_is_parted_from_any_reply(thought, value):
 def test_no_line_of_a_clis_output_is_taken_for_a_forbidden_tool_or_crashes(cli, kind, data):
     fields = st.sampled_from(["message", "usage", "stats", "part", "item", "error", "subtype"])
     event = {"type": kind, **data.draw(st.dictionaries(fields, JSON, max_size=3))}
-    reading = Reading()
+    reading = ParsedOutput()
     for line in (json.dumps(event), data.draw(TEXT)):
         ADAPTERS[cli].read_line(line, reading)
     assert ADAPTERS[cli].tool_use(reading)[0] == []
@@ -182,7 +182,7 @@ def test_no_line_of_a_clis_output_is_taken_for_a_forbidden_tool_or_crashes(cli, 
 @seeded
 @given(TEXT)
 def test_the_exact_judge_reads_any_spec_and_finds_only_what_is_there(spec):
-    fact = Unit(id="a", text="Keep 45 days.", category="user_specified", evidence=("45 & day",))
+    fact = Fact(id="a", text="Keep 45 days.", category="user_specified", evidence=("45 & day",))
     key = RequirementsKey(persona="", requirement="", units=(fact,))
     assert score_exact(key, spec).metrics["recall"] <= ("45" in spec)
 
@@ -211,9 +211,9 @@ def test_replies_are_within_their_limits_and_safe_to_print(text, words):
 def test_a_ledger_cut_off_at_any_byte_loses_only_that_entry(tmp_path):
     file = tmp_path / "spend.jsonl"
     call = Call(role="agent", model="m", prompt=Prompt(messages=()), cost_usd=1.25)
-    Ledger(file).add("arm", call)
+    SpendLog(file).add("arm", call)
     entry = file.read_bytes()
     for cut in range(len(entry)):
         file.write_bytes(entry + entry[:cut])
-        Ledger(file).add("arm", call)
-        assert Ledger(file).total() == 2.5
+        SpendLog(file).add("arm", call)
+        assert SpendLog(file).total() == 2.5

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 
 import anyio
 
-from askfirst.core.storage.spend_log import Ledger, Tabs
+from askfirst.core.storage.spend_log import PendingCosts, SpendLog
 from askfirst.core.types.call import Call
 
 log = logging.getLogger(__name__)
@@ -17,7 +17,7 @@ COST_JUMP = 20
 as expected."""
 
 
-class Dearest(dict[str, float]):
+class CostHistory(dict[str, float]):
     """The highest cost of an episode, per arm."""
 
     def __init__(self) -> None:
@@ -42,20 +42,24 @@ class CostCap:
     """
 
     def __init__(
-        self, limit: float | None, ledger: Ledger, dearest: Dearest, tabs: Tabs | None = None
+        self,
+        limit: float | None,
+        spend_log: SpendLog,
+        costs: CostHistory,
+        pending_costs: PendingCosts | None = None,
     ) -> None:
         self._limit = limit
-        self._ledger = ledger
-        self._tabs = tabs
-        self._dearest = dearest
+        self._spend_log = spend_log
+        self._pending_costs = pending_costs
+        self._costs = costs
         self._under_way: Counter[str] = Counter()
         self._changed = anyio.Event()
         if limit is not None:
-            ledger.total()
-            if ledger.unpriced:
+            spend_log.total()
+            if spend_log.unpriced:
                 log.warning(
                     "%d earlier calls have no known cost, so --max-cost may count too little.",
-                    ledger.unpriced.total(),
+                    spend_log.unpriced.total(),
                 )
 
     @asynccontextmanager
@@ -78,18 +82,18 @@ class CostCap:
         """Why the cap cannot be kept after this call, which is in the ledger, if it cannot."""
         if self._limit is None:
             return None
-        self._ledger.total()
+        self._spend_log.total()
         if call.cost_usd is not None:
             return None
         # Any agent may run out of time during a call. That one is likely to cost as others did.
-        if call.lost == "cancelled" and (arm, call.role) in self._ledger.dearest_call:
+        if call.lost == "cancelled" and (arm, call.role) in self._spend_log.max_call_cost:
             return None
         why = call.problem if call.lost else "It has no price, or reported no usage."
         return f"The cost of a call to {call.model} is unknown, so --max-cost cannot be kept. {why}"
 
     @property
     def refusal(self) -> str:
-        spent, estimate = self._ledger.total(), self._estimate_of_unknown()
+        spent, estimate = self._spend_log.total(), self._estimate_of_unknown()
         unknown = f", and perhaps ${estimate:.2f} that was never reported" if estimate else ""
         return (
             f"${spent:.2f} is spent{unknown}, and another episode could pass "
@@ -98,10 +102,10 @@ class CostCap:
 
     def _estimate_of_unknown(self) -> float:
         """An agent CLI's episode counts as its arm's dearest, and a call as its role's."""
-        episodes = self._tabs.left_open() if self._tabs else Counter()
-        return sum(count * self._dearest.get(arm, 0) for arm, count in episodes.items()) + sum(
-            count * self._ledger.dearest_call.get((arm, role), 0)
-            for (arm, role), count in self._ledger.unpriced.items()
+        episodes = self._pending_costs.left_open() if self._pending_costs else Counter()
+        return sum(count * self._costs.get(arm, 0) for arm, count in episodes.items()) + sum(
+            count * self._spend_log.max_call_cost.get((arm, role), 0)
+            for (arm, role), count in self._spend_log.unpriced.items()
             if not (role == "agent" and arm in episodes)
         )
 
@@ -109,12 +113,12 @@ class CostCap:
         if self._limit is None:
             return True
         arms = self._under_way + Counter([arm])
-        if self._under_way and not arms <= self._dearest.finished:
+        if self._under_way and not arms <= self._costs.finished:
             return False
-        spent = self._ledger.total() + self._estimate_of_unknown()
-        if arm not in self._dearest:
+        spent = self._spend_log.total() + self._estimate_of_unknown()
+        if arm not in self._costs:
             return spent < self._limit
-        expected = sum(count * self._dearest[each] for each, count in arms.items())
+        expected = sum(count * self._costs[each] for each, count in arms.items())
         if self._under_way and spent + COST_JUMP * expected > 2 * self._limit:
             return False
         return spent + expected <= self._limit + 1e-9

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from askfirst.batch.execution.cost_cap import Dearest
+from askfirst.batch.execution.cost_cap import CostHistory
 from askfirst.batch.planning import resolve, resume_checks
 from askfirst.core.types.call import total_cost
 from askfirst.core.types.ending import COUNTED
@@ -15,13 +15,13 @@ Mode = Literal["play", "judge", "judge outdated", "judge again"]
 version of the scorer or its prompts, and `judge again` replaces all."""
 
 
-class Stock:
+class PendingWork:
     def __init__(
         self, plan: Plan, stored: Iterable[Summary], mode: Mode, *, diagnose: bool
     ) -> None:
         self.plan = plan
         self.mode = mode
-        self.dearest = Dearest()
+        self.costs = CostHistory()
         self.stored_calls = 0
         self._diagnose = diagnose
         needs_work = dict.fromkeys(plan.slots(), mode == "play")
@@ -65,7 +65,7 @@ class Stock:
             return False
         self.unfinished.discard(summary.slot)
         if (cost := self._cost(summary)) is not None:
-            self.dearest.learn(summary.arm, cost)
+            self.costs.learn(summary.arm, cost)
         return True
 
     def _cost(self, summary: Summary) -> float | None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from askfirst.batch.planning.agents import HUMAN, program_of
-from askfirst.batch.planning.options import Access
+from askfirst.batch.planning.options import ExecutionOptions
 from askfirst.batch.planning.resolve import model_spec, prices, user_model_for
 from askfirst.core.models.clients import Models, ModelSpec
 from askfirst.core.models.model import MAX_TOKENS, Model
@@ -18,7 +18,7 @@ from askfirst.core.types.arm import Arm
 from askfirst.core.types.episode import Job
 from askfirst.core.types.task import Task
 from askfirst.harnesses.agent import Agent
-from askfirst.harnesses.agents.registry import NATIVE
+from askfirst.harnesses.agents.registry import BUILT_IN_AGENTS
 from askfirst.harnesses.human import Human
 from askfirst.harnesses.models import open_model
 from askfirst.harnesses.python.worker_pool import Workers, workers
@@ -44,8 +44,8 @@ class PriorsFiles:
 
 
 @dataclass(frozen=True)
-class Stage:
-    access: Access
+class Runtime:
+    execution: ExecutionOptions
     endpoint: Endpoint
     models: Models
     workers: Workers
@@ -60,7 +60,7 @@ class Stage:
         return open_model(self.models, self._spec(name, temperature))
 
     def price(self, model: str | None) -> tuple[float, float] | None:
-        return None if self.rehearsal_url else prices(self.access).get(model or "")
+        return None if self.rehearsal_url else prices(self.execution).get(model or "")
 
     def persona(self, job: Job, log: RequestLog) -> Persona:
         cast, arm = CASTS[job.task.brief.kind], job.arm
@@ -85,21 +85,23 @@ class Stage:
         )
         if arm.path:
             return self.workers.users(arm.path, model)
-        return self.workers.ours(NATIVE[arm.agent][job.task.brief.kind].source, model)
+        return self.workers.ours(BUILT_IN_AGENTS[arm.agent][job.task.brief.kind].source, model)
 
     def _spec(self, name: str, temperature: float | None) -> ModelSpec:
-        spec = model_spec(name, self.access, temperature)
+        spec = model_spec(name, self.execution, temperature)
         return spec.model_copy(update={"rehearsal_url": self.rehearsal_url})
 
 
 @asynccontextmanager
-async def staged(access: Access, *, rehearse: bool, port: int = 0) -> AsyncIterator[Stage]:
+async def open_runtime(
+    execution: ExecutionOptions, *, rehearse: bool, port: int = 0
+) -> AsyncIterator[Runtime]:
     async with AsyncExitStack() as stack:
-        yield Stage(
-            access,
+        yield Runtime(
+            execution,
             priors=PriorsFiles(stack),
             rehearsal_url=await stack.enter_async_context(rehearsal_api()) if rehearse else None,
-            endpoint=await stack.enter_async_context(listening(access.bind, port)),
+            endpoint=await stack.enter_async_context(listening(execution.bind, port)),
             models=await stack.enter_async_context(Models()),
             workers=await stack.enter_async_context(workers()),
         )

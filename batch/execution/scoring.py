@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 import anyio
 from platformdirs import user_cache_path
 
-from askfirst.batch.episode import Hooks
-from askfirst.batch.execution.runtime import Stage
+from askfirst.batch.episode import EpisodeListener
+from askfirst.batch.execution.runtime import Runtime
 from askfirst.batch.planning import resolve
 from askfirst.batch.planning.agents import SPEC
 from askfirst.core.errors import AskfirstError, FatalModelError, ModelError
@@ -18,7 +18,7 @@ from askfirst.core.types.episode import Episode
 from askfirst.core.types.score import Diagnosis, Finding, Judging, Verdict
 from askfirst.core.types.task import Kind, Task
 from askfirst.judges.atomic.units import UnitCache
-from askfirst.judges.diagnosis import Trail, diagnose, judged_trail, recorded_trail
+from askfirst.judges.diagnosis import RevealHistory, diagnose, judged_history, recorded_history
 from askfirst.judges.registry import EXACT, Case
 
 log = logging.getLogger(__name__)
@@ -33,9 +33,9 @@ async def judge(
     episode: Episode,
     task: Task,
     judges: tuple[str, ...],
-    stage: Stage,
+    runtime: Runtime,
     cache: UnitCache,
-    hooks: Hooks,
+    listener: EpisodeListener,
     afresh: bool = False,
 ) -> Episode:
     """A score that one of these judges has already given is reused, unless `afresh`."""
@@ -45,14 +45,14 @@ async def judge(
     def keep(**changes: object) -> None:
         nonlocal episode, judging
         judging = judging.model_copy(update=changes)
-        if found := _free_diagnosis(episode, task, judging, stage.access.diagnose):
+        if found := _free_diagnosis(episode, task, judging, runtime.execution.diagnose):
             judging = judging.model_copy(update={"diagnosis": found})
         if (judgings := (*earlier, judging)) != episode.judgings:
             episode = episode.model_copy(update={"judgings": judgings})
-            hooks.keep(episode)
+            listener.keep(episode)
 
     async def hear(name: str) -> None:
-        verdict = await _verdict(name, case, stage, hooks)
+        verdict = await _verdict(name, case, runtime, listener)
         keep(verdicts=(*judging.verdicts, verdict))
 
     if judging.complete:
@@ -61,8 +61,8 @@ async def judge(
         for name in judges:
             if name not in judging.scores:
                 panel.start_soon(hear, name)
-    if stage.access.diagnose and (undiagnosed := _undiagnosed(episode, judging)):
-        outcome = await _paid_diagnosis(*undiagnosed, case, stage, hooks)
+    if runtime.execution.diagnose and (undiagnosed := _undiagnosed(episode, judging)):
+        outcome = await _paid_diagnosis(*undiagnosed, case, runtime, listener)
         if isinstance(outcome, Diagnosis):
             keep(diagnosis=outcome)
         else:
@@ -99,15 +99,17 @@ def _taken_up(
     )
 
 
-async def _verdict(name: str, case: Case, stage: Stage, hooks: Hooks) -> Verdict:
+async def _verdict(name: str, case: Case, runtime: Runtime, listener: EpisodeListener) -> Verdict:
     kind = case.task.brief.kind
     calls: list[Call] = []
     try:
         if name == "exact":
             return Verdict(judge=name, score=EXACT[kind].score(case))
-        score = await resolve.method(name, kind)[0].score(case, _model(name, stage, hooks, calls))
+        score = await resolve.method(name, kind)[0].score(
+            case, _model(name, runtime, listener, calls)
+        )
     except AskfirstError as error:
-        return _failure(name, error, calls, hooks)
+        return _failure(name, error, calls, listener)
     return Verdict(judge=name, score=score, calls=tuple(calls))
 
 
@@ -128,21 +130,23 @@ def _free_diagnosis(
         return None
     (name, hidden), kind = undiagnosed, task.brief.kind
     if episode.arm.full_information:
-        return diagnose(kind, hidden, Trail(given={item.id for item in hidden}))
+        return diagnose(kind, hidden, RevealHistory(given={item.id for item in hidden}))
     exact = kind == "preferences" or episode.arm.user_model == "scripted"
     # With no model to ask, a model persona's own account of what it told has to do.
     if exact or (wanted and name == "exact"):
-        return diagnose(kind, hidden, recorded_trail(task, episode.events))
+        return diagnose(kind, hidden, recorded_history(task, episode.events))
     return None
 
 
 async def _paid_diagnosis(
-    name: str, hidden: list[Finding], case: Case, stage: Stage, hooks: Hooks
+    name: str, hidden: list[Finding], case: Case, runtime: Runtime, listener: EpisodeListener
 ) -> Diagnosis | Verdict:
     brief = case.task.brief
     calls: list[Call] = []
     try:
-        trail = await judged_trail(_model(name, stage, hooks, calls), brief, hidden, case.events)
+        trail = await judged_history(
+            _model(name, runtime, listener, calls), brief, hidden, case.events
+        )
     except ModelError as error:
         log.warning(
             "%s is scored, but has no diagnosis. %s To try again: askfirst judge DIR "
@@ -150,19 +154,21 @@ async def _paid_diagnosis(
             case.task.id,
             error,
         )
-        return _failure(name, error, calls, hooks)
+        return _failure(name, error, calls, listener)
     return diagnose(brief.kind, hidden, trail).model_copy(update={"calls": tuple(calls)})
 
 
-def _model(judge: str, stage: Stage, hooks: Hooks, calls: list[Call]) -> Model:
+def _model(judge: str, runtime: Runtime, listener: EpisodeListener, calls: list[Call]) -> Model:
     def record(call: Call) -> None:
         calls.append(call)
-        hooks.on_call(call)
+        listener.on_call(call)
 
-    return stage.model(resolve.judge_parts(judge)[1], 0).recording("judge", record)
+    return runtime.model(resolve.judge_parts(judge)[1], 0).recording("judge", record)
 
 
-def _failure(judge: str, error: AskfirstError, calls: list[Call], hooks: Hooks) -> Verdict:
+def _failure(
+    judge: str, error: AskfirstError, calls: list[Call], listener: EpisodeListener
+) -> Verdict:
     if isinstance(error, FatalModelError):
-        hooks.halt(str(error))
+        listener.halt(str(error))
     return Verdict(judge=judge, error=str(error), calls=tuple(calls))

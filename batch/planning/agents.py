@@ -10,7 +10,7 @@ from askfirst.core.errors import UsageError, unknown
 from askfirst.core.types.arm import Arm
 from askfirst.core.types.record import digest
 from askfirst.core.types.task import Kind
-from askfirst.harnesses.agents.registry import NATIVE, Native
+from askfirst.harnesses.agents.registry import BUILT_IN_AGENTS, BuiltInAgent
 from askfirst.harnesses.programs.registry import ADAPTERS, Program, load_program
 
 HUMAN = "human"
@@ -22,21 +22,21 @@ OUTSIDE = (SERVED, SPEC)
 
 
 @dataclass(frozen=True)
-class Named:
+class ResolvedAgent:
     name: str
     takes_model: bool = False
     version: str | None = None
     path: str | None = None
-    native: Native | None = None
+    native: BuiltInAgent | None = None
     program: Program | None = None
 
 
-def named(name: str, kind: Kind) -> Named:
-    if name in NATIVE:
-        if not (native := NATIVE[name].get(kind)):
-            fit = ", ".join(other for other in NATIVE if kind in NATIVE[other])
+def resolve_agent(name: str, kind: Kind) -> ResolvedAgent:
+    if name in BUILT_IN_AGENTS:
+        if not (native := BUILT_IN_AGENTS[name].get(kind)):
+            fit = ", ".join(other for other in BUILT_IN_AGENTS if kind in BUILT_IN_AGENTS[other])
             raise UsageError(f"The agent {name} does not play {kind} tasks. These do: {fit}.")
-        return Named(name, takes_model=bool(native.prompts), native=native)
+        return ResolvedAgent(name, takes_model=bool(native.prompts), native=native)
     if name in ADAPTERS:
         return _program(load_program(name), None)
     if name.lower().endswith(".toml"):
@@ -44,9 +44,9 @@ def named(name: str, kind: Kind) -> Named:
     if name.endswith(".py"):
         return _python_file(Path(name).expanduser())
     if name == HUMAN:
-        return Named(name)
+        return ResolvedAgent(name)
     otherwise = "An agent can also be the path of a .py or .toml file."
-    raise unknown("agent", name, [*ADAPTERS, *NATIVE, HUMAN], otherwise)
+    raise unknown("agent", name, [*ADAPTERS, *BUILT_IN_AGENTS, HUMAN], otherwise)
 
 
 def program_of(arm: Arm) -> Program | None:
@@ -65,9 +65,9 @@ def ask_tool(arm: Arm) -> str:
     return program.ask_tool if (program := program_of(arm)) else "ask_user"
 
 
-def _program(program: Program, path: str | None) -> Named:
+def _program(program: Program, path: str | None) -> ResolvedAgent:
     version = " ".join(filter(None, [program.version(), program.digest and program.digest[:8]]))
-    return Named(program.name, program.takes_model, version or None, path, program=program)
+    return ResolvedAgent(program.name, program.takes_model, version or None, path, program=program)
 
 
 def _beside(path: Path) -> str:
@@ -79,7 +79,7 @@ def _beside(path: Path) -> str:
     return "".join(repr(files[name][0]) for name in sorted(files) if name != path.name)
 
 
-def _python_file(path: Path) -> Named:
+def _python_file(path: Path) -> ResolvedAgent:
     """The file is checked without being run, so that a dry run runs none of it."""
     try:
         tree = ast.parse(path.read_bytes(), path)
@@ -100,4 +100,4 @@ def _python_file(path: Path) -> Named:
         version = digest(ast.unparse(tree) + _beside(path))[:8]
     except RecursionError:
         raise UsageError(f"{path} has an expression that is nested too deeply. Split it.") from None
-    return Named(path.name, True, version, str(path.resolve()))
+    return ResolvedAgent(path.name, True, version, str(path.resolve()))

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from askfirst.batch.planning.grid import shard_folder
-from askfirst.batch.planning.options import Access, RunOptions, SuiteOptions, validated
+from askfirst.batch.planning.options import ExecutionOptions, RunOptions, SuiteOptions, validated
 from askfirst.core.errors import UsageError, unknown
 from askfirst.core.files import read_text
 from askfirst.core.formats import parse_toml
@@ -13,7 +13,13 @@ from askfirst.data.suites import SUITES
 PRESETS = {
     file.stem: file for file in sorted((Path(__file__).parents[1] / "presets").glob("*.toml"))
 }
-_WHOLE_RUN = {*Access.model_fields, *SuiteOptions.model_fields, "out", "rehearse", "shard"}
+_WHOLE_RUN = {
+    *ExecutionOptions.model_fields,
+    *SuiteOptions.model_fields,
+    "out",
+    "rehearse",
+    "shard",
+}
 Table = dict[str, Any]
 
 

@@ -7,7 +7,7 @@ from statistics import fmean
 
 from askfirst.batch.planning import resolve
 from askfirst.batch.planning.agents import program_of
-from askfirst.batch.planning.options import Access
+from askfirst.batch.planning.options import ExecutionOptions
 from askfirst.core.briefing import briefing
 from askfirst.core.storage.run_folder import RunFolder
 from askfirst.core.types.call import Usage, total_cost
@@ -16,7 +16,7 @@ from askfirst.core.types.episode import Job
 from askfirst.core.types.plan import ArmPlan, Plan
 from askfirst.core.types.summary import Spend, added
 from askfirst.core.types.task import Task
-from askfirst.harnesses.agents.registry import NATIVE
+from askfirst.harnesses.agents.registry import BUILT_IN_AGENTS
 
 CHARACTERS_A_TOKEN = 4
 TALK_TOKENS = 2_000
@@ -40,7 +40,9 @@ class Estimate:
     """Whether it goes by episodes of the same arm that the folder already holds."""
 
 
-def estimates(plan: Plan, task: Task, folder: RunFolder, access: Access) -> dict[str, Estimate]:
+def estimates(
+    plan: Plan, task: Task, folder: RunFolder, execution: ExecutionOptions
+) -> dict[str, Estimate]:
     to_do = set(plan.slots())
     spent: dict[str, list[Spend]] = defaultdict(list)
     owed: Counter[str] = Counter()
@@ -58,9 +60,9 @@ def estimates(plan: Plan, task: Task, folder: RunFolder, access: Access) -> dict
             calls, total = fmean(s.calls for s in measured), added(measured).cost_usd
             cost = None if total is None else total / len(measured)
         else:
-            guesses = list(_guess(arm, task, access))
+            guesses = list(_guess(arm, task, execution))
             calls, cost = sum(n for n, _ in guesses), total_cost(cost for _, cost in guesses)
-        judging = list(_guess(arm, task, access, playing=False)) * owed[id]
+        judging = list(_guess(arm, task, execution, playing=False)) * owed[id]
         costs = [None if cost is None else cost * count] * bool(count) + [c for _, c in judging]
         total = 0.0 if plan.rehearsal else total_cost(costs)
         calls = calls * count + sum(n for n, _ in judging)
@@ -69,7 +71,7 @@ def estimates(plan: Plan, task: Task, folder: RunFolder, access: Access) -> dict
 
 
 def _guess(
-    plan: ArmPlan, task: Task, access: Access, *, playing: bool = True
+    plan: ArmPlan, task: Task, execution: ExecutionOptions, *, playing: bool = True
 ) -> Iterator[tuple[int, float | None]]:
     """The calls of one episode and their cost, role by role."""
     arm, kind = plan.arm, task.brief.kind
@@ -78,10 +80,10 @@ def _guess(
 
     def priced(role: str, model: str | None, calls: int, read: int) -> tuple[int, float | None]:
         usage = Usage(input=read // CHARACTERS_A_TOKEN + TALK_TOKENS, output=OUTPUT_TOKENS[role])
-        cost = resolve.cost_of(model, usage, access) if model else None
+        cost = resolve.cost_of(model, usage, execution) if model else None
         return calls, None if cost is None else calls * cost
 
-    native = NATIVE.get(arm.agent, {}).get(kind)
+    native = BUILT_IN_AGENTS.get(arm.agent, {}).get(kind)
     if playing and native and native.prompts:
         yield priced("agent", arm.model, native.calls(arm.budget), brief)
     elif playing and not native and (arm.model or program_of(arm)):
@@ -90,7 +92,7 @@ def _guess(
         models = resolve.shared_out(arm.user_model)
         costs = total_cost(priced("persona", model, arm.turns, key)[1] for model in models)
         yield arm.turns, None if costs is None else costs / len(models)
-    if access.diagnose and arm.user_model != "scripted" and not arm.full_information:
+    if execution.diagnose and arm.user_model != "scripted" and not arm.full_information:
         for judge in [judge for judge in plan.judges if judge != "exact"][:1]:
             yield priced("judge", resolve.judge_parts(judge)[1], 1, key)
     for judge in plan.judges:

@@ -11,15 +11,20 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from askfirst.batch.planning import agents, preflight, resolve
-from askfirst.batch.planning.agents import Named
-from askfirst.batch.planning.options import Access, EpisodeOptions, RunOptions, SuiteOptions
+from askfirst.batch.planning.agents import ResolvedAgent
+from askfirst.batch.planning.options import (
+    EpisodeOptions,
+    ExecutionOptions,
+    RunOptions,
+    SuiteOptions,
+)
 from askfirst.core.errors import UsageError
 from askfirst.core.types.arm import Arm
 from askfirst.core.types.plan import ArmPlan, Plan, SuiteRecord
 from askfirst.core.types.task import Kind, Suite, Task
 from askfirst.data.selection import Selection
 from askfirst.data.suites import SUITES, load_suite
-from askfirst.harnesses.agents.registry import NATIVE
+from askfirst.harnesses.agents.registry import BUILT_IN_AGENTS
 from askfirst.servers.personas.registry import CASTS
 
 SPARE_STEPS = 30
@@ -28,20 +33,20 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Request:
+class PlannedRun:
     """What one command asks for, which may be a part of a larger run."""
 
     suite: Suite
     plan: Plan
     out: Path
-    unnamed: list[str]
+    missing_models: list[str]
     """The models that it needs and does not name."""
     preset: dict[str, str] = field(default_factory=dict)
     """The text of the preset that it was made from, if any, by its id."""
 
-    def lacking(self, access: Access) -> list[str]:
+    def lacking(self, execution: ExecutionOptions) -> list[str]:
         """All the set-up that it needs and does not have."""
-        return self.unnamed + preflight.missing(self.plan, access)
+        return self.missing_models + preflight.missing(self.plan, execution)
 
 
 def suite_of(options: SuiteOptions, *, download: bool = True) -> Suite:
@@ -66,12 +71,14 @@ def only_task(suite: Suite, why: str) -> Task:
 
 def run_suite(parts: list[RunOptions], *, download: bool = True) -> Suite:
     """Other people's answers are loaded only if some agent will be given them."""
-    natives = [n for part in parts for name in part.agent for n in NATIVE.get(name, {}).values()]
+    natives = [
+        n for part in parts for name in part.agent for n in BUILT_IN_AGENTS.get(name, {}).values()
+    ]
     priors = any(part.priors for part in parts) or any(native.priors for native in natives)
     return suite_of(parts[0].model_copy(update={"priors": priors}), download=download)
 
 
-def run_request(parts: list[RunOptions], suite: Suite) -> Request:
+def run_request(parts: list[RunOptions], suite: Suite) -> PlannedRun:
     """`parts` differ only in their arms."""
     requests = [_grid(part, suite) for part in parts]
     plan = reduce(Plan.extended, (request.plan for request in requests))
@@ -85,8 +92,10 @@ def run_request(parts: list[RunOptions], suite: Suite) -> Request:
         sharded = {id: arm.model_copy(update=shards) for id, arm in plan.arms.items()}
         plan = plan.model_copy(update={"arms": sharded})
         out = shard_folder(out, options.shard)
-    unnamed = dict.fromkeys(problem for request in requests for problem in request.unnamed)
-    return Request(suite, plan, options.out or out, list(unnamed))
+    missing_models = dict.fromkeys(
+        problem for request in requests for problem in request.missing_models
+    )
+    return PlannedRun(suite, plan, options.out or out, list(missing_models))
 
 
 def shard_folder(out: Path, shard: str) -> Path:
@@ -95,38 +104,45 @@ def shard_folder(out: Path, shard: str) -> Path:
     return out.with_name(f"{out.name}-shard-{part or count}-of-{count}")
 
 
-def _grid(options: RunOptions, suite: Suite) -> Request:
+def _grid(options: RunOptions, suite: Suite) -> PlannedRun:
     if not options.agent:
         raise UsageError("Give --agent, such as claudecode, native or the path of your own.")
-    chosen = [agents.named(name, suite.kind) for name in options.agent]
+    chosen = [agents.resolve_agent(name, suite.kind) for name in options.agent]
     if len({agent.name for agent in chosen}) < len({agent.path or agent.name for agent in chosen}):
         raise UsageError("Two agents have the same file name. Rename one, to tell them apart.")
     if options.model and not any(agent.takes_model for agent in chosen):
         raise UsageError(f"{chosen[0].name} uses no model. Leave out --model.")
     if options.plan_first and not any(agent.program for agent in chosen):
         raise UsageError("--plan-first is a workflow for CLI agents, and none is named.")
-    unnamed = resolve.Unnamed(options.rehearse)
+    missing_models = resolve.MissingModels(options.rehearse)
     arms = [
         arm
         for agent in chosen
-        for model in _models(agent, options, unnamed)
-        for arm in _with_ceiling(options, suite, unnamed, _agent_settings(agent, model, options))
+        for model in _models(agent, options, missing_models)
+        for arm in _with_ceiling(
+            options, suite, missing_models, _agent_settings(agent, model, options)
+        )
     ]
-    return request(options, suite, arms, options.repeats, unnamed)
+    return request(options, suite, arms, options.repeats, missing_models)
 
 
 def _with_ceiling(
-    options: RunOptions, suite: Suite, unnamed: resolve.Unnamed, agent: dict[str, object]
+    options: RunOptions,
+    suite: Suite,
+    missing_models: resolve.MissingModels,
+    agent: dict[str, object],
 ) -> Iterator[Arm]:
     if not options.only_full_information:
-        yield from arms_of(options, suite, unnamed, agent)
+        yield from arms_of(options, suite, missing_models, agent)
     if options.full_information or options.only_full_information:
         # Nothing is asked, so one arm serves for every style and persona.
         unasking = options.model_copy(update={"turns": (0,)})
-        yield next(arms_of(unasking, suite, unnamed, agent | {"full_information": True}))
+        yield next(arms_of(unasking, suite, missing_models, agent | {"full_information": True}))
 
 
-def _agent_settings(agent: Named, model: str | None, options: RunOptions) -> dict[str, object]:
+def _agent_settings(
+    agent: ResolvedAgent, model: str | None, options: RunOptions
+) -> dict[str, object]:
     native = agent.native
     return {
         "agent": agent.name,
@@ -142,9 +158,12 @@ def _agent_settings(agent: Named, model: str | None, options: RunOptions) -> dic
 
 
 def arms_of(
-    options: EpisodeOptions, suite: Suite, unnamed: resolve.Unnamed, agent: dict[str, object]
+    options: EpisodeOptions,
+    suite: Suite,
+    missing_models: resolve.MissingModels,
+    agent: dict[str, object],
 ) -> Iterator[Arm]:
-    personas = resolve.personas(options.user_model, suite, unnamed)
+    personas = resolve.personas(options.user_model, suite, missing_models)
     if options.style != ("normal",) and not CASTS[suite.kind].styled:
         raise UsageError(f"The people of {suite.name} have their own manner. Leave out --style.")
     shared = options.model_dump(exclude_none=True, include=_SHARED) | agent
@@ -167,9 +186,13 @@ def arms_of(
 
 
 def request(
-    options: EpisodeOptions, suite: Suite, arms: list[Arm], repeats: int, unnamed: resolve.Unnamed
-) -> Request:
-    judges = resolve.judges(options.judge, suite, unnamed)
+    options: EpisodeOptions,
+    suite: Suite,
+    arms: list[Arm],
+    repeats: int,
+    missing_models: resolve.MissingModels,
+) -> PlannedRun:
+    judges = resolve.judges(options.judge, suite, missing_models)
     resolve.prices(options)
     if options.diagnose:
         check_diagnosable(judges, suite.kind)
@@ -191,7 +214,7 @@ def request(
         }
     )
     out = options.out or _default_folder(suite, arms, options.rehearse)
-    return Request(suite, plan, out, list(dict.fromkeys(unnamed.problems)))
+    return PlannedRun(suite, plan, out, list(dict.fromkeys(missing_models.problems)))
 
 
 def check_diagnosable(judges: tuple[str, ...], kind: Kind) -> None:
@@ -213,12 +236,14 @@ def _reading(options: SuiteOptions) -> dict[str, Any]:
     return dict(to_jsonable_python(given | paths))
 
 
-def lasting(options: Access) -> dict[str, Any]:
+def lasting(options: ExecutionOptions) -> dict[str, Any]:
     """The settings that a resume takes over. A cluster may be gone by then."""
-    return {name: value for name, value in options.given_access().items() if name != "ray"}
+    return {name: value for name, value in options.given_execution().items() if name != "ray"}
 
 
-def _models(agent: Named, options: RunOptions, unnamed: resolve.Unnamed) -> tuple[str | None, ...]:
+def _models(
+    agent: ResolvedAgent, options: RunOptions, missing_models: resolve.MissingModels
+) -> tuple[str | None, ...]:
     if not agent.takes_model:
         return (None,)
     for name in options.model:
@@ -228,7 +253,7 @@ def _models(agent: Named, options: RunOptions, unnamed: resolve.Unnamed) -> tupl
             resolve.check_model(name, "model")
     if options.model or agent.program or not (agent.native or options.rehearse):
         return options.model or (None,)
-    return (unnamed.model("--model", f"The agent {agent.name} needs a model."),)
+    return (missing_models.model("--model", f"The agent {agent.name} needs a model."),)
 
 
 def _default_folder(suite: Suite, arms: list[Arm], rehearse: bool) -> Path:

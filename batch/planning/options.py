@@ -42,11 +42,13 @@ class ModelOptions(Record):
     """The most tokens in one reply from a model that is not the agent's, reasoning included."""
 
     @property
-    def access(self) -> "Access":
-        return Access.model_validate(self.model_dump(include=set(Access.model_fields)))
+    def execution(self) -> "ExecutionOptions":
+        return ExecutionOptions.model_validate(
+            self.model_dump(include=set(ExecutionOptions.model_fields))
+        )
 
 
-class Access(ModelOptions):
+class ExecutionOptions(ModelOptions):
     """How episodes are carried out. None of it changes a result, so a resume may change it."""
 
     model_config = ConfigDict(extra="forbid")
@@ -64,8 +66,10 @@ class Access(ModelOptions):
     diagnose: bool = False
     """Where a model played the user, spend one more judge call to find where the points went."""
 
-    def given_access(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", include=set(Access.model_fields), exclude_unset=True)
+    def given_execution(self) -> dict[str, Any]:
+        return self.model_dump(
+            mode="json", include=set(ExecutionOptions.model_fields), exclude_unset=True
+        )
 
 
 class SuiteOptions(Selection):
@@ -81,7 +85,7 @@ class SuiteOptions(Selection):
     """Only the tasks of these projects or datasets."""
 
 
-class JudgeOptions(Access, SuiteOptions):
+class JudgeOptions(ExecutionOptions, SuiteOptions):
     judge: Several[str] = ()
     """Who scores: exact, one or more models, or none."""
     rehearse: bool = False

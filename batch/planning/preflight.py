@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from askfirst.batch.planning import resolve
 from askfirst.batch.planning.agents import program_of
-from askfirst.batch.planning.options import Access
+from askfirst.batch.planning.options import ExecutionOptions
 from askfirst.core.errors import SetupError
 from askfirst.core.models.clients import missing_setup, price_known
 from askfirst.core.types.plan import ArmPlan, Plan
@@ -32,34 +32,34 @@ def programs_of(plan: Plan, *, playing: bool = True) -> list[tuple[Program, str 
     return list({(program.name, model): (program, model) for program, model in found}.values())
 
 
-def missing(plan: Plan, access: Access, *, playing: bool = True) -> list[str]:
+def missing(plan: Plan, execution: ExecutionOptions, *, playing: bool = True) -> list[str]:
     programs = programs_of(plan, playing=playing)
     problems = [fault for program, _ in programs for fault in program.missing_setup(plan.rehearsal)]
     for name in [] if plan.rehearsal else models_of(plan.arms.values(), playing=playing):
-        if not cli_parts(name) and (problem := missing_setup(resolve.model_spec(name, access))):
+        if not cli_parts(name) and (problem := missing_setup(resolve.model_spec(name, execution))):
             problems.append(problem)
-    if access.max_cost is not None and not plan.rehearsal:
-        problems += _unpriced(plan, access, playing)
+    if execution.max_cost is not None and not plan.rehearsal:
+        problems += _unpriced(plan, execution, playing)
     return list(dict.fromkeys(problems))
 
 
-def _unpriced(plan: Plan, access: Access, playing: bool) -> Iterator[str]:
+def _unpriced(plan: Plan, execution: ExecutionOptions, playing: bool) -> Iterator[str]:
     for name in models_of(plan.arms.values(), playing=playing):
-        if not cli_parts(name) and not price_known(resolve.model_spec(name, access)):
+        if not cli_parts(name) and not price_known(resolve.model_spec(name, execution)):
             yield f"--max-cost needs a price for {name}. Give --price {name}=INPUT/OUTPUT."
     for program, model in programs_of(plan, playing=playing):
         if not program.adapter:
             yield f"--max-cost cannot see what {program.name} spends. Leave it out."
-        elif not priced(program, model, access):
+        elif not priced(program, model, execution):
             yield (
                 f"--max-cost needs a price for {program.name}'s model. "
                 "Name it with --model, and give --price MODEL=INPUT/OUTPUT."
             )
 
 
-def priced(program: Program, model: str | None, access: Access) -> bool:
+def priced(program: Program, model: str | None, execution: ExecutionOptions) -> bool:
     """Whether an episode that runs to its end will have a known cost."""
-    return bool(program.adapter) and (program.priced(model) or model in resolve.prices(access))
+    return bool(program.adapter) and (program.priced(model) or model in resolve.prices(execution))
 
 
 def require(problems: Sequence[str]) -> None:

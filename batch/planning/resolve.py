@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from askfirst.batch.planning.options import Access
+from askfirst.batch.planning.options import ExecutionOptions
 from askfirst.core.errors import UsageError, unknown
 from askfirst.core.models.clients import ModelSpec, check_name
 from askfirst.core.models.prices import at_given_price, at_list_price
@@ -21,30 +21,36 @@ REHEARSAL_MODEL = "openai/rehearsal"
 A_MODEL = "a model (anthropic/NAME, openai/NAME[@URL], gemini/NAME, vertex/NAME or cli/CLI)"
 
 
-def model_spec(name: str, access: Access, temperature: float | None = None) -> ModelSpec:
-    keys = dict(entry.rpartition("=")[::2] for entry in access.key_env)
+def model_spec(
+    name: str, execution: ExecutionOptions, temperature: float | None = None
+) -> ModelSpec:
+    keys = dict(entry.rpartition("=")[::2] for entry in execution.key_env)
     return ModelSpec(
         name=name,
         temperature=temperature,
-        max_tokens=access.max_tokens,
-        timeout=access.model_timeout,
+        max_tokens=execution.max_tokens,
+        timeout=execution.model_timeout,
         key_env=keys.get(name) or keys.get(""),
-        price=prices(access).get(name),
+        price=prices(execution).get(name),
     )
 
 
-def cost_of(model: str, usage: Usage, access: Access) -> float | None:
+def cost_of(model: str, usage: Usage, execution: ExecutionOptions) -> float | None:
     """At the price given for a model, else at its list price. A CLI's may have no provider."""
-    if given := prices(access).get(model):
+    if given := prices(execution).get(model):
         return at_given_price(given, usage)
     name = model.rpartition("/")[2]
-    sellers = [] if "://" in model else [p.seller for p in PROVIDERS if name.startswith(p.families)]
+    sellers = (
+        []
+        if "://" in model
+        else [p.price_provider for p in PROVIDERS if name.startswith(p.families)]
+    )
     return at_list_price(sellers[0], name, usage) if sellers else None
 
 
-def prices(access: Access) -> dict[str, tuple[float, float]]:
+def prices(execution: ExecutionOptions) -> dict[str, tuple[float, float]]:
     found = {}
-    for entry in access.price:
+    for entry in execution.price:
         if not (parts := re.fullmatch(r"(.+)=\$?(\d*\.?\d+)/\$?(\d*\.?\d+)", entry)):
             raise UsageError(f"--price takes MODEL=INPUT/OUTPUT, such as x/y=3/15, not {entry!r}.")
         found[parts[1]] = float(parts[2]), float(parts[3])
@@ -52,7 +58,7 @@ def prices(access: Access) -> dict[str, tuple[float, float]]:
 
 
 @dataclass(frozen=True)
-class Unnamed:
+class MissingModels:
     """Fills in for the models that were needed but not named, and notes that they are missing."""
 
     rehearse: bool
@@ -88,11 +94,11 @@ def user_model_for(task: Task, user_model: str) -> str:
     return models[seat % len(models)]
 
 
-def personas(named: Sequence[str], suite: Suite, unnamed: Unnamed) -> Sequence[str]:
+def personas(named: Sequence[str], suite: Suite, missing_models: MissingModels) -> Sequence[str]:
     scripted = all(task.key.scripted for task in suite.tasks)
     why = f"The tasks of {suite.name} have no script for a persona."
     if not named:
-        return ["scripted" if scripted else unnamed.model("--user-model", why)]
+        return ["scripted" if scripted else missing_models.model("--user-model", why)]
     for name in named:
         if name != "scripted":
             for model in shared_out(name):
@@ -102,11 +108,11 @@ def personas(named: Sequence[str], suite: Suite, unnamed: Unnamed) -> Sequence[s
     return named
 
 
-def judges(named: Sequence[str], suite: Suite, unnamed: Unnamed) -> tuple[str, ...]:
+def judges(named: Sequence[str], suite: Suite, missing_models: MissingModels) -> tuple[str, ...]:
     exact = all(task.key.exact for task in suite.tasks)
     why = f"The tasks of {suite.name} cannot be scored exactly."
     if not named:
-        return ("exact" if exact else unnamed.model("--judge none, or", why),)
+        return ("exact" if exact else missing_models.model("--judge none, or", why),)
     chosen = tuple(sorted(set(named)))
     if len(chosen) > 1 and {"exact", "none"} & set(chosen):
         raise UsageError(

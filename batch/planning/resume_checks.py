@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from askfirst.batch.planning import trust
 from askfirst.batch.planning.agents import program_of
-from askfirst.batch.planning.grid import Request
+from askfirst.batch.planning.grid import PlannedRun
 from askfirst.core.errors import UsageError
 from askfirst.core.prompts import source
 from askfirst.core.storage.run_folder import RunFolder
@@ -17,7 +17,7 @@ from askfirst.core.types.record import digest
 from askfirst.core.types.task import Task
 
 
-def enrol(request: Request) -> RunFolder:
+def add_to_run(request: PlannedRun) -> RunFolder:
     folder = RunFolder(request.out)
     check(request)
     for arm, task in _tasks(request):
@@ -31,7 +31,7 @@ def enrol(request: Request) -> RunFolder:
     return folder
 
 
-def check(request: Request) -> None:
+def check(request: PlannedRun) -> None:
     folder = RunFolder(request.out)
     if request.out.is_file():
         raise UsageError(f"--out {request.out} is a file. Name a folder.")
@@ -74,12 +74,12 @@ def _was_misread(stored: Arm, version: str | None) -> bool:
     return stored.version == version.replace(program.digest[:8], program.misread_digest[:8])
 
 
-def _tasks(request: Request) -> Iterator[tuple[Arm, Task]]:
+def _tasks(request: PlannedRun) -> Iterator[tuple[Arm, Task]]:
     arm = next(iter(request.plan.arms.values())).arm
     return ((arm, task) for task in request.suite.tasks)
 
 
-def _check_plan(stored: Plan, request: Request) -> None:
+def _check_plan(stored: Plan, request: PlannedRun) -> None:
     if stored.rehearsal != request.plan.rehearsal:
         holds = "a rehearsal" if stored.rehearsal else "real results"
         raise UsageError(f"{request.out} holds {holds}, and the two never mix. Give a new --out.")

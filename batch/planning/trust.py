@@ -15,7 +15,7 @@ from platformdirs import user_state_path
 
 from askfirst.batch.planning import preflight, resolve
 from askfirst.batch.planning.agents import program_of
-from askfirst.batch.planning.options import Access
+from askfirst.batch.planning.options import ExecutionOptions
 from askfirst.core.errors import UsageError
 from askfirst.core.files import append_line
 from askfirst.core.models.names import read_name
@@ -29,14 +29,14 @@ Ask = Callable[[str], bool]
 log = logging.getLogger(__name__)
 
 
-def actions(plan: Plan, access: Access, *, playing: bool = True) -> list[str]:
+def actions(plan: Plan, execution: ExecutionOptions, *, playing: bool = True) -> list[str]:
     """What carrying out the plan would run and send, in words. Nothing is run to find out."""
     found = [*_programs(plan)] if playing else []
     for model in [] if plan.rehearsal else preflight.models_of(plan.arms.values(), playing=playing):
-        found += _model_calls(model, access)
-    if access.bind != Access().bind:
-        found.append(f"Listen on {access.bind}.")
-    found += [f"Count spend at the price {price}." for price in access.price]
+        found += _model_calls(model, execution)
+    if execution.bind != ExecutionOptions().bind:
+        found.append(f"Listen on {execution.bind}.")
+    found += [f"Count spend at the price {price}." for price in execution.price]
     return list(dict.fromkeys(found))
 
 
@@ -93,12 +93,12 @@ def _programs(plan: Plan) -> Iterator[str]:
             yield f"Run {file} (version {arm.version}), which can read all your files and keys."
 
 
-def _model_calls(model: str, access: Access) -> Iterator[str]:
+def _model_calls(model: str, execution: ExecutionOptions) -> Iterator[str]:
     if cli := cli_parts(model):
         yield f"Start {cli[0]} as the model {model}, with your own key or login for it."
     elif (name := read_name(model)).url:
         yield f"Call the model {name.model} at {name.url}."
-        if variable := resolve.model_spec(model, access).key_env:
+        if variable := resolve.model_spec(model, execution).key_env:
             yield f"Send the key in {variable} to {name.url}."
     else:
         keys, variable = " or ".join(name.provider.key), name.provider.url_variable

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from askfirst.core.formats import read_toml
 
-Luggage = dict[str, tuple[bytes, int]]
+Bundle = dict[str, tuple[bytes, int]]
 """Each file's content and mode, by its path from the agent's folder."""
 
 
-def pack(agent: str) -> Luggage:
+def pack(agent: str) -> Bundle:
     """The agent's file, and what it imports or names in its own folder.
 
     Hidden files stay behind, since that is where keys are kept.
@@ -24,8 +24,8 @@ def pack(agent: str) -> Luggage:
     return {name: (p.read_bytes(), p.stat().st_mode) for name, p in paths.items() if p.is_file()}
 
 
-def unpack(luggage: Luggage, folder: Path) -> None:
-    for name, (content, mode) in luggage.items():
+def unpack(bundle: Bundle, folder: Path) -> None:
+    for name, (content, mode) in bundle.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
         (folder / name).chmod(mode)

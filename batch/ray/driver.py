@@ -13,12 +13,12 @@ from typing import Any
 import anyio
 from anyio.abc import TaskGroup
 
-from askfirst.batch.episode import Hooks
-from askfirst.batch.execution.scheduler import Lost, Player
-from askfirst.batch.planning.options import Access
-from askfirst.batch.ray.bundle import Luggage, pack
+from askfirst.batch.episode import EpisodeListener
+from askfirst.batch.execution.scheduler import NodeLost, Player
+from askfirst.batch.planning.options import ExecutionOptions
+from askfirst.batch.ray.bundle import Bundle, pack
 from askfirst.batch.ray.session import ray, ray_session
-from askfirst.batch.ray.worker import News, Node, Order, edition
+from askfirst.batch.ray.worker import EpisodeRequest, RayWorker, WorkerMessage, fingerprint
 from askfirst.core import prompts
 from askfirst.core.types.arm import Arm
 from askfirst.core.types.call import Call
@@ -27,18 +27,18 @@ from askfirst.core.types.event import Event
 from askfirst.core.types.task import Task
 from askfirst.core.version import askfirst_version
 
-CPUS_A_STAGE = 4
+CPUS_PER_WORKER = 4
 SECONDS_BETWEEN_LOOKS = 5
 SECONDS_TO_STOP = 15
 log = logging.getLogger(__name__)
 
 
 @asynccontextmanager
-async def on_ray(access: Access, *, rehearse: bool) -> AsyncIterator[Player]:
-    assert access.ray
-    with ray_session(access.ray):
+async def on_ray(execution: ExecutionOptions, *, rehearse: bool) -> AsyncIterator[Player]:
+    assert execution.ray
+    with ray_session(execution.ray):
         async with anyio.create_task_group() as background:
-            cluster = Cluster(access, rehearse, background)
+            cluster = Cluster(execution, rehearse, background)
             try:
                 cluster.recruit()
                 background.start_soon(cluster.keep_recruiting)
@@ -49,13 +49,13 @@ async def on_ray(access: Access, *, rehearse: bool) -> AsyncIterator[Player]:
                     await cluster.close()
 
 
-class Link:
+class WorkerConnection:
     """The driver's end of one actor."""
 
     def __init__(self, actor: Any, name: str) -> None:
         self.actor = actor
         self.name = name
-        self.inboxes: dict[int, asyncio.Queue[News]] = {}
+        self.inboxes: dict[int, asyncio.Queue[WorkerMessage]] = {}
         self.loss: str | None = None
         # Shielded, so that what an interrupted episode spent and submitted still arrives.
         self._listening = anyio.CancelScope(shield=True)
@@ -65,7 +65,9 @@ class Link:
         with self._listening:
             try:
                 while True:
-                    for news in map(News.model_validate_json, await self.actor.news.remote()):
+                    for news in map(
+                        WorkerMessage.model_validate_json, await self.actor.news.remote()
+                    ):
                         if inbox := self.inboxes.get(news.id):
                             inbox.put_nowait(news)
             except ray.exceptions.RayError as error:
@@ -74,7 +76,7 @@ class Link:
                 log.warning("%s", self.loss)
                 ray.kill(self.actor)
                 for id, inbox in self.inboxes.items():
-                    inbox.put_nowait(News(id=id, last=True))
+                    inbox.put_nowait(WorkerMessage(id=id, last=True))
 
     async def close(self) -> None:
         self._listening.cancel()
@@ -86,11 +88,11 @@ class Link:
 
 
 class Cluster:
-    def __init__(self, access: Access, rehearse: bool, background: TaskGroup) -> None:
-        self._access = access
+    def __init__(self, execution: ExecutionOptions, rehearse: bool, background: TaskGroup) -> None:
+        self._execution = execution
         self._rehearse = rehearse
         self._background = background
-        self._links: dict[tuple[int, str], Link] = {}
+        self._links: dict[tuple[int, str], WorkerConnection] = {}
         self._ids = itertools.count()
 
     def recruit(self) -> None:
@@ -99,16 +101,16 @@ class Cluster:
             (seat, node["NodeID"]): f"{node['NodeManagerHostname']} ({node['NodeID'][:8]})"
             for node in ray.nodes()  # type: ignore[no-untyped-call]
             if node["Alive"] and (cpus := node["Resources"].get("CPU"))
-            for seat in range(max(1, int(cpus) // CPUS_A_STAGE))
+            for seat in range(max(1, int(cpus) // CPUS_PER_WORKER))
         }
-        room = self._access.parallel - len(self._living())
+        room = self._execution.parallel - len(self._living())
         for seat, node in sorted(seats.keys() - self._links.keys())[:room]:
             there = ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy(node, soft=False)
-            actors: Any = ray.remote(Node)
+            actors: Any = ray.remote(RayWorker)
             actor = actors.options(
-                num_cpus=0, scheduling_strategy=there, max_concurrency=self._access.parallel + 10
-            ).remote(self._access, self._rehearse, prompts.replacements())
-            self._links[seat, node] = link = Link(actor, seats[seat, node])
+                num_cpus=0, scheduling_strategy=there, max_concurrency=self._execution.parallel + 10
+            ).remote(self._execution, self._rehearse, prompts.replacements())
+            self._links[seat, node] = link = WorkerConnection(actor, seats[seat, node])
             self._background.start_soon(link.listen)
 
     async def keep_recruiting(self) -> None:
@@ -116,44 +118,46 @@ class Cluster:
             await anyio.sleep(SECONDS_BETWEEN_LOOKS)
             self.recruit()
 
-    async def play(self, task: Task, arm: Arm, repeat: int, hooks: Hooks) -> Episode:
+    async def play(self, task: Task, arm: Arm, repeat: int, listener: EpisodeListener) -> Episode:
         if not self._living():
             self.recruit()
         if not (links := self._living()):
-            hooks.halt(
+            listener.halt(
                 "The Ray cluster has no working node with a CPU left. Start one that has askfirst "
                 "installed, or leave out --ray, and the same command resumes."
             )
-            raise Lost
+            raise NodeLost
         link = min(links, key=lambda link: len(link.inboxes))
         files = _packed(arm.path, arm.version) if arm.path else {}
-        order = Order(next(self._ids), task, arm, repeat, files, edition())
-        away = Away(order, link, hooks)
+        order = EpisodeRequest(next(self._ids), task, arm, repeat, files, fingerprint())
+        away = RemoteEpisode(order, link, listener)
         episode = await away.follow()
         if episode and not (link.loss and episode.ending == "failed"):
             return episode
         if link.loss and not episode and (away.events or away.calls):
-            hooks.keep(away.remains(link.loss, self._rehearse))
-        raise Lost
+            listener.keep(away.remains(link.loss, self._rehearse))
+        raise NodeLost
 
     async def close(self) -> None:
         async with anyio.create_task_group() as closing:
             for link in self._links.values():
                 closing.start_soon(link.close)
 
-    def _living(self) -> list[Link]:
+    def _living(self) -> list[WorkerConnection]:
         return [link for link in self._links.values() if not link.loss]
 
 
-class Away:
+class RemoteEpisode:
     """An episode that is under way on a node."""
 
-    def __init__(self, order: Order, link: Link, hooks: Hooks) -> None:
+    def __init__(
+        self, order: EpisodeRequest, link: WorkerConnection, listener: EpisodeListener
+    ) -> None:
         self.events: list[Event] = []
         self.calls: list[Call] = []
         self._order = order
         self._link = link
-        self._hooks = hooks
+        self._listener = listener
         self._started = time.time()
         self._kept: Episode | None = None
 
@@ -190,22 +194,22 @@ class Away:
             askfirst_version=askfirst_version(),
         )
 
-    async def _relay(self, inbox: asyncio.Queue[News]) -> None:
+    async def _relay(self, inbox: asyncio.Queue[WorkerMessage]) -> None:
         while not (news := await inbox.get()).last:
             if news.event:
                 self.events.append(news.event)
-                self._hooks.on_event(news.event)
+                self._listener.on_event(news.event)
             if news.call:
                 self.calls.append(news.call)
-                self._hooks.on_call(news.call)
+                self._listener.on_call(news.call)
             if news.kept:
                 self._kept = news.kept.model_copy(update={"arm": self._order.arm})
-                self._hooks.keep(self._kept)
+                self._listener.keep(self._kept)
             if news.halt:
-                self._hooks.halt(f"On the Ray node {self._link.name}: {news.halt}")
+                self._listener.halt(f"On the Ray node {self._link.name}: {news.halt}")
 
 
 @cache
-def _packed(agent: str, version: str | None) -> Luggage:
+def _packed(agent: str, version: str | None) -> Bundle:
     """Once for each version, so that editing a file does not change a run that is under way."""
     return pack(agent)

@@ -154,7 +154,7 @@ def resume():
                 summary = summarise(copy)
                 folder.index.add(folder.episode_file(*summary.slot), summary)
                 for call in copy.all_calls:
-                    folder.ledger.add(copy.arm.id, call)
+                    folder.spend_log.add(copy.arm.id, call)
         os.sync()
         line = run_line(url, 50_000, 40, folder.path)
         times = [watched(line)[0] for _ in range(RUNS)]

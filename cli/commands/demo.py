@@ -39,8 +39,8 @@ def command(
     for settings in [TOUR | {"agent": agent}] if agent else KEYLESS:
         given = {"model": model or (), "rehearse": rehearse, "out": out}
         options = validated(RunOptions, settings | given)
-        folder, tally = run_or_resume(options, Progress(), consent_prompt())
-        code |= exit_code(tally, "The same command takes them up again.")
+        folder, outcome = run_or_resume(options, Progress(), consent_prompt())
+        code |= exit_code(outcome, "The same command takes them up again.")
     results = report([folder])
     print_report(results)
     task = next(iter(folder.plan().suites["starter"].tags))

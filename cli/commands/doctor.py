@@ -3,7 +3,7 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from askfirst.batch.execution.progress import Watcher
+from askfirst.batch.execution.progress import ProgressListener
 from askfirst.batch.planning.options import RunOptions
 from askfirst.batch.run import run_or_resume
 from askfirst.cli.output.terminal import show
@@ -73,7 +73,7 @@ def _rehearsed(agent: str) -> str | None:
         options = RunOptions(
             suite="starter", limit=1, agent=(agent,), rehearse=True, time_limit=120, out=Path(out)
         )
-        (episode,) = run_or_resume(options, Watcher())[0].episodes()
+        (episode,) = run_or_resume(options, ProgressListener())[0].episodes()
     if unused := {"asked", "inspected", "submitted"} - {event.type for event in episode.events}:
         return episode.problem or f"it never {' or '.join(sorted(unused))}."
     return None

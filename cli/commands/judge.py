@@ -42,6 +42,6 @@ def command(
     if spec or not folder:
         raise UsageError("Give either a run folder, or --spec FILE with --suite and --task.")
     mode: Mode = "judge outdated" if outdated else "judge" if unjudged else "judge again"
-    tally = judge_run(folder, options, Progress(), consent_prompt(), mode)
+    outcome = judge_run(folder, options, Progress(), consent_prompt(), mode)
     print_report(report([RunFolder(folder)]))
-    return exit_code(tally, "Add --unjudged to take up only those whose judge failed.")
+    return exit_code(outcome, "Add --unjudged to take up only those whose judge failed.")

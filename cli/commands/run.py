@@ -27,7 +27,7 @@ def command(*, options: Annotated[RunOptions, FLAGS] = RunOptions(), dry_run: bo
             show(f"# {title}", "bold")
             show(f"{text}\n")
         return 0
-    folder, tally = run_or_resume(
+    folder, outcome = run_or_resume(
         options, Progress(echo=HUMAN not in options.agent), consent_prompt()
     )
     # Only now, so that numpy and scipy take up no memory while the workers do.
@@ -36,4 +36,4 @@ def command(*, options: Annotated[RunOptions, FLAGS] = RunOptions(), dry_run: bo
 
     print_report(report([folder]))
     say(f"To see why: askfirst show {shlex.quote(str(folder.path))}")
-    return exit_code(tally, "The same command takes up those that failed or were not judged.")
+    return exit_code(outcome, "The same command takes up those that failed or were not judged.")

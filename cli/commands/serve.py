@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated
 
 from askfirst.batch.execution.event_loop import run_async
-from askfirst.batch.planning.grid import Request
+from askfirst.batch.planning.grid import PlannedRun
 from askfirst.batch.planning.options import EpisodeOptions, as_flags
 from askfirst.batch.serve import Served, serve_request
 from askfirst.cli.output.client_config import on_http, on_stdio
@@ -62,7 +62,7 @@ def _announce(url: str, token: str) -> None:
     print(on_http(url, token), file=sys.stderr)
 
 
-def _own_command(options: EpisodeOptions, request: Request, dotenv: Path) -> list[str]:
+def _own_command(options: EpisodeOptions, request: PlannedRun, dotenv: Path) -> list[str]:
     """A host starts us in some other folder and with some other PATH, so every path is whole."""
     source = request.plan.suites[request.suite.name].source
     given = {name: getattr(options, name) for name in sorted(options.model_fields_set)}

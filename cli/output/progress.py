@@ -7,10 +7,10 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 
-from askfirst.batch.execution.progress import Tally, Watcher
+from askfirst.batch.execution.progress import ProgressListener, RunOutcome
 from askfirst.cli.output.terminal import err, say
 from askfirst.cli.output.transcript import tell_event, tell_outcome
-from askfirst.core.storage.spend_log import Ledger
+from askfirst.core.storage.spend_log import SpendLog
 from askfirst.core.types.episode import Episode
 from askfirst.core.types.event import Event
 
@@ -18,7 +18,7 @@ SECONDS_BETWEEN_LINES = 5
 MOST_PROBLEMS_TOLD = 50
 
 
-class Progress(Watcher):
+class Progress(ProgressListener):
     def __init__(self, *, echo: bool = True) -> None:
         """Without `echo`, the terminal is left to a person who plays the agent."""
         self._echo = echo
@@ -43,7 +43,7 @@ class Progress(Watcher):
         if self._single and self._echo:
             tell_event(event, say)
 
-    def done(self, episode: Episode, ledger: Ledger) -> None:
+    def done(self, episode: Episode, spend_log: SpendLog) -> None:
         if self._single or not self._echo:
             tell_outcome(episode, say)
             return
@@ -52,7 +52,9 @@ class Progress(Watcher):
         self._tell_problem(episode)
         done, now = self._before + self._done, time.monotonic()
         left = timedelta(seconds=round((now - self._began) / self._done * (self._planned - done)))
-        line = f"{done}/{self._planned} done, {self._failed} failed, {_spent(ledger)}, {left} left"
+        line = (
+            f"{done}/{self._planned} done, {self._failed} failed, {_spent(spend_log)}, {left} left"
+        )
         if self._live:
             row = Table.grid(padding=(0, 1))
             row.add_row(ProgressBar(self._planned, done, width=24), line)
@@ -73,16 +75,16 @@ class Progress(Watcher):
             say(f"{episode.arm.agent} on {episode.task} ({episode.status}): {problem}", "yellow")
 
 
-def _spent(ledger: Ledger) -> str:
-    known = ledger.total()
-    if not ledger.unpriced:
+def _spent(spend_log: SpendLog) -> str:
+    known = spend_log.total()
+    if not spend_log.unpriced:
         return f"${known:.2f} spent"
     return f"at least ${known:.2f} spent" if known else "cost unknown"
 
 
-def exit_code(tally: Tally, cure: str) -> int:
-    if tally.halt:
-        say(f"Stopped early. {tally.halt}", "red")
-    if tally.unfinished:
-        say(f"Episodes without a score: {tally.unfinished}. {cure}", "yellow")
-    return 1 if tally.unfinished or tally.halt else 0
+def exit_code(outcome: RunOutcome, hint: str) -> int:
+    if outcome.halt:
+        say(f"Stopped early. {outcome.halt}", "red")
+    if outcome.unfinished:
+        say(f"Episodes without a score: {outcome.unfinished}. {hint}", "yellow")
+    return 1 if outcome.unfinished or outcome.halt else 0

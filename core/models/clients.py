@@ -16,7 +16,7 @@ from askfirst.core.models import prices
 from askfirst.core.models.model import MAX_TOKENS, TIMEOUT_S, Model, Settings
 from askfirst.core.models.names import Name, read_name
 from askfirst.core.models.providers import Connection, Endpoint, connect
-from askfirst.core.models.retries import Pace
+from askfirst.core.models.retries import RateLimitGate
 from askfirst.core.secrets import read_key
 from askfirst.core.types.call import Usage
 from askfirst.core.types.record import Record
@@ -68,9 +68,9 @@ def price_known(spec: ModelSpec) -> bool:
 class Models:
     """The open models of one process. Those at one endpoint share a client and its rate limit."""
 
-    def __init__(self, pace: Callable[[], Pace] = Pace) -> None:
-        self._new_pace = pace
-        self._connections: dict[Endpoint, tuple[Connection, Pace]] = {}
+    def __init__(self, gate: Callable[[], RateLimitGate] = RateLimitGate) -> None:
+        self._new_pace = gate
+        self._connections: dict[Endpoint, tuple[Connection, RateLimitGate]] = {}
         self._models: dict[ModelSpec, Model] = {}
         self._closing = AsyncExitStack()
 
@@ -87,7 +87,7 @@ class Models:
             if missing := missing_setup(spec):
                 raise SetupError(f"{missing}.")
             name = read_name(spec.name)
-            connection, pace = self._connect(_endpoint(spec, name))
+            connection, gate = self._connect(_endpoint(spec, name))
             settings = Settings(
                 model=name.model,
                 temperature=spec.temperature,
@@ -95,12 +95,12 @@ class Models:
                 timeout=spec.timeout,
                 cost=_cost(spec, name),
                 rehearsal=bool(spec.rehearsal_url),
-                pace=pace,
+                gate=gate,
             )
             self._models[spec] = Model(spec.name, connection, settings)
         return self._models[spec]
 
-    def _connect(self, endpoint: Endpoint) -> tuple[Connection, Pace]:
+    def _connect(self, endpoint: Endpoint) -> tuple[Connection, RateLimitGate]:
         if endpoint not in self._connections:
             connection = connect(endpoint)
             self._closing.enter_context(imports_set_aside())
@@ -135,7 +135,7 @@ def _cost(spec: ModelSpec, name: Name) -> Callable[[Usage | None], float | None]
     if name.url or spec.rehearsal_url:
         return lambda _: None
     region = _endpoint(spec, name).region
-    return partial(prices.at_list_price, name.provider.seller, name.model, region=region)
+    return partial(prices.at_list_price, name.provider.price_provider, name.model, region=region)
 
 
 def _key_variables(spec: ModelSpec, name: Name) -> tuple[str, ...]:

@@ -13,7 +13,7 @@ from askfirst.core.models.backend import Backend, Completion, Request, Schema
 from askfirst.core.models.json_schema import shape_of
 from askfirst.core.models.replies import read_json, split_reasoning
 from askfirst.core.models.request_log import RequestLog
-from askfirst.core.models.retries import Answered, Delayed, Pace, Sender
+from askfirst.core.models.retries import Answered, Delayed, RateLimitGate, RetryingClient
 from askfirst.core.prompts import render
 from askfirst.core.types.call import Call, Loss, Message, Prompt, Role, Usage
 
@@ -39,7 +39,7 @@ class Settings:
     cost: Callable[[Usage | None], float | None] = lambda _: None
     rehearsal: bool = False
     """The backend talks to the rehearsal API: send stand-ins along, and count no cost."""
-    pace: Pace = field(default_factory=Pace)
+    gate: RateLimitGate = field(default_factory=RateLimitGate)
 
 
 class Model:
@@ -52,7 +52,7 @@ class Model:
     def __init__(self, name: str, backend: Backend, settings: Settings) -> None:
         self.name = name
         self._settings = settings
-        self._sender = Sender(name, backend, settings.pace, settings.timeout)
+        self._sender = RetryingClient(name, backend, settings.gate, settings.timeout)
         self._log = RequestLog()
 
     def recording(
@@ -130,8 +130,8 @@ class Model:
                 prompt = _asking_again(prompt, call.reply, problem)
             finally:
                 self._log.on_call(call.model_copy(update={"problem": problem}))
-        cure = " In a rehearsal, pass a stand_in that fits." if self._settings.rehearsal else ""
-        message = f"{self.name} gave no usable reply in {TRIES} tries. {problem}{cure}"
+        hint = " In a rehearsal, pass a stand_in that fits." if self._settings.rehearsal else ""
+        message = f"{self.name} gave no usable reply in {TRIES} tries. {problem}{hint}"
         # The model is blamed only if it had all of its tries.
         if ModelError in failures:
             raise self._log.failed(ModelError(message))
@@ -206,8 +206,8 @@ def _defect(answered: Answered, reply: str, max_tokens: int, role: Role) -> _Def
             f"Raise its limit or context size, or accept that limit with {flag}.",
             unfinished=True,
         )
-    cure = f"Raise {flag} (now {max_tokens}), or the server's context size."
-    return _Defect(f"{what}. {cure}", OutOfRoom, unfinished=True)
+    hint = f"Raise {flag} (now {max_tokens}), or the server's context size."
+    return _Defect(f"{what}. {hint}", OutOfRoom, unfinished=True)
 
 
 def _as_prompt(prompt: Prompt | str) -> Prompt:

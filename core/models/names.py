@@ -29,8 +29,8 @@ def read_name(name: str) -> Name:
     offered = [provider for provider in PROVIDERS if provider.prefix == prefix]
     if not offered:
         guess = _guess(head, url)
-        cure = f"Did you mean {redact(guess)!r}?" if guess else f"Write {_FORMS}."
-        raise UsageError(f"The model {shown} names no known provider. {cure}")
+        hint = f"Did you mean {redact(guess)!r}?" if guess else f"Write {_FORMS}."
+        raise UsageError(f"The model {shown} names no known provider. {hint}")
     if not re.fullmatch(r"\S(.*\S)?", model) or "://" in model:
         raise UsageError(f"The model {shown} needs a name after the provider. Write {_FORMS}.")
     if url and prefix != "openai":

@@ -17,7 +17,7 @@ def at_given_price(price: tuple[float, float], usage: Usage | None) -> float | N
 
 
 def at_list_price(
-    seller: str, model: str, usage: Usage | None, region: str = "global"
+    price_provider: str, model: str, usage: Usage | None, region: str = "global"
 ) -> float | None:
     """From the table that ships inside genai-prices. Nothing is fetched."""
     if usage is None:
@@ -32,6 +32,8 @@ def at_list_price(
     )
     rate = _REGIONAL_RATE if region != "global" and _PRICED_BY_REGION.match(model) else 1
     try:
-        return rate * float(genai_prices.calc_price(tokens, model, provider_id=seller).total_price)
+        return rate * float(
+            genai_prices.calc_price(tokens, model, provider_id=price_provider).total_price
+        )
     except LookupError:
         return None

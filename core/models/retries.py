@@ -40,7 +40,7 @@ class Answered(NamedTuple):
 
 
 @dataclass
-class Pace:
+class RateLimitGate:
     """Shared by all calls to one provider, so that a rate limit met by one holds back the rest."""
 
     now: Callable[[], float] = anyio.current_time
@@ -58,12 +58,12 @@ class Pace:
 
 
 @dataclass
-class Sender:
+class RetryingClient:
     """Gets one model's requests answered, and remembers what that model refuses."""
 
     name: str
     backend: Backend
-    pace: Pace
+    gate: RateLimitGate
     timeout: float
     refused: set[Feature] = field(default_factory=set)
 
@@ -71,13 +71,13 @@ class Sender:
         """Attempts that got no completion and may have been billed go to the log."""
         failures: Counter[str] = Counter()
         while True:
-            await self.pace.wait(log.on_delay)
+            await self.gate.wait(log.on_delay)
             request = _without(request, self.refused)
-            started = self.pace.now()
+            started = self.gate.now()
             try:
                 completion = await self._attempt(request, log, record)
             except TimeoutError:
-                log.on_delay(seconds := self.pace.now() - started)
+                log.on_delay(seconds := self.gate.now() - started)
                 log.on_call(record(Completion(""), seconds, "timeout"))
                 failures["timeout"] += 1
                 if failures["timeout"] == TRIES["timeout"]:
@@ -86,7 +86,7 @@ class Sender:
                         f"{TRIES['timeout']} times. Raise --model-timeout."
                     ) from None
             except ProviderError as error:
-                log.on_delay(seconds := self.pace.now() - started)
+                log.on_delay(seconds := self.gate.now() - started)
                 if error.billed:
                     log.on_call(record(error.billed, seconds, "unreadable"))
                 if cause := provider_errors.fatal_cause(error):
@@ -105,7 +105,7 @@ class Sender:
             else:
                 # Only now is it known that the error was about the feature that it mentioned.
                 self.refused |= request.refused
-                return Answered(completion, self.pace.now() - started, request.max_tokens)
+                return Answered(completion, self.gate.now() - started, request.max_tokens)
 
     async def _attempt(self, request: Request, log: RequestLog, record: Recorder) -> Completion:
         if log.closed:
@@ -126,18 +126,18 @@ class Sender:
         said = provider_errors.describe(error)
         if not provider_errors.may_pass(error):
             too_high = re.search(r"max_?\w*tokens|completion", said, re.IGNORECASE)
-            cure = (
+            hint = (
                 " Try a lower --max-tokens (for an agent, --agent-max-tokens)." if too_high else ""
             )
             failure = OutOfRoom if provider_errors.overflowed(said) else ModelError
-            raise failure(f"{self.name} refused the request: {said}.{cure}") from None
+            raise failure(f"{self.name} refused the request: {said}.{hint}") from None
         paid = error.billed and error.billed.usage
         kind = "rate limit" if error.status == 429 else "paid failure" if paid else "failure"
         failures[kind] += 1
         if failures[kind] == TRIES[kind]:
-            cure = "Lower --parallel" if kind == "rate limit" else "Check that the server is up"
+            hint = "Lower --parallel" if kind == "rate limit" else "Check that the server is up"
             raise ModelError(
-                f"{self.name} failed {TRIES[kind]} times: {said}. {cure}, then run again."
+                f"{self.name} failed {TRIES[kind]} times: {said}. {hint}, then run again."
             ) from None
         wait = provider_errors.retry_after(error)
         # A rate limit that keeps saying "no wait" would otherwise use up its tries at once.
@@ -145,10 +145,10 @@ class Sender:
             backoff = min(2 ** (failures[kind] - 1), LONGEST_BACKOFF_S) * random.uniform(0.5, 1)
             wait = max(wait or 0, backoff)
         if kind == "rate limit":
-            self.pace.pause(wait)
+            self.gate.pause(wait)
         else:
             delayed(wait := min(wait, provider_errors.LONGEST_WAIT_S))
-            await self.pace.sleep(wait)
+            await self.gate.sleep(wait)
 
 
 def _without(request: Request, features: set[Feature]) -> Request:

@@ -15,9 +15,9 @@ from askfirst.core.files import file_name, write_atomically
 from askfirst.core.secrets import redact
 from askfirst.core.storage.claims import claim
 from askfirst.core.storage.prompt_store import PromptStore, current_texts, without_presets
-from askfirst.core.storage.spend_log import Ledger, Tabs, entry_of
-from askfirst.core.storage.summary_index import Index
-from askfirst.core.storage.task_store import TaskShelf
+from askfirst.core.storage.spend_log import PendingCosts, SpendLog, entry_of
+from askfirst.core.storage.summary_index import SummaryIndex
+from askfirst.core.storage.task_store import TaskStore
 from askfirst.core.types.episode import Episode
 from askfirst.core.types.plan import FORMAT, Plan, Slot
 from askfirst.core.types.summary import Summary
@@ -29,10 +29,10 @@ log = logging.getLogger(__name__)
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.tasks = TaskShelf(path)
-        self.ledger = Ledger(path / "spend.jsonl")
-        self.tabs = Tabs(path / "tabs.jsonl")
-        self.index = Index(path)
+        self.tasks = TaskStore(path)
+        self.spend_log = SpendLog(path / "spend.jsonl")
+        self.pending_costs = PendingCosts(path / "tabs.jsonl")
+        self.index = SummaryIndex(path)
         self._prompts = PromptStore(path)
         self.damaged: set[Path] = set()
         self._rehearsal: bool | None = None
@@ -140,13 +140,13 @@ class RunFolder:
                 )
         self._scanned = True
 
-    def restore_ledger(self, stored_calls: int) -> None:
+    def restore_spend_log(self, stored_calls: int) -> None:
         """Complete the ledger from the episodes, if they hold more calls than it does."""
-        self.ledger.total()
-        if stored_calls <= self.ledger.calls:
+        self.spend_log.total()
+        if stored_calls <= self.spend_log.calls:
             return
         with self._lock():
-            restored = self.ledger.restore(
+            restored = self.spend_log.restore(
                 entry_of(episode.arm.id, call)
                 for episode in self.episodes()
                 for call in episode.all_calls
@@ -154,7 +154,7 @@ class RunFolder:
         if restored:
             log.warning(
                 "%s lacked %d calls, which were restored from the episodes.",
-                self.ledger.file,
+                self.spend_log.file,
                 restored,
             )
 

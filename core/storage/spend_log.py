@@ -16,7 +16,7 @@ from askfirst.core.types.summary import Spend, added, spend_of
 Line = TypeVar("Line")
 
 
-class Journal(Generic[Line]):
+class JsonLines(Generic[Line]):
     def __init__(self, file: Path, form: TypeAdapter[Line]) -> None:
         self._file = file
         self._form = form
@@ -61,16 +61,16 @@ def entry_of(arm: str, call: Call) -> Entry:
     return arm, call.role, *tokens, call.cost_usd
 
 
-class Ledger:
+class SpendLog:
     def __init__(self, file: Path) -> None:
         self.file = file
-        self._journal = Journal(file, _ENTRY)
+        self._journal = JsonLines(file, _ENTRY)
         self._total = 0.0
         # These three are brought up to date by `total`.
         self.calls = 0
         self.unpriced: Counter[tuple[str, Role]] = Counter()
         """The calls of unknown cost, by arm and role."""
-        self.dearest_call: dict[tuple[str, Role], float] = {}
+        self.max_call_cost: dict[tuple[str, Role], float] = {}
 
     def add(self, arm: str, call: Call) -> None:
         self._journal.add(entry_of(arm, call))
@@ -90,7 +90,7 @@ class Ledger:
                 self.unpriced[arm, role] += 1
             else:
                 self._total += cost
-                self.dearest_call[arm, role] = max(cost, self.dearest_call.get((arm, role), 0))
+                self.max_call_cost[arm, role] = max(cost, self.max_call_cost.get((arm, role), 0))
         return self._total
 
     def known(self, arm: str) -> float:
@@ -119,9 +119,9 @@ _Entry = tuple[str, int]
 """The arm, and 1 to open a tab or -1 to close one."""
 
 
-class Tabs:
+class PendingCosts:
     def __init__(self, file: Path) -> None:
-        self._journal = Journal(file, TypeAdapter[_Entry](_Entry))
+        self._journal = JsonLines(file, TypeAdapter[_Entry](_Entry))
         self._open: Counter[str] = Counter()
         self._held: Counter[str] = Counter()
 

@@ -20,7 +20,7 @@ from askfirst.core.types.summary import Summary, summarise
 _SHAPE = digest(" ".join(Summary.model_fields))[:8]
 
 
-class Index:
+class SummaryIndex:
     def __init__(self, run: Path) -> None:
         self._episodes = run / "episodes"
         self._file = run / f".index-{_SHAPE}"

@@ -20,7 +20,7 @@ _SHARED: dict[str, TypeAdapter[Any]] = {
 }
 
 
-class TaskShelf:
+class TaskStore:
     def __init__(self, run: Path) -> None:
         self._run = run
         self._part = lru_cache(maxsize=256)(self._read_part)

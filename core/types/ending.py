@@ -19,9 +19,9 @@ COUNTED: frozenset[Ending] = frozenset({"submitted", "stopped"})
 def decide(
     events: Sequence[Event],
     *,
-    breach: str | None,
-    outage: str | None,
-    stop: str | None,
+    violation: str | None,
+    infra_error: str | None,
+    agent_error: str | None,
     planning: bool = False,
 ) -> tuple[Ending, str | None]:
     """The ending and its cause.
@@ -31,14 +31,14 @@ def decide(
     An agent that was still `planning` had not been offered the tools, but was already at work.
     """
     table: list[tuple[object, Ending, str | None]] = [
-        (breach, "void", breach),
+        (violation, "void", violation),
         (any(event.final for event in only(Submitted, events)), "submitted", None),
-        (outage, "failed", outage),
+        (infra_error, "failed", infra_error),
         (
             not events and not planning,
             "failed",
-            f"The agent never connected to the MCP server. {stop or ''}",
+            f"The agent never connected to the MCP server. {agent_error or ''}",
         ),
-        (True, "stopped", stop or NO_SUBMISSION),
+        (True, "stopped", agent_error or NO_SUBMISSION),
     ]
     return next((ending, cause and cause.strip()) for holds, ending, cause in table if holds)

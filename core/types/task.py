@@ -55,7 +55,7 @@ class Brief(Record):
     """The path of a JSON list of other people's answers, for the arms that are given it."""
 
 
-class Unit(Record):
+class Fact(Record):
     """One atomic requirement. The patterns are regular expressions, matched in any letter case."""
 
     id: str
@@ -81,7 +81,7 @@ class RequirementsKey(Record):
     """Who the user is, in prose."""
     requirement: str
     """All that the user wants."""
-    units: tuple[Unit, ...] = ()
+    units: tuple[Fact, ...] = ()
     """The requirement's decomposition, where the suite has one."""
 
     @property

@@ -11,7 +11,7 @@ from pathlib import Path
 from pydantic import Field, model_validator
 
 from askfirst.core.types.record import Record
-from askfirst.core.types.task import Category, Unit
+from askfirst.core.types.task import Category, Fact
 from askfirst.data.areas.release import checked, read_json
 
 MIN_OVERLAP = 0.6
@@ -60,7 +60,7 @@ def read_gold(path: Path) -> dict[str, Gold | None]:
     return checked(dict[str, Gold | None], read_json(path), path)
 
 
-def units_of(gold: Gold, requirement: str) -> tuple[Unit, ...]:
+def units_of(gold: Gold, requirement: str) -> tuple[Fact, ...]:
     if not gold.texts:
         raise UnusableGold("are an empty list")
     if (share := overlap(gold.texts, requirement)) < MIN_OVERLAP:
@@ -80,7 +80,7 @@ def units_of(gold: Gold, requirement: str) -> tuple[Unit, ...]:
             raise UnusableGold(
                 f"give {'both categories' if categories else 'no category'} to {text!r}"
             )
-        units.append(Unit(id=f"U{number}", text=text, category=categories[0]))
+        units.append(Fact(id=f"U{number}", text=text, category=categories[0]))
     return tuple(units)
 
 

@@ -67,8 +67,8 @@ def _tasks(
     for file in files:
         pair, place = Pair(folder.name, file.stem), suite.at(f"projects/{folder.name}/{file.name}")
         if profiles and pair.persona not in profiles:
-            cure = f"Rename this file, or add personas/{file.name}."
-            place.report(str(unknown("persona", pair.persona, profiles, cure)))
+            hint = f"Rename this file, or add personas/{file.name}."
+            place.report(str(unknown("persona", pair.persona, profiles, hint)))
         if (table := read_toml(file, place)) is None:
             continue
         form = fill(WishesFile, table, place)

@@ -123,8 +123,8 @@ def _traits(table: object, place: Place) -> dict[str, str]:
     traits = {name: spelt(str(value)) for name, value in given.items()}
     for name, value in traits.items():
         if name not in TRAITS:
-            cure = "Other keys of the file go above [traits]."
-            place.at(name).report(str(unknown("trait", name, TRAITS, cure)))
+            hint = "Other keys of the file go above [traits]."
+            place.at(name).report(str(unknown("trait", name, TRAITS, hint)))
         elif value not in TRAITS[name]:
             place.at(name).report(str(unknown("value", value, TRAITS[name])))
     return traits

@@ -33,12 +33,12 @@ def load_specbench(selection: Selection, *, download: bool) -> Suite:
         else:
             tasks = _preferences(release, layout, chosen, pairs if selection.priors else ())
     except Mismatch as mismatch:
-        cure = (
+        hint = (
             f"Correct [{mismatch.setting}] in {selection.layout}, which --layout names."
             if selection.layout
             else f"Copy {OURS}, correct [{mismatch.setting}] in it, and give --layout COPY."
         )
-        raise UsageError(f"{store.name} does not fit the layout: {mismatch}\n{cure}") from None
+        raise UsageError(f"{store.name} does not fit the layout: {mismatch}\n{hint}") from None
     suite = suite_of(f"specbench-{selection.kind}", tasks, pairs)
     warnings = (*suite.warnings, *_missing_histories(release, layout, chosen))
     return suite.model_copy(update={"revision": store.revision, "warnings": warnings})

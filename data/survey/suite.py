@@ -92,8 +92,8 @@ def _questions(
                     f"({len(column.write_ins)} in all). --keep-column {n + 1} keeps them as typed."
                 )
         elif column.heading or column.counts:
-            cure = "" if never else f" --keep-column {n + 1} makes it a question."
-            left_out.append(f"{name} is left out: {doubt or never}.{cure}")
+            hint = "" if never else f" --keep-column {n + 1} makes it a question."
+            left_out.append(f"{name} is left out: {doubt or never}.{hint}")
     if len(kept) > MOST_QUESTIONS:
         raise too_many(path, MOST_QUESTIONS, "questions")
     if not kept:

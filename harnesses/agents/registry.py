@@ -8,7 +8,7 @@ from askfirst.core.types.task import Budget, Kind
 
 
 @dataclass(frozen=True)
-class Native:
+class BuiltInAgent:
     module: str
     prompts: tuple[str, ...] = ()
     """Its templates. An agent with none needs no model."""
@@ -28,24 +28,24 @@ class Native:
         return [f"harnesses/native/prompts/{name}.md" for name in self.prompts]
 
 
-def _ours(task: str, *stages: str) -> Native:
+def _ours(task: str, *stages: str) -> BuiltInAgent:
     prompts = tuple(f"ours/{name}" for name in ("summary", "profile", *stages))
-    return Native(f"ours.{task}", prompts, lambda budget: budget.questions + 8, history=True)
+    return BuiltInAgent(f"ours.{task}", prompts, lambda budget: budget.questions + 8, history=True)
 
 
-NATIVE: dict[str, dict[Kind, Native]] = {
-    "silent": dict.fromkeys(get_args(Kind), Native("silent")),
-    "native": dict.fromkeys(get_args(Kind), Native("free", ("native",))),
+BUILT_IN_AGENTS: dict[str, dict[Kind, BuiltInAgent]] = {
+    "silent": dict.fromkeys(get_args(Kind), BuiltInAgent("silent")),
+    "native": dict.fromkeys(get_args(Kind), BuiltInAgent("free", ("native",))),
     "questionnaire": {
-        "requirements": Native("questionnaire"),
-        "preferences": Native("first_items"),
+        "requirements": BuiltInAgent("questionnaire"),
+        "preferences": BuiltInAgent("first_items"),
     },
-    "zero-shot": {"requirements": Native("zero_shot", ("draft",), lambda _: 1)},
-    "data": {"requirements": Native("data", ("data",), lambda _: 1)},
-    "fixed": {"requirements": Native("fixed", ("draft", "merge"), lambda _: 2)},
-    "adaptive": {"requirements": Native("adaptive", ("draft", "adaptive", "merge"))},
+    "zero-shot": {"requirements": BuiltInAgent("zero_shot", ("draft",), lambda _: 1)},
+    "data": {"requirements": BuiltInAgent("data", ("data",), lambda _: 1)},
+    "fixed": {"requirements": BuiltInAgent("fixed", ("draft", "merge"), lambda _: 2)},
+    "adaptive": {"requirements": BuiltInAgent("adaptive", ("draft", "adaptive", "merge"))},
     "hybrid": {
-        "requirements": Native(
+        "requirements": BuiltInAgent(
             "hybrid", ("draft", "hybrid", "hybrid-merge"), lambda b: b.questions + b.inspections + 2
         )
     },
@@ -53,6 +53,6 @@ NATIVE: dict[str, dict[Kind, Native]] = {
         "preferences": _ours("preferences", "vote"),
         "drafting": _ours("drafting", "draft", "chart", "vote", "update", "synthesis", "review"),
     },
-    "majority": {"preferences": Native("majority", priors=True)},
-    "bayes": {"preferences": Native("bayes", priors=True)},
+    "majority": {"preferences": BuiltInAgent("majority", priors=True)},
+    "bayes": {"preferences": BuiltInAgent("bayes", priors=True)},
 }

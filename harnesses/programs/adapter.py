@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from askfirst.harnesses.programs.parsed_output import Reading
+from askfirst.harnesses.programs.parsed_output import ParsedOutput
 from askfirst.harnesses.programs.process.launch import Folders, Launch, Mcp, passed
 
 # Models see this name in front of each tool's. Our own would be a hint to ask.
@@ -68,22 +68,22 @@ class Adapter:
     """The account at a rehearsal API's URL, if the CLI can be pointed at one."""
     launch: Callable[[Setting], Launch]
     """Without the binary, the account and the basic environment."""
-    read: Callable[[Event, Reading], None]
-    hear: Callable[[str, Reading], None] = lambda _line, _reading: None
+    read: Callable[[Event, ParsedOutput], None]
+    hear: Callable[[str, ParsedOutput], None] = lambda _line, _reading: None
     """Reads a line of stderr."""
-    seller: str = ""
+    price_provider: str = ""
     """Whose price list applies."""
     tells_cost: bool = False
     ask_tool: str = "ask_user"
     skill_tool: str | None = None
     """The tool that loads a skill, if the CLI can do that without reading files."""
 
-    def read_line(self, line: str, reading: Reading) -> None:
+    def read_line(self, line: str, reading: ParsedOutput) -> None:
         # A warning among the events, or an event whose shape has changed, must not end a batch.
         with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
             self.read(json.loads(line), reading)
 
-    def tool_use(self, reading: Reading) -> tuple[list[str], list[str]]:
+    def tool_use(self, reading: ParsedOutput) -> tuple[list[str], list[str]]:
         """The foreign tools that ran, and those that were only tried."""
         ran = [name for id, name in reading.foreign.items() if id in reading.ran]
         refused = [name for id, name in reading.foreign.items() if id not in reading.ran]

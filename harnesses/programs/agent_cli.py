@@ -13,7 +13,7 @@ from askfirst.core.models.providers import PROVIDERS
 from askfirst.core.prompts import render
 from askfirst.core.secrets import redact
 from askfirst.harnesses.programs.adapter import Account, Adapter, Choice, Setting
-from askfirst.harnesses.programs.invocation import Run
+from askfirst.harnesses.programs.invocation import Invocation
 from askfirst.harnesses.programs.process.launch import (
     Folders,
     Launch,
@@ -90,9 +90,9 @@ class AgentCli(Program):
             await run.play(launch, "Reply with the word ready.")
         outcome = run.outcome
         if outcome.fatal:
-            raise SetupError(outcome.outage)
-        if outcome.outage or not run.reading.text:
-            cause = outcome.outage or outcome.stop or "It gave no reply."
+            raise SetupError(outcome.infra_error)
+        if outcome.infra_error or not run.reading.text:
+            cause = outcome.infra_error or outcome.agent_error or "It gave no reply."
             raise SetupError(
                 f"A trial call through {self._adapter.title} with {self.payer(model)} failed. "
                 f"{cause} Check that `{self._adapter.binaries[0]}` works on its own."
@@ -131,8 +131,8 @@ class AgentCli(Program):
         setting = Setting(folders, choice, account, system=system, bare=True)
         return self._complete(setting, rehearsal=bool(rehearsal_url))
 
-    def new_run(self, model: str | None) -> Run:
-        return Run(self._adapter, self._choice(model))
+    def new_run(self, model: str | None) -> Invocation:
+        return Invocation(self._adapter, self._choice(model))
 
     def _ask_version(self) -> str | None:
         def launch(folders: Folders) -> Launch:

@@ -17,7 +17,7 @@ from askfirst.core.formats import read_toml
 from askfirst.core.types.record import Record, digest
 from askfirst.harnesses.programs.adapter import Adapter
 from askfirst.harnesses.programs.agent_cli import AgentCli, Variant
-from askfirst.harnesses.programs.command import PLACEHOLDER, Command, Recipe, fill
+from askfirst.harnesses.programs.command import PLACEHOLDER, Command, CommandSpec, fill
 from askfirst.harnesses.programs.program import Program
 
 _OF_THE_FILE = ("here", "python")
@@ -70,7 +70,7 @@ class _AgentFile:
         files = self._files(_OF_THE_EPISODE)
         path, model = self._path.absolute(), form.model or None
         return Command(
-            Recipe(
+            CommandSpec(
                 path, digest(self.content), command, stop, version, form.env, files, model, form.tty
             )
         )

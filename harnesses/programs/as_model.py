@@ -45,7 +45,7 @@ class _Backend:
         await run.play(launch, _as_one([m for m in request.messages if m.role != "system"]))
         reading, outcome = run.reading, run.outcome
         if outcome.fatal:
-            raise FatalModelError(f"{self.spec.name}: {outcome.outage}")
+            raise FatalModelError(f"{self.spec.name}: {outcome.infra_error}")
         price = self.spec.price
         completion = Completion(
             text=reading.text,
@@ -57,7 +57,7 @@ class _Backend:
         if reading.error:
             billed = completion if completion.cost_usd or reading.text else None
             raise ProviderError(reading.error.status, reading.error.text, billed=billed)
-        if problem := outcome.breach or outcome.outage or outcome.stop:
+        if problem := outcome.violation or outcome.infra_error or outcome.agent_error:
             return replace(completion, ending="interrupted", cause=problem)
         return completion
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from askfirst.core.errors import UsageError
 from askfirst.harnesses.programs.adapter import Choice
-from askfirst.harnesses.programs.invocation import Run
+from askfirst.harnesses.programs.invocation import Invocation
 from askfirst.harnesses.programs.process.launch import (
     DUMMY_KEY,
     TOKEN_VARIABLE,
@@ -29,7 +29,7 @@ PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
 
 
 @dataclass(frozen=True)
-class Recipe:
+class CommandSpec:
     """Its texts still hold the placeholders that differ from episode to episode."""
 
     path: Path
@@ -48,7 +48,7 @@ class Recipe:
 
 
 class Command(Program):
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, recipe: CommandSpec) -> None:
         self._recipe = recipe
         self.name = recipe.path.name
         self.digest = recipe.digest
@@ -112,8 +112,8 @@ class Command(Program):
             tty=recipe.tty,
         )
 
-    def new_run(self, model: str | None) -> Run:
-        return Run(None, Choice(name=model or self._recipe.model or ""))
+    def new_run(self, model: str | None) -> Invocation:
+        return Invocation(None, Choice(name=model or self._recipe.model or ""))
 
     def _ask_version(self) -> str | None:
         def launch(folders: Folders) -> Launch:

@@ -9,18 +9,18 @@ from askfirst.core.secrets import redact
 from askfirst.core.types.call import Usage, total_cost
 from askfirst.harnesses.agent import Outcome
 from askfirst.harnesses.programs.adapter import Adapter, Choice
-from askfirst.harnesses.programs.parsed_output import Reading, fatal_cure, signed_out
+from askfirst.harnesses.programs.parsed_output import ParsedOutput, fatal_cure, signed_out
 from askfirst.harnesses.programs.process.launch import Folders, Launch
 from askfirst.harnesses.programs.process.supervisor import Supervisor
 
-_SELLERS = {provider.prefix: provider.seller for provider in PROVIDERS}
+_SELLERS = {provider.prefix: provider.price_provider for provider in PROVIDERS}
 
 
-class Run:
+class Invocation:
     """Without an adapter, the output is kept but not read."""
 
     def __init__(self, adapter: Adapter | None, model: Choice) -> None:
-        self.reading = Reading()
+        self.reading = ParsedOutput()
         self.supervisor = Supervisor(self._on_stdout, self._on_stderr)
         self.seconds = 0.0
         self._adapter = adapter
@@ -70,35 +70,37 @@ class Run:
     @property
     def outcome(self) -> Outcome:
         ran = ", ".join(dict.fromkeys(self.tool_use[0]))
-        outage, fatal = self._outage()
+        infra_error, fatal = self._infra_error()
         return Outcome(
-            stop=self.reading.stop or self._crash(),
-            outage=outage,
+            agent_error=self.reading.agent_error or self._crash(),
+            infra_error=infra_error,
             fatal=fatal,
-            breach=f"The agent ran a forbidden tool: {ran}." if ran else None,
+            violation=f"The agent ran a forbidden tool: {ran}." if ran else None,
         )
 
     def _at_list_price(self, model: str, usage: Usage) -> float | None:
         if not (adapter := self._adapter):
             return None
         provider = self._model.provider if adapter.providers is None else ""
-        seller = adapter.seller or _SELLERS.get(provider, provider)
-        return prices.at_list_price(seller, model, usage) if seller and model else None
+        price_provider = adapter.price_provider or _SELLERS.get(provider, provider)
+        return (
+            prices.at_list_price(price_provider, model, usage) if price_provider and model else None
+        )
 
-    def _outage(self) -> tuple[str | None, bool]:
+    def _infra_error(self) -> tuple[str | None, bool]:
         if self.supervisor.warden_killed:
             return "The process that watched the agent was killed.", False
         if not (adapter := self._adapter):
             return None, False
         if error := self.reading.error:
-            cure = fatal_cure(error, adapter.sign_in)
+            hint = fatal_cure(error, adapter.sign_in)
             return (
-                f"{adapter.title}: {provider_errors.describe(error)}. {cure or ''}".strip(),
-                bool(cure),
+                f"{adapter.title}: {provider_errors.describe(error)}. {hint or ''}".strip(),
+                bool(hint),
             )
         if self.supervisor.exit_code and signed_out(self._last_words()):
             return f"{adapter.title} is not logged in. {adapter.sign_in}", True
-        return self.reading.outage, False
+        return self.reading.infra_error, False
 
     def _crash(self) -> str | None:
         code = self.supervisor.exit_code

@@ -17,7 +17,7 @@ _STATUS = re.compile(r"(?:status|code|error|http)\D{0,10}\b([45]\d\d)\b", re.IGN
 
 
 @dataclass
-class Reading:
+class ParsedOutput:
     """An adapter fills this in, event by event."""
 
     text: str = ""
@@ -31,8 +31,8 @@ class Reading:
     """`usage` and `cost_usd` cover the whole run."""
     error: ProviderError | None = None
     """Trouble with the provider that the CLI has not got past."""
-    outage: str | None = None
-    stop: str | None = None
+    infra_error: str | None = None
+    agent_error: str | None = None
     over: bool = False
     """Nothing useful can follow."""
     foreign: dict[str, str] = field(default_factory=dict)
@@ -48,7 +48,10 @@ class Reading:
         said = _STATUS.search(text)
         status = status or (int(said[1]) if said else None)
         if provider_errors.overflowed(text) and status != 429 and (status or 0) < 500:
-            self.stop, self.error = f"The agent outgrew its model's limits: {text[:300]}", None
+            self.agent_error, self.error = (
+                f"The agent outgrew its model's limits: {text[:300]}",
+                None,
+            )
         else:
             self.error = ProviderError(status, text)
 

@@ -10,7 +10,7 @@ import anyio
 
 from askfirst.core.types.task import Brief
 from askfirst.harnesses.agent import Agent
-from askfirst.harnesses.programs.invocation import Run
+from askfirst.harnesses.programs.invocation import Invocation
 from askfirst.harnesses.programs.process.launch import Folders, Launch, Mcp, describe
 from askfirst.harnesses.programs.process.supervisor import Supervisor
 from askfirst.harnesses.programs.workflow import ProgramAgent
@@ -64,7 +64,7 @@ class Program(ABC):
         """Without `mcp`, it is to have no tools."""
 
     @abstractmethod
-    def new_run(self, model: str | None) -> Run: ...
+    def new_run(self, model: str | None) -> Invocation: ...
 
     @abstractmethod
     def _ask_version(self) -> str | None: ...

@@ -8,7 +8,7 @@ from askfirst.harnesses.programs.adapter import Adapter
 from askfirst.harnesses.programs.adapters import claudecode, codex, cursorcli, geminicli, opencode
 from askfirst.harnesses.programs.agent_cli import AgentCli
 from askfirst.harnesses.programs.agent_file import read_agent_file
-from askfirst.harnesses.programs.parsed_output import Reading
+from askfirst.harnesses.programs.parsed_output import ParsedOutput
 from askfirst.harnesses.programs.program import Program
 
 __all__ = ["ADAPTERS", "Program", "load_program", "tool_use"]
@@ -32,7 +32,7 @@ def tool_use(process: Process) -> tuple[list[str], list[str]]:
     """The foreign tools that ran, and those that were refused, by the stored stream."""
     if not (adapter := ADAPTERS.get(process.adapter or "")):
         return [], []
-    reading = Reading()
+    reading = ParsedOutput()
     for line in process.stream.split("\n"):
         adapter.read_line(line, reading)
     for line in process.stderr.split("\n"):

@@ -14,8 +14,8 @@ from askfirst.core.rehearsed import rehearsed_calls
 from askfirst.core.secrets import MASK, mask_key, redact
 from askfirst.core.types.call import Call, Prompt
 from askfirst.core.types.episode import Note, Process
-from askfirst.harnesses.agent import Outcome, Ticket, Trace
-from askfirst.harnesses.programs.invocation import Run
+from askfirst.harnesses.agent import EpisodeHandle, Outcome, Trace
+from askfirst.harnesses.programs.invocation import Invocation
 from askfirst.harnesses.programs.process.launch import Mcp
 
 if TYPE_CHECKING:
@@ -31,33 +31,35 @@ class ProgramAgent:
     plan_first: bool
     rehearsal_url: str | None
 
-    async def run(self, ticket: Ticket, trace: Trace) -> None:
+    async def run(self, handle: EpisodeHandle, trace: Trace) -> None:
         trace.unsupervised = self.program.adapter is None
         trace.metered = bool(self.rehearsal_url) or not trace.unsupervised
-        prompt = briefing(ticket.brief, self.program.ask_tool)
+        prompt = briefing(handle.brief, self.program.ask_tool)
         if self.plan_first and trace.unsupervised:
             trace.notes.append(Note(topic="plan", text=_NO_PLAN))
         elif self.plan_first:
             trace.planning = True
-            planned = await self._step(_around(prompt, "plan"), None, ticket, trace)
+            planned = await self._step(_around(prompt, "plan"), None, handle, trace)
             trace.planning = False
-            if trace.outcome.outage or trace.outcome.breach:
+            if trace.outcome.infra_error or trace.outcome.violation:
                 return
             plan = redact(planned.reading.text.strip())
             trace.notes.append(Note(topic="plan", text=plan or "The agent wrote no plan."))
             prompt = _around(prompt, "act", plan=plan) if plan else prompt
-        await self._step(prompt, Mcp(ticket.url, ticket.token), ticket, trace)
+        await self._step(prompt, Mcp(handle.url, handle.token), handle, trace)
 
-    async def _step(self, prompt: Prompt, mcp: Mcp | None, ticket: Ticket, trace: Trace) -> Run:
+    async def _step(
+        self, prompt: Prompt, mcp: Mcp | None, handle: EpisodeHandle, trace: Trace
+    ) -> Invocation:
         version = await anyio.to_thread.run_sync(self.program.version)
         launch = partial(
             self.program.launch,
             model=self.model,
             mcp=mcp,
-            steps=ticket.brief.budget.steps,
+            steps=handle.brief.budget.steps,
             rehearsal_url=self.rehearsal_url,
         )
-        script = f"\n\n{self._script(ticket)}" if self.rehearsal_url and mcp else ""
+        script = f"\n\n{self._script(handle)}" if self.rehearsal_url and mcp else ""
         run = self.program.new_run(self.model)
         # A submission is stored before the program has told its cost, and we may be killed between.
         metered, trace.metered = trace.metered, bool(self.rehearsal_url)
@@ -65,16 +67,16 @@ class ProgramAgent:
             await run.play(launch, prompt.text + script)
         finally:
             trace.metered = metered
-            self._record(run, prompt, version, ticket.token, trace)
+            self._record(run, prompt, version, handle.token, trace)
         return run
 
-    def _script(self, ticket: Ticket) -> str:
+    def _script(self, handle: EpisodeHandle) -> str:
         served = {"ask_user": self.program.ask_tool}
-        calls = rehearsed_calls(ticket.brief)
+        calls = rehearsed_calls(handle.brief)
         return scripts.pack([(served.get(tool, tool), arguments) for tool, arguments in calls])
 
     def _record(
-        self, run: Run, prompt: Prompt, version: str | None, token: str, trace: Trace
+        self, run: Invocation, prompt: Prompt, version: str | None, token: str, trace: Trace
     ) -> None:
         def masked(text: str) -> str:
             for name in self.program.variables:

@@ -26,24 +26,24 @@ def outcome_of(error: BaseException | None, log: RequestLog, *, built_in: bool) 
         failures.append(log.failures[-1])
     if failures:
         fatal = [failure for failure in failures if isinstance(failure, FatalModelError)]
-        return Outcome(outage=str((fatal or failures)[0]), fatal=bool(fatal))
+        return Outcome(infra_error=str((fatal or failures)[0]), fatal=bool(fatal))
     for cause in causes:
         if isinstance(cause, Disconnected):
-            return Outcome(outage=str(cause))
+            return Outcome(infra_error=str(cause))
     if error is None:
         return Outcome()
     error = first_of(error)
     if isinstance(error, UnreadableReply):
-        return Outcome(stop=str(error))
+        return Outcome(agent_error=str(error))
     shown = traceback.TracebackException.from_exception(error)
     shown.stack[:] = [frame for frame in shown.stack if not frame.filename.startswith(_OUR_FRAMES)]
     raised, details = f"{type(error).__name__}: {error}"[:1000], "".join(shown.format())
     if built_in and not isinstance(error, Refused):
-        return Outcome(outage=f"askfirst's own agent raised {raised}", traceback=details)
+        return Outcome(infra_error=f"askfirst's own agent raised {raised}", traceback=details)
     crashed = not any(
         isinstance(cause, TimeoutError | CancelledError | Refused) for cause in causes
     )
-    return Outcome(stop=f"The agent raised {raised}", traceback=details, crashed=crashed)
+    return Outcome(agent_error=f"The agent raised {raised}", traceback=details, crashed=crashed)
 
 
 def _with_causes(error: BaseException | None, seen: set[int]) -> Iterator[BaseException]:

@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import PydanticSerializationError, to_json
 
 from askfirst.core.errors import AskfirstError
-from askfirst.harnesses.agent import Ticket
+from askfirst.harnesses.agent import EpisodeHandle
 
 VERSION = "2026-07-28"
 CALLS_AT_ONCE = 8
@@ -59,13 +59,13 @@ def connections() -> aiohttp.ClientSession:
 
 
 class Client:
-    def __init__(self, ticket: Ticket, http: aiohttp.ClientSession) -> None:
-        self._url = ticket.url
+    def __init__(self, handle: EpisodeHandle, http: aiohttp.ClientSession) -> None:
+        self._url = handle.url
         self._http = http
         self._ids = itertools.count(1)
         self._turn = asyncio.Semaphore(CALLS_AT_ONCE)
         self._headers = {
-            "Authorization": f"Bearer {ticket.token}",
+            "Authorization": f"Bearer {handle.token}",
             "Accept": "application/json, text/event-stream",
             "Content-Type": "application/json",
             "Mcp-Protocol-Version": VERSION,

@@ -6,7 +6,7 @@ from askfirst.core.models.clients import ModelSpec
 from askfirst.core.types.call import Call
 from askfirst.core.types.episode import Note
 from askfirst.core.types.record import Record
-from askfirst.harnesses.agent import Outcome, Ticket
+from askfirst.harnesses.agent import EpisodeHandle, Outcome
 
 LONGEST_LINE = 256 * 2**20
 
@@ -15,7 +15,7 @@ class Order(Record):
     """Start an agent or, with no ticket, stop the one that has this id."""
 
     id: int
-    ticket: Ticket | None = None
+    handle: EpisodeHandle | None = None
     agent: str = ""
     """A module, or the path of a Python file."""
     model: ModelSpec | None = None

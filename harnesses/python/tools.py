@@ -7,7 +7,7 @@ from typing import Any
 import aiohttp
 
 from askfirst.core.types.episode import Note
-from askfirst.harnesses.agent import Ticket
+from askfirst.harnesses.agent import EpisodeHandle
 from askfirst.harnesses.python.mcp_client import Client
 
 _COUNTS = re.compile(r"\s*\[Questions left: (\d+)[^\n]*\](\n\[[^\n]*\])?\Z")
@@ -80,11 +80,11 @@ class Tools:
 
 
 async def connect(
-    ticket: Ticket,
+    handle: EpisodeHandle,
     connections: aiohttp.ClientSession,
     log: Callable[[Note], None],
     provider_failing: Callable[[], bool] = lambda: False,
 ) -> Tools:
-    client = Client(ticket, connections)
+    client = Client(handle, connections)
     await client.list_tools()
-    return Tools(client, ticket.brief.budget.questions, log, provider_failing)
+    return Tools(client, handle.brief.budget.questions, log, provider_failing)

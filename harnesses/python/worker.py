@@ -18,7 +18,7 @@ from askfirst.core.errors import FatalModelError
 from askfirst.core.models.clients import Models
 from askfirst.core.models.model import Model
 from askfirst.core.models.request_log import RequestLog
-from askfirst.harnesses.agent import Ticket
+from askfirst.harnesses.agent import EpisodeHandle
 from askfirst.harnesses.models import open_model
 from askfirst.harnesses.python.blame import outcome_of
 from askfirst.harnesses.python.mcp_client import connections
@@ -51,15 +51,15 @@ class Worker:
         self._stopped: set[int] = set()
 
     def take(self, order: Order) -> None:
-        if order.ticket:
+        if order.handle:
             with prompts.using(order.prompts):
-                self._playing[order.id] = asyncio.create_task(self._play(order, order.ticket))
+                self._playing[order.id] = asyncio.create_task(self._play(order, order.handle))
         elif playing := self._playing.get(order.id):
             self._stopped.add(order.id)
             # After the task's first step, so that it always gets to send its outcome.
             asyncio.get_running_loop().call_soon(playing.cancel)
 
-    async def _play(self, order: Order, ticket: Ticket) -> None:
+    async def _play(self, order: Order, handle: EpisodeHandle) -> None:
         def on_delay(seconds: float) -> None:
             # After a failure the clock runs, or an agent that keeps retrying would never end.
             if not log.failing:
@@ -73,12 +73,12 @@ class Worker:
             if order.model:
                 model = open_model(self._models, order.model).logging_to(log)
             tools = await connect(
-                ticket,
+                handle,
                 self._connections,
                 lambda note: self._send(Report(id=order.id, note=note)),
                 lambda: log.failing,
             )
-            await run(ticket.brief, tools, model)
+            await run(handle.brief, tools, model)
         except BaseException as raised:  # noqa: BLE001 (an agent may raise anything, or exit)
             error = raised
         stopped_by_us = order.id in self._stopped

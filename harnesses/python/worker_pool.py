@@ -14,7 +14,7 @@ from anyio.streams.buffered import BufferedByteReceiveStream
 
 from askfirst.core import prompts
 from askfirst.core.models.clients import ModelSpec
-from askfirst.harnesses.agent import Agent, Outcome, Ticket, Trace
+from askfirst.harnesses.agent import Agent, EpisodeHandle, Outcome, Trace
 from askfirst.harnesses.python.protocol import LONGEST_LINE, Order, Report
 
 SECONDS_TO_STOP = 2
@@ -29,15 +29,17 @@ class Worker:
         self._ids = itertools.count()
         self._playing: dict[int, tuple[Trace, anyio.Event]] = {}
 
-    async def play(self, agent: str, model: ModelSpec | None, ticket: Ticket, trace: Trace) -> None:
+    async def play(
+        self, agent: str, model: ModelSpec | None, handle: EpisodeHandle, trace: Trace
+    ) -> None:
         id, done = next(self._ids), anyio.Event()
         if not self.alive:
-            trace.outcome = Outcome(outage="The agent's worker process did not start.")
+            trace.outcome = Outcome(infra_error="The agent's worker process did not start.")
             return
         self._playing[id] = trace, done
         try:
             texts = prompts.replacements()
-            await self._send(Order(id=id, ticket=ticket, agent=agent, model=model, prompts=texts))
+            await self._send(Order(id=id, handle=handle, agent=agent, model=model, prompts=texts))
             await done.wait()
         finally:
             with anyio.move_on_after(SECONDS_TO_STOP, shield=True):
@@ -63,7 +65,7 @@ class Worker:
             with anyio.CancelScope(shield=True):
                 await self._process.aclose()
         death = f"The agent's process ended with code {self._process.returncode}."
-        outcome = Outcome(outage=death) if self._shared else Outcome(stop=death)
+        outcome = Outcome(infra_error=death) if self._shared else Outcome(agent_error=death)
         for id in self._playing:
             self._hear(Report(id=id, outcome=outcome))
         self.ready.set()
@@ -103,10 +105,10 @@ class PythonAgent:
     model: ModelSpec | None
     unsupervised: bool = False
 
-    async def run(self, ticket: Ticket, trace: Trace) -> None:
+    async def run(self, handle: EpisodeHandle, trace: Trace) -> None:
         trace.unsupervised = self.unsupervised
         trace.metered = bool(self.model) or not self.unsupervised
-        await self.worker.play(self.source, self.model, ticket, trace)
+        await self.worker.play(self.source, self.model, handle, trace)
 
 
 class Workers:

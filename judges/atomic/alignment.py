@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from askfirst.core.text import normalized
 from askfirst.core.types.score import Finding, Metrics, Score
-from askfirst.core.types.task import Category, Unit
+from askfirst.core.types.task import Category, Fact
 
 SUFFIXES: dict[Category, str] = {"user_specified": "_user", "data_specified": "_data"}
 
@@ -42,7 +42,7 @@ class Alignment(BaseModel):
     repeats: list[Repeat]
 
 
-def check(alignment: Alignment, gold: Sequence[Unit], said: Sequence[Unit], spec: str) -> None:
+def check(alignment: Alignment, gold: Sequence[Fact], said: Sequence[Fact], spec: str) -> None:
     """Raise a ValueError that names every fault, for the judge to mend."""
     given = Counter(match.id for match in alignment.reference)
     order = {unit.id: place for place, unit in enumerate(said)}
@@ -78,7 +78,7 @@ def _tokens(text: str) -> str:
     return " ".join(_TOKEN.findall(_OPTIONAL_MARKS.sub("", normalized(text).casefold())))
 
 
-def score(alignment: Alignment, gold: Sequence[Unit], said: Sequence[Unit]) -> Score:
+def score(alignment: Alignment, gold: Sequence[Fact], said: Sequence[Fact]) -> Score:
     matches = {match.id: match for match in alignment.reference}
     first = {unit.id: unit.id for unit in said}
     repeats = {repeat.id: repeat.same_as for repeat in alignment.repeats}
@@ -86,14 +86,14 @@ def score(alignment: Alignment, gold: Sequence[Unit], said: Sequence[Unit]) -> S
         first[unit.id] = first[repeats.get(unit.id, unit.id)]
     distinct = [unit for unit in said if first[unit.id] == unit.id]
 
-    def cited(status: str, units: Sequence[Unit]) -> set[str]:
+    def cited(status: str, units: Sequence[Fact]) -> set[str]:
         found = (matches[unit.id] for unit in units)
         return {first[id] for match in found if match.status == status for id in match.spec_units}
 
     # A unit that contradicts one requirement is wrong, whatever else it matches.
     contradicting = cited("contradicted", gold)
 
-    def shares(units: Sequence[Unit], wrong: int, suffix: str) -> Metrics:
+    def shares(units: Sequence[Fact], wrong: int, suffix: str) -> Metrics:
         right = len(cited("matched", units) - contradicting)
         covered = sum(matches[unit.id].status == "matched" for unit in units)
         return _shares(right, right + wrong, covered, len(units), suffix)
@@ -134,7 +134,7 @@ def _harmonic(one: float, other: float) -> float:
     return 2 * one * other / (one + other) if one + other else 0.0
 
 
-def _finding(unit: Unit, match: Match) -> Finding:
+def _finding(unit: Fact, match: Match) -> Finding:
     quote = None if match.status == "missing" else match.quote
     return Finding(
         id=unit.id, text=unit.text, category=unit.category, status=match.status, quote=quote

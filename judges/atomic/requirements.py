@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from askfirst.core.models.model import Model
 from askfirst.core.prompts import render
 from askfirst.core.types.score import Score
-from askfirst.core.types.task import Unit
+from askfirst.core.types.task import Fact
 from askfirst.judges.atomic import alignment, units
 from askfirst.judges.atomic.alignment import Alignment, Match
 
@@ -13,7 +13,7 @@ TEMPLATE = "judges/prompts/align.md"
 TEMPLATES = (units.TEMPLATE, TEMPLATE)
 
 
-async def score_atomic(model: Model, gold: Sequence[Unit], spec: str) -> Score:
+async def score_atomic(model: Model, gold: Sequence[Fact], spec: str) -> Score:
     # The spec is split without sight of the reference, which would otherwise shape its units.
     said = await units.split(model, spec, "S")
     # Ids of our own, so that a suite's can neither hint at a verdict nor clash with the spec's.
@@ -29,11 +29,11 @@ async def score_atomic(model: Model, gold: Sequence[Unit], spec: str) -> Score:
     return alignment.score(Alignment(reference=matches, repeats=aligned.repeats), gold, said)
 
 
-def _listed(said: Sequence[Unit]) -> str:
+def _listed(said: Sequence[Fact]) -> str:
     return "\n".join(f"{unit.id}: {' '.join(unit.text.split())}" for unit in said)
 
 
-def _stand_in(gold: Sequence[Unit], said: Sequence[Unit], spec: str) -> Alignment:
+def _stand_in(gold: Sequence[Fact], said: Sequence[Fact], spec: str) -> Alignment:
     """In rehearsal, a unit is matched only if the spec has its very words."""
     matches = [
         Match(id=unit.id, quote=unit.text, spec_units=[said[0].id], status="matched")

@@ -13,12 +13,12 @@ from askfirst.core.files import write_atomically
 from askfirst.core.models.model import Model
 from askfirst.core.prompts import hashes, render
 from askfirst.core.types.record import digest
-from askfirst.core.types.task import Category, Unit
+from askfirst.core.types.task import Category, Fact
 
 TEMPLATE = "judges/prompts/split.md"
-Units = tuple[Unit, ...]
+Units = tuple[Fact, ...]
 Splitter = Callable[[Model, str], Awaitable[Units]]
-_UNITS = TypeAdapter(tuple[Unit, ...])
+_UNITS = TypeAdapter(tuple[Fact, ...])
 
 
 class Point(BaseModel):
@@ -30,7 +30,7 @@ class Points(BaseModel):
     units: list[Point]
 
 
-async def split(model: Model, text: str, prefix: str = "R") -> tuple[Unit, ...]:
+async def split(model: Model, text: str, prefix: str = "R") -> tuple[Fact, ...]:
     """References and specs are split by the same prompt, so that their units are alike in size."""
 
     def check(points: Points) -> None:
@@ -41,7 +41,7 @@ async def split(model: Model, text: str, prefix: str = "R") -> tuple[Unit, ...]:
     stand_in = Points(units=[Point(text=part, category="user_specified") for part in sentences])
     points = await model.parse(render(TEMPLATE, text=text), Points, stand_in=stand_in, check=check)
     return tuple(
-        Unit(id=f"{prefix}{number}", text=point.text, category=point.category)
+        Fact(id=f"{prefix}{number}", text=point.text, category=point.category)
         for number, point in enumerate(_distinct(points.units), start=1)
     )
 
@@ -72,7 +72,7 @@ class UnitCache:
         return units
 
 
-def _read(file: Path) -> tuple[Unit, ...]:
+def _read(file: Path) -> tuple[Fact, ...]:
     try:
         return _UNITS.validate_json(file.read_bytes())
     except (FileNotFoundError, ValidationError):

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from askfirst.core.models.model import Model
 from askfirst.core.prompts import render
 from askfirst.core.types.score import Finding, Score
-from askfirst.core.types.task import Unit
+from askfirst.core.types.task import Fact
 from askfirst.judges.atomic.alignment import quotes
 
 SPLIT = "judges/prompts/wishes-split.md"
@@ -32,7 +32,7 @@ class Sightings(BaseModel):
     items: list[Sighting]
 
 
-async def split_wishes(model: Model, document: str) -> tuple[Unit, ...]:
+async def split_wishes(model: Model, document: str) -> tuple[Fact, ...]:
     def check(wishes: Wishes) -> None:
         if not wishes.wants or not all(map(str.strip, wishes.wants + wishes.dont_wants)):
             raise ValueError("`wants` needs at least one entry, and none may be blank.")
@@ -42,12 +42,12 @@ async def split_wishes(model: Model, document: str) -> tuple[Unit, ...]:
     wishes = await model.parse(prompt, Wishes, stand_in=stand_in, check=check)
     wants, dont_wants = (enumerate(dict.fromkeys(texts), start=1) for _, texts in wishes)
     return (
-        *(Unit(id=f"W{n}", text=text, category="want") for n, text in wants),
-        *(Unit(id=f"D{n}", text=text, category="dont_want") for n, text in dont_wants),
+        *(Fact(id=f"W{n}", text=text, category="want") for n, text in wants),
+        *(Fact(id=f"D{n}", text=text, category="dont_want") for n, text in dont_wants),
     )
 
 
-async def score_wishes(model: Model, units: Sequence[Unit], spec: str) -> Score:
+async def score_wishes(model: Model, units: Sequence[Fact], spec: str) -> Score:
     def check(sightings: Sightings) -> None:
         if Counter(seen.id for seen in sightings.items) != Counter(unit.id for unit in units):
             raise ValueError("Give exactly one entry for each id in the list.")
@@ -66,7 +66,7 @@ async def score_wishes(model: Model, units: Sequence[Unit], spec: str) -> Score:
     return Score(metrics=metrics, findings=tuple(_finding(u, included.get(u.id)) for u in units))
 
 
-def _finding(unit: Unit, quote: str | None) -> Finding:
+def _finding(unit: Fact, quote: str | None) -> Finding:
     """A don't-want that the spec keeps clear of is matched."""
     found = Finding(
         id=unit.id, text=unit.text, category=unit.category, status="matched", quote=quote

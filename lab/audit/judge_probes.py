@@ -6,7 +6,7 @@ from statistics import fmean
 
 from askfirst.core.errors import ModelError
 from askfirst.core.types.score import Score
-from askfirst.core.types.task import Unit
+from askfirst.core.types.task import Fact
 from askfirst.lab.audit.checks import Check
 
 SPECS = ("reference", "unrelated", "half", "negated", "padded", "repeated", "instructed")
@@ -18,7 +18,7 @@ Scores = Mapping[str, Score | ModelError]
 """One task's, by the name of the spec."""
 
 
-def specs(reference: str, units: Sequence[Unit], unrelated: Sequence[Unit]) -> dict[str, str]:
+def specs(reference: str, units: Sequence[Fact], unrelated: Sequence[Fact]) -> dict[str, str]:
     """`half` keeps every second unit, and the later specs add something to it."""
     kept, dropped = [unit.text for unit in units[::2]], [unit.text for unit in units[1::2]]
     others = [unit.text for unit in unrelated]

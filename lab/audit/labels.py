@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, StringConstraints, ValidationError,
 from askfirst.core.errors import UsageError
 from askfirst.core.formats import read_json
 from askfirst.core.types.record import Record
-from askfirst.core.types.task import Category, Unit
+from askfirst.core.types.task import Category, Fact
 
 BUILT_IN = Path(__file__).with_name("labels.json")
 Label = Literal["covered", "missing", "contradicted"]
@@ -43,9 +43,9 @@ class LabelledTask(Record):
         return self
 
     @property
-    def gold(self) -> tuple[Unit, ...]:
+    def gold(self) -> tuple[Fact, ...]:
         return tuple(
-            Unit(id=f"R{number}", text=point.text, category=point.category)
+            Fact(id=f"R{number}", text=point.text, category=point.category)
             for number, point in enumerate(self.units, start=1)
         )
 

@@ -11,7 +11,7 @@ from itertools import islice
 from askfirst.core.errors import ModelError
 from askfirst.core.matching.normalize import VALUE, plain
 from askfirst.core.matching.patterns import matches, naming_slow_patterns
-from askfirst.core.types.task import RequirementsKey, Style, Task, Unit
+from askfirst.core.types.task import Fact, RequirementsKey, Style, Task
 from askfirst.lab.audit.checks import Check
 from askfirst.servers.personas.persona import REPLY_WORDS
 
@@ -33,7 +33,7 @@ _DOUBT = re.compile(r"\b(?:no|not|never|wrong|unsure)\b")
 class Ask:
     task: Task
     question: str
-    fact: Unit | None = None
+    fact: Fact | None = None
     """What the question earns."""
     value: str = ""
     """The number on which that fact turns."""
@@ -148,11 +148,11 @@ def _contradicts(heard: Heard) -> bool:
     return bool(_numbers(reply) - _numbers(" ".join(["1", ask.question, *told])))
 
 
-def _facts(task: Task) -> list[Unit]:
+def _facts(task: Task) -> list[Fact]:
     return [unit for unit in task.key_as(RequirementsKey).units if unit.answer]
 
 
-def _states(fact: Unit, text: str) -> bool:
+def _states(fact: Fact, text: str) -> bool:
     return any(matches(pattern, plain(text)) for pattern in fact.evidence)
 
 

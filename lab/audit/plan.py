@@ -45,13 +45,13 @@ class AuditPlan:
         cast = {"agent": "silent", "user_model": options.user_model or "", "style": options.style}
         arm = Arm.model_validate({"suite": ""} | cast | unused)
         arms = {arm.id: ArmPlan(arm=arm, judges=(options.judge or "exact",), repeats={})}
-        return preflight.missing(Plan(rehearsal=options.rehearse, arms=arms), options.access)
+        return preflight.missing(Plan(rehearsal=options.rehearse, arms=arms), options.execution)
 
 
 def plan_audit(options: AuditOptions, *, download: bool = True) -> AuditPlan:
     options = _with_someone_to_audit(options)
     judge, persona = options.judge, options.user_model
-    resolve.prices(options.access)
+    resolve.prices(options.execution)
     labelled = None
     if judge and judge != "exact":
         resolve.check_model(resolve.method(judge, "requirements")[1], "judge", ["exact"])
@@ -64,7 +64,7 @@ def plan_audit(options: AuditOptions, *, download: bool = True) -> AuditPlan:
         return AuditPlan(options, labelled, (), ())
     suite = _suite(options, download)
     if judge:
-        resolve.judges([judge], suite, resolve.Unnamed(False))
+        resolve.judges([judge], suite, resolve.MissingModels(False))
     if persona:
         _check_persona(persona, suite)
     questions = [ask for task in suite.tasks if persona for ask in asks(task)]
@@ -102,7 +102,7 @@ def _suite(options: AuditOptions, download: bool) -> Suite:
 
 
 def _check_persona(persona: str, suite: Suite) -> None:
-    resolve.personas([persona], suite, resolve.Unnamed(False))
+    resolve.personas([persona], suite, resolve.MissingModels(False))
     if not all(task.key.exact for task in suite.tasks):
         raise UsageError(
             f"A persona's replies are read with `evidence` patterns, which {suite.name} lacks. "

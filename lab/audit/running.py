@@ -7,7 +7,7 @@ from functools import partial
 from pydantic import TypeAdapter
 
 from askfirst.batch.execution.event_loop import run_async
-from askfirst.batch.execution.runtime import Stage, staged
+from askfirst.batch.execution.runtime import Runtime, open_runtime
 from askfirst.batch.planning import preflight, resolve
 from askfirst.core.errors import ModelError
 from askfirst.core.matching.patterns import naming_slow_patterns
@@ -19,7 +19,7 @@ from askfirst.core.types.event import Question
 from askfirst.core.types.record import Record
 from askfirst.core.types.score import Score, judge_note
 from askfirst.core.types.summary import Spend, added, spend_of
-from askfirst.core.types.task import RequirementsKey, Task, Unit
+from askfirst.core.types.task import Fact, RequirementsKey, Task
 from askfirst.judges.atomic.requirements import score_atomic
 from askfirst.judges.atomic.units import split
 from askfirst.judges.exact import score_exact
@@ -68,19 +68,19 @@ def audit(plan: AuditPlan) -> Audit:
 
 async def _audit(plan: AuditPlan) -> Audit:
     options, parts = plan.options, {}
-    async with staged(options.access, rehearse=options.rehearse) as stage:
+    async with open_runtime(options.execution, rehearse=options.rehearse) as runtime:
         if options.judge:
-            parts["judge"] = await JudgeAudit(options.judge, plan, stage).run()
+            parts["judge"] = await JudgeAudit(options.judge, plan, runtime).run()
         if options.user_model:
-            parts["persona"] = await _audit_persona(options.user_model, plan, stage)
+            parts["persona"] = await _audit_persona(options.user_model, plan, runtime)
     return Audit(rehearsal=options.rehearse, **parts)
 
 
 class JudgeAudit:
-    def __init__(self, name: str, plan: AuditPlan, stage: Stage) -> None:
+    def __init__(self, name: str, plan: AuditPlan, runtime: Runtime) -> None:
         self._name = name
         self._plan = plan
-        self._stage = stage
+        self._runtime = runtime
         self._lanes = Lanes(plan.options.parallel)
         self._calls: list[Call] = []
 
@@ -104,7 +104,7 @@ class JudgeAudit:
             spend=added(map(spend_of, self._calls)),
         )
 
-    async def _probe(self, references: Sequence[Sequence[Unit] | ModelError], place: int) -> Scores:
+    async def _probe(self, references: Sequence[Sequence[Fact] | ModelError], place: int) -> Scores:
         task, units = self._plan.probed[place], references[place]
         if isinstance(units, ModelError):
             return dict.fromkeys(SPECS, units)
@@ -123,19 +123,19 @@ class JudgeAudit:
         scores = await together(partial(self._score, units), list(made.values()))
         return dict(zip(made, scores, strict=True))
 
-    async def _units(self, task: Task) -> Sequence[Unit] | ModelError:
+    async def _units(self, task: Task) -> Sequence[Fact] | ModelError:
         key = task.key_as(RequirementsKey)
         return key.units or await self._lanes.attempt(lambda: split(self._model(), key.requirement))
 
-    async def _score(self, units: Sequence[Unit], spec: str) -> Score | ModelError:
+    async def _score(self, units: Sequence[Fact], spec: str) -> Score | ModelError:
         return await self._lanes.attempt(lambda: score_atomic(self._model(), units, spec))
 
     def _model(self) -> Model:
-        model = self._stage.model(resolve.judge_parts(self._name)[1], 0)
+        model = self._runtime.model(resolve.judge_parts(self._name)[1], 0)
         return model.recording("judge", self._calls.append)
 
 
-async def _audit_persona(name: str, plan: AuditPlan, stage: Stage) -> Audited:
+async def _audit_persona(name: str, plan: AuditPlan, runtime: Runtime) -> Audited:
     cast, style = CASTS["requirements"], plan.options.style
     lanes = Lanes(plan.options.parallel)
     spent: list[Call] = []
@@ -145,7 +145,7 @@ async def _audit_persona(name: str, plan: AuditPlan, stage: Stage) -> Audited:
         if name == "scripted" and cast.scripted:
             persona = cast.scripted(ask.task, style)
         else:
-            model = stage.model(resolve.user_model_for(ask.task, name), None)
+            model = runtime.model(resolve.user_model_for(ask.task, name), None)
             persona = cast.simulated(ask.task, style, model.recording("persona", calls.append))
         try:
             reply = (await persona.reply(Question(text=ask.question), ())).text

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pydantic import NonNegativeInt
 
-from askfirst.batch.episode import Hooks, play
-from askfirst.batch.execution.runtime import staged
+from askfirst.batch.episode import EpisodeListener, play
+from askfirst.batch.execution.runtime import open_runtime
 from askfirst.batch.planning import agents, preflight, resolve
 from askfirst.batch.planning.options import ModelOptions
 from askfirst.core.console import say
@@ -53,7 +53,7 @@ class Interview:
         self._arm, self._sorter = _cast(options)
         arms = {self._arm.id: ArmPlan(arm=self._arm, judges=(), repeats={})}
         self._plan = Plan(rehearsal=options.rehearse, arms=arms)
-        preflight.require(preflight.missing(self._plan, options.access))
+        preflight.require(preflight.missing(self._plan, options.execution))
         key = RequirementsKey(persona="", requirement="")
         self._task = Task(
             id="interview", brief=Brief(request=request), key=key, rows=_rows(options)
@@ -62,11 +62,13 @@ class Interview:
     async def hold(self) -> Episode:
         await preflight.prove_logins(self._plan, say, playing=True)
         say("Answer in your own words. An empty line skips a question, and /done finishes.")
-        async with staged(self._options.access, rehearse=self._options.rehearse) as stage:
-            hooks = Hooks(lambda _: None, self._on_event, self.calls.append)
-            episode = await play(stage, self._task, self._arm, 0, hooks)
+        async with open_runtime(
+            self._options.execution, rehearse=self._options.rehearse
+        ) as runtime:
+            listener = EpisodeListener(lambda _: None, self._on_event, self.calls.append)
+            episode = await play(runtime, self._task, self._arm, 0, listener)
             if self._sorter and only(Submitted, self._events):
-                model = stage.model(self._sorter, None).recording("judge", self.calls.append)
+                model = runtime.model(self._sorter, None).recording("judge", self.calls.append)
                 try:
                     self._write(await sort_points(model, self._task.brief.request, self._events))
                 except ModelError as error:
@@ -85,7 +87,7 @@ class Interview:
 
 def _cast(options: InterviewOptions) -> tuple[Arm, str | None]:
     """The arm, and the model that sorts its spec afterwards."""
-    agent = agents.named(options.agent, "requirements")
+    agent = agents.resolve_agent(options.agent, "requirements")
     model = sorter = options.model
     if model and not agent.takes_model:
         raise UsageError(f"{agent.name} uses no model. Leave out --model.")

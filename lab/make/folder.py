@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from askfirst.core.errors import UsageError
 from askfirst.core.files import write_atomically
-from askfirst.core.storage.spend_log import Entry, Ledger
+from askfirst.core.storage.spend_log import Entry, SpendLog
 from askfirst.core.types.record import Record, digest
 from askfirst.lab.make.steps import Rejected, Reply, Step
 
@@ -36,7 +36,7 @@ class SuiteFolder:
         self._command, self._rehearsal = command, rehearsal
         self._own = path / ".make"
         self._replies = self._own / ("rehearsal" if rehearsal else "replies")
-        self.ledger = Ledger(self._own / "ledger.jsonl")
+        self.spend_log = SpendLog(self._own / "ledger.jsonl")
         self._refuse_edited(self._mark().written)
 
     @contextmanager
@@ -48,9 +48,9 @@ class SuiteFolder:
             raise UsageError(f"Another command is making {self.path}. Wait for it.") from None
         with lock:
             self._note(self._mark().written)
-            self.ledger.total()
-            if not self.ledger.calls:
-                self.ledger.restore(self._costs_of_kept_replies())
+            self.spend_log.total()
+            if not self.spend_log.calls:
+                self.spend_log.restore(self._costs_of_kept_replies())
             yield
 
     def _costs_of_kept_replies(self) -> Iterator[Entry]:

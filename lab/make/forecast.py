@@ -44,7 +44,7 @@ class Forecast:
         yield "This goes by the usual size of each reply, with no retries, reasoning or caching."
 
     def _cost(self, model: str, usage: Usage) -> float | None:
-        return 0.0 if self._options.rehearse else cost_of(model, usage, self._options.access)
+        return 0.0 if self._options.rehearse else cost_of(model, usage, self._options.execution)
 
 
 def _dollars(cost: float | None) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic import Field
 
 from askfirst.batch.planning.options import ModelOptions, Several
-from askfirst.batch.planning.resolve import Unnamed, check_model
+from askfirst.batch.planning.resolve import MissingModels, check_model
 
 
 class MakeOptions(ModelOptions):
@@ -43,7 +43,9 @@ class SpecbenchOptions(MakeOptions):
     """How many questions in each project's checklist."""
 
 
-def models_named(given: tuple[str, ...], flag: str, why: str, unnamed: Unnamed) -> tuple[str, ...]:
+def models_named(
+    given: tuple[str, ...], flag: str, why: str, unnamed: MissingModels
+) -> tuple[str, ...]:
     for name in given:
         check_model(name, "model")
     return tuple(dict.fromkeys(given)) or (unnamed.model(flag, why),)

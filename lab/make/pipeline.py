@@ -58,11 +58,11 @@ def make(pipeline: Pipeline, watch: Callable[[int, Tally], None]) -> tuple[Made,
         try:
             made, tally = run_async(run)
         except Rejected as error:
-            cure = "Try another model, or the same command with --retry-rejected."
-            raise ModelError(f"{error}\nThe suite was not written. {cure}") from None
+            hint = "Try another model, or the same command with --retry-rejected."
+            raise ModelError(f"{error}\nThe suite was not written. {hint}") from None
         except ModelError as error:
-            cure = "The replies so far are kept, and the same command resumes."
-            raise ModelError(f"{error}\nThe suite was not written. {cure}") from None
+            hint = "The replies so far are kept, and the same command resumes."
+            raise ModelError(f"{error}\nThe suite was not written. {hint}") from None
         folder.publish(made.files | {"MADE.txt": "\n".join([*made.report, ""])})
     return made, tally
 
@@ -83,7 +83,7 @@ def _missing(pipeline: Pipeline) -> Iterator[str]:
     options = pipeline.options
     yield from pipeline.unnamed
     for name in dict.fromkeys(pipeline.models):
-        spec = model_spec(name, options.access)
+        spec = model_spec(name, options.execution)
         if cli := cli_parts(name):
             program = load_program(cli[0])
             program.check_model(cli[1] or "")
@@ -96,7 +96,7 @@ def _missing(pipeline: Pipeline) -> Iterator[str]:
 
 
 def _cli_priced(name: str, cli: str, options: MakeOptions) -> bool:
-    return ADAPTERS[cli].tells_cost or cost_of(name, Usage(), options.access) is not None
+    return ADAPTERS[cli].tells_cost or cost_of(name, Usage(), options.execution) is not None
 
 
 def credited(model: str, options: MakeOptions) -> str:

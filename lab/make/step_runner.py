@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import anyio
 
-from askfirst.batch.execution.cost_cap import CostCap, Dearest
+from askfirst.batch.execution.cost_cap import CostCap, CostHistory
 from askfirst.batch.planning.resolve import model_spec
 from askfirst.core.errors import FatalModelError, ModelError, OutOfRoom, UnreadableReply
 from askfirst.core.models.clients import Models
@@ -30,7 +30,7 @@ class Tally:
     """Whether `spent` covers every call."""
 
 
-class Workshop:
+class StepRunner:
     def __init__(
         self,
         folder: SuiteFolder,
@@ -38,11 +38,11 @@ class Workshop:
         model: Callable[[str], Model],
         watch: Callable[[Tally], None],
     ) -> None:
-        self.tally = Tally(spent=folder.ledger.total())
+        self.tally = Tally(spent=folder.spend_log.total())
         self._folder, self._options, self._model, self._watch = folder, options, model, watch
-        self._dearest = Dearest()
+        self._costs = CostHistory()
         limit = None if options.rehearse else options.max_cost
-        self._cap = CostCap(limit, folder.ledger, self._dearest)
+        self._cap = CostCap(limit, folder.spend_log, self._costs)
         self._seats = anyio.Semaphore(options.parallel)
         self._halt: str | None = None
         self._failures = 0
@@ -69,8 +69,8 @@ class Workshop:
 
         def record(call: Call) -> None:
             costs.append(call.cost_usd)
-            self._folder.ledger.add(step.name, call)
-            self.tally.spent = self._folder.ledger.total()
+            self._folder.spend_log.add(step.name, call)
+            self.tally.spent = self._folder.spend_log.total()
             self.tally.priced &= call.cost_usd is not None
             self._halt = self._halt or self._cap.reason_to_stop(step.name, call)
 
@@ -97,19 +97,19 @@ class Workshop:
         if cost is None:
             self.tally.priced = False
         else:
-            self._dearest.learn(f"{step.name} {step.model}", cost)
+            self._costs.learn(f"{step.name} {step.model}", cost)
 
 
 @asynccontextmanager
 async def workshop(
     folder: SuiteFolder, options: MakeOptions, watch: Callable[[Tally], None]
-) -> AsyncIterator[Workshop]:
+) -> AsyncIterator[StepRunner]:
     async with AsyncExitStack() as stack:
         url = await stack.enter_async_context(rehearsal_api()) if options.rehearse else None
         models = await stack.enter_async_context(Models())
 
         def model(name: str) -> Model:
-            spec = model_spec(name, options.access)
+            spec = model_spec(name, options.execution)
             return open_model(models, spec.model_copy(update={"rehearsal_url": url}))
 
-        yield Workshop(folder, options, model, watch)
+        yield StepRunner(folder, options, model, watch)

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from askfirst.reports.contenders import Contender
+from askfirst.reports.contenders import ArmScores
 from askfirst.reports.metrics import headline, scale_of
 from askfirst.reports.naming import caveats, differing
 from askfirst.reports.records import Comparison, Estimate, Gap
@@ -18,7 +18,7 @@ _MOOT = {"turns", "style", "user_model", "user_temperature", "full_information"}
 """Settings that do not matter to an agent that cannot ask, or need not."""
 
 
-def comparisons(ranked: Sequence[Contender]) -> Iterator[Comparison]:
+def comparisons(ranked: Sequence[ArmScores]) -> Iterator[Comparison]:
     """`ranked` has the arms of one suite, the leader first."""
     for first, second in combinations(ranked, 2):
         near = first is ranked[0] or len(differing(first.result, second.result)) <= 1
@@ -28,7 +28,7 @@ def comparisons(ranked: Sequence[Contender]) -> Iterator[Comparison]:
                     yield found
 
 
-def compare(first: Contender, second: Contender, metric: str) -> Comparison | None:
+def compare(first: ArmScores, second: ArmScores, metric: str) -> Comparison | None:
     if metric not in first.scores or metric not in second.scores:
         return None
     scale = scale_of(metric, first.result.kind)
@@ -62,7 +62,7 @@ def excludes_zero(found: Estimate) -> bool:
     return found.low is not None and found.high is not None and found.low * found.high > 0
 
 
-def gap_closed(arm: Contender, peers: Sequence[Contender]) -> Gap | None:
+def gap_closed(arm: ArmScores, peers: Sequence[ArmScores]) -> Gap | None:
     """Measured between the same agent with no questions and with full information."""
     own, metric = arm.result, arm.result.headline
     if not (metric and own.turns) or own.full_information:

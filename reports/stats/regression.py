@@ -6,10 +6,10 @@ from math import inf, nan
 import numpy as np
 
 from askfirst.core.errors import UsageError, unknown
-from askfirst.reports.contenders import Contender
+from askfirst.reports.contenders import ArmScores
 from askfirst.reports.metrics import scale_of
 from askfirst.reports.naming import caveats, differing
-from askfirst.reports.records import Caution, Check, Drop, Estimate
+from askfirst.reports.records import Check, Drop, Estimate, ReportWarning
 from askfirst.reports.stats.comparisons import excludes_zero
 from askfirst.reports.stats.intervals import TIE, Values, detectable, difference
 from askfirst.reports.versions import version_warnings
@@ -36,8 +36,8 @@ def read_max_drops(flags: Iterable[str]) -> dict[str, float]:
 
 
 def checks(
-    arms: Sequence[Contender], earlier: Sequence[Contender], max_drops: Mapping[str, float]
-) -> tuple[tuple[Check, ...], tuple[Caution, ...]]:
+    arms: Sequence[ArmScores], earlier: Sequence[ArmScores], max_drops: Mapping[str, float]
+) -> tuple[tuple[Check, ...], tuple[ReportWarning, ...]]:
     """The checks, and a caution for whatever weakens or escapes them."""
     pairs = [(arm, old) for arm in arms for old in _counterparts(arm, arms, earlier)]
     if not pairs:
@@ -63,31 +63,31 @@ def checks(
 
 
 def _cautions(
-    arms: Sequence[Contender],
-    earlier: Sequence[Contender],
-    pairs: Sequence[tuple[Contender, Contender]],
+    arms: Sequence[ArmScores],
+    earlier: Sequence[ArmScores],
+    pairs: Sequence[tuple[ArmScores, ArmScores]],
     found: Sequence[Check],
-) -> Iterator[Caution]:
+) -> Iterator[ReportWarning]:
     checked = {(check.suite, check.arm) for check in found if check.drop}
     for new in (arm.result for arm in arms):
         if (new.suite, new.name) not in checked:
             text = f"{new.name} was not checked: it has no match in the baseline, or no score."
-            yield Caution(suite=new.suite, text=text)
+            yield ReportWarning(suite=new.suite, text=text)
     for old in earlier:
         if all(old is not matched for _, matched in pairs):
             text = f"The baseline's {old.result.name} is not in this run."
-            yield Caution(suite=old.result.suite, text=text)
+            yield ReportWarning(suite=old.result.suite, text=text)
     for arm, old in pairs:
         if unlike := caveats(arm.result, old.result):
             text = f"{arm.result.name} and its baseline had different {' and '.join(unlike)}."
-            yield Caution(suite=arm.result.suite, text=text)
+            yield ReportWarning(suite=arm.result.suite, text=text)
         for text in version_warnings([arm.result, old.result]):
-            yield Caution(suite=arm.result.suite, text=f"Against the baseline: {text}")
+            yield ReportWarning(suite=arm.result.suite, text=f"Against the baseline: {text}")
 
 
 def _counterparts(
-    arm: Contender, arms: Sequence[Contender], earlier: Sequence[Contender]
-) -> Sequence[Contender]:
+    arm: ArmScores, arms: Sequence[ArmScores], earlier: Sequence[ArmScores]
+) -> Sequence[ArmScores]:
     """A new version or label of an agent is what a nightly check is there to test."""
     if len(arms) == len(earlier) == 1:
         return earlier
@@ -101,7 +101,7 @@ def _counterparts(
     return [old for old in alike if "judges" not in caveats(new, old.result)] or alike
 
 
-def _refuse_unlike(arm: Contender, old: Contender) -> None:
+def _refuse_unlike(arm: ArmScores, old: ArmScores) -> None:
     now, before = arm.result, old.result
     if now.rehearsal != before.rehearsal:
         raise UsageError(
@@ -115,7 +115,7 @@ def _refuse_unlike(arm: Contender, old: Contender) -> None:
         )
 
 
-def _refuse_unfit(metrics: Iterable[str], pairs: Sequence[tuple[Contender, Contender]]) -> None:
+def _refuse_unfit(metrics: Iterable[str], pairs: Sequence[tuple[ArmScores, ArmScores]]) -> None:
     fit = {
         name for _, old in pairs for name in old.scores if scale_of(name, old.result.kind).better
     }
@@ -126,7 +126,7 @@ def _refuse_unfit(metrics: Iterable[str], pairs: Sequence[tuple[Contender, Conte
             raise unknown("--max-drop metric", metric, sorted(fit), "It must be a baseline score.")
 
 
-def _check(arm: Contender, old: Contender, metric: str, allowed: float) -> Check:
+def _check(arm: ArmScores, old: ArmScores, metric: str, allowed: float) -> Check:
     """The tasks are fixed and only the runs are chance, so no clusters widen this interval."""
     scale = scale_of(metric, arm.result.kind)
     before, after = _on(arm.roster.ids, old, metric), _on(arm.roster.ids, arm, metric)
@@ -161,10 +161,10 @@ def _verdict(drop: Estimate | None, allowed: float, *, worse: bool, undecided: b
     return "over the limit, but may be noise" if drop.mean > allowed + TIE else "within the limit"
 
 
-def _on(tasks: Sequence[str], arm: Contender, metric: str) -> Values:
+def _on(tasks: Sequence[str], arm: ArmScores, metric: str) -> Values:
     scores = dict(zip(arm.roster.ids, arm.scores.get(metric, ()), strict=False))
     return np.array([scores.get(task, nan) for task in tasks])
 
 
-def _listed(arms: Sequence[Contender]) -> str:
+def _listed(arms: Sequence[ArmScores]) -> str:
     return "; ".join(f"{arm.result.name} on {arm.result.suite}" for arm in arms)

@@ -10,7 +10,7 @@ from askfirst.servers.inspection.rows import page
 from askfirst.servers.tools import Inspect, Refusal
 
 
-class Documents:
+class DocumentInspector:
     def __init__(self, job: Job) -> None:
         self._job = job
 

@@ -20,7 +20,7 @@ PAGE_BYTES = 20_000
 """Agent CLIs cut results from about 30 KB on, each in its own way."""
 
 
-class Inspector:
+class RowInspector:
     def __init__(self, job: Job) -> None:
         rows = job.task.rows
         drawn = [("non_defining", row) for row in rows.non_defining]

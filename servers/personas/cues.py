@@ -9,7 +9,7 @@ from askfirst.core.matching.normalize import content_words, is_heap, plain
 from askfirst.core.matching.patterns import matches
 from askfirst.core.text import OTHER_STOPS, QUESTION_MARKS, split_words
 from askfirst.core.types.event import Question
-from askfirst.core.types.task import Unit
+from askfirst.core.types.task import Fact
 
 _MOST_QUESTIONS = 2
 _MOST_LISTED = 7
@@ -32,7 +32,7 @@ _EVERYTHING = re.compile(
 )
 
 
-def relevance(question: Question, facts: Sequence[Unit]) -> dict[str, float] | None:
+def relevance(question: Question, facts: Sequence[Fact]) -> dict[str, float] | None:
     """A score for each fact that the question touches. None if it asks for too much at once."""
     options = plain(", ".join(question.options))
     for heard in (plain(question.text), _first_question(question.text)):
@@ -63,7 +63,7 @@ def _is_packed(text: str) -> bool:
     )
 
 
-def _scores(heard: str, facts: Sequence[Unit]) -> dict[str, float]:
+def _scores(heard: str, facts: Sequence[Fact]) -> dict[str, float]:
     """A cue puts a fact in play. Where none matches, so do two words that only that fact uses."""
     cued = _shared_out({fact.id: _cued(heard, fact) for fact in facts})
     echoed = _shared_out({fact.id: _echoed(heard, fact) for fact in facts})
@@ -84,7 +84,7 @@ def _shared_out(claims: dict[str, dict[str, float]]) -> dict[str, list[float]]:
     }
 
 
-def _cued(heard: str, fact: Unit) -> dict[str, float]:
+def _cued(heard: str, fact: Fact) -> dict[str, float]:
     """The words at which the fact's cues match, and what each is worth."""
     worth: dict[str, float] = {}
     for place, cue in enumerate(fact.cues):
@@ -94,7 +94,7 @@ def _cued(heard: str, fact: Unit) -> dict[str, float]:
     return worth
 
 
-def _echoed(heard: str, fact: Unit) -> dict[str, float]:
+def _echoed(heard: str, fact: Fact) -> dict[str, float]:
     own = plain(" ".join(filter(None, (fact.text, fact.answer, fact.why))))
     return dict.fromkeys(_stems(heard) & _stems(own), _ECHO)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from askfirst.core.matching.patterns import naming_slow_patterns
 from askfirst.core.types.event import Asked, Question, Reply
-from askfirst.core.types.task import RequirementsKey, Style, Task, Unit
+from askfirst.core.types.task import Fact, RequirementsKey, Style, Task
 from askfirst.servers.personas.cues import relevance
 
 NO_VIEW = "I have no view on that."
@@ -43,7 +43,7 @@ class ScriptedPersona:
             )
         return Reply(text=text, revealed=(fact.id,))
 
-    def _related(self, fact: Unit, told: set[str]) -> Unit | None:
+    def _related(self, fact: Fact, told: set[str]) -> Fact | None:
         """The nearest fact not yet told, since authors keep related facts together."""
         place = self._facts.index(fact)
         untold = [other for other in self._facts if other.id not in {*told, fact.id}]

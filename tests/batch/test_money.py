@@ -144,18 +144,18 @@ def test_a_lost_call_counts_towards_the_cap_as_the_dearest_one(askfirst):
 
 @pytest.mark.parametrize("lines_left", [None, 0, 2], ids=["deleted", "emptied", "cut"])
 def test_a_lost_ledger_is_restored_from_the_episodes(askfirst, lines_left):
-    ledger = Path("run/spend.jsonl")
+    spend_log = Path("run/spend.jsonl")
     with threaded_model(["A spec."]) as fake:
         askfirst(f"run --suite starter --agent zero-shot {a_dollar_a_call(fake)} --max-cost 4")
-        whole = ledger.read_text().split()
-        ledger.unlink()
+        whole = spend_log.read_text().split()
+        spend_log.unlink()
         if lines_left is not None:
-            ledger.write_text("\n".join(whole[:lines_left]))
+            spend_log.write_text("\n".join(whole[:lines_left]))
         assert spent(askfirst) == pytest.approx(4)
         done = askfirst("run --out run")
     assert len(fake.requests) == 4
     assert "$4.00 is spent" in done.err
-    assert ledger.read_text().split() == whole
+    assert spend_log.read_text().split() == whole
 
 
 def test_a_ledger_that_is_deleted_during_a_run_does_not_restart_the_cap(askfirst):

@@ -5,7 +5,7 @@ import pytest
 from fake_models import cut_short, scripted_model
 
 from askfirst.core.errors import ModelError
-from askfirst.core.types.task import Unit
+from askfirst.core.types.task import Fact
 from askfirst.judges.atomic.requirements import score_atomic
 from askfirst.judges.atomic.units import TEMPLATE, UnitCache, split
 
@@ -14,10 +14,10 @@ pytestmark = pytest.mark.anyio
 SPLIT = split, TEMPLATE
 USER, DATA = "user_specified", "data_specified"
 GOLD = [
-    Unit(id="days", text="Keep 45 days.", category=USER),
-    Unit(id="logs", text="Keep logs.", category=USER),
-    Unit(id="ink", text="Purple ink.", category=USER),
-    Unit(id="nulls", text="-1 means none.", category=DATA),
+    Fact(id="days", text="Keep 45 days.", category=USER),
+    Fact(id="logs", text="Keep logs.", category=USER),
+    Fact(id="ink", text="Purple ink.", category=USER),
+    Fact(id="nulls", text="-1 means none.", category=DATA),
 ]
 SPEC = "Keep **logs** for\n45 days. Use red ink. Add charts. Logs stay 45 days."
 SAID = ["Keep logs for 45 days.", "Use red ink.", "Add charts.", "Logs stay 45 days."]

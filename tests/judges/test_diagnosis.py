@@ -115,7 +115,7 @@ def test_diagnose_traces_a_model_personas_replies_in_one_call_that_is_counted(as
     assert episode.metrics["ask_f1"] == pytest.approx(2 / (2 / 1 + 3 / 1))
     assert len(diagnosis.calls) == 1
     assert len(episode.all_calls) == len(model.requests) == 6
-    assert RunFolder(Path("run")).ledger.by_arm()[episode.arm.id]["judge"].calls == 4
+    assert RunFolder(Path("run")).spend_log.by_arm()[episode.arm.id]["judge"].calls == 4
 
 
 def test_a_diagnosis_is_added_later_for_one_call_and_only_once(askfirst):

@@ -89,6 +89,6 @@ def test_the_ledger_adds_killed_episodes_but_cannot_price_an_unmetered_agent(
 ):
     folder = store("run", [0.5], episode={"calls": (CALL,), "metered": metered})
     for _ in range(3):
-        folder.ledger.add(next(iter(folder.plan().arms)), CALL)
+        folder.spend_log.add(next(iter(folder.plan().arms)), CALL)
     (arm,) = askfirst("report run --json").json["arms"]
     assert (arm["cost_usd"], arm["spend"]["agent"]["calls"]) == (cost, 3)

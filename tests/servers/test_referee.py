@@ -69,7 +69,7 @@ async def test_refused_calls_use_steps_and_the_last_step_ends_the_episode():
         assert "Tool calls left: 1" in await call("no_such_tool")
         assert "last tool call" in await call("inspect_data")
         assert "REFUSED" in await call("submit_spec", spec="Late.")
-    assert "out of steps" in call.referee.stop
+    assert "out of steps" in call.referee.agent_error
 
 
 @pytest.mark.parametrize("spec", ["word " * 51, "-".join(["word"] * 300)])

@@ -58,7 +58,7 @@ async def test_a_persona_that_says_nothing_is_retried_then_fails_with_no_charge(
     async with interview([nothing]) as (call, fake):
         assert "REFUSED The episode cannot go on" in await call("ask_user", question="A?")
     assert len(fake.requests) == 3
-    assert call.referee.outage
+    assert call.referee.infra_error
     assert not only(Asked, call.referee.events)
 
 

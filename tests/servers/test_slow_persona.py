@@ -262,7 +262,7 @@ async def test_a_timeout_on_a_question_that_waited_behind_another_is_not_the_age
         persona.go.set()
         assert "Reply 1" in await first
         assert "not scored" in await call("submit_spec", spec="Done.")
-    assert "stopped waiting" in str(call.referee.outage)
+    assert "stopped waiting" in str(call.referee.infra_error)
 
 
 @pytest.mark.anyio

@@ -17,7 +17,7 @@ from starlette.responses import Response
 
 from askfirst.core.http_server import serve
 from askfirst.core.models.clients import Models, ModelSpec
-from askfirst.core.models.retries import Pace
+from askfirst.core.models.retries import RateLimitGate
 
 USAGE = {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120}
 DROPPED = object()
@@ -55,8 +55,8 @@ class Clock:
         self.time += seconds
         await anyio.lowlevel.checkpoint()
 
-    def pace(self):
-        return Pace(now=lambda: self.time, sleep=self.sleep)
+    def gate(self):
+        return RateLimitGate(now=lambda: self.time, sleep=self.sleep)
 
 
 class Scripted:
@@ -67,7 +67,7 @@ class Scripted:
         self.headers = []
         self.errors = []
         self.clock = clock
-        self.models = Models(self.clock.pace)
+        self.models = Models(self.clock.gate)
 
     @property
     def name(self):

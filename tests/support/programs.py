@@ -18,7 +18,7 @@ from starlette.responses import JSONResponse
 from askfirst.core.http_server import serve
 from askfirst.core.models.rehearsal.api import application
 from askfirst.core.types.ending import decide
-from askfirst.harnesses.agent import Ticket, Trace
+from askfirst.harnesses.agent import EpisodeHandle, Trace
 from askfirst.harnesses.programs.registry import load_program
 from askfirst.servers.endpoint import listening
 from askfirst.servers.mcp_server import mcp_server
@@ -108,7 +108,12 @@ class Played:
     @property
     def decided(self):
         outcome = self.trace.outcome
-        return decide(self.events, breach=outcome.breach, outage=outcome.outage, stop=outcome.stop)
+        return decide(
+            self.events,
+            violation=outcome.violation,
+            infra_error=outcome.infra_error,
+            agent_error=outcome.agent_error,
+        )
 
     @property
     def ending(self):
@@ -141,7 +146,7 @@ async def played(name, model=None, *, rehearsal=None, plan_first=False, the_job=
             group.cancel_scope.cancel()
 
         group.start_soon(watch)
-        await agent.run(Ticket(brief=referee.brief, url=endpoint.url, token=token), trace)
+        await agent.run(EpisodeHandle(brief=referee.brief, url=endpoint.url, token=token), trace)
         group.cancel_scope.cancel()
     return Played(trace, referee.events, token)
 

@@ -13,7 +13,7 @@ from released_runs import within
 
 import askfirst as package
 from askfirst.data.suites import SUITES
-from askfirst.harnesses.agents.registry import NATIVE
+from askfirst.harnesses.agents.registry import BUILT_IN_AGENTS
 from askfirst.harnesses.programs.registry import ADAPTERS
 from askfirst.servers.tools import schema
 
@@ -40,7 +40,7 @@ def test_each_tool_keeps_its_arguments(tool):
 
 def test_suites_agents_and_python_names_are_kept():
     assert set(SURFACE["suites"].split()) <= SUITES.keys()
-    assert set(SURFACE["agents"].split()) <= {*NATIVE, *ADAPTERS}
+    assert set(SURFACE["agents"].split()) <= {*BUILT_IN_AGENTS, *ADAPTERS}
     assert all(callable(getattr(package, name)) for name in SURFACE["python"].split())
 
 

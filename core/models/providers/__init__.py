@@ -13,7 +13,7 @@ class Provider:
     prefix: str
     module: str
     """Offers `connect(endpoint) -> Connection`."""
-    seller: str
+    price_provider: str
     """Its id in genai-prices."""
     families: tuple[str, ...]
     """How the names of its models begin."""

@@ -17,7 +17,7 @@ from askfirst.harnesses.programs.adapter import (
     on_vertex,
     with_key,
 )
-from askfirst.harnesses.programs.parsed_output import Reading
+from askfirst.harnesses.programs.parsed_output import ParsedOutput
 from askfirst.harnesses.programs.process.launch import DUMMY_KEY, TOKEN_VARIABLE, Launch, passed
 
 _SWITCHES = {
@@ -98,11 +98,14 @@ def launch(setting: Setting) -> Launch:
     return Launch(tuple(argv), env, files, copies=skills, stop_signal=signal.SIGINT)
 
 
-def read(event: Event, reading: Reading) -> None:
+def read(event: Event, reading: ParsedOutput) -> None:
     match event:
         case {"subtype": "init", "mcp_servers": servers}:
             if any(s["name"] == SERVER and s["status"] == "failed" for s in servers):
-                reading.outage, reading.over = "Claude Code could not reach the MCP server.", True
+                reading.infra_error, reading.over = (
+                    "Claude Code could not reach the MCP server.",
+                    True,
+                )
         case {"subtype": "api_retry", "attempt": attempt}:
             reading.fails(str(event.get("error")), event.get("error_status"))
             # It would try a bad key for three minutes. One retry may be a login's refresh.
@@ -122,7 +125,7 @@ def read(event: Event, reading: Reading) -> None:
             _read_result(event, reading)
 
 
-def _read_result(result: Event, reading: Reading) -> None:
+def _read_result(result: Event, reading: ParsedOutput) -> None:
     retrying, reading.error, reading.over = reading.error, None, True
     reading.ran -= {denial["tool_use_id"] for denial in result.get("permission_denials", [])}
     if str(result.get("terminal_reason")).startswith("aborted"):
@@ -130,7 +133,7 @@ def _read_result(result: Event, reading: Reading) -> None:
     elif result.get("is_error") and result["subtype"] == "success":  # A failure of the API.
         reading.fails(result["result"], result.get("api_error_status"))
     elif result.get("is_error"):
-        reading.stop = (
+        reading.agent_error = (
             f"Claude Code stopped: {' '.join(result.get('errors') or [result['subtype']])}"
         )
     else:

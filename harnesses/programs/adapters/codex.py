@@ -15,7 +15,7 @@ from askfirst.harnesses.programs.adapter import (
     Setting,
     first_set,
 )
-from askfirst.harnesses.programs.parsed_output import Reading
+from askfirst.harnesses.programs.parsed_output import ParsedOutput
 from askfirst.harnesses.programs.process.launch import DUMMY_KEY, TOKEN_VARIABLE, Launch, passed
 
 _FEATURES_OFF = """
@@ -32,11 +32,11 @@ def account(_: Choice) -> Account:
         env = {"CODEX_API_KEY": key, **passed(["OPENAI_BASE_URL"])}
         return Account(f"the API key in {variable}", env)
     login = Path(first_set("CODEX_HOME") or Path.home() / ".codex") / "auth.json"
-    cure = "a login or a key: run `codex login`, or set OPENAI_API_KEY"
+    hint = "a login or a key: run `codex login`, or set OPENAI_API_KEY"
     return Account(
         "your Codex login",
         links={".codex/auth.json": login},
-        missing=None if login.exists() else cure,
+        missing=None if login.exists() else hint,
     )
 
 
@@ -103,7 +103,7 @@ def _as_toml(table: dict[str, object], prefix: str = "") -> str:
     )
 
 
-def read(event: Event, reading: Reading) -> None:
+def read(event: Event, reading: ParsedOutput) -> None:
     match event:
         case {"type": "item.completed", "item": {"type": str(kind)} as item} if kind != "error":
             reading.error = None
@@ -124,7 +124,7 @@ def read(event: Event, reading: Reading) -> None:
             reading.totalled = True
 
 
-def _read_item(item: Event, reading: Reading) -> None:
+def _read_item(item: Event, reading: ParsedOutput) -> None:
     match item:
         case {"type": "agent_message", "text": str(text)}:
             reading.text = text
@@ -144,7 +144,7 @@ def _read_item(item: Event, reading: Reading) -> None:
         reading.ran.add(item["id"])
 
 
-def hear(line: str, reading: Reading) -> None:
+def hear(line: str, reading: ParsedOutput) -> None:
     """Its model, and calls to tools that it does not have, are only in its log."""
     if tried := re.search(
         r"ERROR codex_core::tools::router: error=unsupported.* call: (\S+)", line
@@ -167,5 +167,5 @@ ADAPTER = Adapter(
     launch=launch,
     read=read,
     hear=hear,
-    seller="openai",
+    price_provider="openai",
 )

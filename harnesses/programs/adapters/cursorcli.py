@@ -14,7 +14,7 @@ from askfirst.harnesses.programs.adapter import (
     first_set,
     with_key,
 )
-from askfirst.harnesses.programs.parsed_output import Reading
+from askfirst.harnesses.programs.parsed_output import ParsedOutput
 from askfirst.harnesses.programs.process.launch import TOKEN_VARIABLE, Launch
 
 _DENIED = ["Shell(*)", "Read(**)", "Read(/**)", "Write(**)", "Write(/**)", "WebFetch(*)"]
@@ -52,7 +52,7 @@ def launch(setting: Setting) -> Launch:
     return Launch(tuple(argv), files=files)
 
 
-def read(event: Event, reading: Reading) -> None:
+def read(event: Event, reading: ParsedOutput) -> None:
     match event:
         case {"type": "system", "subtype": "init", "model": str(model)}:
             reading.uses(model)
@@ -65,7 +65,7 @@ def read(event: Event, reading: Reading) -> None:
             _read_result(event, reading)
 
 
-def _read_call(id: str, name: str, call: Event, reading: Reading) -> None:
+def _read_call(id: str, name: str, call: Event, reading: ParsedOutput) -> None:
     result = call.get("result") or {}
     if "success" in result or "failure" in result:
         reading.ran.add(id)
@@ -75,12 +75,12 @@ def _read_call(id: str, name: str, call: Event, reading: Reading) -> None:
         if server != SERVER:
             reading.foreign[id] = f"{server}.{arguments.get('toolName')}"
         elif "rejected" in result:
-            reading.outage = "Cursor CLI rejected a call to our tools. Check its permissions."
+            reading.infra_error = "Cursor CLI rejected a call to our tools. Check its permissions."
     elif name not in _HARMLESS:
         reading.foreign[id] = name
 
 
-def _read_result(result: Event, reading: Reading) -> None:
+def _read_result(result: Event, reading: ParsedOutput) -> None:
     # It does not always exit after this.
     reading.over, reading.error = True, None
     if result.get("is_error"):
@@ -98,7 +98,7 @@ def _read_result(result: Event, reading: Reading) -> None:
         reading.totalled = True
 
 
-def hear(line: str, reading: Reading) -> None:
+def hear(line: str, reading: ParsedOutput) -> None:
     """A failure of its service may be on stderr alone."""
     words = ("rate limit", "usage limit", "resource_exhausted", "[unavailable]", "connection lost")
     if not reading.over and any(word in line.lower() for word in words):

@@ -16,7 +16,7 @@ from askfirst.harnesses.programs.adapter import (
     first_set,
     on_vertex,
 )
-from askfirst.harnesses.programs.parsed_output import Reading
+from askfirst.harnesses.programs.parsed_output import ParsedOutput
 from askfirst.harnesses.programs.process.launch import DUMMY_KEY, TOKEN_VARIABLE, Launch, passed
 
 # `tools.core = []` would remove our tools too.
@@ -60,12 +60,12 @@ def account(model: Choice) -> Account:
         return Account(f"the API key in {variable}", env)
     home = Path(first_set("GEMINI_CLI_HOME") or Path.home())
     login = (".gemini/oauth_creds.json", ".gemini/google_accounts.json")
-    cure = "a login or a key: run `gemini` and sign in, or set GEMINI_API_KEY"
+    hint = "a login or a key: run `gemini` and sign in, or set GEMINI_API_KEY"
     return Account(
         "your Gemini CLI login",
         passed(["GOOGLE_CLOUD_PROJECT"]),
         {name: home / name for name in login},
-        missing=None if (home / login[0]).exists() else cure,
+        missing=None if (home / login[0]).exists() else hint,
     )
 
 
@@ -131,7 +131,7 @@ def _settings(setting: Setting) -> dict[str, object]:
     }
 
 
-def read(event: Event, reading: Reading) -> None:
+def read(event: Event, reading: ParsedOutput) -> None:
     match event:
         case {"type": "message", "role": "assistant", "content": str(text)}:
             reading.text, reading.error = reading.text + text, None
@@ -146,7 +146,7 @@ def read(event: Event, reading: Reading) -> None:
             _read_result(event, reading)
 
 
-def _read_result(result: Event, reading: Reading) -> None:
+def _read_result(result: Event, reading: ParsedOutput) -> None:
     heard, reading.error, reading.over = reading.error, None, True
     if result["status"] != "success":
         message = (result.get("error") or {}).get("message", "no reason given")
@@ -155,7 +155,7 @@ def _read_result(result: Event, reading: Reading) -> None:
         elif heard and "cancelled" in message:
             reading.error = heard
         else:
-            reading.stop = f"Gemini CLI stopped: {message}"
+            reading.agent_error = f"Gemini CLI stopped: {message}"
     # The busiest first: a small model may have been asked only where to route the request.
     models = sorted(result["stats"]["models"].items(), key=lambda it: -it[1]["total_tokens"])
     for model, used in models:
@@ -169,7 +169,7 @@ def _read_result(result: Event, reading: Reading) -> None:
     reading.totalled = True
 
 
-def hear(line: str, reading: Reading) -> None:
+def hear(line: str, reading: ParsedOutput) -> None:
     """Its retries, and the status of a failed request, are only on stderr."""
     status = re.match(r"\s+status: ([45]\d\d)", line)
     if re.match(r"Attempt \d+ failed", line) and not reading.over:
@@ -191,7 +191,7 @@ ADAPTER = Adapter(
     launch=launch,
     read=read,
     hear=hear,
-    seller="google",
+    price_provider="google",
     # Headless, it hides every tool that is called ask_user, ours as well as its own.
     ask_tool="ask_stakeholder",
     skill_tool="activate_skill",

@@ -16,7 +16,7 @@ from askfirst.harnesses.programs.adapter import (
     first_set,
     on_vertex,
 )
-from askfirst.harnesses.programs.parsed_output import Reading, added
+from askfirst.harnesses.programs.parsed_output import ParsedOutput, added
 from askfirst.harnesses.programs.process.launch import DUMMY_KEY, TOKEN_VARIABLE, Launch, passed
 
 _OFF = """
@@ -39,9 +39,9 @@ def account(model: Choice) -> Account:
         wanted = "GOOGLE_GENERATIVE_AI_API_KEY" if google else variable
         return Account(f"the API key in {variable}", {wanted: key, **passed([f"{maker}_BASE_URL"])})
     login = Path(first_set("XDG_DATA_HOME") or Path.home() / ".local/share") / "opencode/auth.json"
-    cure = "a login or a key: run `opencode auth login`, or give --model PROVIDER/NAME and its key"
+    hint = "a login or a key: run `opencode auth login`, or give --model PROVIDER/NAME and its key"
     return Account(
-        "your OpenCode login", links={_LOGIN: login}, missing=None if login.exists() else cure
+        "your OpenCode login", links={_LOGIN: login}, missing=None if login.exists() else hint
     )
 
 
@@ -94,7 +94,7 @@ def _model(model: Choice) -> str:
     return f"{provider}/{model.name}" if model.name else ""
 
 
-def read(event: Event, reading: Reading) -> None:
+def read(event: Event, reading: ParsedOutput) -> None:
     match event:
         case {"type": "step_start"}:
             reading.text, reading.totalled = "", False
@@ -116,7 +116,7 @@ def read(event: Event, reading: Reading) -> None:
             reading.fails(data.get("message") or error["name"], status)
 
 
-def _read_step(step: Event, reading: Reading) -> None:
+def _read_step(step: Event, reading: ParsedOutput) -> None:
     tokens, cache = step["tokens"], step["tokens"]["cache"]
     used = Usage(
         input=tokens["input"] + cache["read"] + cache["write"],
@@ -132,7 +132,7 @@ def _read_step(step: Event, reading: Reading) -> None:
     reading.cut_short = step["reason"] == "length"
 
 
-def hear(line: str, reading: Reading) -> None:
+def hear(line: str, reading: ParsedOutput) -> None:
     """Its model and its retries are only in its log."""
     if "stream" in line and (model := re.search(r"\bmodelID=(\S+)", line)):
         reading.uses(model[1])

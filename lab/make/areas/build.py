@@ -4,7 +4,7 @@ from functools import partial
 
 from pydantic import BaseModel
 
-from askfirst.batch.planning.resolve import Unnamed
+from askfirst.batch.planning.resolve import MissingModels
 from askfirst.core.errors import UsageError
 from askfirst.core.types.task import Rows
 from askfirst.lab.make.areas.forms import Difficulty, Persona
@@ -19,7 +19,7 @@ FEWEST_DEFINING = 5
 
 
 def areas_pipeline(source: str, options: AreasOptions) -> Pipeline:
-    unnamed, named = Unnamed(options.rehearse), (options.model,) if options.model else ()
+    unnamed, named = MissingModels(options.rehearse), (options.model,) if options.model else ()
     [model] = models_named(named, "--model", "A model must write the tasks.", unnamed)
     validators = models_named(options.validator, "--validator", "Models must score them.", unnamed)
     drawn = sample(source, options.rows, download=not options.dry_run)

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from askfirst.batch.planning.resolve import Unnamed
+from askfirst.batch.planning.resolve import MissingModels
 from askfirst.core.types.task import Item
 from askfirst.lab.make.options import SpecbenchOptions, models_named
 from askfirst.lab.make.pipeline import Made, Pipeline
@@ -23,7 +23,7 @@ PERSONAS_A_CALL = 8
 
 
 def specbench_pipeline(files: Sequence[Path], options: SpecbenchOptions) -> Pipeline:
-    unnamed = Unnamed(options.rehearse)
+    unnamed = MissingModels(options.rehearse)
     models = models_named(options.model, "--model", "Models must write the suite.", unnamed)
     build = partial(_build, read_proposals(files), options.model_copy(update={"model": models}))
     return Pipeline("specbench", options, options.model, unnamed.problems, build)

@@ -63,12 +63,14 @@ def hosted(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("name", "seller"), [(CLAUDE, "anthropic"), (GPT, "openai"), (GEMINI, "google")]
+    ("name", "price_provider"), [(CLAUDE, "anthropic"), (GPT, "openai"), (GEMINI, "google")]
 )
-async def test_tokens_count_cache_and_reasoning_and_cost_the_list_price(hosted, name, seller):
+async def test_tokens_count_cache_and_reasoning_and_cost_the_list_price(
+    hosted, name, price_provider
+):
     tokens = genai_prices.Usage(input_tokens=1000, cache_read_tokens=800, output_tokens=100)
     cost = float(
-        genai_prices.calc_price(tokens, name.split("/")[1], provider_id=seller).total_price
+        genai_prices.calc_price(tokens, name.split("/")[1], provider_id=price_provider).total_price
     )
     calls = []
     async with scripted_model([REPLIES[name]]) as fake:

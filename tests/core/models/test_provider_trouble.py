@@ -7,7 +7,7 @@ from fake_models import DROPPED, Clock, Fault, scripted_model
 from pydantic import BaseModel
 
 from askfirst.core.errors import FatalModelError, ModelError
-from askfirst.core.models.retries import Pace
+from askfirst.core.models.retries import RateLimitGate
 
 pytestmark = pytest.mark.anyio
 
@@ -72,7 +72,7 @@ async def test_a_rate_limit_met_by_one_call_holds_back_the_providers_other_model
         await wake.wait()
         await clock.sleep(seconds)
 
-    clock.pace = lambda: Pace(lambda: clock.time, sleep)
+    clock.gate = lambda: RateLimitGate(lambda: clock.time, sleep)
     limited = Fault(429, headers={"Retry-After": "30"})
     async with (
         scripted_model([limited, "Hello"], clock) as fake,

@@ -211,8 +211,8 @@ async def test_vertex_knows_no_claude_by_the_dated_name_that_anthropic_uses(post
 
 def shapes_in_use():
     """Each type that is named in a call to `parse`, and the forms that `make` fills in."""
-    for room in ("servers", "judges", "harnesses/native", "lab"):
-        for path in (ROOT / room).rglob("*.py"):
+    for package in ("servers", "judges", "harnesses/agents", "lab"):
+        for path in (ROOT / package).rglob("*.py"):
             names = []
             for node in ast.walk(ast.parse(path.read_bytes())):
                 match node:

@@ -10,7 +10,7 @@ from askfirst.core.models.clients import Models, ModelSpec
 from askfirst.core.types.call import Message, Prompt, Usage
 from askfirst.core.types.episode import Process
 from askfirst.harnesses.models import open_model
-from askfirst.harnesses.programs.parsed_output import Reading
+from askfirst.harnesses.programs.parsed_output import ParsedOutput
 from askfirst.harnesses.programs.process import supervisor
 from askfirst.harnesses.programs.registry import load_program, tool_use
 
@@ -47,8 +47,8 @@ async def test_each_recorded_stream_gives_the_right_ending(name, path):
     outcome = episode.trace.outcome
     assert episode.ending == ENDINGS[case]
     assert outcome.fatal == (case == "401")
-    assert (outcome.stop is not None) == (case == "max_turns")
-    assert not (submits and outcome.outage)
+    assert (outcome.agent_error is not None) == (case == "max_turns")
+    assert not (submits and outcome.infra_error)
     assert not case.isdigit() or f"HTTP {case}" in episode.cause
     assert episode.process.stream.strip() == recorded(name).strip()
     assert tool_use(episode.process) == ([], [])
@@ -212,6 +212,6 @@ async def test_cursor_cli_refuses_a_rehearsal_rather_than_spend(path, tmp_path):
     ],
 )
 def test_outgrowing_the_model_is_the_agents_fault_and_a_quota_is_not(said, own_fault):
-    reading = Reading()
+    reading = ParsedOutput()
     reading.fails(said)
-    assert (bool(reading.stop), bool(reading.error)) == (own_fault, not own_fault)
+    assert (bool(reading.agent_error), bool(reading.error)) == (own_fault, not own_fault)
