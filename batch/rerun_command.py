@@ -14,7 +14,7 @@ _FOR_BATCHES = ("parallel", "ray", "max_cost")
 def command_for(episode: Episode, plan: Plan) -> str:
     arm = episode.arm
     suite = plan.suites[arm.suite]
-    values = arm.model_dump(exclude={"version", "path"}) | {
+    values = arm.model_dump(exclude={"version", "path", "persona_plugin"}) | {
         "suite": suite.source,
         "agent": None if arm.agent == SERVED else arm.path or arm.agent,
         "history": arm.history if arm.history == "full" or arm.agent == "ours" else None,

@@ -14,6 +14,7 @@ from datetime import UTC, datetime
 from itertools import islice, product
 from pathlib import Path
 
+from askfirst.core.metrics import DIMENSIONS
 from askfirst.core.storage.run_folder import RunFolder
 from askfirst.core.types.arm import Arm
 from askfirst.core.types.call import Call, Message, Prompt, Usage
@@ -21,7 +22,6 @@ from askfirst.core.types.episode import Episode
 from askfirst.core.types.event import Asked, Question, Reply, Submitted
 from askfirst.core.types.plan import ArmPlan, Plan, SuiteRecord
 from askfirst.core.types.score import Diagnosis, Judging, Score, Verdict
-from askfirst.reports.metrics import DIMENSIONS
 from askfirst.reports.tally import BINS
 
 JUDGES = ("openai/a", "openai/b", "openai/c")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from askfirst.reports.metrics import SHARE, UNBOUNDED, Scale
+from askfirst.core.metrics import SHARE, UNBOUNDED, Scale
 from askfirst.reports.stats.intervals import Clusters, Values, estimate
 
 Draw = Callable[[np.random.Generator], Values]

@@ -7,12 +7,12 @@ A line `=== system` or `=== user` starts a message. Files are split before they 
 so no text from outside can start a message of its own.
 """
 
-import os
 import re
 from collections.abc import Iterator, Mapping, MutableMapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, lru_cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -58,9 +58,9 @@ def source(id: str) -> str:
 def packaged() -> Mapping[str, str]:
     """The text of each template that this version of askfirst comes with, by id."""
     texts = {}
-    for folder, _, names in os.walk(Path(__file__).parents[1], followlinks=True):
-        for name in names:
-            text = Path(folder, name).read_text(encoding="utf-8") if name.endswith(".md") else ""
+    for package in ("core", "harnesses", "judges", "lab", "servers"):
+        for file in Path(import_module(f"askfirst.{package}").__path__[0]).rglob("*.md"):
+            text = file.read_text(encoding="utf-8")
             if line := _ID_LINE.search(text):
                 texts[line[1]] = text.replace(line[0], "", 1)
     return dict(sorted(texts.items()))

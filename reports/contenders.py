@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from askfirst.core.metrics import headline, scale_of
 from askfirst.core.storage.run_folder import RunFolder
 from askfirst.core.types.score import judge_note
 from askfirst.core.types.summary import added
-from askfirst.reports.metrics import headline, scale_of
 from askfirst.reports.naming import marks_of, names_of
 from askfirst.reports.pooling import Pool, pools_of
 from askfirst.reports.records import Agreement, ArmResult, Counts, Estimate

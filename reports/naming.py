@@ -10,7 +10,11 @@ from askfirst.reports.tally import agree
 from askfirst.reports.versions import personas_differ, scorers_differ
 
 _MARKED = {"priors", "history", "full_information"}
-_SETTINGS = [name for name in Arm.model_fields if name not in ("suite", "steps", "path", "version")]
+_SETTINGS = [
+    name
+    for name in Arm.model_fields
+    if name not in ("suite", "steps", "path", "version", "persona_plugin")
+]
 """`steps` is left out because it follows from `turns`, unless someone sets it."""
 
 

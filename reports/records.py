@@ -81,7 +81,7 @@ class ArmResult(Arm):
     templates: dict[str, str]
     askfirst_versions: tuple[str, ...]
     """Those that played its episodes. A run that was resumed after an upgrade has several."""
-    scorer_versions: dict[str, tuple[int, ...]]
+    scorer_versions: dict[str, tuple[Version, ...]]
     """By judge."""
     persona_versions: tuple[int, ...]
     """Of the scripted persona. Empty where that was never asked anything."""

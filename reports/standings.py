@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import inf
 
-from askfirst.reports.metrics import headline, scale_of
+from askfirst.core.metrics import headline, scale_of
 from askfirst.reports.records import ArmResult
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import get_args
 
 from askfirst.core.types.ending import Status
-from askfirst.core.types.score import Bin
+from askfirst.core.types.score import Bin, Version
 from askfirst.core.types.summary import Summary
 from askfirst.reports.bills import SpendTotal
 from askfirst.reports.roster import TaskIndex
@@ -20,7 +20,7 @@ class Tally:
         self.templates: dict[str, str] = {}
         self.judge_templates: dict[str, str] = {}
         self.askfirst_versions: set[str] = set()
-        self.scorer_versions: set[tuple[str, int]] = set()
+        self.scorer_versions: set[tuple[str, Version]] = set()
         self.persona_versions: set[int] = set()
         self.statuses: Counter[Status] = Counter()
         self.submitted = 0

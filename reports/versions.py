@@ -3,13 +3,14 @@
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
+from askfirst.core.types.score import Version
 from askfirst.reports.records import ArmResult
 from askfirst.reports.tally import agree
 
 
-def scorers_differ(arms: Sequence[ArmResult]) -> dict[str, list[int]]:
+def scorers_differ(arms: Sequence[ArmResult]) -> dict[str, list[Version]]:
     """Each judge that scored these arms in more than one version, with those versions."""
-    found: dict[str, set[int]] = {}
+    found: dict[str, set[Version]] = {}
     for arm in arms:
         for judge, versions in arm.scorer_versions.items():
             found.setdefault(judge, set()).update(versions)

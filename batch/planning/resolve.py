@@ -12,6 +12,7 @@ from askfirst.core.models.providers import PROVIDERS
 from askfirst.core.prompts import hashes
 from askfirst.core.types.call import Usage
 from askfirst.core.types.record import digest
+from askfirst.core.types.score import Version
 from askfirst.core.types.task import Kind, Suite, Task
 from askfirst.harnesses.models import cli_parts
 from askfirst.harnesses.programs.registry import ADAPTERS
@@ -152,7 +153,7 @@ def judge_templates(judges: tuple[str, ...], kind: Kind) -> dict[str, str]:
     return {name: hash for file in files for name, hash in file.items()}
 
 
-def scorer_versions(judges: tuple[str, ...], kind: Kind) -> dict[str, int]:
+def scorer_versions(judges: tuple[str, ...], kind: Kind) -> dict[str, Version]:
     return {
         judge: (EXACT[kind] if judge == "exact" else method(judge, kind)[0]).version
         for judge in judges

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Literal
 
+from askfirst.core.types.plugin import Plugin
 from askfirst.core.types.record import Record, digest
 from askfirst.core.types.task import Budget, Style
 
@@ -35,10 +36,13 @@ class Arm(Record):
     """What the agent's program or file was. Not in the id: a change is refused, not rerun."""
     path: str | None = None
     """Where the agent's file is. Not in the id, since files move."""
+    persona_plugin: Plugin | None = None
+    """The plug-in that `user_model` names, if any. Like `version`, it is not in the id."""
 
     @cached_property
     def id(self) -> str:
-        settings = self.model_dump_json(exclude_defaults=True, exclude={"version", "path"})
+        not_settings = {"version", "path", "persona_plugin"}
+        settings = self.model_dump_json(exclude_defaults=True, exclude=not_settings)
         return digest(settings)[:10]
 
     @property

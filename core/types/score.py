@@ -13,6 +13,8 @@ from askfirst.core.types.task import Category, Wish
 
 Metrics = dict[str, float]
 """A metric that is undefined for an episode is absent, never 0."""
+Version = int | str
+"""A built-in judge's or persona's is a number, and a plug-in's is a hash of its code."""
 
 
 class Finding(Record):
@@ -26,8 +28,18 @@ class Finding(Record):
     """The spec's own words that the status rests on."""
 
 
+class MetricScale(Record):
+    """The range of a metric that a judge adds. None is unbounded."""
+
+    low: float | None = None
+    high: float | None = None
+    better: Literal["higher", "lower"] = "higher"
+
+
 class Score(Record):
     metrics: Metrics
+    scales: dict[str, MetricScale] = Field(default_factory=dict)
+    """For a plug-in judge, the scale of each of its metrics, with its headline metric first."""
     findings: tuple[Finding, ...] = ()
     reasons: dict[str, str] = Field(default_factory=dict)
     """Why a metric is what it is, where a judge rated it."""
@@ -71,15 +83,15 @@ class Judging(Record):
     judges: tuple[str, ...]
     templates: dict[str, str] = Field(default_factory=dict)
     """The hash of each prompt that these judges work from."""
-    versions: dict[str, int] = Field(default_factory=dict)
-    """The version of each judge's scorer. Read it through `scorer_versions`."""
+    versions: dict[str, Version] = Field(default_factory=dict)
+    """Each judge's version. Read it through `scorer_versions`."""
     verdicts: tuple[Verdict, ...] = ()
     diagnosis: Diagnosis | None = None
     failed_diagnoses: tuple[Verdict, ...] = ()
     """Why a judge gave no diagnosis, and what trying cost. These take no score away."""
 
     @property
-    def scorer_versions(self) -> dict[str, int]:
+    def scorer_versions(self) -> dict[str, Version]:
         """A judging that stored no versions was made by the first of each."""
         return {judge: self.versions.get(judge, 1) for judge in self.judges}
 
@@ -91,6 +103,12 @@ class Judging(Record):
     @property
     def scores(self) -> dict[str, Score]:
         return {verdict.judge: verdict.score for verdict in self.verdicts if verdict.score}
+
+    @property
+    def scales(self) -> dict[str, MetricScale]:
+        """The scales that the judges gave, with the first judge's headline metric first."""
+        scores = (self.scores[judge] for judge in self.judges if judge in self.scores)
+        return {name: scale for score in scores for name, scale in score.scales.items()}
 
     @property
     def errors(self) -> str:

@@ -9,7 +9,7 @@ from askfirst.core.types.ending import Ending, Status
 from askfirst.core.types.episode import Episode
 from askfirst.core.types.plan import Slot
 from askfirst.core.types.record import Record
-from askfirst.core.types.score import Bin, Metrics
+from askfirst.core.types.score import Bin, Metrics, MetricScale, Version
 
 
 class Spend(Record):
@@ -61,7 +61,9 @@ class Summary(Record):
     judge_templates: dict[str, str]
     askfirst_version: str
     persona_version: int
-    scorer_versions: dict[str, int]
+    scorer_versions: dict[str, Version]
+    scales: dict[str, MetricScale]
+    """Those of plug-in judges' metrics, with the headline metric first."""
     spend: dict[Role, Spend]
     known_cost: float
     """The cost of those calls whose cost is known."""
@@ -100,6 +102,7 @@ def summarise(episode: Episode) -> Summary:
         askfirst_version=episode.askfirst_version,
         persona_version=episode.persona_version,
         scorer_versions=newest.scorer_versions if newest else {},
+        scales=newest.scales if newest else {},
         by_judge={judge: score.metrics for judge, score in scores.items()},
         bins=Counter(diagnosis.bins.values()) if diagnosis else {},
         known=diagnosis.known if diagnosis else (),

@@ -5,8 +5,8 @@ from itertools import combinations
 
 import numpy as np
 
+from askfirst.core.metrics import headline, scale_of
 from askfirst.reports.contenders import ArmScores
-from askfirst.reports.metrics import headline, scale_of
 from askfirst.reports.naming import caveats, differing
 from askfirst.reports.records import Comparison, Estimate, Gap
 from askfirst.reports.stats.intervals import TIE, difference, estimate

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from askfirst.reports.metrics import UNBOUNDED, Scale
+from askfirst.core.metrics import UNBOUNDED, Scale
 from askfirst.reports.records import Estimate
 
 Values = NDArray[np.float64]

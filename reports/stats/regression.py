@@ -6,8 +6,8 @@ from math import inf, nan
 import numpy as np
 
 from askfirst.core.errors import UsageError, unknown
+from askfirst.core.metrics import scale_of
 from askfirst.reports.contenders import ArmScores
-from askfirst.reports.metrics import scale_of
 from askfirst.reports.naming import caveats, differing
 from askfirst.reports.records import Check, Drop, Estimate, ReportWarning
 from askfirst.reports.stats.comparisons import excludes_zero

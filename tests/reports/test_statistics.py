@@ -5,7 +5,7 @@ import pytest
 from cases import ROOT
 from scipy import stats
 
-from askfirst.reports.metrics import RATING, SHARE
+from askfirst.core.metrics import RATING, SHARE
 from askfirst.reports.stats.agreement import agreement
 from askfirst.reports.stats.intervals import detectable, difference, estimate
 

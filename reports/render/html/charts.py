@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import ceil, floor, log10
 from typing import NamedTuple
 
-from askfirst.reports.metrics import scale_of
+from askfirst.core.metrics import scale_of
 from askfirst.reports.naming import names_of
 from askfirst.reports.records import ArmResult, Estimate
 from askfirst.reports.render.tables.section import Section

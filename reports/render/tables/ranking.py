@@ -1,6 +1,6 @@
 """Who won, how sure that is, and whether anything got worse."""
 
-from askfirst.reports.metrics import HEADLINES
+from askfirst.core.metrics import HEADLINES
 from askfirst.reports.records import ArmResult, Check, Comparison
 from askfirst.reports.render.tables.section import Section
 from askfirst.reports.render.tables.table import Table, dollars, figure, interval, mean, percent

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from askfirst.core.metrics import CATEGORIES, DIMENSIONS, HEADLINES
 from askfirst.core.types.task import Kind
-from askfirst.reports.metrics import CATEGORIES, DIMENSIONS, HEADLINES
 from askfirst.reports.naming import names_of
 from askfirst.reports.records import ArmResult
 from askfirst.reports.render.tables.section import Section

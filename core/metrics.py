@@ -8,8 +8,10 @@ from askfirst.core.types.task import Kind
 
 
 class Scale(NamedTuple):
-    low: float
-    high: float
+    """The range of a metric, and which end is the good one."""
+
+    low: float = -inf
+    high: float = inf
     better: int = 1
     """1 if more is better, -1 if less is, and 0 for a mere count."""
 
