@@ -7,7 +7,7 @@ from pydantic import Field
 from askfirst.core.types.arm import Arm
 from askfirst.core.types.call import Role
 from askfirst.core.types.record import Record
-from askfirst.core.types.score import Bin
+from askfirst.core.types.score import Bin, Version
 from askfirst.core.types.summary import Spend
 from askfirst.core.types.task import Kind
 

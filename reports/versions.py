@@ -35,9 +35,9 @@ def version_warnings(arms: Sequence[ArmResult]) -> Iterator[str]:
             "These scores come from different versions of the judge's prompts. To score them "
             f"alike: {_judge_again(arm for arm in arms if arm.judge_templates)}"
         )
-    if versions := personas_differ(arms):
+    if personas := personas_differ(arms):
         yield (
-            f"These episodes used versions {_listed(versions)} of the scripted persona. Judging "
+            f"These episodes used versions {_listed(personas)} of the scripted persona. Judging "
             "again cannot change its replies: play the older ones again, with a new --out."
         )
     if len(played_by := sorted({each for arm in arms for each in arm.askfirst_versions})) > 1:
