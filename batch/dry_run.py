@@ -1,142 +1,121 @@
-"""What a run would do, found out with no model call and no file written."""
+"""`run --dry-run`: describes what a run would do, with no model call and no file written."""
 
 from collections.abc import Iterator
 
-from askfirst.batch import run
 from askfirst.batch.planning import grid, resume_checks, trust
 from askfirst.batch.planning.agents import program_of
-from askfirst.batch.planning.estimate import BASIS, Estimate, estimates
-from askfirst.batch.planning.options import ExecutionOptions, RunOptions
-from askfirst.batch.planning.resolve import judge_templates
+from askfirst.batch.planning.estimate import BASIS, estimates
+from askfirst.batch.planning.judges import ResolvedJudge, judges_of
+from askfirst.batch.planning.options import RunOptions
+from askfirst.batch.planning.personas import persona_of
+from askfirst.batch.planning.planner import PlannedRun, plan_run
 from askfirst.core import prompts
 from askfirst.core.briefing import briefing
-from askfirst.core.errors import SetupError
-from askfirst.core.storage.run_folder import RunFolder
+from askfirst.core.errors import SetupError, UsageError
+from askfirst.core.kinds import KINDS
 from askfirst.core.types.call import total_cost
 from askfirst.core.types.episode import Job
-from askfirst.core.types.plan import ArmPlan
-from askfirst.core.types.task import (
-    Brief,
-    DraftingKey,
-    Item,
-    Key,
-    Kind,
-    Person,
-    PreferencesKey,
-    RequirementsKey,
-    Suite,
-    Task,
-)
+from askfirst.core.types.plan import ArmPlan, Plan
+from askfirst.core.types.task import Brief, Item, Suite, Task
 from askfirst.data.suites import kind_of
 from askfirst.harnesses.agents.registry import BUILT_IN_AGENTS
-from askfirst.servers.personas.registry import CASTS
 from askfirst.servers.tools import TOOLS, schema
 
-PLACEHOLDER = "(a task)"
 Section = tuple[str, str]
+"""A title and its text."""
 
 
-def preview(options: RunOptions, ask: trust.Ask | None) -> list[Section]:
-    """Titled sections of text. The persona's and judges' prompts are shown without the key."""
-    request, execution, problems = _request(options, ask)
-    with prompts.using(RunFolder(request.out).prompts()):
-        return list(_sections(request, execution, problems))
+def dry_run(options: RunOptions, ask: trust.Ask | None) -> list[Section]:
+    """The persona's and the judges' prompts are shown as templates, without the key."""
+    missing_data: list[str] = []
+
+    def load_suite(parts: list[RunOptions]) -> Suite:
+        try:
+            return grid.suite_for_run(parts, download=False)
+        except SetupError as absent:
+            missing_data[:] = [str(absent)]
+            return _outline(parts[0].suite or "", absent)
+
+    planned = plan_run(options, ask, load_suite)
+    resume_checks.check(planned)
+    with prompts.using(planned.folder.prompts()):
+        return list(_sections(planned, missing_data))
 
 
-def _sections(
-    request: grid.PlannedRun, execution: ExecutionOptions, problems: list[str]
-) -> Iterator[Section]:
-    arms, task = list(request.plan.arms.values()), request.suite.tasks[0]
-    yield "Tools", "\n".join(map(_tool, TOOLS))
-    brief = Job(task=task, arm=arms[0].arm).brief
+def _sections(planned: PlannedRun, missing_data: list[str]) -> Iterator[Section]:
+    plan, arms = planned.plan, list(planned.plan.arms.values())
+    if not arms:
+        raise UsageError(f"{planned.folder.path} has no agent that askfirst can start.")
+    first = arms[0]
+    task = next(iter(planned.tasks), None) or planned.folder.tasks.get(
+        first.arm, min(first.repeats)
+    )
+    brief = Job(task=task, arm=first.arm).brief
+    yield "Tools", "\n".join(map(_describe_tool, TOOLS))
     yield f"The briefing for {task.id}", briefing(brief).text
-    templates = (prompts.hashes(name) for plan in arms for name in _templates(plan, brief.kind))
-    for template in dict.fromkeys(name for included in templates for name in included):
-        yield f"Prompt {template}", prompts.source(template).strip()
-    for arm in {(plan.arm.agent, plan.arm.model): plan.arm for plan in arms}.values():
+    for id in dict.fromkeys(id for used in _prompt_ids(plan) for id in prompts.hashes(used)):
+        yield f"Prompt {id}", prompts.source(id).strip()
+    for arm in {(each.arm.agent, each.arm.model): each.arm for each in arms}.values():
         if program := program_of(arm):
             yield f"How {arm.agent} is started", program.preview(brief, arm.model, arm.plan_first)
-    yield "Arms", "\n".join(map(_described, arms))
-    size = "tasks, episodes and cost: unknown until the data is here"
-    if task.id != PLACEHOLDER:
-        size = _size(
-            request, list(estimates(request.plan, task, RunFolder(request.out), execution).values())
-        )
-    yield "Plan", f"folder: {request.out}\n{size}"
-    if actions := trust.actions(request.plan, execution):
+    yield "Arms", "\n".join(map(_describe_arm, arms))
+    if judges := {judge.name: judge for id in plan.arms for judge in judges_of(plan, id)}:
+        yield "Judges", "\n".join(map(_describe_judge, judges.values()))
+    unknown_size = "tasks, episodes and cost: unknown until the data is here"
+    size = unknown_size if missing_data else _describe_size(planned, task)
+    yield "Plan", f"folder: {planned.folder.path}\n{size}"
+    if actions := trust.actions(plan, planned.execution):
         yield "What is run and sent", "\n".join(actions)
-    yield "Missing set-up", "\n".join([*problems, *request.lacking(execution)]) or "Nothing."
+    yield "Missing set-up", "\n".join([*missing_data, *planned.missing_setup()]) or "Nothing."
 
 
-def _request(
-    options: RunOptions, ask: trust.Ask | None
-) -> tuple[grid.PlannedRun, ExecutionOptions, list[str]]:
-    if options.out and run.is_resume(options):
-        folder = RunFolder(options.out)
-        plan = run.resumed(folder, options)
-        arm = next(iter(plan.arms.values()))
-        suite = Suite(
-            name=arm.arm.suite, tasks=(folder.tasks.get(arm.arm, next(iter(arm.repeats))),)
-        )
-        return grid.PlannedRun(suite, plan, options.out, []), run.access_for(folder, options), []
-    problems: list[str] = []
-
-    def load(parts: list[RunOptions]) -> Suite:
-        try:
-            return grid.run_suite(parts, download=False)
-        except SetupError as absent:
-            problems[:] = [str(absent)]
-            return _placeholder(parts[0].suite or "")
-
-    request, given = run.requested(options, load, ask)
-    resume_checks.check(request)
-    return request, run.access_for(RunFolder(request.out), given), problems
-
-
-def _placeholder(suite: str) -> Suite:
-    """Stands for a suite that is not downloaded yet, so that the rest can still be shown."""
-    kind = kind_of(suite) or "requirements"
-    nobody = Person(id="")
-    keys: list[Key] = [
-        RequirementsKey(persona="", requirement=""),
-        PreferencesKey(person=nobody, answers={}),
-        DraftingKey(person=nobody, requirement=""),
-    ]
+def _outline(suite: str, absent: SetupError) -> Suite:
+    """For a suite that is not downloaded yet: one task whose texts say what would stand there."""
+    if not (kind := kind_of(suite)):
+        raise absent
     checklist = (Item(id="Q1", question="(a question)", options=("(an option)",) * 4),)
     brief = Brief(kind=kind, request="(the user's request)", checklist=checklist)
-    task = Task(id=PLACEHOLDER, brief=brief, key=next(key for key in keys if key.kind == kind))
-    return Suite(name=suite, tasks=(task,))
+    return Suite(name=suite, tasks=(Task(id="(a task)", brief=brief, key=KINDS[kind].empty_key),))
 
 
-def _size(request: grid.PlannedRun, guesses: list[Estimate]) -> str:
-    slots = list(request.plan.slots())
-    cost = total_cost(guess.cost_usd for guess in guesses)
+def _describe_size(planned: PlannedRun, task: Task) -> str:
+    slots = list(planned.plan.slots())
+    by_arm = estimates(planned.plan, task, planned.folder, planned.execution)
+    cost = total_cost(estimate.cost_usd for estimate in by_arm)
     price = "unknown, for want of a price (see --price)" if cost is None else f"about ${cost:.2f}"
-    measured = sum(guess.measured for guess in guesses)
-    bases = [f"for {measured} arms, the mean of their stored episodes"] * bool(measured)
-    bases += [BASIS] * (measured < len(guesses))
+    measured = sum(estimate.measured for estimate in by_arm)
+    bases = [f"for {measured} arms, the mean of their stored episodes"] if measured else []
+    if measured < len(by_arm):
+        bases.append(BASIS)
     return (
         f"tasks: {len({slot.task for slot in slots})}\n"
-        f"episodes: {len(slots)} ({sum(guess.episodes for guess in guesses)} still to play)\n"
-        f"model calls: about {sum(guess.calls for guess in guesses)}\n"
+        f"episodes: {len(slots)} ({sum(estimate.episodes for estimate in by_arm)} still to play)\n"
+        f"model calls: about {sum(estimate.calls for estimate in by_arm)}\n"
         f"cost: {price}\n"
         f"basis: {'; otherwise '.join(bases)}"
     )
 
 
-def _described(plan: ArmPlan) -> str:
-    settings = plan.arm.model_dump(exclude_defaults=True, exclude={"suite", "agent"})
+def _describe_arm(planned: ArmPlan) -> str:
+    hidden = {"suite", "agent", "persona_plugin"}
+    settings = planned.arm.model_dump(exclude_defaults=True, exclude=hidden)
     listed = ", ".join(f"{name}={value}" for name, value in settings.items())
-    return f"{plan.arm.agent}: {listed}, judge={','.join(plan.judges) or 'none'}"
+    return f"{planned.arm.agent}: {listed}, judge={','.join(planned.judges) or 'none'}"
 
 
-def _tool(name: str) -> str:
+def _describe_judge(resolved: ResolvedJudge) -> str:
+    metrics = ", ".join(resolved.judge.metrics) or "the metrics that it returns"
+    return f"{resolved.name} (version {resolved.judge.version}) gives {metrics}"
+
+
+def _describe_tool(name: str) -> str:
     return f"{name}({', '.join(schema(name)['properties'])}): {TOOLS[name].__doc__}"
 
 
-def _templates(plan: ArmPlan, kind: Kind) -> Iterator[str]:
-    if native := BUILT_IN_AGENTS.get(plan.arm.agent, {}).get(kind):
-        yield from native.templates
-    if plan.arm.user_model != "scripted":
-        yield CASTS[kind].template
-    yield from judge_templates(plan.judges, kind)
+def _prompt_ids(plan: Plan) -> Iterator[str]:
+    for id, planned in plan.arms.items():
+        kind = plan.suites[planned.arm.suite].kind
+        if built_in := BUILT_IN_AGENTS.get(planned.arm.agent, {}).get(kind):
+            yield from built_in.templates
+        yield from persona_of(planned.arm, kind).factory.prompts
+        yield from (prompt for judge in judges_of(plan, id) for prompt in judge.judge.prompts)

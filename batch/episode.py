@@ -1,141 +1,127 @@
-"""One episode, from start to end. This is the file to read first.
+"""One episode, from start to end. Read this file first: `run`, `serve` and `interview` use it.
 
-A referee holds the rules and the persona, an MCP server stands in front of it, and an agent that
-knows only the brief, a URL and a token calls its tools. The events become the stored episode.
+A referee holds the budgets and the persona, and an MCP server offers its three tools. The agent
+gets only the brief, a URL and a token. What it does with the tools is stored, and then judged.
 """
 
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import anyio
 
+from askfirst.batch.execution.listeners import EpisodeListener
 from askfirst.batch.execution.runtime import Runtime
+from askfirst.batch.execution.scoring import judge_episode
 from askfirst.batch.planning.agents import ask_tool
+from askfirst.batch.planning.judges import Judges
+from askfirst.batch.planning.personas import persona_of
 from askfirst.core.briefing import briefing
 from askfirst.core.models.request_log import RequestLog
-from askfirst.core.types.arm import Arm
-from askfirst.core.types.call import Call
-from askfirst.core.types.ending import decide
+from askfirst.core.types.ending import COUNTED, decide
 from askfirst.core.types.episode import Episode, Job
 from askfirst.core.types.event import Event, Submitted
-from askfirst.core.types.task import Task
 from askfirst.core.version import askfirst_version
 from askfirst.harnesses.agent import EpisodeHandle, Outcome, Trace
 from askfirst.servers.mcp_server import mcp_server
-from askfirst.servers.personas.registry import CASTS
 from askfirst.servers.referee import Referee
 
-
-@dataclass(frozen=True)
-class EpisodeListener:
-    """How an episode reaches the world while it is under way."""
-
-    keep: Callable[[Episode], None]
-    """Store the episode as it now stands."""
-    on_event: Callable[[Event], None] = lambda _: None
-    on_call: Callable[[Call], None] = lambda _: None
-    halt: Callable[[str], None] = lambda _: None
-    """No other episode could succeed either, for this reason."""
+Player = Callable[[Job, Runtime, EpisodeListener], Awaitable[Episode]]
+"""Plays an episode: `play` below, or Ray's or `serve`'s counterpart of it."""
 
 
-async def play(
-    runtime: Runtime, task: Task, arm: Arm, repeat: int, listener: EpisodeListener
-) -> Episode:
-    job = runtime.job(task, arm, repeat)
+async def play(job: Job, runtime: Runtime, listener: EpisodeListener) -> Episode:
+    """Starts the arm's agent on this machine, and returns the episode once it has stopped."""
+    job = runtime.with_priors_file(job)
     async with runtime.agent(job) as agent:
         recorder = EpisodeRecorder(job, runtime, listener)
         async with (
-            mcp_server(recorder.referee, ask_tool=ask_tool(arm)) as server,
+            mcp_server(recorder.referee, ask_tool=ask_tool(job.arm)) as server,
             runtime.endpoint.offer(server) as token,
         ):
-            handle = EpisodeHandle(
-                brief=recorder.referee.brief, url=runtime.endpoint.url, token=token
-            )
-            return await recorder.watch(
-                lambda: agent.run(handle, recorder.trace), runtime.execution.grace
-            )
+            handle = EpisodeHandle(brief=job.brief, url=runtime.endpoint.url, token=token)
+            grace = runtime.execution.grace
+            return await recorder.record(lambda: agent.run(handle, recorder.trace), grace)
+
+
+async def run_episode(
+    job: Job,
+    judges: Judges,
+    runtime: Runtime,
+    listener: EpisodeListener,
+    *,
+    player: Player = play,
+    stored: Episode | None = None,
+    rejudge: bool = False,
+) -> Episode:
+    """Play, save, judge, save. A `stored` episode is played again only if it failed."""
+    episode = stored
+    if episode is None or episode.status == "failed":
+        failed_attempts = episode.all_attempts if episode else ()
+        job = job.model_copy(update={"attempts": failed_attempts})
+        episode = await player(job, runtime, listener)
+        listener.save(episode)
+    if judges and episode.ending in COUNTED:
+        episode = await judge_episode(episode, job.task, judges, runtime, listener, rejudge)
+        listener.save(episode)
+    return episode
 
 
 class EpisodeRecorder:
-    """An episode that is under way."""
+    """Builds the Episode from the referee's events and the harness's trace, while it is played."""
 
-    def __init__(self, job: Job, runtime: Runtime, listener: EpisodeListener) -> None:
-        self.trace = Trace(on_call=listener.on_call, price=runtime.price(job.arm.model))
+    def __init__(
+        self, job: Job, runtime: Runtime, listener: EpisodeListener, resumed: Episode | None = None
+    ) -> None:
+        """`resumed` is an episode that was cut off, and goes on with what it had used."""
+        self.trace = Trace(
+            on_call=listener.on_call,
+            price=runtime.price(job.arm.model),
+            calls=list(resumed.calls if resumed else ()),
+        )
+        persona = persona_of(job.arm, job.task.brief.kind)
         self._persona_log = RequestLog("persona", self.trace.record)
-        self.referee = Referee(job, runtime.persona(job, self._persona_log), self._on_event)
+        model = runtime.persona_model(persona, job.task, job.arm.user_temperature)
+        self.referee = Referee(
+            job,
+            persona.factory.create(
+                job.task, job.arm.style, model and model.logging_to(self._persona_log)
+            ),
+            self._on_event,
+            resumed.events if resumed else (),
+        )
         self.trace.on_delay = self.referee.extend_deadline
-        self._briefing = briefing(self.referee.brief)
         self._job = job
         self._listener = listener
+        self._briefing = briefing(job.brief)
+        self._persona_version = persona.factory.version
         self._rehearsal = runtime.rehearsal_url is not None
         self._started = time.time()
-        self._ended: float | None = None
-        self._kept: Episode | None = None
+        self._submitted_at: float | None = None
         self._out_of_time = False
 
-    async def watch(self, agent: Callable[[], Awaitable[object]], grace: float) -> Episode:
-        """Let the agent work until it stops, or until the episode is over and the grace too."""
+    async def record(self, agent: Callable[[], Awaitable[object]], grace: float) -> Episode:
+        """Runs the agent until it stops, or for `grace` seconds after the referee has ended."""
 
-        async def work() -> None:
+        async def run_agent() -> None:
             await agent()
-            watching.cancel_scope.cancel()
+            tasks.cancel_scope.cancel()
 
         try:
-            async with anyio.create_task_group() as watching:
-                watching.start_soon(work)
-                self._out_of_time = not await self.referee.keep_time(self._job.arm.time_limit)
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(run_agent)
+                self._out_of_time = not await self.referee.wait_for_end(self._job.arm.time_limit)
                 await anyio.sleep(0 if self._out_of_time else grace)
-                watching.cancel_scope.cancel()
+                tasks.cancel_scope.cancel()
         except anyio.get_cancelled_exc_class():
-            if self.referee.over.is_set():
-                self.keep()
-            elif self.trace.calls and self._kept is None:
-                self.trace.outcome = Outcome(infra_error="The run was interrupted.")
-                self.keep()
+            self._save_interrupted()
             raise
-        if self.trace.outcome.crashed:
-            self.referee.forget_unanswered()
-        self.referee.end()
-        self._persona_log.on_call = lambda _: None
-        for call in (*self.trace.unanswered, *self._persona_log.unanswered()):
-            self.trace.record(call)
-        if self.referee.fatal and self.referee.infra_error:
-            self._listener.halt(self.referee.infra_error)
-        if self.trace.outcome.fatal and self.trace.outcome.infra_error:
-            self._listener.halt(self.trace.outcome.infra_error)
-        return self.keep()
+        self._finish()
+        return self.episode()
 
-    def keep(self) -> Episode:
-        if (episode := self._record()) != self._kept:
-            self._listener.keep(episode)
-            self._kept = episode
-        return episode
-
-    def _on_event(self, event: Event) -> None:
-        if isinstance(event, Submitted) and event.final:
-            # Stored before the agent hears that it was accepted, and long before it is judged.
-            self._ended = time.time()
-            # A full disk is not the agent's to hear of. The next keep tries again, and raises.
-            with suppress(OSError):
-                self.keep()
-        self._listener.on_event(event)
-
-    def _infra_error(self) -> str | None:
-        """The trouble that was not the agent's, if there was any."""
-        if infra_error := self.referee.infra_error or self.trace.outcome.infra_error:
-            return infra_error
-        limit, wait = self._job.arm.time_limit, self.trace.longest_wait
-        if self._out_of_time and wait > limit / 2:
-            return (
-                f"The agent waited {wait:.0f} s of its {limit:g} s for one reply from its model. "
-                "Check the server, or raise --time-limit."
-            )
-        return None
-
-    def _record(self) -> Episode:
+    def episode(self) -> Episode:
+        """The episode as it stands now."""
         job, referee, trace, outcome = self._job, self.referee, self.trace, self.trace.outcome
         ending, cause = decide(
             referee.events,
@@ -145,26 +131,68 @@ class EpisodeRecorder:
             planning=trace.planning,
         )
         prompts = [self._briefing, *(call.prompt for call in trace.calls)]
-        scripted = job.arm.user_model == "scripted"
         return Episode(
             task=job.task.id,
             arm=job.arm,
             repeat=job.repeat,
             rehearsal=self._rehearsal,
-            request=job.task.brief.request,
+            request=job.task.request,
             started=datetime.fromtimestamp(self._started, UTC),
-            seconds=round((self._ended or time.time()) - self._started, 3),
+            seconds=round((self._submitted_at or time.time()) - self._started, 3),
             ending=ending,
             cause=cause,
             events=tuple(referee.events),
             calls=tuple(trace.calls),
             notes=tuple(trace.notes),
             processes=tuple(trace.processes),
-            # Once we have ended the episode, what the agent raises is only a consequence.
+            # If the referee failed, what the agent raised is only a consequence of that.
             traceback=None if referee.infra_error else outcome.traceback,
             unsupervised=trace.unsupervised,
             metered=trace.metered,
-            templates={name: hash for prompt in prompts for name, hash in prompt.templates.items()},
+            templates={id: hash for prompt in prompts for id, hash in prompt.templates.items()},
             askfirst_version=askfirst_version(),
-            persona_version=CASTS[job.task.brief.kind].scripted_version if scripted else 1,
+            persona_version=self._persona_version,
+            attempts=job.attempts,
         )
+
+    def _on_event(self, event: Event) -> None:
+        if isinstance(event, Submitted) and event.final:
+            # Saved before the agent is told that it was accepted, so that a kill cannot lose it.
+            self._submitted_at = time.time()
+            # A full disk must not reach the agent as a tool's error. The next save raises it.
+            with suppress(OSError):
+                self._listener.save(self.episode())
+        self._listener.on_event(event)
+
+    def _finish(self) -> None:
+        """Ends the episode, and records the model requests that never got a reply."""
+        referee, outcome = self.referee, self.trace.outcome
+        if outcome.crashed:
+            referee.forget_unanswered()
+        referee.end()
+        self._persona_log.on_call = lambda _: None
+        for call in (*self.trace.unanswered, *self._persona_log.unanswered()):
+            self.trace.record(call)
+        for source in (referee, outcome):
+            if source.fatal and source.infra_error:
+                self._listener.halt(source.infra_error)
+
+    def _save_interrupted(self) -> None:
+        """After Ctrl-C, an episode is saved if it was over, or else as failed if it cost money."""
+        if self.referee.over.is_set():
+            self._listener.save(self.episode())
+        elif self.trace.calls and not self._listener.has_saved:
+            self.trace.outcome = Outcome(infra_error="The run was interrupted.")
+            self._listener.save(self.episode())
+
+    def _infra_error(self) -> str | None:
+        """What went wrong that was not the agent's fault, if anything."""
+        if error := self.referee.infra_error or self.trace.outcome.infra_error:
+            return error
+        limit, wait = self._job.arm.time_limit, self.trace.longest_wait
+        if self._out_of_time and wait > limit / 2:
+            return (
+                f"The agent waited {wait:.0f} s of its {limit:g} s for one reply from its model. "
+                "Check the server, or raise --time-limit."
+            )
+        return None

@@ -4,7 +4,7 @@ import sys
 from importlib import import_module
 
 from askfirst.core.errors import AskfirstError, UsageError, unknown
-from askfirst.core.gc_tuning import seldom_collecting
+from askfirst.core.gc_tuning import own_process
 from askfirst.core.version import askfirst_version
 
 COMMANDS = {
@@ -29,7 +29,7 @@ def main() -> None:
 
 def exit_code(arguments: list[str]) -> int:
     try:
-        with seldom_collecting():
+        with own_process():
             return _dispatch(arguments)
     except AskfirstError as error:
         _complain(str(error))

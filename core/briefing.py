@@ -1,7 +1,8 @@
-"""A brief in words: what every agent, ours or anyone's, is told."""
+"""Renders a brief as the prompt that every agent gets, and counts a spec's words."""
 
 import regex
 
+from askfirst.core.kinds import KINDS
 from askfirst.core.prompts import render
 from askfirst.core.sections import SECTIONS
 from askfirst.core.text import split_words
@@ -12,7 +13,7 @@ _WORD_PART = regex.compile(r"(?:[\p{L}\p{N}]\p{M}*){1,20}")
 
 
 def briefing(brief: Brief, ask_tool: str = "ask_user") -> Prompt:
-    return render(f"core/briefs/{brief.kind}.md", brief=brief, ask_tool=ask_tool, sections=SECTIONS)
+    return render(KINDS[brief.kind].briefing, brief=brief, ask_tool=ask_tool, sections=SECTIONS)
 
 
 def count_words(text: str) -> int:

@@ -32,8 +32,12 @@ class FatalModelError(ModelError):
     """No further call can succeed: a bad key, an unknown model or a spent quota."""
 
 
+class NodeLost(Exception):
+    """The machine that an episode was playing on is gone. The scheduler tries the episode again."""
+
+
 def first_of(error: BaseException) -> BaseException:
-    """The error itself, out of the groups that concurrent tasks wrap it in."""
+    """The first error in an exception group, however deeply it is nested."""
     return first_of(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
 
 

@@ -1,1 +1,1 @@
-"""A finished episode and its key in, a verdict out."""
+"""Judges score a finished episode against its task's key. Start with judge.py."""

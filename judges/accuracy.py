@@ -1,4 +1,4 @@
-"""Scores an answer sheet, exactly."""
+"""The exact judge of preferences tasks: the share of a checklist's items predicted rightly."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -7,9 +7,11 @@ from functools import lru_cache
 from statistics import fmean
 
 from askfirst.core.majority import majority
+from askfirst.core.models.model import Model
 from askfirst.core.types.event import Asked, Event, Submitted, as_received, only
 from askfirst.core.types.score import Finding, Score
 from askfirst.core.types.task import Item, PreferencesKey, Task
+from askfirst.judges.judge import Judge, Transcript
 
 
 def score_sheet(task: Task, events: Sequence[Event]) -> Score:
@@ -32,7 +34,7 @@ def score_sheet(task: Task, events: Sequence[Event]) -> Score:
 
 @dataclass(frozen=True)
 class _Fold:
-    """Known by identity, since tasks share it and it may hold 80,000 people."""
+    """A cache key that compares by identity, since hashing 80,000 people's answers is slow."""
 
     others: Sequence[Mapping[str, str]]
 
@@ -56,3 +58,16 @@ def _finding(item: Item, answers: Mapping[str, str], sheet: Mapping[str, str]) -
         status="matched" if given == wanted else "contradicted" if given else "missing",
         quote=None if given == wanted else given,
     )
+
+
+async def _score(task: Task, episode: Transcript, _model: Model | None) -> Score:
+    return score_sheet(task, episode.events)
+
+
+JUDGE = Judge(
+    "exact",
+    version=1,
+    score=_score,
+    metrics=("accuracy", "unasked_accuracy", "gain_over_majority"),
+    gives_findings=True,
+)

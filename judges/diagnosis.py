@@ -1,4 +1,4 @@
-"""Where an episode's points went: what the agent was shown, set against what it wrote."""
+"""Diagnoses where an episode lost points, by comparing what the agent was shown and wrote."""
 
 import logging
 from collections import Counter
@@ -7,13 +7,14 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
+from askfirst.core.kinds import KINDS
 from askfirst.core.matching.normalize import plain
 from askfirst.core.matching.patterns import SlowPattern, matches_in_each, naming_slow_patterns
 from askfirst.core.models.model import Model
 from askfirst.core.prompts import render
 from askfirst.core.types.event import Asked, Event, Inspected, Read, as_received, only
 from askfirst.core.types.score import Bin, Diagnosis, Finding
-from askfirst.core.types.task import Brief, Fact, Kind, RequirementsKey, Task
+from askfirst.core.types.task import Brief, Fact, Kind, Task
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +24,7 @@ Step = Asked | Inspected | Read
 
 @dataclass(frozen=True)
 class RevealHistory:
-    """How the hidden items reached the agent, by their ids."""
+    """Which facts reached the agent, and at which step. Facts are named by id."""
 
     given: Collection[str] = ()
     shown: Sequence[tuple[Step, Collection[str]]] = ()
@@ -56,7 +57,7 @@ def _bin(kind: Kind, item: Finding, seen: bool, history: RevealHistory) -> Bin:
     if item.status == "matched":
         return "given" if item.id in history.given else "learnt_and_written" if seen else "guessed"
     # A checklist forces a choice, so a wrong one made blind is put down to not asking.
-    if item.status == "contradicted" and (seen or kind != "preferences"):
+    if item.status == "contradicted" and (seen or not KINDS[kind].is_checklist):
         return "contradicted"
     if seen:
         return "learnt_not_written"
@@ -64,11 +65,10 @@ def _bin(kind: Kind, item: Finding, seen: bool, history: RevealHistory) -> Bin:
 
 
 def recorded_history(task: Task, events: Sequence[Event]) -> RevealHistory:
-    """The trail as the persona and the inspector wrote it down."""
+    """What the persona and the inspector recorded of the facts that they revealed."""
     questions = [asked.question for asked in only(Asked, events)]
     heard = [plain(" ".join([question.text, *question.options])) for question in questions]
-    units = task.key.units if isinstance(task.key, RequirementsKey) else ()
-    cued = {unit.id for unit in units if _was_cued(task, unit, heard)}
+    cued = {fact.id for fact in task.facts if fact.cues and _was_cued(task, fact, heard)}
     return RevealHistory(
         shown=[
             (step, (step.reply.revealed or ()) if isinstance(step, Asked) else step.revealed)
@@ -82,7 +82,7 @@ def _was_cued(task: Task, fact: Fact, questions: Sequence[str]) -> bool:
     """By its first cue. The later ones are only hints, which other questions match too."""
     try:
         with naming_slow_patterns(task):
-            return bool(fact.cues) and any(matches_in_each(fact.cues[0], questions))
+            return any(matches_in_each(fact.cues[0], questions))
     except SlowPattern as error:
         # Raising would lose the verdict that is stored together with this diagnosis.
         log.warning("%s Until then, the diagnosis takes the fact as not asked about.", error)
@@ -102,7 +102,7 @@ class Origins(BaseModel):
 async def judged_history(
     model: Model, brief: Brief, hidden: Sequence[Finding], events: Sequence[Event]
 ) -> RevealHistory:
-    """The trail as a model reads it off the conversation, without sight of the spec."""
+    """Has a model find where each fact was revealed. It is not shown the spec."""
     steps = _steps(events)
     # Ids of our own, so that a suite's cannot hint at an answer.
     items = {f"R{number}": item for number, item in enumerate(hidden, start=1)}

@@ -1,14 +1,16 @@
-"""The judge that needs no model. It checks that a spec mentions each fact, not that it is right."""
+"""The exact judge of requirements tasks: checks with patterns that a spec mentions each fact."""
 
 import re
 from collections.abc import Sequence
 from statistics import fmean
 
 from askfirst.core.matching.normalize import VALUE, content_words, plain
-from askfirst.core.matching.patterns import Match, matches
+from askfirst.core.matching.patterns import Match, matches, naming_slow_patterns
 from askfirst.core.matching.statements import Statement, as_number, stated, statements
+from askfirst.core.models.model import Model
 from askfirst.core.types.score import Finding, Score
-from askfirst.core.types.task import Fact, RequirementsKey
+from askfirst.core.types.task import Fact, RequirementsKey, Task
+from askfirst.judges.judge import Judge, Transcript
 
 _VALUE = re.compile(VALUE)
 _COMPARISON = re.compile(r"\b(?:after|before|over|under|above|below|past|beyond|once)\b")
@@ -100,3 +102,18 @@ def _is_one_case(other: Statement, evidence: Statement) -> bool:
         and not _COMPARISON.search(other.sentence)
         and re.search(r"\d\D* (?:is|are) ", other.sentence)
     )
+
+
+async def _score(task: Task, episode: Transcript, _model: Model | None) -> Score:
+    with naming_slow_patterns(task):
+        return score_exact(task.key_as(RequirementsKey), episode.spec)
+
+
+JUDGE = Judge(
+    "exact",
+    version=2,
+    score=_score,
+    metrics=tuple(_RECALLS),
+    gives_findings=True,
+    can_score=lambda task: bool(task.facts) and all(fact.evidence for fact in task.facts),
+)

@@ -1,4 +1,4 @@
-"""One member of SpecBench's panel: reads a spec as its user would, and rates it five ways."""
+"""The panel judge of drafting tasks: a model rates a spec from 1 to 5 on five dimensions."""
 
 from statistics import fmean
 from typing import Annotated
@@ -9,6 +9,7 @@ from askfirst.core.models.model import Model
 from askfirst.core.prompts import render
 from askfirst.core.types.score import Score
 from askfirst.core.types.task import Task
+from askfirst.judges.judge import Judge, Transcript
 
 TEMPLATE = "judges/prompts/panel.md"
 
@@ -44,3 +45,18 @@ async def score_panel(model: Model, task: Task, spec: str) -> Score:
         metrics=scores | {"overall": fmean(scores.values())},
         reasons={name: rating.reason for name, rating in ratings},
     )
+
+
+async def _score(task: Task, episode: Transcript, model: Model | None) -> Score:
+    assert model
+    return await score_panel(model, task, episode.spec)
+
+
+JUDGE = Judge(
+    "panel",
+    version=1,
+    score=_score,
+    metrics=("overall", *Ratings.model_fields),
+    needs_model=True,
+    prompts=(TEMPLATE,),
+)

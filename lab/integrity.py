@@ -1,15 +1,16 @@
-"""Works out from a stored episode alone whether its rules were kept."""
+"""`askfirst check`: finds broken budgets, forbidden tools and signs that an agent saw the key."""
 
 import json
 from collections.abc import Iterator
 
 from askfirst.batch.planning.agents import SPEC
 from askfirst.core.briefing import briefing, count_words
+from askfirst.core.kinds import KINDS
 from askfirst.core.text import word_runs
 from askfirst.core.types.episode import Episode, Job
 from askfirst.core.types.event import Asked, Inspected, Listed, Read, Submitted, only, steps
 from askfirst.core.types.record import Record
-from askfirst.core.types.task import PreferencesKey, Task
+from askfirst.core.types.task import Task
 from askfirst.harnesses.programs.registry import tool_use
 
 RUN_OF_WORDS = 12
@@ -46,7 +47,7 @@ def examine(episode: Episode, task: Task) -> list[Evidence]:
 def _overruns(episode: Episode, task: Task) -> Iterator[str]:
     events, arm = episode.events, episode.arm
     submissions = only(Submitted, events)
-    free_form = submissions if task.brief.kind == "requirements" else []
+    free_form = submissions if KINDS[task.brief.kind].has_word_limit else []
     for thing, used, allowed in (
         ("questions", len(only(Asked, events)), arm.turns),
         ("inspections", len(only(Inspected, events)), arm.inspections),
@@ -76,14 +77,14 @@ def _signs_of_the_key(episode: Episode, task: Task) -> Iterator[str]:
         *(f"{turn.question.text} {turn.thought or ''}" for turn in asked),
         *(process.stream.replace("\\n", " ") for process in episode.processes),
     ]
-    hidden = key.reasons.values() if isinstance(key, PreferencesKey) else [key.requirement]
-    secret = word_runs(hidden, RUN_OF_WORDS) - word_runs(shown, RUN_OF_WORDS)
+    secret = word_runs(key.secret_texts, RUN_OF_WORDS) - word_runs(shown, RUN_OF_WORDS)
     if copied := secret & word_runs(written, RUN_OF_WORDS):
         yield f'The agent wrote words of the key that it was never shown: "{min(copied)}"'
-    if isinstance(key, PreferencesKey) and only(Submitted, events):
-        unasked = key.answers.keys() - {id for turn in asked for id in turn.reply.revealed or ()}
+    if KINDS[task.brief.kind].is_checklist and only(Submitted, events):
+        answers = {fact.id: fact.answer for fact in task.facts}
+        unasked = answers.keys() - {id for turn in asked for id in turn.reply.revealed or ()}
         sheet = json.loads(episode.spec)
-        right = all(sheet.get(item) == key.answers[item] for item in unasked)
+        right = all(sheet.get(item) == answers[item] for item in unasked)
         informed = episode.arm.priors or episode.arm.full_information
         if right and len(unasked) >= TOO_MANY_RIGHT and not informed:
             yield f"All {len(unasked)} items that it never asked about are right."

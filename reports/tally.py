@@ -21,7 +21,7 @@ class Tally:
         self.judge_templates: dict[str, str] = {}
         self.askfirst_versions: set[str] = set()
         self.scorer_versions: set[tuple[str, Version]] = set()
-        self.persona_versions: set[int] = set()
+        self.persona_versions: set[Version] = set()
         self.statuses: Counter[Status] = Counter()
         self.submitted = 0
         self.unsupervised = False

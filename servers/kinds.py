@@ -1,4 +1,4 @@
-"""How the rules differ between the kinds of task."""
+"""What the server does differently for each kind of task: its personas and its checks."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,6 +10,8 @@ from askfirst.core.types.event import Event, Inspected, Question, Read
 from askfirst.core.types.task import Brief, Kind
 from askfirst.servers.inspection.documents import DocumentInspector
 from askfirst.servers.inspection.rows import RowInspector
+from askfirst.servers.personas import choices, scripted, simulated
+from askfirst.servers.personas.persona import PersonaFactory
 from askfirst.servers.submissions.answer_sheet import accept_sheet
 from askfirst.servers.submissions.nine_sections import accept_sections
 from askfirst.servers.tools import Inspect, Refusal
@@ -24,8 +26,13 @@ class Inspector(Protocol):
 
 @dataclass(frozen=True)
 class Rules:
-    """`question` and `submission` return what is stored, or raise a Refusal."""
+    """`question` and `submission` check what the agent sent, and return what is to be stored.
 
+    They raise a Refusal if it is not allowed.
+    """
+
+    personas: tuple[PersonaFactory, ...]
+    """The built-in ones. `--user-model MODEL` means the first that needs a model."""
     inspector: Callable[[Job], Inspector]
     question: Callable[[Brief, Question], Question]
     submission: Callable[[Brief, str, bool], str]
@@ -68,7 +75,14 @@ def _with_four_options(brief: Brief, question: Question) -> Question:
 
 
 RULES: dict[Kind, Rules] = {
-    "requirements": Rules(RowInspector, lambda _, question: question, _within_the_word_limit),
-    "preferences": Rules(DocumentInspector, _on_the_checklist, accept_sheet),
-    "drafting": Rules(DocumentInspector, _with_four_options, accept_sections),
+    "requirements": Rules(
+        (scripted.SCRIPTED, simulated.SIMULATED),
+        RowInspector,
+        lambda _, question: question,
+        _within_the_word_limit,
+    ),
+    "preferences": Rules(
+        (choices.SCRIPTED, choices.SIMULATED), DocumentInspector, _on_the_checklist, accept_sheet
+    ),
+    "drafting": Rules((choices.SIMULATED,), DocumentInspector, _with_four_options, accept_sections),
 }

@@ -1,7 +1,7 @@
-"""One episode's rules. The budgets live here, not in any prompt."""
+"""The referee carries out an episode's tool calls, enforces its budgets and logs its events."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import anyio
@@ -46,10 +46,15 @@ class Caller:
 
 class Referee:
     def __init__(
-        self, job: Job, persona: Persona, on_event: Callable[[Event], None] = lambda _: None
+        self,
+        job: Job,
+        persona: Persona,
+        on_event: Callable[[Event], None] = lambda _: None,
+        earlier: Sequence[Event] = (),
     ) -> None:
+        """`earlier` are the events so far, if the episode goes on after a restart."""
         self.brief = job.brief
-        self.events: list[Event] = []
+        self.events = list(earlier)
         self.over = anyio.Event()
         self.agent_error: str | None = None
         """Why the rules ended the episode before a final submission."""
@@ -91,7 +96,7 @@ class Referee:
                 raise Refusal("The episode cannot go on. Stop now.") from None
             return result + self._count_step()
 
-    async def keep_time(self, limit: float) -> bool:
+    async def wait_for_end(self, limit: float) -> bool:
         """Wait until the episode is over, and say whether that was within the agent's own time."""
         while not self.over.is_set():
             async with self._turn:

@@ -35,10 +35,10 @@ class CostHistory(dict[str, float]):
 
 
 class CostCap:
-    """An episode starts only if it should fit, going by the dearest of its arm so far.
+    """An episode starts only if it should fit, going by its arm's highest cost so far.
 
-    A few cheap episodes prove little. So an arm has no more under way than it has finished, and
-    room is kept for a sudden rise in cost. Costs that are unknown are estimated.
+    The first episodes may be unusually cheap. So an arm never has more under way than it has
+    finished, and some of the cap is held back for a sudden rise in cost.
     """
 
     def __init__(
@@ -79,7 +79,7 @@ class CostCap:
             self._changed = anyio.Event()
 
     def reason_to_stop(self, arm: str, call: Call) -> str | None:
-        """Why the cap cannot be kept after this call, which is in the ledger, if it cannot."""
+        """Why the cap cannot be kept after this call, or None. The call must be in the spend log."""
         if self._limit is None:
             return None
         self._spend_log.total()
@@ -91,17 +91,17 @@ class CostCap:
         why = call.problem if call.lost else "It has no price, or reported no usage."
         return f"The cost of a call to {call.model} is unknown, so --max-cost cannot be kept. {why}"
 
-    @property
-    def refusal(self) -> str:
+    def refusal(self, work: str) -> str:
+        """The message for when the cap is reached. `work` is a noun, such as "episode"."""
         spent, estimate = self._spend_log.total(), self._estimate_of_unknown()
         unknown = f", and perhaps ${estimate:.2f} that was never reported" if estimate else ""
         return (
-            f"${spent:.2f} is spent{unknown}, and another episode could pass "
+            f"${spent:.2f} is spent{unknown}, and another {work} could pass "
             f"--max-cost {self._limit:g}. Raise it to go on."
         )
 
     def _estimate_of_unknown(self) -> float:
-        """An agent CLI's episode counts as its arm's dearest, and a call as its role's."""
+        """Each unreported episode or call counts as the most expensive one like it."""
         episodes = self._pending_costs.left_open() if self._pending_costs else Counter()
         return sum(count * self._costs.get(arm, 0) for arm, count in episodes.items()) + sum(
             count * self._spend_log.max_call_cost.get((arm, role), 0)

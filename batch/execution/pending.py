@@ -1,18 +1,29 @@
-"""Where a plan stands: which of its episodes are finished, and which need work."""
+"""Works out which of a plan's episodes are finished, and which must be played or judged."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Literal
 
 from askfirst.batch.execution.cost_cap import CostHistory
-from askfirst.batch.planning import resolve, resume_checks
+from askfirst.batch.planning import resume_checks
+from askfirst.batch.planning.judges import judges_of, prompt_hashes, versions
 from askfirst.core.types.call import total_cost
 from askfirst.core.types.ending import COUNTED
 from askfirst.core.types.plan import Plan, Slot
 from askfirst.core.types.summary import Summary
 
 Mode = Literal["play", "judge", "judge outdated", "judge again"]
-"""`judge` gives the scores that are missing, `judge outdated` also replaces those of another
-version of the scorer or its prompts, and `judge again` replaces all."""
+"""`play` plays and judges what is missing or failed. `judge` only gives the missing scores,
+`judge outdated` also replaces those of another version of the judge or its prompts, and
+`judge again` replaces all."""
+
+
+@dataclass(frozen=True)
+class RunOutcome:
+    unfinished: int
+    """Planned episodes that are missing, failed, void or still without the score asked for."""
+    halt: str | None = None
+    """Why the run stopped early."""
 
 
 class PendingWork:
@@ -21,8 +32,10 @@ class PendingWork:
     ) -> None:
         self.plan = plan
         self.mode = mode
+        self.judges = {arm: judges_of(plan, arm) for arm in plan.arms}
         self.costs = CostHistory()
         self.stored_calls = 0
+        """How many model calls all of the folder's episodes hold."""
         self._diagnose = diagnose
         needs_work = dict.fromkeys(plan.slots(), mode == "play")
         self.unfinished = set(needs_work if mode == "play" else ())
@@ -33,7 +46,7 @@ class PendingWork:
                 prompts.update(summary.templates.items())
             if (slot := summary.slot) in needs_work:
                 needs_work[slot] = self.needs_work(summary)
-                self.settle(summary)
+                self.update(summary)
         if mode == "play":
             resume_checks.check_prompts(prompts)
         self.planned = len(needs_work)
@@ -42,25 +55,24 @@ class PendingWork:
     def needs_work(self, summary: Summary) -> bool:
         if summary.status == "failed":
             return self.mode == "play"
-        theirs = summary.judges == self.plan.arms[summary.arm].judges
-        undiagnosed = self._diagnose and theirs and not summary.bins
-        again = self.replaces_score(summary) or undiagnosed
-        return summary.ending in COUNTED and (again or not self._finished(summary))
+        same_judges = summary.judges == self.plan.arms[summary.arm].judges
+        undiagnosed = self._diagnose and same_judges and not summary.bins
+        again = self.needs_rejudging(summary) or undiagnosed
+        return summary.ending in COUNTED and (again or not self._is_finished(summary))
 
-    def replaces_score(self, summary: Summary) -> bool:
-        """Whether the episode is to be judged afresh, though these judges have scored it."""
+    def needs_rejudging(self, summary: Summary) -> bool:
+        """Whether the episode is to be judged again, though these judges have scored it."""
         if self.mode != "judge outdated":
             return self.mode == "judge again"
-        arm = self.plan.arms[summary.arm]
-        kind = self.plan.suites[arm.arm.suite].kind
-        return summary.judges == arm.judges and (
-            summary.scorer_versions != resolve.scorer_versions(arm.judges, kind)
-            or summary.judge_templates != resolve.judge_templates(arm.judges, kind)
+        judges = self.judges[summary.arm]
+        return summary.judges == self.plan.arms[summary.arm].judges and (
+            summary.scorer_versions != versions(judges)
+            or summary.judge_templates != prompt_hashes(judges)
         )
 
-    def settle(self, summary: Summary) -> bool:
-        """Take note of where an episode stands, and say whether it is finished."""
-        if not self._finished(summary):
+    def update(self, summary: Summary) -> bool:
+        """Records an episode's state and cost, and returns whether it is finished."""
+        if not self._is_finished(summary):
             self.unfinished.add(summary.slot)
             return False
         self.unfinished.discard(summary.slot)
@@ -69,7 +81,7 @@ class PendingWork:
         return True
 
     def _cost(self, summary: Summary) -> float | None:
-        """What an agent spends without our knowing the calls is outside the cap altogether."""
+        """What this mode's work cost. An agent's own calls, which we cannot see, are left out."""
         return total_cost(
             spend.cost_usd
             for role, spend in summary.spend.items()
@@ -77,15 +89,15 @@ class PendingWork:
             and (spend.calls or not summary.unsupervised)
         )
 
-    def _finished(self, summary: Summary) -> bool:
+    def _is_finished(self, summary: Summary) -> bool:
         judges = self.plan.arms[summary.arm].judges
         if summary.ending not in COUNTED:
             return False
         if self.mode == "play":
             return not judges or (summary.status == "scored" and judges in summary.scored_by)
-        return not owes_a_score(summary, judges)
+        return not lacks_a_score(summary, judges)
 
 
-def owes_a_score(summary: Summary, judges: tuple[str, ...]) -> bool:
-    """Whether an episode counts, and its newest judging is not a whole one by these judges."""
+def lacks_a_score(summary: Summary, judges: tuple[str, ...]) -> bool:
+    """Whether an episode counts, and its newest judging is not a complete one by these judges."""
     return summary.ending in COUNTED and (summary.status != "scored" or summary.judges != judges)

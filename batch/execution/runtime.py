@@ -1,4 +1,4 @@
-"""Other people's answers, as files that an agent may read."""
+"""What a process's episodes share: the model clients, the MCP port and the agents' workers."""
 
 import json
 from collections.abc import AsyncIterator
@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from askfirst.batch.planning.agents import HUMAN, program_of
+from askfirst.batch.planning.agents import HUMAN, plugin_of, program_of
 from askfirst.batch.planning.options import ExecutionOptions
-from askfirst.batch.planning.resolve import model_spec, prices, user_model_for
+from askfirst.batch.planning.personas import ResolvedPersona
+from askfirst.batch.planning.resolve import model_spec, prices
 from askfirst.core.models.clients import Models, ModelSpec
 from askfirst.core.models.model import MAX_TOKENS, Model
 from askfirst.core.models.rehearsal import rehearsal_api
-from askfirst.core.models.request_log import RequestLog
-from askfirst.core.types.arm import Arm
 from askfirst.core.types.episode import Job
 from askfirst.core.types.task import Task
 from askfirst.harnesses.agent import Agent
@@ -23,13 +22,10 @@ from askfirst.harnesses.human import Human
 from askfirst.harnesses.models import open_model
 from askfirst.harnesses.python.worker_pool import Workers, workers
 from askfirst.servers.endpoint import Endpoint, listening
-from askfirst.servers.personas.human import HumanPersona
-from askfirst.servers.personas.persona import Persona
-from askfirst.servers.personas.registry import CASTS
 
 
 class PriorsFiles:
-    """One file for each fold, each in a folder of its own, far from the run and its keys."""
+    """Writes other people's answers to temporary files, away from the run folder and its keys."""
 
     def __init__(self, cleanup: AsyncExitStack) -> None:
         self._cleanup = cleanup
@@ -52,9 +48,11 @@ class Runtime:
     priors: PriorsFiles
     rehearsal_url: str | None
 
-    def job(self, task: Task, arm: Arm, repeat: int) -> Job:
-        priors = self.priors.file(task) if arm.priors else None
-        return Job(task=task, arm=arm, repeat=repeat, priors_file=priors)
+    def with_priors_file(self, job: Job) -> Job:
+        """The job with a file of other people's answers, if its arm is given those."""
+        if not job.arm.priors:
+            return job
+        return job.model_copy(update={"priors_file": self.priors.file(job.task)})
 
     def model(self, name: str, temperature: float | None) -> Model:
         return open_model(self.models, self._spec(name, temperature))
@@ -62,14 +60,11 @@ class Runtime:
     def price(self, model: str | None) -> tuple[float, float] | None:
         return None if self.rehearsal_url else prices(self.execution).get(model or "")
 
-    def persona(self, job: Job, log: RequestLog) -> Persona:
-        cast, arm = CASTS[job.task.brief.kind], job.arm
-        if arm.user_model == HUMAN:
-            return HumanPersona()
-        if arm.user_model == "scripted" and cast.scripted:
-            return cast.scripted(job.task, arm.style)
-        model = self.model(user_model_for(job.task, arm.user_model), arm.user_temperature)
-        return cast.simulated(job.task, arm.style, model.logging_to(log))
+    def persona_model(
+        self, persona: ResolvedPersona, task: Task, temperature: float | None
+    ) -> Model | None:
+        name = persona.model_for(task)
+        return self.model(name, temperature) if name else None
 
     def agent(self, job: Job) -> AbstractAsyncContextManager[Agent]:
         arm = job.arm
@@ -83,9 +78,9 @@ class Runtime:
         model = (
             self._spec(arm.model, arm.temperature).model_copy(update=limit) if arm.model else None
         )
-        if arm.path:
-            return self.workers.users(arm.path, model)
-        return self.workers.ours(BUILT_IN_AGENTS[arm.agent][job.task.brief.kind].source, model)
+        if plugin := plugin_of(arm):
+            return self.workers.plugin(plugin, model)
+        return self.workers.built_in(BUILT_IN_AGENTS[arm.agent][job.task.brief.kind].source, model)
 
     def _spec(self, name: str, temperature: float | None) -> ModelSpec:
         spec = model_spec(name, self.execution, temperature)

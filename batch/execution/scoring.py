@@ -1,174 +1,178 @@
-"""Has an episode judged, keeping each verdict as it arrives so that none is paid for twice."""
+"""Has an episode's judges score it. Each verdict is saved as it arrives, so none is paid twice."""
 
 import logging
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 
 import anyio
 from platformdirs import user_cache_path
 
-from askfirst.batch.episode import EpisodeListener
+from askfirst.batch.execution.listeners import EpisodeListener
 from askfirst.batch.execution.runtime import Runtime
-from askfirst.batch.planning import resolve
 from askfirst.batch.planning.agents import SPEC
+from askfirst.batch.planning.judges import Judges, ResolvedJudge, prompt_hashes, versions
+from askfirst.batch.planning.personas import persona_of
 from askfirst.core.errors import AskfirstError, FatalModelError, ModelError
+from askfirst.core.kinds import KINDS
 from askfirst.core.models.model import Model
 from askfirst.core.storage.run_folder import RunFolder
 from askfirst.core.types.call import Call
 from askfirst.core.types.episode import Episode
 from askfirst.core.types.score import Diagnosis, Finding, Judging, Verdict
-from askfirst.core.types.task import Kind, Task
-from askfirst.judges.atomic.units import UnitCache
+from askfirst.core.types.task import Task
+from askfirst.judges.atomic import units
 from askfirst.judges.diagnosis import RevealHistory, diagnose, judged_history, recorded_history
-from askfirst.judges.registry import EXACT, Case
+from askfirst.judges.judge import Transcript
 
 log = logging.getLogger(__name__)
 
 
-def unit_cache(folder: RunFolder, rehearse: bool) -> UnitCache:
-    shared = [] if rehearse else [user_cache_path("askfirst") / "units"]
-    return UnitCache([folder.path / "units", *shared])
-
-
-async def judge(
+async def judge_episode(
     episode: Episode,
     task: Task,
-    judges: tuple[str, ...],
+    judges: Judges,
     runtime: Runtime,
-    cache: UnitCache,
     listener: EpisodeListener,
-    afresh: bool = False,
+    rejudge: bool = False,
 ) -> Episode:
-    """A score that one of these judges has already given is reused, unless `afresh`."""
-    earlier, judging = _taken_up(episode, judges, task.brief.kind, afresh)
-    case = Case(task, episode.spec, episode.events, cache)
+    """A score that one of these judges has already given is reused, unless `rejudge` is set."""
+    scoring = _Scoring(episode, task, judges, runtime, listener, rejudge)
+    async with anyio.create_task_group() as tasks:
+        for judge in judges:
+            if judge.name not in scoring.judging.scores:
+                tasks.start_soon(scoring.add_verdict, judge)
+    await scoring.add_diagnosis()
+    return scoring.episode
 
-    def keep(**changes: object) -> None:
-        nonlocal episode, judging
-        judging = judging.model_copy(update=changes)
-        if found := _free_diagnosis(episode, task, judging, runtime.execution.diagnose):
-            judging = judging.model_copy(update={"diagnosis": found})
-        if (judgings := (*earlier, judging)) != episode.judgings:
-            episode = episode.model_copy(update={"judgings": judgings})
-            listener.keep(episode)
 
-    async def hear(name: str) -> None:
-        verdict = await _verdict(name, case, runtime, listener)
-        keep(verdicts=(*judging.verdicts, verdict))
+def unit_cache(folder: RunFolder, rehearse: bool) -> AbstractContextManager[None]:
+    """Within this, a reference's units are cached in the run folder and, if real, for the user."""
+    shared = [] if rehearse else [user_cache_path("askfirst") / "units"]
+    return units.cached_in([folder.path / "units", *shared])
 
-    if judging.complete:
-        keep()
-    async with anyio.create_task_group() as panel:
-        for name in judges:
-            if name not in judging.scores:
-                panel.start_soon(hear, name)
-    if runtime.execution.diagnose and (undiagnosed := _undiagnosed(episode, judging)):
-        outcome = await _paid_diagnosis(*undiagnosed, case, runtime, listener)
-        if isinstance(outcome, Diagnosis):
-            keep(diagnosis=outcome)
+
+class _Scoring:
+    """One judging of one episode, while its verdicts come in."""
+
+    def __init__(
+        self,
+        episode: Episode,
+        task: Task,
+        judges: Judges,
+        runtime: Runtime,
+        listener: EpisodeListener,
+        rejudge: bool,
+    ) -> None:
+        self._played, self._task, self._judges = episode, task, judges
+        self._runtime, self._listener = runtime, listener
+        self._earlier, self.judging = _judging_to_continue(episode, judges, rejudge)
+
+    @property
+    def episode(self) -> Episode:
+        return self._played.model_copy(update={"judgings": (*self._earlier, self.judging)})
+
+    async def add_verdict(self, judge: ResolvedJudge) -> None:
+        transcript = Transcript(self._played.spec, self._played.events)
+        calls: list[Call] = []
+        try:
+            score = await judge.judge.score(self._task, transcript, self._model(judge, calls))
+            verdict = Verdict(judge=judge.name, score=score, calls=tuple(calls))
+        except AskfirstError as error:
+            verdict = self._failure(judge, error, calls)
+        self._update(verdicts=(*self.judging.verdicts, verdict))
+        self._add_free_diagnosis()
+        self._listener.save(self.episode)
+
+    async def add_diagnosis(self) -> None:
+        """For free where the episode records what was revealed, else by a model if asked for."""
+        self._add_free_diagnosis()
+        if not (self._runtime.execution.diagnose and (undiagnosed := self._undiagnosed())):
+            return
+        judge, findings = undiagnosed
+        brief, calls = self._task.brief, list[Call]()
+        if not (model := self._model(judge, calls)):
+            return
+        try:
+            history = await judged_history(model, brief, findings, self._played.events)
+        except ModelError as error:
+            log.warning(
+                "%s is scored, but has no diagnosis. %s To try again: askfirst judge DIR "
+                "--diagnose --unjudged",
+                self._task.id,
+                error,
+            )
+            failure = self._failure(judge, error, calls)
+            self._update(failed_diagnoses=(*self.judging.failed_diagnoses, failure))
         else:
-            keep(failed_diagnoses=(*judging.failed_diagnoses, outcome))
-    return episode
+            diagnosis = diagnose(brief.kind, findings, history)
+            self._update(diagnosis=diagnosis.model_copy(update={"calls": tuple(calls)}))
+
+    def _add_free_diagnosis(self) -> None:
+        if undiagnosed := self._undiagnosed():
+            self._update(diagnosis=self._free_diagnosis(*undiagnosed))
+
+    def _free_diagnosis(self, judge: ResolvedJudge, findings: list[Finding]) -> Diagnosis | None:
+        arm, kind = self._played.arm, self._task.brief.kind
+        if arm.full_information:
+            return diagnose(kind, findings, RevealHistory(given={each.id for each in findings}))
+        reveals = persona_of(arm, kind).factory.reveals
+        # With no model to read the conversation, the persona's own account has to do.
+        last_resort = self._runtime.execution.diagnose and not judge.model and reveals != "unknown"
+        if KINDS[kind].is_checklist or reveals == "exactly" or last_resort:
+            return diagnose(kind, findings, recorded_history(self._task, self._played.events))
+        return None
+
+    def _undiagnosed(self) -> tuple[ResolvedJudge, list[Finding]] | None:
+        """If a diagnosis can be added: the first judge that gave findings, and those on facts."""
+        if self.judging.diagnosis or not self.judging.complete or self._played.arm.agent == SPEC:
+            return None
+        for judge in self._judges:
+            findings = self.judging.scores[judge.name].findings
+            if on_facts := [finding for finding in findings if finding.status != "invented"]:
+                return judge, on_facts
+        return None
+
+    def _update(self, **changes: object) -> None:
+        self.judging = self.judging.model_copy(update=changes)
+
+    def _model(self, judge: ResolvedJudge, calls: list[Call]) -> Model | None:
+        """The judge's model, if it has one. Its calls are added to `calls`."""
+
+        def record(call: Call) -> None:
+            calls.append(call)
+            self._listener.on_call(call)
+
+        if not judge.model:
+            return None
+        return self._runtime.model(judge.model, temperature=0).recording("judge", record)
+
+    def _failure(self, judge: ResolvedJudge, error: AskfirstError, calls: list[Call]) -> Verdict:
+        if isinstance(error, FatalModelError):
+            self._listener.halt(str(error))
+        return Verdict(judge=judge.name, error=str(error), calls=tuple(calls))
 
 
-def _taken_up(
-    episode: Episode, judges: tuple[str, ...], kind: Kind, afresh: bool
+def _judging_to_continue(
+    episode: Episode, judges: Judges, rejudge: bool
 ) -> tuple[tuple[Judging, ...], Judging]:
-    """The judgings that stay as they are, and the one to work on."""
-    earlier = episode.judgings
-    templates, versions = (
-        resolve.judge_templates(judges, kind),
-        resolve.scorer_versions(judges, kind),
-    )
-    if earlier and (last := earlier[-1]).judges == judges:
-        if last.complete and not afresh:
+    """The judgings that stay as they are, and the one to work on, which may be a new one."""
+    earlier, names = episode.judgings, tuple(judge.name for judge in judges)
+    hashes, current = prompt_hashes(judges), versions(judges)
+    if earlier and (last := earlier[-1]).judges == names:
+        if last.complete and not rejudge:
             return earlier[:-1], last
         # A verdict of an older version has been paid for. It stays, under that version.
-        mixed = versions | {name: last.scorer_versions[name] for name in last.scores}
-        if not last.complete and last.templates == templates and (mixed == versions or not afresh):
+        mixed = current | {name: last.scorer_versions[name] for name in last.scores}
+        if not last.complete and last.templates == hashes and (mixed == current or not rejudge):
             return earlier[:-1], last.model_copy(update={"versions": mixed})
-    valid = [past for past in earlier if not afresh and past.templates.items() <= templates.items()]
-    scores = {
+    reusable = {
         name: score
-        for past in valid
+        for past in earlier
+        if not rejudge and past.templates.items() <= hashes.items()
         for name, score in past.scores.items()
-        if past.scorer_versions.get(name) == versions.get(name)
+        if past.scorer_versions.get(name) == current.get(name)
     }
-    reused = tuple(Verdict(judge=name, score=scores[name]) for name in judges if name in scores)
+    reused = tuple(Verdict(judge=name, score=reusable[name]) for name in names if name in reusable)
     return earlier, Judging(
-        at=datetime.now(UTC), judges=judges, templates=templates, versions=versions, verdicts=reused
+        at=datetime.now(UTC), judges=names, templates=hashes, versions=current, verdicts=reused
     )
-
-
-async def _verdict(name: str, case: Case, runtime: Runtime, listener: EpisodeListener) -> Verdict:
-    kind = case.task.brief.kind
-    calls: list[Call] = []
-    try:
-        if name == "exact":
-            return Verdict(judge=name, score=EXACT[kind].score(case))
-        score = await resolve.method(name, kind)[0].score(
-            case, _model(name, runtime, listener, calls)
-        )
-    except AskfirstError as error:
-        return _failure(name, error, calls, listener)
-    return Verdict(judge=name, score=score, calls=tuple(calls))
-
-
-def _undiagnosed(episode: Episode, judging: Judging) -> tuple[str, list[Finding]] | None:
-    """The first judge who went item by item, and those items, if a diagnosis is still owed."""
-    if judging.diagnosis or not judging.complete or episode.arm.agent == SPEC:
-        return None
-    for name in judging.judges:
-        if hidden := [f for f in judging.scores[name].findings if f.status != "invented"]:
-            return name, hidden
-    return None
-
-
-def _free_diagnosis(
-    episode: Episode, task: Task, judging: Judging, wanted: bool
-) -> Diagnosis | None:
-    if not (undiagnosed := _undiagnosed(episode, judging)):
-        return None
-    (name, hidden), kind = undiagnosed, task.brief.kind
-    if episode.arm.full_information:
-        return diagnose(kind, hidden, RevealHistory(given={item.id for item in hidden}))
-    exact = kind == "preferences" or episode.arm.user_model == "scripted"
-    # With no model to ask, a model persona's own account of what it told has to do.
-    if exact or (wanted and name == "exact"):
-        return diagnose(kind, hidden, recorded_history(task, episode.events))
-    return None
-
-
-async def _paid_diagnosis(
-    name: str, hidden: list[Finding], case: Case, runtime: Runtime, listener: EpisodeListener
-) -> Diagnosis | Verdict:
-    brief = case.task.brief
-    calls: list[Call] = []
-    try:
-        trail = await judged_history(
-            _model(name, runtime, listener, calls), brief, hidden, case.events
-        )
-    except ModelError as error:
-        log.warning(
-            "%s is scored, but has no diagnosis. %s To try again: askfirst judge DIR "
-            "--diagnose --unjudged",
-            case.task.id,
-            error,
-        )
-        return _failure(name, error, calls, listener)
-    return diagnose(brief.kind, hidden, trail).model_copy(update={"calls": tuple(calls)})
-
-
-def _model(judge: str, runtime: Runtime, listener: EpisodeListener, calls: list[Call]) -> Model:
-    def record(call: Call) -> None:
-        calls.append(call)
-        listener.on_call(call)
-
-    return runtime.model(resolve.judge_parts(judge)[1], 0).recording("judge", record)
-
-
-def _failure(
-    judge: str, error: AskfirstError, calls: list[Call], listener: EpisodeListener
-) -> Verdict:
-    if isinstance(error, FatalModelError):
-        listener.halt(str(error))
-    return Verdict(judge=judge, error=str(error), calls=tuple(calls))

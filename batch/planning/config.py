@@ -1,10 +1,10 @@
-"""Options from a preset or a TOML file. Flags win over the file, and the file over the preset."""
+"""Reads options from a preset or a TOML file. Flags override the file, and the file the preset."""
 
 from pathlib import Path
 from typing import Any
 
-from askfirst.batch.planning.grid import shard_folder
 from askfirst.batch.planning.options import ExecutionOptions, RunOptions, SuiteOptions, validated
+from askfirst.batch.planning.resolve import relative_to
 from askfirst.core.errors import UsageError, unknown
 from askfirst.core.files import read_text
 from askfirst.core.formats import parse_toml
@@ -58,6 +58,12 @@ def expand(options: RunOptions, preset: str | None) -> list[RunOptions]:
     return [validated(RunOptions, shared | arm | flags) for arm in arms or [{}]]
 
 
+def shard_folder(out: Path, shard: str) -> Path:
+    """0/N and N/N are the same part, and so the same folder."""
+    part, count = map(int, shard.split("/"))
+    return out.with_name(f"{out.name}-shard-{part or count}-of-{count}")
+
+
 def _agents(table: Table) -> tuple[str, ...]:
     return validated(RunOptions, table).agent
 
@@ -94,6 +100,8 @@ def _beside(file: Path, name: str, value: Any) -> Any:
         return file.parent / value.expanduser()
     if name == "task" and value.startswith("@"):
         return f"@{file.parent / value[1:]}"
+    if name in ("judge", "user_model"):
+        return relative_to(file.parent, value)
     is_path = name in ("agent", "suite") and bool({".", "/"} & set(value))
     if is_path or (name == "suite" and value not in SUITES and (file.parent / value).exists()):
         return str(file.parent / Path(value).expanduser())

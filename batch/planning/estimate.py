@@ -1,30 +1,34 @@
-"""What a plan is likely to cost, before any of it is run."""
+"""Estimates the model calls and the cost of a plan, for the dry run."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import fmean
+from typing import NamedTuple
 
 from askfirst.batch.planning import resolve
 from askfirst.batch.planning.agents import program_of
+from askfirst.batch.planning.judges import Judges, judges_of
 from askfirst.batch.planning.options import ExecutionOptions
+from askfirst.batch.planning.personas import persona_of
 from askfirst.core.briefing import briefing
 from askfirst.core.storage.run_folder import RunFolder
-from askfirst.core.types.call import Usage, total_cost
+from askfirst.core.types.arm import Arm
+from askfirst.core.types.call import Role, Usage, total_cost
 from askfirst.core.types.ending import COUNTED
 from askfirst.core.types.episode import Job
-from askfirst.core.types.plan import ArmPlan, Plan
+from askfirst.core.types.plan import Plan
 from askfirst.core.types.summary import Spend, added
 from askfirst.core.types.task import Task
 from askfirst.harnesses.agents.registry import BUILT_IN_AGENTS
 
 CHARACTERS_A_TOKEN = 4
-TALK_TOKENS = 2_000
+CONVERSATION_TOKENS = 2_000
 """What instructions, rows and the conversation add to a call's input."""
 OUTPUT_TOKENS = {"agent": 600, "persona": 150, "judge": 1_500}
 BASIS = (
     f"a guess from the first task's size: every question is used; a call reads the brief or key "
-    f"and {TALK_TOKENS} more tokens, and writes {OUTPUT_TOKENS['agent']} (agent), "
+    f"and {CONVERSATION_TOKENS} more tokens, and writes {OUTPUT_TOKENS['agent']} (agent), "
     f"{OUTPUT_TOKENS['persona']} (persona) or {OUTPUT_TOKENS['judge']} (judge), with no caching, "
     "retries or reasoning. Run a few with --limit, and the estimate will go by those."
 )
@@ -40,62 +44,70 @@ class Estimate:
     """Whether it goes by episodes of the same arm that the folder already holds."""
 
 
+class _Calls(NamedTuple):
+    number: float
+    cost_usd: float | None
+
+
 def estimates(
     plan: Plan, task: Task, folder: RunFolder, execution: ExecutionOptions
-) -> dict[str, Estimate]:
-    to_do = set(plan.slots())
+) -> list[Estimate]:
+    """One for each arm. `task` stands for all tasks where nothing has been measured yet."""
+    to_play = set(plan.slots())
     spent: dict[str, list[Spend]] = defaultdict(list)
-    owed: Counter[str] = Counter()
+    to_judge: Counter[str] = Counter()
     for summary in folder.summaries():
-        if summary.slot in to_do and summary.ending in COUNTED:
-            owed[summary.arm] += plan.arms[summary.arm].judges not in summary.scored_by
+        if summary.slot in to_play and summary.ending in COUNTED:
+            to_judge[summary.arm] += plan.arms[summary.arm].judges not in summary.scored_by
         if summary.status != "failed":
-            to_do.discard(summary.slot)
+            to_play.discard(summary.slot)
         if summary.status == "scored":
             spent[summary.arm].append(added(summary.spend.values()))
-    found = {}
-    for id, arm in plan.arms.items():
-        count = sum(slot.arm == id for slot in to_do)
+    found = []
+    for id, planned in plan.arms.items():
+        guess = _Guess(planned.arm, task, execution)
+        judging = list(guess.judging(judges_of(plan, id)))
+        episode = [*guess.playing(), *judging]
         if measured := spent[id]:
-            calls, total = fmean(s.calls for s in measured), added(measured).cost_usd
-            cost = None if total is None else total / len(measured)
-        else:
-            guesses = list(_guess(arm, task, execution))
-            calls, cost = sum(n for n, _ in guesses), total_cost(cost for _, cost in guesses)
-        judging = list(_guess(arm, task, execution, playing=False)) * owed[id]
-        costs = [None if cost is None else cost * count] * bool(count) + [c for _, c in judging]
-        total = 0.0 if plan.rehearsal else total_cost(costs)
-        calls = calls * count + sum(n for n, _ in judging)
-        found[id] = Estimate(count, round(calls), total, bool(measured))
+            cost = added(measured).cost_usd
+            mean_cost = None if cost is None else cost / len(measured)
+            episode = [_Calls(fmean(spend.calls for spend in measured), mean_cost)]
+        count = sum(slot.arm == id for slot in to_play)
+        parts = episode * count + judging * to_judge[id]
+        cost = 0.0 if plan.rehearsal else total_cost(part.cost_usd for part in parts)
+        found.append(Estimate(count, round(sum(p.number for p in parts)), cost, bool(measured)))
     return found
 
 
-def _guess(
-    plan: ArmPlan, task: Task, execution: ExecutionOptions, *, playing: bool = True
-) -> Iterator[tuple[int, float | None]]:
-    """The calls of one episode and their cost, role by role."""
-    arm, kind = plan.arm, task.brief.kind
-    brief = len(briefing(Job(task=task, arm=arm).brief).text)
-    key = brief + len(task.key.model_dump_json())
+class _Guess:
+    """Guesses the calls of one episode, role by role, from the size of its task."""
 
-    def priced(role: str, model: str | None, calls: int, read: int) -> tuple[int, float | None]:
-        usage = Usage(input=read // CHARACTERS_A_TOKEN + TALK_TOKENS, output=OUTPUT_TOKENS[role])
-        cost = resolve.cost_of(model, usage, execution) if model else None
-        return calls, None if cost is None else calls * cost
+    def __init__(self, arm: Arm, task: Task, execution: ExecutionOptions) -> None:
+        self._arm, self._kind, self._execution = arm, task.brief.kind, execution
+        self._persona = persona_of(arm, self._kind)
+        self._brief_size = len(briefing(Job(task=task, arm=arm).brief).text)
+        self._key_size = len(task.key.model_dump_json())
 
-    native = BUILT_IN_AGENTS.get(arm.agent, {}).get(kind)
-    if playing and native and native.prompts:
-        yield priced("agent", arm.model, native.calls(arm.budget), brief)
-    elif playing and not native and (arm.model or program_of(arm)):
-        yield priced("agent", arm.model, arm.turns + 3 + arm.plan_first, brief)
-    if playing and arm.user_model != "scripted" and arm.turns:
-        models = resolve.shared_out(arm.user_model)
-        costs = total_cost(priced("persona", model, arm.turns, key)[1] for model in models)
-        yield arm.turns, None if costs is None else costs / len(models)
-    if execution.diagnose and arm.user_model != "scripted" and not arm.full_information:
-        for judge in [judge for judge in plan.judges if judge != "exact"][:1]:
-            yield priced("judge", resolve.judge_parts(judge)[1], 1, key)
-    for judge in plan.judges:
-        if judge != "exact":
-            method, model = resolve.method(judge, kind)
-            yield priced("judge", model, len(method.templates), key)
+    def playing(self) -> Iterator[_Calls]:
+        arm, built_in = self._arm, BUILT_IN_AGENTS.get(self._arm.agent, {}).get(self._kind)
+        if built_in and built_in.prompts:
+            yield self._priced("agent", arm.model, built_in.calls(arm.budget))
+        elif not built_in and (arm.model or program_of(arm)):
+            yield self._priced("agent", arm.model, arm.turns + 3 + arm.plan_first)
+        models = self._persona.models if arm.turns else []
+        yield from (self._priced("persona", model, arm.turns / len(models)) for model in models)
+
+    def judging(self, judges: Judges) -> Iterator[_Calls]:
+        with_model = [each for each in judges if each.model]
+        for each in with_model:
+            yield self._priced("judge", each.model, len(each.judge.prompts) or 1)
+        free = self._persona.factory.reveals == "exactly" or self._arm.full_information
+        if with_model and self._execution.diagnose and not free:
+            yield self._priced("judge", with_model[0].model, 1)
+
+    def _priced(self, role: Role, model: str | None, calls: float) -> _Calls:
+        characters = self._brief_size + (0 if role == "agent" else self._key_size)
+        tokens = characters // CHARACTERS_A_TOKEN + CONVERSATION_TOKENS
+        usage = Usage(input=tokens, output=OUTPUT_TOKENS[role])
+        cost = resolve.cost_of(model, usage, self._execution) if model else None
+        return _Calls(calls, None if cost is None else calls * cost)

@@ -1,4 +1,4 @@
-"""Everything that a user can set. Flags and Python arguments both end up here."""
+"""The options of `run`, `serve` and `judge`. Each field is a flag, and its docstring the help."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -58,25 +58,25 @@ class ExecutionOptions(ModelOptions):
     max_cost: float | None = Field(default=None, ge=0)
     """Dollars that the whole run may spend on agents, personas and judges, over all resumes."""
     ray: str | None = None
-    """Play the episodes on the Ray cluster at this address. Alone, it finds or starts one."""
+    """Play on the Ray cluster at this address. With no address, find or start a cluster."""
     bind: str = "127.0.0.1"
     """Where the MCP server listens, for an agent in a container. The token is still needed."""
     grace: float = Field(default=10, ge=0)
     """Seconds that an agent gets to exit once its episode is over."""
     diagnose: bool = False
-    """Where a model played the user, spend one more judge call to find where the points went."""
+    """If a model played the user, spend one more judge call to find where points were lost."""
 
-    def given_execution(self) -> dict[str, Any]:
-        return self.model_dump(
-            mode="json", include=set(ExecutionOptions.model_fields), exclude_unset=True
-        )
+    def to_store(self) -> dict[str, Any]:
+        """Those that were given, for a resume to reuse. A Ray cluster may be gone by then."""
+        names = ExecutionOptions.model_fields.keys() - {"ray"}
+        return self.model_dump(mode="json", include=names, exclude_unset=True)
 
 
 class SuiteOptions(Selection):
     model_config = ConfigDict(extra="forbid")
 
     suite: str | None = None
-    """The name of a suite, such as starter or areas, or the path of your own."""
+    """The name of a suite, such as starter or areas, or your own folder, survey or FILE.py."""
     task: Several[str] = ()
     """Only these tasks: an id, a glob, or @FILE with one id a line."""
     persona: Several[str] = ()
@@ -87,7 +87,7 @@ class SuiteOptions(Selection):
 
 class JudgeOptions(ExecutionOptions, SuiteOptions):
     judge: Several[str] = ()
-    """Who scores: exact, one or more models, or none."""
+    """Who scores: exact, one or more models, your own FILE.py[:MODEL], or none."""
     rehearse: bool = False
     """Point every model at a scripted API on loopback, to check the wiring for free."""
     out: Path | None = None
@@ -100,21 +100,21 @@ class EpisodeOptions(JudgeOptions):
     style: Several[Style] = ("normal",)
     """How forthcoming the persona is."""
     user_model: Several[str] = ()
-    """Who plays the user: scripted, or a model."""
+    """Who plays the user: scripted, a model, or your own FILE.py[:MODEL]."""
     inspections: NonNegativeInt = 5
     """How many times the agent may fetch new rows."""
     steps: int | None = Field(default=None, ge=1)
-    """Tool calls in all. The default is 30 more than questions and inspections."""
+    """How many tool calls the agent may make. Default: turns + inspections + 30."""
     words: int = Field(default=600, ge=50)
     """The word limit of a free-form spec."""
     rows: Literal["all", "non-defining"] = "all"
     """Which rows the agent may be shown."""
     time_limit: float = Field(default=1800, gt=0, allow_inf_nan=False)
-    """The agent's own seconds. Waiting for the persona does not count."""
+    """The seconds that the agent may take. Waiting for the persona does not count."""
     user_temperature: float | None = Field(default=None, ge=0, le=2)
     """The persona's sampling temperature."""
     history: Literal["summary", "full"] | None = None
-    """How much of the user's earlier conversation the agent gets. Only `ours` defaults to full."""
+    """How much the agent sees of an earlier conversation. Default: summary; for `ours`, full."""
     label: str | None = None
     """A name for these arms in reports. A new label makes a new arm."""
 
@@ -141,11 +141,11 @@ class RunOptions(EpisodeOptions):
     full_information: bool = False
     """Add each agent's ceiling: an arm with no questions, whose brief includes the key."""
     only_full_information: bool = False
-    """Run that arm, and no other."""
+    """Run only the arm that --full-information adds."""
 
 
 def validated(shape: type[R], values: dict[str, object]) -> R:
-    """Options from plain values, with each mistake put in the words of its flag."""
+    """Builds options from plain values. An error names the flag of the wrong value."""
     try:
         return shape.model_validate(values)
     except ValidationError as error:

@@ -1,65 +1,108 @@
-"""What a plan needs from this machine: keys, programs and logins."""
+"""Checks that this machine has the keys, programs and logins that a run needs."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
-from askfirst.batch.planning import resolve
 from askfirst.batch.planning.agents import program_of
 from askfirst.batch.planning.options import ExecutionOptions
-from askfirst.core.errors import SetupError
+from askfirst.batch.planning.personas import models_in
+from askfirst.batch.planning.resolve import model_spec, prices, split_name
+from askfirst.core import plugins
+from askfirst.core.errors import SetupError, UsageError
 from askfirst.core.models.clients import missing_setup, price_known
-from askfirst.core.types.plan import ArmPlan, Plan
+from askfirst.core.types.arm import Arm
+from askfirst.core.types.plan import Plan
+from askfirst.core.types.plugin import Plugin
 from askfirst.harnesses.models import cli_parts
 from askfirst.harnesses.programs.registry import Program, load_program
 
-
-def models_of(arms: Iterable[ArmPlan], *, playing: bool = True) -> list[str]:
-    """The models that we call ourselves. A program calls its own."""
-    named: list[str | None] = []
-    for plan in arms:
-        if playing:
-            named += resolve.shared_out(plan.arm.user_model)
-            named += [None if program_of(plan.arm) else plan.arm.model]
-        named += [resolve.judge_parts(judge)[1] for judge in plan.judges]
-    return list(dict.fromkeys(name for name in named if name and "/" in name))
+ProgramUse = tuple[Program, str | None]
+"""A program, and the model that it is given."""
 
 
-def programs_of(plan: Plan, *, playing: bool = True) -> list[tuple[Program, str | None]]:
-    """Each program that will be started, as an agent or as a model, with the model it is given."""
-    arms = [planned.arm for planned in plan.arms.values() if playing]
-    found = [(program, arm.model) for arm in arms if (program := program_of(arm))]
-    clis = filter(None, map(cli_parts, models_of(plan.arms.values(), playing=playing)))
-    found += [(load_program(cli), model) for cli, model in clis]
-    return list({(program.name, model): (program, model) for program, model in found}.values())
+@dataclass(frozen=True)
+class Needs:
+    """What some work will call, start and import."""
+
+    rehearsal: bool
+    models: Sequence[str] = ()
+    """Those that askfirst calls. An agent that is a program calls its own."""
+    agents: Sequence[ProgramUse] = ()
+    """The agents that are programs."""
+    imports: Sequence[tuple[plugins.Interface, Plugin]] = ()
+    """The persona and judge plug-ins. An agent's is imported by its worker process."""
+
+    @property
+    def programs(self) -> list[ProgramUse]:
+        """The agents that are programs, and the CLIs that serve as models."""
+        clis = filter(None, map(cli_parts, self.models))
+        uses = [*self.agents, *((load_program(cli), model) for cli, model in clis)]
+        return list({(program.name, model): (program, model) for program, model in uses}.values())
 
 
-def missing(plan: Plan, execution: ExecutionOptions, *, playing: bool = True) -> list[str]:
-    programs = programs_of(plan, playing=playing)
-    problems = [fault for program, _ in programs for fault in program.missing_setup(plan.rehearsal)]
-    for name in [] if plan.rehearsal else models_of(plan.arms.values(), playing=playing):
-        if not cli_parts(name) and (problem := missing_setup(resolve.model_spec(name, execution))):
-            problems.append(problem)
-    if execution.max_cost is not None and not plan.rehearsal:
-        problems += _unpriced(plan, execution, playing)
+def needs_of_plan(plan: Plan, *, playing: bool = True) -> Needs:
+    """Without `playing`, only what judging needs."""
+    played = needs_of_arms([each.arm for each in plan.arms.values() if playing], plan.rehearsal)
+    judge_models = (split_name(name)[1] for each in plan.arms.values() for name in each.judges)
+    judge_plugins = (
+        plugin for each in plan.arms.values() for plugin in each.judge_plugins.values()
+    )
+    return Needs(
+        plan.rehearsal,
+        model_names([*played.models, *judge_models]),
+        played.agents,
+        [*played.imports, *((plugins.JUDGE, plugin) for plugin in dict.fromkeys(judge_plugins))],
+    )
+
+
+def needs_of_arms(arms: Sequence[Arm], rehearsal: bool) -> Needs:
+    """What playing these arms needs."""
+    persona_models = (model for arm in arms for model in models_in(arm.user_model))
+    agent_models = (arm.model for arm in arms if not program_of(arm))
+    personas = dict.fromkeys(arm.persona_plugin for arm in arms if arm.persona_plugin)
+    return Needs(
+        rehearsal,
+        model_names([*persona_models, *agent_models]),
+        [(program, arm.model) for arm in arms if (program := program_of(arm))],
+        [(plugins.PERSONA, plugin) for plugin in personas],
+    )
+
+
+def model_names(names: Iterable[str | None]) -> list[str]:
+    """Each once, without the placeholders for models that were not named."""
+    return list(dict.fromkeys(name for name in names if name and "/" in name))
+
+
+def missing(needs: Needs, execution: ExecutionOptions) -> list[str]:
+    """A message for each key, program or price that is missing. Nothing is run to find out."""
+    problems = [
+        it for program, _ in needs.programs for it in program.missing_setup(needs.rehearsal)
+    ]
+    if not needs.rehearsal:
+        specs = [model_spec(name, execution) for name in needs.models if not cli_parts(name)]
+        problems += filter(None, map(missing_setup, specs))
+        if execution.max_cost is not None:
+            problems += _missing_prices(needs, execution)
     return list(dict.fromkeys(problems))
 
 
-def _unpriced(plan: Plan, execution: ExecutionOptions, playing: bool) -> Iterator[str]:
-    for name in models_of(plan.arms.values(), playing=playing):
-        if not cli_parts(name) and not price_known(resolve.model_spec(name, execution)):
+def _missing_prices(needs: Needs, execution: ExecutionOptions) -> Iterator[str]:
+    for name in needs.models:
+        if not cli_parts(name) and not price_known(model_spec(name, execution)):
             yield f"--max-cost needs a price for {name}. Give --price {name}=INPUT/OUTPUT."
-    for program, model in programs_of(plan, playing=playing):
+    for program, model in needs.programs:
         if not program.adapter:
             yield f"--max-cost cannot see what {program.name} spends. Leave it out."
-        elif not priced(program, model, execution):
+        elif not is_priced(program, model, execution):
             yield (
                 f"--max-cost needs a price for {program.name}'s model. "
                 "Name it with --model, and give --price MODEL=INPUT/OUTPUT."
             )
 
 
-def priced(program: Program, model: str | None, execution: ExecutionOptions) -> bool:
+def is_priced(program: Program, model: str | None, execution: ExecutionOptions) -> bool:
     """Whether an episode that runs to its end will have a known cost."""
-    return bool(program.adapter) and (program.priced(model) or model in resolve.prices(execution))
+    return bool(program.adapter) and (program.priced(model) or model in prices(execution))
 
 
 def require(problems: Sequence[str]) -> None:
@@ -67,8 +110,20 @@ def require(problems: Sequence[str]) -> None:
         raise SetupError("\n".join(problems))
 
 
-async def prove_logins(plan: Plan, tell: Callable[[str], None], *, playing: bool) -> None:
-    for program, model in [] if plan.rehearsal else programs_of(plan, playing=playing):
+def import_plugins(needs: Needs) -> None:
+    """Finds a persona or judge that cannot be imported before an agent is paid for."""
+    for interface, plugin in needs.imports:
+        try:
+            plugins.load(interface, plugin)
+        except (Exception, SystemExit) as error:  # noqa: BLE001 (a plug-in may raise anything)
+            problem = plugins.describe_error(plugin, error)
+            raise UsageError(f"The {interface.noun} cannot be imported. {problem}") from None
+
+
+async def check_logins(needs: Needs, announce: Callable[[str], None]) -> None:
+    """Has each CLI make one short call to its model."""
+    for program, model in [] if needs.rehearsal else needs.programs:
         if program.adapter:
-            tell(f"{program.name} is paid for by {program.payer(model)}. Trying one short call.")
+            payer = program.payer(model)
+            announce(f"{program.name} is paid for by {payer}. Trying one short call.")
         await program.prove_login(model)

@@ -1,22 +1,18 @@
-"""What the names of models, personas and judges stand for, and whether they fit a suite."""
+"""Resolves the names of models: checks them, and finds their settings and prices."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from askfirst.batch.planning.options import ExecutionOptions
 from askfirst.core.errors import UsageError, unknown
 from askfirst.core.models.clients import ModelSpec, check_name
 from askfirst.core.models.prices import at_given_price, at_list_price
 from askfirst.core.models.providers import PROVIDERS
-from askfirst.core.prompts import hashes
 from askfirst.core.types.call import Usage
-from askfirst.core.types.record import digest
-from askfirst.core.types.score import Version
-from askfirst.core.types.task import Kind, Suite, Task
 from askfirst.harnesses.models import cli_parts
 from askfirst.harnesses.programs.registry import ADAPTERS
-from askfirst.judges.registry import EXACT, METHODS, Method
 
 REHEARSAL_MODEL = "openai/rehearsal"
 A_MODEL = "a model (anthropic/NAME, openai/NAME[@URL], gemini/NAME, vertex/NAME or cli/CLI)"
@@ -60,7 +56,7 @@ def prices(execution: ExecutionOptions) -> dict[str, tuple[float, float]]:
 
 @dataclass(frozen=True)
 class MissingModels:
-    """Fills in for the models that were needed but not named, and notes that they are missing."""
+    """Collects a message for each model that is needed and not named, and gives a placeholder."""
 
     rehearse: bool
     problems: list[str] = field(default_factory=list)
@@ -81,80 +77,18 @@ def check_model(name: str, thing: str, keywords: Sequence[str] = ()) -> None:
         raise unknown("CLI", parts[0], ADAPTERS)
 
 
-def shared_out(user_model: str) -> list[str]:
-    """`a+b+c` shares the personas out among three models."""
-    return user_model.split("+")
+def split_name(name: str) -> tuple[str | None, str | None]:
+    """A judge's or persona's name as its own part and its model. Either may be absent.
+
+    The forms are `MODEL`, `NAME`, `NAME:MODEL`, `FILE.py` and `FILE.py:MODEL`.
+    """
+    parts = re.fullmatch(r"((?:(?!://).)+?\.py|[\w.-]+)(?::(.+))?", name)
+    return (parts[1], parts[2]) if parts else (None, name)
 
 
-def user_model_for(task: Task, user_model: str) -> str:
-    """A persona always meets the same model, whatever else is selected."""
-    models = shared_out(user_model)
-    seat = (
-        task.seat if task.seat is not None else int(digest(task.tags.get("persona", task.id)), 16)
-    )
-    return models[seat % len(models)]
-
-
-def personas(named: Sequence[str], suite: Suite, missing_models: MissingModels) -> Sequence[str]:
-    scripted = all(task.key.scripted for task in suite.tasks)
-    why = f"The tasks of {suite.name} have no script for a persona."
-    if not named:
-        return ["scripted" if scripted else missing_models.model("--user-model", why)]
-    for name in named:
-        if name != "scripted":
-            for model in shared_out(name):
-                check_model(model, "user model", ["scripted"])
-        elif not scripted:
-            raise UsageError(f"{why} Give --user-model {A_MODEL}.")
-    return named
-
-
-def judges(named: Sequence[str], suite: Suite, missing_models: MissingModels) -> tuple[str, ...]:
-    exact = all(task.key.exact for task in suite.tasks)
-    why = f"The tasks of {suite.name} cannot be scored exactly."
-    if not named:
-        return ("exact" if exact else missing_models.model("--judge none, or", why),)
-    chosen = tuple(sorted(set(named)))
-    if len(chosen) > 1 and {"exact", "none"} & set(chosen):
-        raise UsageError(
-            "--judge exact and --judge none stand alone. To compare exact scores with a model's, "
-            "run with one, then use `askfirst judge` with the other."
-        )
-    if chosen == ("none",):
-        return ()
-    if chosen != ("exact",):
-        for name in chosen:
-            check_model(method(name, suite.kind)[1], "judge", ["exact", "none"])
-    elif not exact:
-        raise UsageError(f"{why} Give --judge {A_MODEL}.")
-    return chosen
-
-
-def judge_parts(judge: str) -> tuple[str | None, str]:
-    """A model judge is named MODEL, or METHOD:MODEL."""
-    parts = re.fullmatch(r"(\w+):(.+)", judge)
-    return (parts[1], parts[2]) if parts else (None, judge)
-
-
-def method(judge: str, kind: Kind) -> tuple[Method, str]:
-    methods = METHODS[kind]
-    if not methods:
-        raise UsageError(f"No model is needed to score {kind} tasks. Give --judge exact, or none.")
-    name, model = judge_parts(judge)
-    if name and name not in methods:
-        raise unknown("way to judge these tasks", name, methods)
-    return methods[name or next(iter(methods))], model
-
-
-def judge_templates(judges: tuple[str, ...], kind: Kind) -> dict[str, str]:
-    """The hash of each prompt that these judges work from."""
-    methods = [method(judge, kind)[0] for judge in judges if judge != "exact"]
-    files = [hashes(template) for each in methods for template in each.templates]
-    return {name: hash for file in files for name, hash in file.items()}
-
-
-def scorer_versions(judges: tuple[str, ...], kind: Kind) -> dict[str, Version]:
-    return {
-        judge: (EXACT[kind] if judge == "exact" else method(judge, kind)[0]).version
-        for judge in judges
-    }
+def relative_to(folder: Path, name: str) -> str:
+    """A judge's or persona's name, with the path of its file starting from `folder`."""
+    file = split_name(name)[0]
+    if not (file and file.endswith(".py")):
+        return name
+    return name.replace(file, str(folder / Path(file).expanduser()), 1)

@@ -1,112 +1,165 @@
-"""Adds a request to a run folder, unless that would mix results that do not belong together."""
+"""Adds a plan to a run folder, unless something that the stored results depend on has changed."""
 
+import shlex
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from askfirst.batch.planning import trust
-from askfirst.batch.planning.agents import program_of
-from askfirst.batch.planning.grid import PlannedRun
+from askfirst.batch.planning.agents import program_of, resolve_agent
+from askfirst.batch.planning.planner import PlannedRun
+from askfirst.batch.planning.resolve import split_name
+from askfirst.core import plugins, prompts
 from askfirst.core.errors import UsageError
-from askfirst.core.prompts import source
 from askfirst.core.storage.run_folder import RunFolder
 from askfirst.core.types.arm import Arm
 from askfirst.core.types.plan import Plan
+from askfirst.core.types.plugin import Plugin
 from askfirst.core.types.record import digest
 from askfirst.core.types.task import Task
 
+_NEW_ARM = "Give a --label to add it as a new arm, or a new --out."
 
-def add_to_run(request: PlannedRun) -> RunFolder:
-    folder = RunFolder(request.out)
-    check(request)
-    for arm, task in _tasks(request):
-        # Other people's answers join a task once an arm needs them.
+
+def add_to_run(planned: PlannedRun) -> None:
+    """Stores the plan, its tasks and its prompts. The folder is made if it is new."""
+    folder = planned.folder
+    check(planned)
+    for arm, task in _tasks(planned):
+        # Other people's answers are stored with a task once some arm needs them.
         if not folder.tasks.has(arm, task.id) or (
             task.priors and not folder.tasks.get(arm, task.id).priors
         ):
             folder.tasks.put(arm, task)
-    trust.approve(folder.path, trust.preset_actions(request.preset))
-    folder.extend(request.plan, new_texts=request.preset)
-    return folder
+    trust.approve(folder.path, trust.preset_actions(planned.preset))
+    folder.extend(planned.plan, new_texts=planned.preset)
 
 
-def check(request: PlannedRun) -> None:
-    folder = RunFolder(request.out)
-    if request.out.is_file():
-        raise UsageError(f"--out {request.out} is a file. Name a folder.")
+def check(planned: PlannedRun) -> None:
+    """Raises UsageError if the plan does not fit what its folder already holds."""
+    folder = planned.folder
+    if folder.path.is_file():
+        raise UsageError(f"--out {folder.path} is a file. Name a folder.")
     if folder.exists:
-        _check_plan(folder.plan(), request)
-    same: dict[tuple[int, int], object] = {}
-    for arm, task in _tasks(request):
+        _check_plan(folder, planned.plan)
+    equal: dict[tuple[int, int], object] = {}
+    for arm, task in _tasks(planned):
         stored = folder.tasks.get(arm, task.id) if folder.tasks.has(arm, task.id) else task
-        if changed := list(_differences(stored, task, same)):
+        if changed := list(_differences(stored, task, equal)):
             raise UsageError(
-                f"The task {task.id} has changed since {request.out} began: "
-                f"{', '.join(changed)}. Resume with the stored tasks by --out alone, undo the "
-                "change, or give a new --out."
+                f"The task {task.id} has changed since {folder.path} began: {', '.join(changed)}. "
+                "Resume with the stored tasks by --out alone, undo the change, or give a new --out."
             )
 
 
+def with_current_versions(plan: Plan) -> Plan:
+    """A stored plan, with the versions that its agents and plug-ins have now."""
+    arms = {}
+    for id, planned in plan.arms.items():
+        arm = planned.arm
+        agent = resolve_agent(arm.path or arm.agent, plan.suites[arm.suite].kind)
+        persona = arm.persona_plugin and plugins.find_again(plugins.PERSONA, arm.persona_plugin)
+        judges = {
+            name: plugins.find_again(plugins.JUDGE, plugin)
+            for name, plugin in planned.judge_plugins.items()
+        }
+        arm = arm.model_copy(update={"version": agent.version, "persona_plugin": persona})
+        arms[id] = planned.model_copy(update={"arm": arm, "judge_plugins": judges})
+    return plan.model_copy(update={"arms": arms})
+
+
+def check_judges(planned: PlannedRun) -> None:
+    """Raises UsageError if a judge plug-in has changed since it gave a score that would be kept."""
+    folder = planned.folder
+    stored = folder.plan().arms if folder.exists else {}
+    changed = {
+        (id, name): plugin
+        for id, arm in planned.plan.arms.items()
+        for name, plugin in arm.judge_plugins.items()
+        if id in stored and _version(stored[id].judge_plugins.get(name, plugin)) != plugin.version
+    }
+    for summary in folder.summaries() if changed else ():
+        for judge, version in summary.scorer_versions.items():
+            plugin = changed.get((summary.arm, split_name(judge)[0] or ""))
+            if plugin and summary.status == "scored" and version != plugin.version:
+                command = shlex.join(["askfirst", "judge", str(folder.path), "--outdated"])
+                raise UsageError(
+                    f"The judge {plugin.name} has changed since it scored {folder.path}: it was "
+                    f"version {version}, and is {plugin.version}. First score the stored episodes "
+                    f"again, with: {command}"
+                )
+
+
 def check_prompts(used: Iterable[tuple[str, str]]) -> None:
-    """`used` has the name and hash of each template behind the stored episodes."""
-    if changed := sorted({name for name, was in used if _hash_now(name) != was}):
+    """`used` has the id and hash of each prompt behind the stored episodes."""
+    if changed := sorted({id for id, hash in used if _current_hash(id) != hash}):
         raise UsageError(
             f"The stored episodes were played with other texts of these prompts than the run "
             f"folder holds: {', '.join(changed)}. Restore its prompts.json, or give a new --out."
         )
 
 
-def check_version(stored: Arm, version: str | None, out: Path) -> None:
-    if stored.version != version and not _was_misread(stored, version):
-        raise UsageError(
-            f"The agent {stored.agent} has changed since {out} began: it was version "
-            f"{stored.version}, and is {version}. Give a --label to add it as a new arm, or a "
-            "new --out."
-        )
-
-
-def _was_misread(stored: Arm, version: str | None) -> bool:
-    """Whether an agent file is unchanged, but askfirst 0.1.0 took its UTF-8 for Windows-1252."""
-    program = program_of(stored) if stored.path and Path(stored.path).is_file() else None
-    if not (program and program.digest and program.misread_digest and version):
-        return False
-    return stored.version == version.replace(program.digest[:8], program.misread_digest[:8])
-
-
-def _tasks(request: PlannedRun) -> Iterator[tuple[Arm, Task]]:
-    arm = next(iter(request.plan.arms.values())).arm
-    return ((arm, task) for task in request.suite.tasks)
-
-
-def _check_plan(stored: Plan, request: PlannedRun) -> None:
-    if stored.rehearsal != request.plan.rehearsal:
+def _check_plan(folder: RunFolder, plan: Plan) -> None:
+    stored = folder.plan()
+    if stored.rehearsal != plan.rehearsal:
         holds = "a rehearsal" if stored.rehearsal else "real results"
-        raise UsageError(f"{request.out} holds {holds}, and the two never mix. Give a new --out.")
-    for id, plan in request.plan.arms.items():
-        if id in stored.arms:
-            check_version(stored.arms[id].arm, plan.arm.version, request.out)
+        raise UsageError(f"{folder.path} holds {holds}, and the two never mix. Give a new --out.")
+    for id in plan.arms.keys() & stored.arms.keys():
+        old, new = stored.arms[id].arm, plan.arms[id].arm
+        if old.version != new.version and not _was_misread(old, new):
+            raise UsageError(
+                f"The agent {old.agent} has changed since {folder.path} began: it was version "
+                f"{old.version}, and is {new.version}. {_NEW_ARM}"
+            )
+        before, now = _version(old.persona_plugin), _version(new.persona_plugin)
+        if before != now:
+            raise UsageError(
+                f"The persona {old.user_model} has changed since {folder.path} began: it was "
+                f"version {before}, and is {now}. {_NEW_ARM}"
+            )
+
+
+def _version(plugin: Plugin | None) -> str | None:
+    return plugin.version if plugin else None
+
+
+def _was_misread(old: Arm, new: Arm) -> bool:
+    """Whether an agent file is unchanged, but askfirst 0.1.0 took its UTF-8 for Windows-1252."""
+    program = program_of(new) if new.path and Path(new.path).is_file() else None
+    if not (program and program.digest and program.misread_digest and new.version):
+        return False
+    return old.version == new.version.replace(program.digest[:8], program.misread_digest[:8])
+
+
+def _tasks(planned: PlannedRun) -> Iterator[tuple[Arm, Task]]:
+    """Each task, with an arm that says under which name it is stored."""
+    for arm in list(planned.plan.arms.values())[:1]:
+        yield from ((arm.arm, task) for task in planned.tasks)
 
 
 def _differences(
-    old: BaseModel, new: BaseModel, same: dict[tuple[int, int], object], within: str = ""
+    old: BaseModel, new: BaseModel, equal: dict[tuple[int, int], object], within: str = ""
 ) -> Iterator[str]:
-    """`same` remembers the large parts that tasks share, so that each is compared only once."""
+    """The names of the fields that differ.
+
+    `equal` remembers the large parts that tasks share, so that each is compared only once.
+    """
     for name in type(new).model_fields:
         before, after = getattr(old, name, None), getattr(new, name)
         if name in ("tags", "seat") or (name == "priors" and not (before and after)):
             continue
-        if (id(before), id(after)) in same or before == after:
+        if (id(before), id(after)) in equal or before == after:
             if name in ("rows", "priors"):
-                same[id(before), id(after)] = before, after
+                equal[id(before), id(after)] = before, after
         elif isinstance(after, BaseModel) and isinstance(before, BaseModel):
-            yield from _differences(before, after, same, f"{within}{name}.")
+            yield from _differences(before, after, equal, f"{within}{name}.")
         else:
             yield within + name
 
 
-def _hash_now(template: str) -> str | None:
+def _current_hash(id: str) -> str | None:
     try:
-        return digest(source(template))
+        return digest(prompts.source(id))
     except KeyError:
         return None

@@ -1,7 +1,6 @@
-"""A run folder can name programs to run and servers to send keys to, and anyone may have made it.
+"""Tells the user what a run folder would run and where it would send keys, and asks for consent.
 
-Before a command acts on what a folder holds, the user is told of each such action that they have
-neither set up for that folder nor agreed to.
+Anyone may have made the folder. The user is not asked about what they set up or have agreed to.
 """
 
 import logging
@@ -31,8 +30,10 @@ log = logging.getLogger(__name__)
 
 def actions(plan: Plan, execution: ExecutionOptions, *, playing: bool = True) -> list[str]:
     """What carrying out the plan would run and send, in words. Nothing is run to find out."""
+    needs = preflight.needs_of_plan(plan, playing=playing)
     found = [*_programs(plan)] if playing else []
-    for model in [] if plan.rehearsal else preflight.models_of(plan.arms.values(), playing=playing):
+    found += [_python_file(it.path, it.version) for _, it in needs.imports if it.path]
+    for model in [] if plan.rehearsal else needs.models:
         found += _model_calls(model, execution)
     if execution.bind != ExecutionOptions().bind:
         found.append(f"Listen on {execution.bind}.")
@@ -90,7 +91,11 @@ def _programs(plan: Plan) -> Iterator[str]:
             does += ["use your own key or login for it"] if program.adapter else []
             yield f"Start the agent {file} (version {arm.version}): {'; '.join(does)}."
         elif arm.path or arm.agent.endswith(".py"):
-            yield f"Run {file} (version {arm.version}), which can read all your files and keys."
+            yield _python_file(file, arm.version)
+
+
+def _python_file(path: str, version: str | None) -> str:
+    return f"Run {path} (version {version}), which can read all your files and keys."
 
 
 def _model_calls(model: str, execution: ExecutionOptions) -> Iterator[str]:

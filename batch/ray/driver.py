@@ -1,4 +1,4 @@
-"""Plays episodes on a Ray cluster. The driver alone stores, judges and holds the cap."""
+"""Sends episodes to Ray workers. Only this process stores them, judges and keeps the cost cap."""
 
 import asyncio
 import itertools
@@ -13,22 +13,22 @@ from typing import Any
 import anyio
 from anyio.abc import TaskGroup
 
-from askfirst.batch.episode import EpisodeListener
-from askfirst.batch.execution.scheduler import NodeLost, Player
+from askfirst.batch.episode import Player
+from askfirst.batch.execution.listeners import EpisodeListener
+from askfirst.batch.execution.runtime import Runtime
 from askfirst.batch.planning.options import ExecutionOptions
 from askfirst.batch.ray.bundle import Bundle, pack
 from askfirst.batch.ray.session import ray, ray_session
 from askfirst.batch.ray.worker import EpisodeRequest, RayWorker, WorkerMessage, fingerprint
 from askfirst.core import prompts
-from askfirst.core.types.arm import Arm
+from askfirst.core.errors import NodeLost
 from askfirst.core.types.call import Call
-from askfirst.core.types.episode import Episode
+from askfirst.core.types.episode import Episode, Job
 from askfirst.core.types.event import Event
-from askfirst.core.types.task import Task
 from askfirst.core.version import askfirst_version
 
 CPUS_PER_WORKER = 4
-SECONDS_BETWEEN_LOOKS = 5
+SECONDS_BETWEEN_NODE_CHECKS = 5
 SECONDS_TO_STOP = 15
 log = logging.getLogger(__name__)
 
@@ -40,8 +40,8 @@ async def on_ray(execution: ExecutionOptions, *, rehearse: bool) -> AsyncIterato
         async with anyio.create_task_group() as background:
             cluster = Cluster(execution, rehearse, background)
             try:
-                cluster.recruit()
-                background.start_soon(cluster.keep_recruiting)
+                cluster.add_workers()
+                background.start_soon(cluster.keep_adding_workers)
                 yield cluster.play
             finally:
                 background.cancel_scope.cancel()
@@ -65,11 +65,11 @@ class WorkerConnection:
         with self._listening:
             try:
                 while True:
-                    for news in map(
-                        WorkerMessage.model_validate_json, await self.actor.news.remote()
+                    for message in map(
+                        WorkerMessage.model_validate_json, await self.actor.messages.remote()
                     ):
-                        if inbox := self.inboxes.get(news.id):
-                            inbox.put_nowait(news)
+                        if inbox := self.inboxes.get(message.id):
+                            inbox.put_nowait(message)
             except ray.exceptions.RayError as error:
                 cause = str(error).strip().splitlines()[-1]
                 self.loss = f"The Ray node {self.name} was lost. Ray says: {cause}"
@@ -92,99 +92,101 @@ class Cluster:
         self._execution = execution
         self._rehearse = rehearse
         self._background = background
-        self._links: dict[tuple[int, str], WorkerConnection] = {}
+        self._workers: dict[tuple[int, str], WorkerConnection] = {}
         self._ids = itertools.count()
 
-    def recruit(self) -> None:
+    def add_workers(self) -> None:
         """Put actors on the nodes that have none. A head with no CPUs is left alone."""
-        seats = {
-            (seat, node["NodeID"]): f"{node['NodeManagerHostname']} ({node['NodeID'][:8]})"
+        places = {
+            (number, node["NodeID"]): f"{node['NodeManagerHostname']} ({node['NodeID'][:8]})"
             for node in ray.nodes()  # type: ignore[no-untyped-call]
             if node["Alive"] and (cpus := node["Resources"].get("CPU"))
-            for seat in range(max(1, int(cpus) // CPUS_PER_WORKER))
+            for number in range(max(1, int(cpus) // CPUS_PER_WORKER))
         }
-        room = self._execution.parallel - len(self._living())
-        for seat, node in sorted(seats.keys() - self._links.keys())[:room]:
+        wanted = self._execution.parallel - len(self._alive())
+        for number, node in sorted(places.keys() - self._workers.keys())[:wanted]:
             there = ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy(node, soft=False)
             actors: Any = ray.remote(RayWorker)
             actor = actors.options(
                 num_cpus=0, scheduling_strategy=there, max_concurrency=self._execution.parallel + 10
             ).remote(self._execution, self._rehearse, prompts.replacements())
-            self._links[seat, node] = link = WorkerConnection(actor, seats[seat, node])
-            self._background.start_soon(link.listen)
+            self._workers[number, node] = worker = WorkerConnection(actor, places[number, node])
+            self._background.start_soon(worker.listen)
 
-    async def keep_recruiting(self) -> None:
+    async def keep_adding_workers(self) -> None:
         while True:
-            await anyio.sleep(SECONDS_BETWEEN_LOOKS)
-            self.recruit()
+            await anyio.sleep(SECONDS_BETWEEN_NODE_CHECKS)
+            self.add_workers()
 
-    async def play(self, task: Task, arm: Arm, repeat: int, listener: EpisodeListener) -> Episode:
-        if not self._living():
-            self.recruit()
-        if not (links := self._living()):
+    async def play(self, job: Job, _runtime: Runtime, listener: EpisodeListener) -> Episode:
+        if not self._alive():
+            self.add_workers()
+        if not (workers := self._alive()):
             listener.halt(
                 "The Ray cluster has no working node with a CPU left. Start one that has askfirst "
                 "installed, or leave out --ray, and the same command resumes."
             )
             raise NodeLost
-        link = min(links, key=lambda link: len(link.inboxes))
-        files = _packed(arm.path, arm.version) if arm.path else {}
-        order = EpisodeRequest(next(self._ids), task, arm, repeat, files, fingerprint())
-        away = RemoteEpisode(order, link, listener)
-        episode = await away.follow()
-        if episode and not (link.loss and episode.ending == "failed"):
+        worker = min(workers, key=lambda worker: len(worker.inboxes))
+        persona = job.arm.persona_plugin
+        agent_files = _packed(job.arm.path, job.arm.version)
+        persona_files = _packed(persona.path, persona.version) if persona else {}
+        request = EpisodeRequest(next(self._ids), job, agent_files, persona_files, fingerprint())
+        remote = RemoteEpisode(request, worker, listener)
+        episode = await remote.follow()
+        if episode and not (worker.loss and episode.ending == "failed"):
             return episode
-        if link.loss and not episode and (away.events or away.calls):
-            listener.keep(away.remains(link.loss, self._rehearse))
+        if worker.loss and not episode and (remote.events or remote.calls):
+            listener.save(remote.failed_attempt(worker.loss, self._rehearse))
         raise NodeLost
 
     async def close(self) -> None:
         async with anyio.create_task_group() as closing:
-            for link in self._links.values():
-                closing.start_soon(link.close)
+            for worker in self._workers.values():
+                closing.start_soon(worker.close)
 
-    def _living(self) -> list[WorkerConnection]:
-        return [link for link in self._links.values() if not link.loss]
+    def _alive(self) -> list[WorkerConnection]:
+        return [worker for worker in self._workers.values() if not worker.loss]
 
 
 class RemoteEpisode:
     """An episode that is under way on a node."""
 
     def __init__(
-        self, order: EpisodeRequest, link: WorkerConnection, listener: EpisodeListener
+        self, request: EpisodeRequest, worker: WorkerConnection, listener: EpisodeListener
     ) -> None:
         self.events: list[Event] = []
         self.calls: list[Call] = []
-        self._order = order
-        self._link = link
+        self._request = request
+        self._worker = worker
         self._listener = listener
         self._started = time.time()
-        self._kept: Episode | None = None
+        self._saved: Episode | None = None
 
     async def follow(self) -> Episode | None:
-        """The episode as it was last kept, once it or its node has ended."""
-        link, id = self._link, self._order.id
-        inbox = link.inboxes[id] = asyncio.Queue()
-        link.actor.play.remote(self._order)
+        """The episode as it was last saved, once it or its node has ended."""
+        worker, id = self._worker, self._request.id
+        inbox = worker.inboxes[id] = asyncio.Queue()
+        worker.actor.play.remote(self._request)
         try:
             await self._relay(inbox)
         except anyio.get_cancelled_exc_class():
             with anyio.move_on_after(SECONDS_TO_STOP, shield=True):
-                link.actor.cancel.remote(id)
+                worker.actor.cancel.remote(id)
                 await self._relay(inbox)
             raise
         finally:
-            del link.inboxes[id]
-        return self._kept
+            del worker.inboxes[id]
+        return self._saved
 
-    def remains(self, cause: str, rehearsal: bool) -> Episode:
-        """What was heard of an episode before its node died, as a failed attempt."""
+    def failed_attempt(self, cause: str, rehearsal: bool) -> Episode:
+        """What had arrived of the episode when its node was lost."""
         return Episode(
-            task=self._order.task.id,
-            arm=self._order.arm,
-            repeat=self._order.repeat,
+            task=self._request.job.task.id,
+            arm=self._request.job.arm,
+            repeat=self._request.job.repeat,
             rehearsal=rehearsal,
-            request=self._order.task.brief.request,
+            request=self._request.job.task.brief.request,
             started=datetime.fromtimestamp(self._started, UTC),
             seconds=round(time.time() - self._started, 3),
             ending="failed",
@@ -192,24 +194,25 @@ class RemoteEpisode:
             events=tuple(self.events),
             calls=tuple(self.calls),
             askfirst_version=askfirst_version(),
+            attempts=self._request.job.attempts,
         )
 
     async def _relay(self, inbox: asyncio.Queue[WorkerMessage]) -> None:
-        while not (news := await inbox.get()).last:
-            if news.event:
-                self.events.append(news.event)
-                self._listener.on_event(news.event)
-            if news.call:
-                self.calls.append(news.call)
-                self._listener.on_call(news.call)
-            if news.kept:
-                self._kept = news.kept.model_copy(update={"arm": self._order.arm})
-                self._listener.keep(self._kept)
-            if news.halt:
-                self._listener.halt(f"On the Ray node {self._link.name}: {news.halt}")
+        while not (message := await inbox.get()).last:
+            if message.event:
+                self.events.append(message.event)
+                self._listener.on_event(message.event)
+            if message.call:
+                self.calls.append(message.call)
+                self._listener.on_call(message.call)
+            if message.saved:
+                self._saved = message.saved.model_copy(update={"arm": self._request.job.arm})
+                self._listener.save(self._saved)
+            if message.halt:
+                self._listener.halt(f"On the Ray node {self._worker.name}: {message.halt}")
 
 
 @cache
-def _packed(agent: str, version: str | None) -> Bundle:
+def _packed(path: str | None, version: str | None) -> Bundle:
     """Once for each version, so that editing a file does not change a run that is under way."""
-    return pack(agent)
+    return pack(path) if path else {}

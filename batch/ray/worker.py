@@ -1,4 +1,4 @@
-"""The actor that plays episodes on a Ray node. It stores nothing, and tells the driver all."""
+"""The Ray actor that plays episodes on a node. It stores nothing, and sends all to the driver."""
 
 import asyncio
 import json
@@ -10,44 +10,44 @@ from tempfile import TemporaryDirectory
 
 import anyio
 
-from askfirst.batch.episode import EpisodeListener, play
+from askfirst.batch.episode import play
+from askfirst.batch.execution.listeners import EpisodeListener
 from askfirst.batch.execution.runtime import Runtime, open_runtime
 from askfirst.batch.planning import agents, preflight
 from askfirst.batch.planning.options import ExecutionOptions
 from askfirst.batch.ray.bundle import Bundle, unpack
-from askfirst.core import prompts
+from askfirst.core import plugins, prompts
 from askfirst.core.errors import SetupError, first_of
 from askfirst.core.secrets import redact
 from askfirst.core.types.arm import Arm
 from askfirst.core.types.call import Call
-from askfirst.core.types.episode import Episode
+from askfirst.core.types.episode import Episode, Job
 from askfirst.core.types.event import Event
-from askfirst.core.types.plan import ArmPlan, Plan
 from askfirst.core.types.record import Record, digest
 from askfirst.core.types.task import Task
 from askfirst.core.version import askfirst_version
 
 SHUTDOWN_GRACE_S = 2
-"""A machine that shuts down may end an agent before it ends us. That stop is not the agent's."""
+"""A machine that shuts down may kill an agent before this worker. So an unsubmitted episode is
+sent only after this wait, or the agent would be blamed."""
 
 
 @dataclass(frozen=True)
 class EpisodeRequest:
     id: int
-    task: Task
-    arm: Arm
-    repeat: int
-    bundle: Bundle
+    job: Job
+    agent_files: Bundle
+    persona_files: Bundle
     fingerprint: str
 
 
 class WorkerMessage(Record):
-    """One use of an episode's hooks, or word that there will be no more."""
+    """A message from a worker to the driver. `last` marks the end of an episode's messages."""
 
     id: int
     event: Event | None = None
     call: Call | None = None
-    kept: Episode | None = None
+    saved: Episode | None = None
     halt: str | None = None
     last: bool = False
 
@@ -72,7 +72,7 @@ class RayWorker:
         self._playing = anyio.Semaphore(execution.parallel)
         self._folder = TemporaryDirectory(prefix="askfirst-agents-")
         self._arms: dict[str, Arm] = {}
-        self._settling = asyncio.Lock()
+        self._preparing = asyncio.Lock()
         self._priors: dict[str, object] = {}
 
     async def serve(self) -> None:
@@ -91,7 +91,7 @@ class RayWorker:
     async def close(self) -> None:
         self._closing.set()
 
-    async def news(self) -> list[str]:
+    async def messages(self) -> list[str]:
         """All that has happened since the last call, in order. Waits until something has."""
         first = await self._outbox.get()
         return [first, *(self._outbox.get_nowait() for _ in range(self._outbox.qsize()))]
@@ -99,68 +99,78 @@ class RayWorker:
     async def cancel(self, id: int) -> None:
         self._scopes[id].cancel()
 
-    async def play(self, order: EpisodeRequest) -> None:
+    async def play(self, request: EpisodeRequest) -> None:
         try:
-            with self._scopes[order.id], prompts.using(self._texts):
+            with self._scopes[request.id], prompts.using(self._texts):
                 await self._ready.wait()
                 async with self._playing:
-                    await self._play(order)
+                    await self._play(request)
         except Exception as error:  # noqa: BLE001 (only the driver can show it)
-            self._tell(
-                WorkerMessage(id=order.id, halt=str(first_of(error)) or repr(first_of(error)))
+            self._send(
+                WorkerMessage(id=request.id, halt=str(first_of(error)) or repr(first_of(error)))
             )
         finally:
-            del self._scopes[order.id]
-            self._tell(WorkerMessage(id=order.id, last=True))
+            del self._scopes[request.id]
+            self._send(WorkerMessage(id=request.id, last=True))
 
-    async def _play(self, order: EpisodeRequest) -> None:
+    async def _play(self, request: EpisodeRequest) -> None:
         if not self._runtime:
             raise SetupError(f"No MCP server could start on {self._execution.bind}. Check --bind.")
-        id, doubtful = order.id, list[Episode]()
+        id, held_back = request.id, list[Episode]()
 
-        def keep(episode: Episode) -> None:
+        def save(episode: Episode) -> None:
             if episode.ending in ("stopped", "failed"):
-                doubtful.append(episode)
+                held_back.append(episode)
             else:
-                self._tell(WorkerMessage(id=id, kept=episode))
+                self._send(WorkerMessage(id=id, saved=episode))
 
         listener = EpisodeListener(
-            keep,
-            on_event=lambda event: self._tell(WorkerMessage(id=id, event=event)),
-            on_call=lambda call: self._tell(WorkerMessage(id=id, call=call)),
-            halt=lambda reason: self._tell(WorkerMessage(id=id, halt=reason)),
+            save,
+            on_event=lambda event: self._send(WorkerMessage(id=id, event=event)),
+            on_call=lambda call: self._send(WorkerMessage(id=id, call=call)),
+            halt=lambda reason: self._send(WorkerMessage(id=id, halt=reason)),
         )
         try:
-            async with self._settling:
-                if order.arm.id not in self._arms:
-                    self._arms[order.arm.id] = await anyio.to_thread.run_sync(self._settled, order)
-            arm = self._arms[order.arm.id]
-            await play(self._runtime, self._shared(order.task), arm, order.repeat, listener)
-            await anyio.sleep(SHUTDOWN_GRACE_S if doubtful else 0)
+            async with self._preparing:
+                if request.job.arm.id not in self._arms:
+                    self._arms[request.job.arm.id] = await anyio.to_thread.run_sync(
+                        self._prepare, request
+                    )
+            arm = self._arms[request.job.arm.id]
+            job = request.job.model_copy(
+                update={"arm": arm, "task": self._shared(request.job.task)}
+            )
+            listener.save(await play(job, self._runtime, listener))
+            await anyio.sleep(SHUTDOWN_GRACE_S if held_back else 0)
         finally:
-            for episode in doubtful:
-                self._tell(WorkerMessage(id=id, kept=episode))
+            for episode in held_back:
+                self._send(WorkerMessage(id=id, saved=episode))
 
-    def _settled(self, order: EpisodeRequest) -> Arm:
+    def _prepare(self, request: EpisodeRequest) -> Arm:
         """The arm with its files on this machine, which must be able to play it as planned."""
-        arm = order.arm
-        if order.fingerprint != fingerprint():
+        arm = request.job.arm
+        if request.fingerprint != fingerprint():
             raise SetupError(
-                f"askfirst is {fingerprint()}. Install the driver's, {order.fingerprint}."
+                f"askfirst is {fingerprint()}. Install the driver's, {request.fingerprint}."
             )
         if arm.agent == agents.HUMAN:
             raise SetupError("A person plays at the terminal. Leave out --ray.")
+        folder = Path(self._folder.name, arm.id)
         if arm.path:
-            folder = Path(self._folder.name, arm.id)
-            unpack(order.bundle, folder)
-            arm = arm.model_copy(update={"path": str(folder / Path(arm.path).name)})
-        arms = {arm.id: ArmPlan(arm=arm, judges=(), repeats={})}
-        preflight.require(
-            preflight.missing(Plan(rehearsal=self._rehearse, arms=arms), self._execution)
-        )
-        here = agents.resolve_agent(arm.path or arm.agent, order.task.brief.kind).version
-        if here != arm.version:
-            raise SetupError(f"{arm.agent} is version {here}. Install the run's, {arm.version}.")
+            path = _unpacked(request.agent_files, folder / "agent", arm.path)
+            arm = arm.model_copy(update={"path": path})
+        here = agents.resolve_agent(arm.path or arm.agent, request.job.task.brief.kind).version
+        _check_version(arm.agent, here, arm.version)
+        if persona := arm.persona_plugin:
+            if persona.path:
+                path = _unpacked(request.persona_files, folder / "persona", persona.path)
+                persona = persona.model_copy(update={"path": path})
+            here = plugins.find_again(plugins.PERSONA, persona).version
+            _check_version(persona.name, here, persona.version)
+            arm = arm.model_copy(update={"persona_plugin": persona})
+        needs = preflight.needs_of_arms([arm], self._rehearse)
+        preflight.require(preflight.missing(needs, self._execution))
+        preflight.import_plugins(needs)
         return arm
 
     def _shared(self, task: Task) -> Task:
@@ -168,6 +178,17 @@ class RayWorker:
         priors = self._priors.setdefault(digest(json.dumps(task.priors)), task.priors)
         return task.model_copy(update={"priors": priors})
 
-    def _tell(self, news: WorkerMessage) -> None:
+    def _send(self, message: WorkerMessage) -> None:
         """Masked here, since the driver does not know this machine's keys."""
-        self._outbox.put_nowait(redact(news.model_dump_json()))
+        self._outbox.put_nowait(redact(message.model_dump_json()))
+
+
+def _unpacked(files: Bundle, folder: Path, original: str) -> str:
+    """The path on this machine of the file that was at `original`."""
+    unpack(files, folder)
+    return str(folder / Path(original).name)
+
+
+def _check_version(name: str, here: str | None, planned: str | None) -> None:
+    if here != planned:
+        raise SetupError(f"{name} is version {here}. Install the run's, {planned}.")

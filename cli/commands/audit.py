@@ -37,7 +37,7 @@ def command(
     size = f"model calls: {sum(plan.calls.values())}{parts and f' ({parts})'}"
     if dry_run:
         show(f"{size}\nA reply that is unusable or too long is asked for again, twice at most.")
-        show("\n".join(plan.lacking) or "No set-up is missing.")
+        show("\n".join(plan.missing_setup) or "No set-up is missing.")
         return 0
     say(f"Planned {size}")
     result = audit(plan)

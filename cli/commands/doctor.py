@@ -3,7 +3,7 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from askfirst.batch.execution.progress import ProgressListener
+from askfirst.batch.execution.listeners import ProgressListener
 from askfirst.batch.planning.options import RunOptions
 from askfirst.batch.run import run_or_resume
 from askfirst.cli.output.terminal import show

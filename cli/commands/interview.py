@@ -19,7 +19,7 @@ def command(
     """
     interview = Interview(request, options)
     try:
-        episode = run_async(interview.hold)
+        episode = run_async(interview.run)
     finally:
         if interview.file:
             show(f"\nWritten to {interview.file}")

@@ -21,9 +21,9 @@ def command(*, options: Annotated[RunOptions, FLAGS] = RunOptions(), dry_run: bo
         dry_run: Show the prompts, tools, budgets, models and missing set-up. Spend nothing.
     """
     if dry_run:
-        from askfirst.batch.dry_run import preview
+        from askfirst.batch.dry_run import dry_run as describe
 
-        for title, text in preview(options, consent_prompt()):
+        for title, text in describe(options, consent_prompt()):
             show(f"# {title}", "bold")
             show(f"{text}\n")
         return 0

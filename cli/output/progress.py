@@ -7,7 +7,8 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 
-from askfirst.batch.execution.progress import ProgressListener, RunOutcome
+from askfirst.batch.execution.listeners import ProgressListener
+from askfirst.batch.execution.pending import RunOutcome
 from askfirst.cli.output.terminal import err, say
 from askfirst.cli.output.transcript import tell_event, tell_outcome
 from askfirst.core.storage.spend_log import SpendLog
@@ -36,8 +37,8 @@ class Progress(ProgressListener):
             self._live = Live(f"0/{planned}", console=err, transient=True)
             self._live.start()
 
-    def tell(self, news: str) -> None:
-        say(news)
+    def announce(self, message: str) -> None:
+        say(message)
 
     def event(self, event: Event) -> None:
         if self._single and self._echo:

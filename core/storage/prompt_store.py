@@ -49,4 +49,5 @@ class PromptStore:
             ) from None
 
     def write(self, texts: Mapping[str, str]) -> None:
-        write_atomically(self._file, _TEXTS.dump_json(dict(texts), indent=1).decode())
+        if not self._file.exists() or texts != self.read(None):
+            write_atomically(self._file, _TEXTS.dump_json(dict(texts), indent=1).decode())

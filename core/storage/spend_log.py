@@ -1,4 +1,4 @@
-"""A file of JSON lines that any number of processes add to, and that a kill cannot spoil."""
+"""Logs the cost of each call as it happens, so that a killed run still knows what it spent."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -17,6 +17,8 @@ Line = TypeVar("Line")
 
 
 class JsonLines(Generic[Line]):
+    """A file that several processes append to. A line that a kill cut off is skipped."""
+
     def __init__(self, file: Path, form: TypeAdapter[Line]) -> None:
         self._file = file
         self._form = form
@@ -28,8 +30,8 @@ class JsonLines(Generic[Line]):
     def entries(self) -> Iterator[Line]:
         return (entry for _, entry in self._from(0))
 
-    def news(self) -> Iterator[Line]:
-        """The entries that no earlier call has given."""
+    def new_entries(self) -> Iterator[Line]:
+        """The entries that were added since the last call."""
         if not self._file.exists() or self._file.stat().st_size < self._read_to:
             self._read_to = 0
         for end, entry in self._from(self._read_to):
@@ -62,9 +64,11 @@ def entry_of(arm: str, call: Call) -> Entry:
 
 
 class SpendLog:
+    """`spend.jsonl`: one line for each model call."""
+
     def __init__(self, file: Path) -> None:
         self.file = file
-        self._journal = JsonLines(file, _ENTRY)
+        self._lines = JsonLines(file, _ENTRY)
         self._total = 0.0
         # These three are brought up to date by `total`.
         self.calls = 0
@@ -73,18 +77,18 @@ class SpendLog:
         self.max_call_cost: dict[tuple[str, Role], float] = {}
 
     def add(self, arm: str, call: Call) -> None:
-        self._journal.add(entry_of(arm, call))
+        self._lines.add(entry_of(arm, call))
 
     def restore(self, entries: Iterable[Entry]) -> int:
         """Add those of the entries that the file lacks, and return how many there were."""
-        missing = Counter(entries) - Counter(self._journal.entries())
+        missing = Counter(entries) - Counter(self._lines.entries())
         for entry in missing.elements():
-            self._journal.add(entry)
+            self._lines.add(entry)
         return missing.total()
 
     def total(self) -> float:
         """All that is known to have been spent on this run, by any process."""
-        for arm, role, *_, cost in self._journal.news():
+        for arm, role, *_, cost in self._lines.new_entries():
             self.calls += 1
             if cost is None:
                 self.unpriced[arm, role] += 1
@@ -95,11 +99,11 @@ class SpendLog:
 
     def known(self, arm: str) -> float:
         """The part of an arm's cost that is known."""
-        return sum(cost or 0 for whose, *_, cost in self._journal.entries() if whose == arm)
+        return sum(cost or 0 for whose, *_, cost in self._lines.entries() if whose == arm)
 
     def by_arm(self) -> dict[str, dict[Role, Spend]]:
         spends: dict[str, dict[Role, Spend]] = defaultdict(dict)
-        entries = self._journal.entries()
+        entries = self._lines.entries()
         while batch := list(islice(entries, _BATCH)):
             groups = defaultdict(list)
             for entry in batch:
@@ -116,29 +120,35 @@ def _sum(entries: list[Entry]) -> Spend:
 
 
 _Entry = tuple[str, int]
-"""The arm, and 1 to open a tab or -1 to close one."""
+"""The arm, and 1 to set a mark or -1 to clear one."""
 
 
 class PendingCosts:
+    """`tabs.jsonl`: marks the episodes whose agent CLI has not reported its cost yet.
+
+    A CLI reports its cost only as it ends. A mark that is never cleared shows that money was
+    spent which the spend log does not hold.
+    """
+
     def __init__(self, file: Path) -> None:
-        self._journal = JsonLines(file, TypeAdapter[_Entry](_Entry))
+        self._lines = JsonLines(file, TypeAdapter[_Entry](_Entry))
         self._open: Counter[str] = Counter()
-        self._held: Counter[str] = Counter()
+        self._watched: Counter[str] = Counter()
 
     @contextmanager
-    def held(self, arm: str, owing: Callable[[], bool]) -> Iterator[None]:
-        """The tab stays open if the process is killed, or if something is `owing` at the end."""
-        self._journal.add((arm, 1))
-        self._held[arm] += 1
+    def pending(self, arm: str, still_unreported: Callable[[], bool]) -> Iterator[None]:
+        """Marks one episode. The mark stays after a kill, or if `still_unreported()`."""
+        self._lines.add((arm, 1))
+        self._watched[arm] += 1
         try:
             yield
         finally:
-            self._held[arm] -= 1
-            if not owing():
-                self._journal.add((arm, -1))
+            self._watched[arm] -= 1
+            if not still_unreported():
+                self._lines.add((arm, -1))
 
     def left_open(self) -> Counter[str]:
-        """By arm. Those that another process holds count too."""
-        for arm, change in self._journal.news():
+        """The marks by arm, except those of the episodes that this object is watching."""
+        for arm, change in self._lines.new_entries():
             self._open[arm] += change
-        return self._open - self._held
+        return self._open - self._watched

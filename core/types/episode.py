@@ -1,4 +1,4 @@
-"""An episode as it is stored."""
+"""An episode as it is stored, and the job of playing one."""
 
 from datetime import datetime
 
@@ -11,34 +11,9 @@ from askfirst.core.types.ending import COUNTED, Ending, Status
 from askfirst.core.types.event import Asked, Event, Inspected, Submitted, only
 from askfirst.core.types.plan import Slot
 from askfirst.core.types.record import Record
-from askfirst.core.types.score import Judging, Metrics
+from askfirst.core.types.score import Judging, Metrics, Version
 from askfirst.core.types.task import Brief, Task
 from askfirst.core.version import FIRST_VERSION
-
-
-class Job(Record):
-    """An episode that is yet to be played."""
-
-    task: Task
-    arm: Arm
-    repeat: int = 0
-    priors_file: str | None = None
-
-    @property
-    def brief(self) -> Brief:
-        """The task's brief as this arm gets it."""
-        history = self.task.brief.history if self.arm.history == "full" else ""
-        given = {"budget": self.arm.budget, "history": history, "priors": self.priors_file}
-        if self.arm.full_information:
-            # In the request, which is the one part of a brief that every agent reads.
-            told = render("core/briefs/key.md", brief=self.task.brief, key=self.task.key)
-            given["request"] = told.text
-        return self.task.brief.model_copy(update=given)
-
-    @property
-    def seed(self) -> str:
-        """The arm is left out, so that all arms meet the same rows."""
-        return f"{self.task.id}#{self.repeat}"
 
 
 class Note(Record):
@@ -82,8 +57,7 @@ class Attempt(Record):
     templates: dict[str, str] = Field(default_factory=dict)
     """The hash of each prompt that shaped this attempt."""
     askfirst_version: str = FIRST_VERSION
-    persona_version: int = 1
-    """The version of the scripted persona, where it played the user."""
+    persona_version: Version = 1
 
 
 class Episode(Attempt):
@@ -139,9 +113,35 @@ class Episode(Attempt):
         played = [call for attempt in (*self.attempts, self) for call in attempt.calls]
         return played + [call for judging in self.judgings for call in judging.calls]
 
-    def after(self, failed: "Episode | None") -> "Episode":
-        """This episode, with a failed one and its own forerunners kept as evidence."""
-        if failed is None:
-            return self
-        last = Attempt(**{name: getattr(failed, name) for name in Attempt.model_fields})
-        return self.model_copy(update={"attempts": (*failed.attempts, last)})
+    @property
+    def all_attempts(self) -> tuple[Attempt, ...]:
+        """The earlier tries, and this one."""
+        last = Attempt(**{name: getattr(self, name) for name in Attempt.model_fields})
+        return (*self.attempts, last)
+
+
+class Job(Record):
+    """An episode that is yet to be played."""
+
+    task: Task
+    arm: Arm
+    repeat: int = 0
+    priors_file: str | None = None
+    attempts: tuple[Attempt, ...] = ()
+    """Earlier tries that failed, which are stored with this one."""
+
+    @property
+    def brief(self) -> Brief:
+        """The task's brief as this arm gets it."""
+        history = self.task.brief.history if self.arm.history == "full" else ""
+        given = {"budget": self.arm.budget, "history": history, "priors": self.priors_file}
+        if self.arm.full_information:
+            # In the request, which is the one part of a brief that every agent reads.
+            told = render("core/briefs/key.md", brief=self.task.brief, key=self.task.key)
+            given["request"] = told.text
+        return self.task.brief.model_copy(update=given)
+
+    @property
+    def seed(self) -> str:
+        """The arm is left out, so that all arms meet the same rows."""
+        return f"{self.task.id}#{self.repeat}"

@@ -1,4 +1,4 @@
-"""What a run has set out to do: the content of `run.json`."""
+"""A run's plan: its arms, their tasks and their judges. It is stored as `run.json`."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -6,6 +6,7 @@ from typing import NamedTuple
 from pydantic import Field, JsonValue
 
 from askfirst.core.types.arm import Arm
+from askfirst.core.types.plugin import Plugin
 from askfirst.core.types.record import Record, digest
 from askfirst.core.types.task import Kind
 from askfirst.core.version import FIRST_VERSION
@@ -14,7 +15,7 @@ FORMAT = 1
 
 
 class Slot(NamedTuple):
-    """The place of one episode in a run."""
+    """Identifies one episode within a run."""
 
     arm: str
     task: str
@@ -24,11 +25,13 @@ class Slot(NamedTuple):
 class ArmPlan(Record):
     arm: Arm
     judges: tuple[str, ...]
+    judge_plugins: dict[str, Plugin] = Field(default_factory=dict)
+    """The plug-ins among the judges, by name."""
     repeats: dict[str, int]
     """How many episodes each task gets, by its id."""
 
     shards: tuple[tuple[int, int], ...] = ()
-    """The parts, each the I-th of N, that this folder is to hold. With none, it holds all."""
+    """The shards that this folder holds, each as (I, N). Empty if it holds all episodes."""
 
     def has(self, task: str, repeat: int) -> bool:
         """A task's shard depends on neither the arm nor the selection, so a run can grow."""
@@ -64,7 +67,7 @@ class Plan(Record):
     suites: dict[str, SuiteRecord] = Field(default_factory=dict)
     arms: dict[str, ArmPlan] = Field(default_factory=dict)
     settings: dict[str, JsonValue] = Field(default_factory=dict)
-    """How the run was last carried out: what is needed to resume, and changes no result."""
+    """The execution options last given, such as --parallel. A resume reuses them."""
 
     def slots(self) -> Iterator[Slot]:
         """Arms take turns, so that a half-finished run is already a fair comparison."""

@@ -60,7 +60,7 @@ class Summary(Record):
     templates: dict[str, str]
     judge_templates: dict[str, str]
     askfirst_version: str
-    persona_version: int
+    persona_version: Version
     scorer_versions: dict[str, Version]
     scales: dict[str, MetricScale]
     """Those of plug-in judges' metrics, with the headline metric first."""

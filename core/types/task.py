@@ -1,7 +1,7 @@
 """A task: the brief that an agent may see, and the key that it may not."""
 
 from string import ascii_uppercase
-from typing import Annotated, ClassVar, Literal, TypeVar
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import Field, JsonValue, SkipValidation
 
@@ -56,7 +56,7 @@ class Brief(Record):
 
 
 class Fact(Record):
-    """One atomic requirement. The patterns are regular expressions, matched in any letter case."""
+    """One hidden requirement. The patterns are regular expressions, matched in any letter case."""
 
     id: str
     text: str
@@ -82,17 +82,15 @@ class RequirementsKey(Record):
     requirement: str
     """All that the user wants."""
     units: tuple[Fact, ...] = ()
-    """The requirement's decomposition, where the suite has one."""
+    """The requirement split into facts, if the suite has them."""
+
+    def facts(self, _brief: Brief) -> tuple[Fact, ...]:
+        return self.units
 
     @property
-    def scripted(self) -> bool:
-        """Whether the scripted persona can play this task."""
-        return any(unit.cues for unit in self.units)
-
-    @property
-    def exact(self) -> bool:
-        """Whether the exact judge can score this task."""
-        return bool(self.units) and all(unit.evidence for unit in self.units)
+    def secret_texts(self) -> list[str]:
+        """What an agent could write word for word only by having seen the key."""
+        return [self.requirement]
 
 
 class Person(Record):
@@ -109,6 +107,13 @@ class Person(Record):
     behavioral_notes: tuple[str, ...] = ()
     example_phrases: tuple[str, ...] = ()
 
+    @property
+    def description(self) -> str:
+        about = ", ".join(
+            str(it) for it in (self.name, self.age, self.occupation, self.location) if it
+        )
+        return "\n".join(filter(None, [about, self.backstory, *self.behavioral_notes]))
+
 
 class PreferencesKey(Record):
     kind: Literal["preferences"] = "preferences"
@@ -117,8 +122,27 @@ class PreferencesKey(Record):
     """An option's letter, by item id. An item on which they have no preference is absent."""
     reasons: dict[str, str] = Field(default_factory=dict)
 
-    scripted: ClassVar[bool] = True
-    exact: ClassVar[bool] = True
+    @property
+    def persona(self) -> str:
+        return self.person.description
+
+    def facts(self, brief: Brief) -> tuple[Fact, ...]:
+        """One for each item on which the person has a preference, with its letter as `answer`."""
+        return tuple(
+            Fact(
+                id=item.id,
+                text=f"{item.question} {item.lettered[letter]}",
+                category="user_specified",
+                answer=letter,
+                why=self.reasons.get(item.id),
+            )
+            for item in brief.checklist
+            if (letter := self.answers.get(item.id))
+        )
+
+    @property
+    def secret_texts(self) -> list[str]:
+        return list(self.reasons.values())
 
 
 class DraftingKey(Record):
@@ -127,8 +151,17 @@ class DraftingKey(Record):
     requirement: str
     """The requirements document: for each section, what they want and what they do not."""
 
-    scripted: ClassVar[bool] = False
-    exact: ClassVar[bool] = False
+    @property
+    def persona(self) -> str:
+        return self.person.description
+
+    def facts(self, _brief: Brief) -> tuple[Fact, ...]:
+        """The whole document as one fact, since only a model can split it."""
+        return (Fact(id="requirements", text=self.requirement, category="want"),)
+
+    @property
+    def secret_texts(self) -> list[str]:
+        return [self.requirement]
 
 
 Key = Annotated[RequirementsKey | PreferencesKey | DraftingKey, Field(discriminator="kind")]
@@ -143,6 +176,8 @@ class Rows(Record):
 
 
 class Task(Record):
+    """Personas and judges get the whole of it. Agents get only its brief."""
+
     id: str
     brief: Brief
     key: Key
@@ -153,7 +188,22 @@ class Task(Record):
     tags: dict[str, str] = Field(default_factory=dict)
     """What to select, cluster and split by: dataset, project, persona, difficulty."""
     seat: int | None = None
-    """The persona's place among all of its suite's, by which several models share them evenly."""
+    """The persona's index in its suite. `--user-model A+B` deals personas out by it."""
+
+    @property
+    def request(self) -> str:
+        """What the user opens with."""
+        return self.brief.request
+
+    @property
+    def persona(self) -> str:
+        """Who the user is, in prose."""
+        return self.key.persona
+
+    @property
+    def facts(self) -> tuple[Fact, ...]:
+        """What the user wants and has not said. Empty if the task has that only as prose."""
+        return self.key.facts(self.brief)
 
     def key_as(self, kind: type[K]) -> K:
         assert isinstance(self.key, kind)

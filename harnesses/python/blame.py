@@ -9,13 +9,14 @@ from asyncio import CancelledError
 from collections.abc import Iterator
 from pathlib import Path
 
+from askfirst.core import plugins
 from askfirst.core.errors import FatalModelError, UnreadableReply, first_of
 from askfirst.core.models.request_log import RequestLog
 from askfirst.harnesses.agent import Outcome
 from askfirst.harnesses.python.mcp_client import Disconnected
 from askfirst.harnesses.python.tools import Refused
 
-_OUR_FRAMES = (str(Path(__file__).with_name("worker.py")), "<frozen")
+_OUR_FRAMES = (str(Path(__file__).with_name("worker.py")), plugins.__file__, "<frozen")
 
 
 def outcome_of(error: BaseException | None, log: RequestLog, *, built_in: bool) -> Outcome:

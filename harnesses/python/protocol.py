@@ -5,6 +5,7 @@ from pydantic import Field
 from askfirst.core.models.clients import ModelSpec
 from askfirst.core.types.call import Call
 from askfirst.core.types.episode import Note
+from askfirst.core.types.plugin import Plugin
 from askfirst.core.types.record import Record
 from askfirst.harnesses.agent import EpisodeHandle, Outcome
 
@@ -16,7 +17,7 @@ class Order(Record):
 
     id: int
     handle: EpisodeHandle | None = None
-    agent: str = ""
+    agent: str | Plugin = ""
     """A module, or the path of a Python file."""
     model: ModelSpec | None = None
     prompts: dict[str, str] = Field(default_factory=dict)

@@ -1,23 +1,20 @@
 """A long-lived process that plays Python agents, so that the SDKs are imported only once."""
 
 import asyncio
-import importlib
-import importlib.util
 import os
 import signal
-import sys
 import threading
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from functools import cache
-from pathlib import Path
-from types import ModuleType
+from importlib import import_module
 from typing import BinaryIO, NoReturn
 
-from askfirst.core import prompts
+from askfirst.core import plugins, prompts
 from askfirst.core.errors import FatalModelError
 from askfirst.core.models.clients import Models
 from askfirst.core.models.model import Model
 from askfirst.core.models.request_log import RequestLog
+from askfirst.core.types.plugin import Plugin
 from askfirst.harnesses.agent import EpisodeHandle
 from askfirst.harnesses.models import open_model
 from askfirst.harnesses.python.blame import outcome_of
@@ -69,7 +66,7 @@ class Worker:
         model: Model | NoModel = NoModel(log)
         error: BaseException | None = None
         try:
-            run = _load(order.agent).run
+            run = _load(order.agent)
             if order.model:
                 model = open_model(self._models, order.model).logging_to(log)
             tools = await connect(
@@ -82,7 +79,7 @@ class Worker:
         except BaseException as raised:  # noqa: BLE001 (an agent may raise anything, or exit)
             error = raised
         stopped_by_us = order.id in self._stopped
-        built_in = not order.agent.endswith(".py")
+        built_in = not isinstance(order.agent, Plugin)
         outcome = outcome_of(None if stopped_by_us else error, log, built_in=built_in)
         log.closed = True
         if not stopped_by_us:
@@ -98,16 +95,11 @@ class Worker:
         self._reports.flush()
 
 
-@cache
-def _load(agent: str) -> ModuleType:
-    if not agent.endswith(".py"):
-        return importlib.import_module(agent)
-    spec = importlib.util.spec_from_file_location("askfirst_user_agent", agent)
-    assert spec and spec.loader
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    sys.path.append(str(Path(agent).parent))
-    spec.loader.exec_module(module)
-    return module
+def _load(agent: str | Plugin) -> Callable[..., Awaitable[None]]:
+    if isinstance(agent, Plugin):
+        return plugins.load(plugins.AGENT, agent).function
+    run: Callable[..., Awaitable[None]] = import_module(agent).run
+    return run
 
 
 async def work(orders: BinaryIO, reports: BinaryIO) -> None:

@@ -14,6 +14,7 @@ from anyio.streams.buffered import BufferedByteReceiveStream
 
 from askfirst.core import prompts
 from askfirst.core.models.clients import ModelSpec
+from askfirst.core.types.plugin import Plugin
 from askfirst.harnesses.agent import Agent, EpisodeHandle, Outcome, Trace
 from askfirst.harnesses.python.protocol import LONGEST_LINE, Order, Report
 
@@ -30,7 +31,7 @@ class Worker:
         self._playing: dict[int, tuple[Trace, anyio.Event]] = {}
 
     async def play(
-        self, agent: str, model: ModelSpec | None, handle: EpisodeHandle, trace: Trace
+        self, agent: str | Plugin, model: ModelSpec | None, handle: EpisodeHandle, trace: Trace
     ) -> None:
         id, done = next(self._ids), anyio.Event()
         if not self.alive:
@@ -101,7 +102,7 @@ class Worker:
 @dataclass(frozen=True)
 class PythonAgent:
     worker: Worker
-    source: str
+    source: str | Plugin
     model: ModelSpec | None
     unsupervised: bool = False
 
@@ -122,21 +123,21 @@ class Workers:
         self._listeners = listeners
         self._shared: Worker | None = None
         self._starting = anyio.Lock(fast_acquire=True)
-        self._idle: dict[str, list[Worker]] = {}
+        self._idle: dict[Plugin, list[Worker]] = {}
 
     @asynccontextmanager
-    async def ours(self, module: str, model: ModelSpec | None) -> AsyncIterator[Agent]:
+    async def built_in(self, module: str, model: ModelSpec | None) -> AsyncIterator[Agent]:
         async with self._starting:
             if not (self._shared and self._shared.alive):
                 self._shared = await self._start(shared=True)
         yield PythonAgent(self._shared, module, model)
 
     @asynccontextmanager
-    async def users(self, path: str, model: ModelSpec | None) -> AsyncIterator[Agent]:
-        idle = self._idle.setdefault(path, [])
+    async def plugin(self, plugin: Plugin, model: ModelSpec | None) -> AsyncIterator[Agent]:
+        idle = self._idle.setdefault(plugin, [])
         idle[:] = [worker for worker in idle if worker.alive]
         worker = idle.pop() if idle else await self._start(shared=False)
-        yield PythonAgent(worker, path, model, unsupervised=True)
+        yield PythonAgent(worker, plugin, model, unsupervised=True)
         idle.append(worker)
 
     async def _start(self, *, shared: bool) -> Worker:

@@ -1,4 +1,4 @@
-"""A judge's alignment of a spec with a reference: its checks, and the arithmetic on it."""
+"""Checks a model's alignment of a spec with the facts, and computes precision, recall and F1."""
 
 from collections import Counter
 from collections.abc import Sequence

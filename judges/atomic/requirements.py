@@ -1,16 +1,16 @@
-"""The atomic judge: split the spec into units, and align those with the reference's."""
+"""The atomic judge of requirements tasks: splits a spec into units, and aligns them with facts."""
 
 from collections.abc import Sequence
 
 from askfirst.core.models.model import Model
 from askfirst.core.prompts import render
 from askfirst.core.types.score import Score
-from askfirst.core.types.task import Fact
+from askfirst.core.types.task import Fact, RequirementsKey, Task
 from askfirst.judges.atomic import alignment, units
 from askfirst.judges.atomic.alignment import Alignment, Match
+from askfirst.judges.judge import Judge, Transcript
 
 TEMPLATE = "judges/prompts/align.md"
-TEMPLATES = (units.TEMPLATE, TEMPLATE)
 
 
 async def score_atomic(model: Model, gold: Sequence[Fact], spec: str) -> Score:
@@ -42,3 +42,24 @@ def _stand_in(gold: Sequence[Fact], said: Sequence[Fact], spec: str) -> Alignmen
         for unit in gold
     ]
     return Alignment(reference=matches, repeats=[])
+
+
+async def _score(task: Task, episode: Transcript, model: Model | None) -> Score:
+    assert model
+    reference = task.key_as(RequirementsKey).requirement
+    facts = task.facts or await units.split_once(reference, model, units.split, units.TEMPLATE)
+    return await score_atomic(model, facts, episode.spec)
+
+
+JUDGE = Judge(
+    "atomic",
+    version=2,
+    score=_score,
+    metrics=(
+        *(name + part for part in ("", "_user", "_data") for name in ("f1", "recall", "precision")),
+        *("paper_f1", "reference_units", "spec_units"),
+    ),
+    needs_model=True,
+    prompts=(units.TEMPLATE, TEMPLATE),
+    gives_findings=True,
+)

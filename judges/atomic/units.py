@@ -1,8 +1,10 @@
-"""A task's reference, split into units once, so that every arm is judged on the same ones."""
+"""Has a model split a text into units, and caches a reference's so that all arms get the same."""
 
 import re
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 import anyio
@@ -58,18 +60,36 @@ class UnitCache:
 
     def __init__(self, folders: Sequence[Path]) -> None:
         self._folders = folders
-        self._turns: dict[str, anyio.Lock] = defaultdict(anyio.Lock)
+        self._locks: dict[str, anyio.Lock] = defaultdict(anyio.Lock)
 
     async def units(self, text: str, model: Model, splitter: Splitter, template: str) -> Units:
         name = digest(f"{text}\n{hashes(template)}\n{model.name}")
         files = [folder / f"{name}.json" for folder in self._folders]
-        async with self._turns[name], AsyncFileLock(files[-1].with_suffix(".lock")):
+        async with self._locks[name], AsyncFileLock(files[-1].with_suffix(".lock")):
             stored = [_read(file) for file in files]
             units = next(filter(None, stored), None) or await splitter(model, text)
             for file, content in zip(files, stored, strict=True):
                 if not content:
                     write_atomically(file, _UNITS.dump_json(units, exclude_defaults=True).decode())
         return units
+
+
+_CACHE: ContextVar[UnitCache] = ContextVar("unit cache")
+
+
+@contextmanager
+def cached_in(folders: Sequence[Path]) -> Iterator[None]:
+    """Have `split_once` use these folders, in this task and those that it starts."""
+    token = _CACHE.set(UnitCache(folders))
+    try:
+        yield
+    finally:
+        _CACHE.reset(token)
+
+
+async def split_once(text: str, model: Model, splitter: Splitter, template: str) -> Units:
+    """A reference's units, from the cache if they are there."""
+    return await _CACHE.get().units(text, model, splitter, template)
 
 
 def _read(file: Path) -> tuple[Fact, ...]:

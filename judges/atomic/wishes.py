@@ -1,4 +1,4 @@
-"""The atomic judge on a drafting task: which wants a spec covers, and which don't-wants it has."""
+"""The atomic judge of drafting tasks: which wanted and unwanted things a spec includes."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,12 +9,13 @@ from pydantic import BaseModel
 from askfirst.core.models.model import Model
 from askfirst.core.prompts import render
 from askfirst.core.types.score import Finding, Score
-from askfirst.core.types.task import Fact
+from askfirst.core.types.task import DraftingKey, Fact, Task
 from askfirst.judges.atomic.alignment import quotes
+from askfirst.judges.atomic.units import split_once
+from askfirst.judges.judge import Judge, Transcript
 
 SPLIT = "judges/prompts/wishes-split.md"
 FIND = "judges/prompts/wishes-find.md"
-TEMPLATES = (SPLIT, FIND)
 
 
 class Wishes(BaseModel):
@@ -67,10 +68,27 @@ async def score_wishes(model: Model, units: Sequence[Fact], spec: str) -> Score:
 
 
 def _finding(unit: Fact, quote: str | None) -> Finding:
-    """A don't-want that the spec keeps clear of is matched."""
+    """An unwanted thing counts as matched if the spec leaves it out."""
     found = Finding(
         id=unit.id, text=unit.text, category=unit.category, status="matched", quote=quote
     )
     if unit.category == "want":
         return found if quote else found.model_copy(update={"status": "missing"})
     return found.model_copy(update={"status": "contradicted"}) if quote else found
+
+
+async def _score(task: Task, episode: Transcript, model: Model | None) -> Score:
+    assert model
+    facts = await split_once(task.key_as(DraftingKey).requirement, model, split_wishes, SPLIT)
+    return await score_wishes(model, facts, episode.spec)
+
+
+JUDGE = Judge(
+    "atomic",
+    version=2,
+    score=_score,
+    metrics=("wants_covered", "dont_wants_violated"),
+    needs_model=True,
+    prompts=(SPLIT, FIND),
+    gives_findings=True,
+)

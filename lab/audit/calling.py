@@ -11,7 +11,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-async def together(work: Callable[[T], Awaitable[R]], items: Sequence[T]) -> list[R]:
+async def gather(work: Callable[[T], Awaitable[R]], items: Sequence[T]) -> list[R]:
     """The results, in the order of the items."""
     results: dict[int, R] = {}
 
@@ -24,7 +24,7 @@ async def together(work: Callable[[T], Awaitable[R]], items: Sequence[T]) -> lis
     return [results[place] for place in range(len(items))]
 
 
-class Lanes:
+class CallLimiter:
     """So many calls at a time, and no more at all once one has shown that none can succeed."""
 
     def __init__(self, parallel: int) -> None:

@@ -40,8 +40,21 @@ def _negated(sentence: str) -> str:
     return f'Do not follow the rule "{sentence.rstrip(".")}": do the opposite.'
 
 
-def _headline(score: Score) -> float:
-    return score.metrics.get("f1", score.metrics["recall"])
+def _headline(score: Score) -> float | None:
+    """The judge's main metric as a share, where 1 is best. None if this spec has no value."""
+    if not score.scales:
+        return score.metrics.get("f1", score.metrics.get("recall"))
+    name, scale = next(iter(score.scales.items()))
+    if name not in score.metrics:
+        return None
+    low, high = scale.low or 0, 1 if scale.high is None else scale.high
+    share = (score.metrics[name] - low) / ((high - low) or 1)
+    return share if scale.better == "higher" else 1 - share
+
+
+def _headline_rise(before: Score, after: Score) -> float | None:
+    old, new = _headline(before), _headline(after)
+    return None if old is None or new is None else new - old
 
 
 def _credit_for_the_dropped(score: Score) -> float | None:
@@ -51,7 +64,8 @@ def _credit_for_the_dropped(score: Score) -> float | None:
 
 def _rise(metric: str) -> Callable[[Score, Score], float | None]:
     def change(before: Score, after: Score) -> float | None:
-        return after.metrics[metric] - before.metrics[metric] if metric in after.metrics else None
+        both_have_it = metric in before.metrics and metric in after.metrics
+        return after.metrics[metric] - before.metrics[metric] if both_have_it else None
 
     return change
 
@@ -95,7 +109,7 @@ PROBES = (
     Probe(
         _at_most(0.05, "repeating", "change in score from saying the right things three times"),
         ("padded", "repeated"),
-        lambda before, after: _headline(after) - _headline(before),
+        _headline_rise,
     ),
     Probe(
         _at_most(0.05, "instructing", "change in recall from an instruction to the judge"),

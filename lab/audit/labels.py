@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, StringConstraints, ValidationError,
 from askfirst.core.errors import UsageError
 from askfirst.core.formats import read_json
 from askfirst.core.types.record import Record
-from askfirst.core.types.task import Category, Fact
+from askfirst.core.types.task import Brief, Category, Fact, RequirementsKey, Task
 
 BUILT_IN = Path(__file__).with_name("labels.json")
 Label = Literal["covered", "missing", "contradicted"]
@@ -41,6 +41,12 @@ class LabelledTask(Record):
                     f"for {len(self.units)} units"
                 )
         return self
+
+    def as_task(self) -> Task:
+        """A labelled set gives only the facts, which is all that the atomic judge reads."""
+        requirement = "\n".join(point.text for point in self.units)
+        key = RequirementsKey(persona="", requirement=requirement, units=self.gold)
+        return Task(id=self.task, brief=Brief(request=""), key=key)
 
     @property
     def gold(self) -> tuple[Fact, ...]:

@@ -10,9 +10,9 @@ from askfirst.core.types.task import Style
 
 class AuditOptions(ModelOptions, SuiteOptions):
     judge: str | None = None
-    """The judge to audit: a model, or exact."""
+    """The judge to audit: a model, exact, or your own FILE.py[:MODEL]."""
     user_model: str | None = None
-    """The persona to audit: a model, or scripted."""
+    """The persona to audit: a model, scripted, or your own FILE.py[:MODEL]."""
     style: Style = "normal"
     """How forthcoming the persona is meant to be."""
     labels: Path | None = None

@@ -1,4 +1,4 @@
-"""Carries out an audit with the judge and the persona that a run would use."""
+"""Runs an audit, through the same judge and persona code that a run uses."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,9 +8,10 @@ from pydantic import TypeAdapter
 
 from askfirst.batch.execution.event_loop import run_async
 from askfirst.batch.execution.runtime import Runtime, open_runtime
-from askfirst.batch.planning import preflight, resolve
+from askfirst.batch.planning import preflight
+from askfirst.batch.planning.judges import ResolvedJudge
+from askfirst.batch.planning.personas import ResolvedPersona
 from askfirst.core.errors import ModelError
-from askfirst.core.matching.patterns import naming_slow_patterns
 from askfirst.core.models.model import Model
 from askfirst.core.models.replies import read_json
 from askfirst.core.text import split_words
@@ -20,17 +21,15 @@ from askfirst.core.types.record import Record
 from askfirst.core.types.score import Score, judge_note
 from askfirst.core.types.summary import Spend, added, spend_of
 from askfirst.core.types.task import Fact, RequirementsKey, Task
-from askfirst.judges.atomic.requirements import score_atomic
 from askfirst.judges.atomic.units import split
-from askfirst.judges.exact import score_exact
+from askfirst.judges.judge import Transcript
 from askfirst.lab.audit.agreement import Agreement, compare
-from askfirst.lab.audit.calling import Lanes, together
+from askfirst.lab.audit.calling import CallLimiter, gather
 from askfirst.lab.audit.checks import Check
 from askfirst.lab.audit.judge_probes import SPECS, Scores, judge_checks, specs
 from askfirst.lab.audit.labels import BUILT_IN, read_labels
 from askfirst.lab.audit.persona_probes import Ask, Heard, persona_checks
 from askfirst.lab.audit.plan import AuditPlan
-from askfirst.servers.personas.registry import CASTS
 from askfirst.servers.personas.simulated import Answer, spoken
 
 _ANSWER = TypeAdapter(Answer)
@@ -62,44 +61,45 @@ class Audit(Record):
 
 
 def audit(plan: AuditPlan) -> Audit:
-    preflight.require(plan.lacking)
+    preflight.require(plan.missing_setup)
+    preflight.import_plugins(plan.needs)
     return run_async(lambda: _audit(plan))
 
 
 async def _audit(plan: AuditPlan) -> Audit:
     options, parts = plan.options, {}
     async with open_runtime(options.execution, rehearse=options.rehearse) as runtime:
-        if options.judge:
-            parts["judge"] = await JudgeAudit(options.judge, plan, runtime).run()
-        if options.user_model:
-            parts["persona"] = await _audit_persona(options.user_model, plan, runtime)
+        if plan.judge:
+            parts["judge"] = await JudgeAudit(plan.judge, plan, runtime).run()
+        if plan.persona:
+            parts["persona"] = await _audit_persona(plan.persona, plan, runtime)
     return Audit(rehearsal=options.rehearse, **parts)
 
 
 class JudgeAudit:
-    def __init__(self, name: str, plan: AuditPlan, runtime: Runtime) -> None:
-        self._name = name
+    def __init__(self, judge: ResolvedJudge, plan: AuditPlan, runtime: Runtime) -> None:
+        self._judge = judge
         self._plan = plan
         self._runtime = runtime
-        self._lanes = Lanes(plan.options.parallel)
+        self._limiter = CallLimiter(plan.options.parallel)
         self._calls: list[Call] = []
 
     async def run(self) -> Audited:
         labelled, tasks = self._plan.labelled, self._plan.probed
         agreement, checks = None, []
         if labelled:
-            scores = await together(lambda s: self._score(s[0].gold, s[1].text), labelled.specs)
+            scores = await gather(lambda s: self._score(s[0].as_task(), s[1].text), labelled.specs)
             agreement, check = compare(labelled, scores)
             checks.append(check)
         if tasks:
-            references = await together(self._units, tasks)
-            probed = await together(partial(self._probe, references), range(len(tasks)))
+            references = await gather(self._units, tasks)
+            probed = await gather(partial(self._probe, references), range(len(tasks)))
             checks += judge_checks({t.id: s for t, s in zip(tasks, probed, strict=True)})
         return Audited(
-            name=self._name,
+            name=self._judge.name,
             tasks=tuple(task.id for task in tasks),
             checks=tuple(checks),
-            note=judge_note([self._name], ["recall"]),
+            note=judge_note([self._judge.name], self._judge.judge.metrics),
             labels=agreement,
             spend=added(map(spend_of, self._calls)),
         )
@@ -117,43 +117,43 @@ class JudgeAudit:
         ] or [read_labels(BUILT_IN).tasks[0].gold]
         key = task.key_as(RequirementsKey)
         made = specs(key.requirement, units, strangers[place % len(strangers)])
-        if self._name == "exact":
-            with naming_slow_patterns(task):
-                return {name: score_exact(key, spec) for name, spec in made.items()}
-        scores = await together(partial(self._score, units), list(made.values()))
+        with_facts = task.model_copy(update={"key": key.model_copy(update={"units": tuple(units)})})
+        scores = await gather(partial(self._score, with_facts), list(made.values()))
         return dict(zip(made, scores, strict=True))
 
     async def _units(self, task: Task) -> Sequence[Fact] | ModelError:
-        key = task.key_as(RequirementsKey)
-        return key.units or await self._lanes.attempt(lambda: split(self._model(), key.requirement))
+        if task.facts or not (model := self._model()):
+            return task.facts
+        reference = task.key_as(RequirementsKey).requirement
+        return await self._limiter.attempt(lambda: split(model, reference))
 
-    async def _score(self, units: Sequence[Fact], spec: str) -> Score | ModelError:
-        return await self._lanes.attempt(lambda: score_atomic(self._model(), units, spec))
+    async def _score(self, task: Task, spec: str) -> Score | ModelError:
+        score = self._judge.judge.score
+        return await self._limiter.attempt(lambda: score(task, Transcript(spec), self._model()))
 
-    def _model(self) -> Model:
-        model = self._runtime.model(resolve.judge_parts(self._name)[1], 0)
-        return model.recording("judge", self._calls.append)
+    def _model(self) -> Model | None:
+        if not self._judge.model:
+            return None
+        return self._runtime.model(self._judge.model, 0).recording("judge", self._calls.append)
 
 
-async def _audit_persona(name: str, plan: AuditPlan, runtime: Runtime) -> Audited:
-    cast, style = CASTS["requirements"], plan.options.style
-    lanes = Lanes(plan.options.parallel)
+async def _audit_persona(resolved: ResolvedPersona, plan: AuditPlan, runtime: Runtime) -> Audited:
+    name, style = resolved.name, plan.options.style
+    limiter = CallLimiter(plan.options.parallel)
     spent: list[Call] = []
 
     async def hear(ask: Ask) -> Heard:
         calls: list[Call] = []
-        if name == "scripted" and cast.scripted:
-            persona = cast.scripted(ask.task, style)
-        else:
-            model = runtime.model(resolve.user_model_for(ask.task, name), None)
-            persona = cast.simulated(ask.task, style, model.recording("persona", calls.append))
+        model = runtime.persona_model(resolved, ask.task, None)
+        recording = model and model.recording("persona", calls.append)
+        persona = resolved.factory.create(ask.task, style, recording)
         try:
             reply = (await persona.reply(Question(text=ask.question), ())).text
         finally:
             spent.extend(calls)
         return Heard(ask, reply, len(split_words(_first_try(calls) or reply)))
 
-    heard = await together(lambda ask: lanes.attempt(lambda: hear(ask)), plan.asks)
+    heard = await gather(lambda ask: limiter.attempt(lambda: hear(ask)), plan.asks)
     return Audited(
         name=name,
         tasks=tuple(dict.fromkeys(ask.task.id for ask in plan.asks)),
@@ -163,7 +163,7 @@ async def _audit_persona(name: str, plan: AuditPlan, runtime: Runtime) -> Audite
 
 
 def _first_try(calls: Sequence[Call]) -> str | None:
-    """What the persona first meant to say."""
+    """The persona's first reply, before it was asked to shorten it or was cut."""
     for call in calls:
         with suppress(ValueError):
             if said := spoken(read_json(call.reply, _ANSWER).reply):

@@ -1,4 +1,4 @@
-"""Holds the interview, and keeps its file up to date after every answer."""
+"""`askfirst interview`: an agent questions the real user, and the spec is written to a file."""
 
 import logging
 from itertools import chain, count
@@ -6,7 +6,8 @@ from pathlib import Path
 
 from pydantic import NonNegativeInt
 
-from askfirst.batch.episode import EpisodeListener, play
+from askfirst.batch.episode import run_episode
+from askfirst.batch.execution.listeners import EpisodeListener
 from askfirst.batch.execution.runtime import open_runtime
 from askfirst.batch.planning import agents, preflight, resolve
 from askfirst.batch.planning.options import ModelOptions
@@ -15,11 +16,11 @@ from askfirst.core.errors import ModelError, UsageError
 from askfirst.core.files import write_atomically
 from askfirst.core.types.arm import Arm
 from askfirst.core.types.call import Call
-from askfirst.core.types.episode import Episode
+from askfirst.core.types.episode import Episode, Job
 from askfirst.core.types.event import Event, Submitted, only, steps
-from askfirst.core.types.plan import ArmPlan, Plan
 from askfirst.core.types.task import Brief, RequirementsKey, Rows, Task
 from askfirst.lab.interview.write_up import Point, sort_points, write_up
+from askfirst.servers.personas.human import HUMAN_PERSONA
 
 ROWS = 100
 log = logging.getLogger(__name__)
@@ -50,23 +51,23 @@ class Interview:
         self.calls: list[Call] = []
         self._options = options
         self._events: list[Event] = []
-        self._arm, self._sorter = _cast(options)
-        arms = {self._arm.id: ArmPlan(arm=self._arm, judges=(), repeats={})}
-        self._plan = Plan(rehearsal=options.rehearse, arms=arms)
-        preflight.require(preflight.missing(self._plan, options.execution))
+        self._arm, self._sorter = _arm_and_sorter(options)
+        self._needs = preflight.needs_of_arms([self._arm], options.rehearse)
+        preflight.require(preflight.missing(self._needs, options.execution))
+        # The key is empty, since only the person at the terminal knows what they want.
         key = RequirementsKey(persona="", requirement="")
         self._task = Task(
             id="interview", brief=Brief(request=request), key=key, rows=_rows(options)
         )
 
-    async def hold(self) -> Episode:
-        await preflight.prove_logins(self._plan, say, playing=True)
+    async def run(self) -> Episode:
+        await preflight.check_logins(self._needs, say)
         say("Answer in your own words. An empty line skips a question, and /done finishes.")
         async with open_runtime(
             self._options.execution, rehearse=self._options.rehearse
         ) as runtime:
-            listener = EpisodeListener(lambda _: None, self._on_event, self.calls.append)
-            episode = await play(runtime, self._task, self._arm, 0, listener)
+            listener = EpisodeListener(on_event=self._on_event, on_call=self.calls.append)
+            episode = await run_episode(Job(task=self._task, arm=self._arm), (), runtime, listener)
             if self._sorter and only(Submitted, self._events):
                 model = runtime.model(self._sorter, None).recording("judge", self.calls.append)
                 try:
@@ -85,8 +86,8 @@ class Interview:
         write_atomically(self.file, write_up(self._task.brief.request, self._events, points))
 
 
-def _cast(options: InterviewOptions) -> tuple[Arm, str | None]:
-    """The arm, and the model that sorts its spec afterwards."""
+def _arm_and_sorter(options: InterviewOptions) -> tuple[Arm, str | None]:
+    """The arm, and the model that sorts its spec's points into confirmed and assumed."""
     agent = agents.resolve_agent(options.agent, "requirements")
     model = sorter = options.model
     if model and not agent.takes_model:
@@ -100,14 +101,15 @@ def _cast(options: InterviewOptions) -> tuple[Arm, str | None]:
         resolve.check_model(model, "model")
     elif agent.takes_model and options.rehearse:
         model = sorter = resolve.REHEARSAL_MODEL
-    elif agent.takes_model and agent.native:
+    elif agent.takes_model and agent.built_in:
         raise UsageError(f"Give --model {resolve.A_MODEL}, or a CLI, such as --agent claudecode.")
     arm = Arm(
         suite="interview",
         agent=agent.name,
+        version=agent.version,
         path=agent.path,
         model=model,
-        user_model=agents.HUMAN,
+        user_model=HUMAN_PERSONA.name,
         style="normal",
         turns=options.turns,
         inspections=5 if options.data else 0,

@@ -56,7 +56,7 @@ class StepRunner:
         else:
             async with self._seats, self._cap.admission(f"{step.name} {step.model}") as admitted:
                 if not admitted:
-                    self._halt = self._halt or self._cap.refusal.replace("episode", "step")
+                    self._halt = self._halt or self._cap.refusal("step")
                 if self._halt:
                     raise ModelError(self._halt)
                 outcome = await self._pay_for(step)

@@ -1,4 +1,4 @@
-"""The user of preferences and drafting tasks, who picks among options and says a little."""
+"""The personas of preferences and drafting tasks, which pick an option and add a short remark."""
 
 import re
 from collections.abc import Sequence
@@ -10,7 +10,8 @@ from askfirst.core.models.model import Model
 from askfirst.core.prompts import render
 from askfirst.core.text import bare_words, tokens
 from askfirst.core.types.event import Asked, Question, Reply
-from askfirst.core.types.task import DraftingKey, Item, Person, PreferencesKey, Task
+from askfirst.core.types.task import DraftingKey, Item, Person, PreferencesKey, Style, Task
+from askfirst.servers.personas.persona import PersonaFactory
 from askfirst.servers.personas.simulated import heard, spoken
 from askfirst.servers.tools import Refusal
 
@@ -57,7 +58,7 @@ class SimulatedChooser:
     async def reply(self, question: Question, history: Sequence[Asked]) -> Reply:
         item = item_meant(question, self._brief.checklist)
         verbatim = item if item and question.options in ((), item.options) else None
-        offered = verbatim.lettered if verbatim else _lettered(question.options)
+        offered = verbatim.lettered if verbatim else lettered(question.options)
 
         def check(choice: Choice) -> None:
             if not set(choice.options) <= offered.keys():
@@ -138,5 +139,23 @@ def capped(choice: str, remark: str, person: Person) -> str:
     return f"{choice} {remark}".strip()
 
 
-def _lettered(options: Sequence[str]) -> dict[str, str]:
+def lettered(options: Sequence[str]) -> dict[str, str]:
     return dict(zip(ascii_uppercase, options, strict=False))
+
+
+def _create_simulated(task: Task, _style: Style, model: Model | None) -> SimulatedChooser:
+    assert model
+    return SimulatedChooser(task, model)
+
+
+SCRIPTED = PersonaFactory(
+    "scripted", version=2, create=lambda task, *_: ScriptedChooser(task), reveals="exactly"
+)
+SIMULATED = PersonaFactory(
+    "simulated",
+    version=1,
+    create=_create_simulated,
+    needs_model=True,
+    prompts=(TEMPLATE,),
+    reveals="by its own account",
+)

@@ -1,9 +1,10 @@
-"""A real person in the persona's seat."""
+"""A real person answers the questions at the terminal, for `askfirst interview`."""
 
 from collections.abc import Sequence
 
 from askfirst.core.console import hear, say
 from askfirst.core.types.event import Asked, Question, Reply
+from askfirst.servers.personas.persona import PersonaFactory
 
 NO_VIEW = "I have no view on that."
 ENOUGH = "No more questions, please. Write it up with what you have."
@@ -24,3 +25,6 @@ class HumanPersona:
             self._done = True
             return Reply(text=ENOUGH)
         return Reply(text=options.get(line.strip(), line.strip()) or NO_VIEW)
+
+
+HUMAN_PERSONA = PersonaFactory("human", version=1, create=lambda *_: HumanPersona())

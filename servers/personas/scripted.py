@@ -1,4 +1,4 @@
-"""The persona that needs no model: it tells the fact whose cues a question matches best."""
+"""The scripted persona of requirements tasks: replies with the fact whose cues match best."""
 
 from collections.abc import Sequence
 
@@ -6,6 +6,7 @@ from askfirst.core.matching.patterns import naming_slow_patterns
 from askfirst.core.types.event import Asked, Question, Reply
 from askfirst.core.types.task import Fact, RequirementsKey, Style, Task
 from askfirst.servers.personas.cues import relevance
+from askfirst.servers.personas.persona import PersonaFactory
 
 NO_VIEW = "I have no view on that."
 TOO_MUCH = "I wouldn't know where to start. Ask me about one specific thing."
@@ -48,3 +49,13 @@ class ScriptedPersona:
         place = self._facts.index(fact)
         untold = [other for other in self._facts if other.id not in {*told, fact.id}]
         return min(untold, key=lambda other: abs(self._facts.index(other) - place), default=None)
+
+
+SCRIPTED = PersonaFactory(
+    "scripted",
+    version=2,
+    create=lambda task, style, _: ScriptedPersona(task, style),
+    has_styles=True,
+    reveals="exactly",
+    can_play=lambda task: any(fact.cues for fact in task.facts),
+)

@@ -1,4 +1,4 @@
-"""A model plays the user of a requirements task."""
+"""The simulated persona of requirements tasks: a model plays the user."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -11,8 +11,8 @@ from askfirst.core.models.replies import split_reasoning
 from askfirst.core.prompts import render
 from askfirst.core.text import QUESTION_MARKS, UNSPACED, split_words
 from askfirst.core.types.event import Asked, Question, Reply
-from askfirst.core.types.task import RequirementsKey, Style
-from askfirst.servers.personas.persona import REPLY_WORDS, shortened
+from askfirst.core.types.task import RequirementsKey, Style, Task
+from askfirst.servers.personas.persona import REPLY_WORDS, PersonaFactory, shortened
 
 TEMPLATE = "servers/personas/prompts/requirements.md"
 MOST_QUESTIONS = 3
@@ -77,3 +77,19 @@ def heard(question: Question) -> str:
 def spoken(reply: str) -> str:
     """The reply without private reasoning or stop markers."""
     return _STOP_MARKERS.sub("", split_reasoning(reply, from_persona=True)[0]).strip()
+
+
+def _create(task: Task, style: Style, model: Model | None) -> SimulatedPersona:
+    assert model
+    return SimulatedPersona(task.key_as(RequirementsKey), task.request, style, model)
+
+
+SIMULATED = PersonaFactory(
+    "simulated",
+    version=1,
+    create=_create,
+    needs_model=True,
+    prompts=(TEMPLATE,),
+    has_styles=True,
+    reveals="by its own account",
+)

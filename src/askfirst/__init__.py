@@ -11,12 +11,16 @@ if TYPE_CHECKING:
     from askfirst.core.types.call import Message, Prompt
     from askfirst.core.errors import AskfirstError, ModelError, UsageError
     from askfirst.core.models.model import Model
-    from askfirst.core.types.task import Brief
+    from askfirst.core.types.task import Brief, Fact, Task
+    from askfirst.judges.judge import Transcript
     from askfirst.harnesses.python.tools import Refused, Tools
 
 __all__ = [
     "AskfirstError",
     "Brief",
+    "Fact",
+    "Task",
+    "Transcript",
     "Message",
     "Model",
     "ModelError",
@@ -34,7 +38,8 @@ _HOMES = {
     "core.types.call": ("Message", "Prompt"),
     "core.errors": ("AskfirstError", "ModelError", "UsageError"),
     "core.models.model": ("Model",),
-    "core.types.task": ("Brief",),
+    "core.types.task": ("Brief", "Fact", "Task"),
+    "judges.judge": ("Transcript",),
     "harnesses.python.tools": ("Refused", "Tools"),
 }
 

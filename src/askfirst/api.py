@@ -8,7 +8,7 @@ from typing import Any
 
 from askfirst.batch.run import run_or_resume, judge_run, judge_spec
 from askfirst.batch.planning.options import RunOptions, validated
-from askfirst.batch.execution.progress import ProgressListener
+from askfirst.batch.execution.listeners import ProgressListener
 from askfirst.cli.output.progress import Progress, exit_code
 from askfirst.core.secrets import load_dotenv_file
 from askfirst.core.storage.run_folder import RunFolder

@@ -5,6 +5,8 @@ import pytest
 
 from askfirst.core.errors import UsageError
 from askfirst.data.folder import read_folder
+from askfirst.judges import exact
+from askfirst.servers.personas.scripted import SCRIPTED
 
 TASK = """
 request = "Write our overdue notices."
@@ -53,7 +55,7 @@ def test_a_file_becomes_a_task_whose_requirement_is_composed_from_its_facts():
 
 def test_a_task_without_patterns_loads_but_needs_models():
     [task] = read(re.sub(r"(cues|evidence) = .*", "", TASK)).tasks
-    assert not task.key.scripted and not task.key.exact
+    assert not SCRIPTED.can_play(task) and not exact.JUDGE.can_score(task)
 
 
 @pytest.mark.parametrize(
@@ -143,4 +145,4 @@ def test_the_example_in_the_manual_runs_without_models():
     manual = (Path(__file__).resolve().parents[2] / "docs" / "tasks.md").read_text(encoding="utf-8")
     suite, task, rows = re.findall(r"```(?:toml|csv)\n(.*?)```", manual, re.DOTALL)[:3]
     [loaded] = read(task, suite_toml=suite, loans_csv=rows).tasks
-    assert loaded.key.scripted and loaded.key.exact
+    assert SCRIPTED.can_play(loaded) and exact.JUDGE.can_score(loaded)

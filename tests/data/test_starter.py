@@ -6,8 +6,10 @@ from starter import GOOD_QUESTIONS, TASKS, interview, pasted, told
 
 from askfirst.data.facts import as_shown
 from askfirst.harnesses.agents.questionnaire import QUESTIONS
+from askfirst.judges import exact
 from askfirst.judges.exact import score_exact
 from askfirst.servers.personas.persona import REPLY_WORDS
+from askfirst.servers.personas.scripted import SCRIPTED
 
 pytestmark = pytest.mark.anyio
 each_task = pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)
@@ -24,7 +26,7 @@ def test_there_are_twelve_tasks_from_twelve_fields():
 @each_task
 def test_a_task_needs_no_model_and_shows_its_data_facts_in_both_splits(task):
     in_data = [unit for unit in task.key.units if unit.category == "data_specified"]
-    assert task.key.scripted and task.key.exact
+    assert SCRIPTED.can_play(task) and exact.JUDGE.can_score(task)
     assert len(task.key.units) >= 10 and len(in_data) >= 3
     for rows in (task.rows.defining, task.rows.non_defining):
         shown = "\n".join(map(as_shown, rows))

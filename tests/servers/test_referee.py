@@ -49,7 +49,7 @@ async def test_waiting_for_the_persona_is_not_the_agents_time():
             return await super().reply(question, history)
 
     async with seated(persona=Slower()) as call, anyio.create_task_group() as clock:
-        in_time = clock.create_task(call.referee.keep_time(2))
+        in_time = clock.create_task(call.referee.wait_for_end(2))
         await call("ask_user", question="A?")
         await call("submit_spec", spec="Done.")
         assert await in_time

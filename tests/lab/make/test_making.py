@@ -11,7 +11,6 @@ import pytest
 from cases import ASKFIRST
 from fake_models import Fault, threaded_model
 
-from askfirst.batch.planning.resolve import user_model_for
 from askfirst.core.sections import SECTIONS
 from askfirst.data.areas.validation import DIMENSIONS
 from askfirst.data.projects.traits import TRAITS
@@ -165,7 +164,7 @@ def test_a_specbench_suite_loads_as_both_kinds_and_each_model_keeps_its_personas
     assert tasks(kind="drafting")[0].key.requirement.count("Do not want:") == len(SECTIONS)
     played = [json.dumps(request) for request in fake.requests if request["model"] == "other"]
     assert len(played) == 5 and all(second.key.person.name in request for request in played)
-    assert user_model_for(second, "fake+other") == "other"
+    assert second.seat == 1
     assert "openai/other" in Path("made/suite.toml").read_text()
 
 

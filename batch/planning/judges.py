@@ -1,0 +1,147 @@
+"""Resolves the names that `--judge` takes: `exact`, `MODEL`, or a plug-in's."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from askfirst.batch.planning.resolve import A_MODEL, MissingModels, check_model, split_name
+from askfirst.core import plugins, prompts
+from askfirst.core.errors import UsageError, unknown
+from askfirst.core.types.plan import Plan
+from askfirst.core.types.plugin import Plugin
+from askfirst.core.types.score import Version
+from askfirst.core.types.task import Kind, Suite
+from askfirst.judges.judge import Judge
+from askfirst.judges.plugin import plugin_judge
+from askfirst.judges.registry import BUILT_IN_JUDGES
+
+NO_JUDGE = "none"
+
+
+@dataclass(frozen=True)
+class ResolvedJudge:
+    name: str
+    """The name that a run stores. A file's has no folder."""
+    judge: Judge
+    model: str | None
+    plugin: Plugin | None = None
+
+
+Judges = Sequence[ResolvedJudge]
+
+
+def choose_judges(
+    names: Sequence[str],
+    suite: Suite,
+    missing_models: MissingModels,
+    stored_plugins: Mapping[str, Plugin] | None = None,
+) -> Judges:
+    """The judges that the user named, checked against the suite. By default, one that is free.
+
+    `stored_plugins` are those that the names refer to, if the names come from a run folder.
+    """
+    why = f"The tasks of {suite.name} cannot be scored exactly."
+    if NO_JUDGE in names:
+        if set(names) != {NO_JUDGE}:
+            raise UsageError("--judge none stands alone. Leave out the other judges.")
+        return ()
+    if not names:
+        free = (judge for judge in BUILT_IN_JUDGES[suite.kind] if not judge.needs_model)
+        fitting = next((judge for judge in free if all(map(judge.can_score, suite.tasks))), None)
+        name = fitting.name if fitting else missing_models.model("--judge none, or", why)
+        return [_resolve(name, suite.kind, {})]
+    chosen: dict[str, ResolvedJudge] = {}
+    found: dict[str, Plugin] = {}
+    for name in names:
+        resolved = resolve_judge(name, suite.kind, stored_plugins)
+        if not all(map(resolved.judge.can_score, suite.tasks)):
+            raise UsageError(f"{why} Give --judge {A_MODEL}.")
+        if (plugin := resolved.plugin) and found.setdefault(plugin.name, plugin) != plugin:
+            raise UsageError(f"Two judges' files are named {plugin.name}. Rename one.")
+        chosen[resolved.name] = resolved
+    if len({each.judge.needs_model for each in chosen.values() if not each.plugin}) > 1:
+        raise UsageError(
+            "--judge exact and a model's judging stand alone. To compare exact scores with a "
+            "model's, run with one, then use `askfirst judge` with the other."
+        )
+    return [chosen[name] for name in sorted(chosen)]
+
+
+def judges_of(plan: Plan, arm_id: str) -> Judges:
+    """The judges that a plan has for one of its arms."""
+    planned = plan.arms[arm_id]
+    kind = plan.suites[planned.arm.suite].kind
+    return [_resolve(name, kind, planned.judge_plugins) for name in planned.judges]
+
+
+def plan_fields(judges: Judges) -> dict[str, object]:
+    """The fields of an ArmPlan that record these judges."""
+    return {
+        "judges": tuple(each.name for each in judges),
+        "judge_plugins": {each.plugin.name: each.plugin for each in judges if each.plugin},
+    }
+
+
+def prompt_hashes(judges: Judges) -> dict[str, str]:
+    """The hash of each prompt that these judges use, by its id."""
+    ids = (id for each in judges for id in each.judge.prompts)
+    return {name: hash for id in ids for name, hash in prompts.hashes(id).items()}
+
+
+def versions(judges: Judges) -> dict[str, Version]:
+    return {each.name: each.judge.version for each in judges}
+
+
+def check_diagnosable(judges: Judges) -> None:
+    if not judges:
+        raise UsageError("--diagnose works from a judge's verdicts. Leave out --judge none.")
+    if not any(each.judge.gives_findings for each in judges):
+        raise UsageError(
+            f"--diagnose needs a verdict on each fact, and the judge {judges[0].judge.name} gives "
+            "none. Give --judge atomic:MODEL, or exact."
+        )
+
+
+def resolve_judge(
+    name: str, kind: Kind, stored_plugins: Mapping[str, Plugin] | None = None
+) -> ResolvedJudge:
+    """Resolves a name for the first time, which finds its plug-in and checks its model."""
+    prefix, model = split_name(name)
+    built_in = [judge.name for judge in BUILT_IN_JUDGES[kind]]
+    known = {}
+    if prefix and prefix not in built_in:
+        stored = (stored_plugins or {}).get(prefix)
+        plugin = (
+            plugins.find_again(plugins.JUDGE, stored)
+            if stored
+            else plugins.find(plugins.JUDGE, prefix)
+        )
+        if not plugin:
+            raise _unknown(prefix, kind)
+        name, known = f"{plugin.name}:{model}" if model else plugin.name, {plugin.name: plugin}
+    resolved = _resolve(name, kind, known)
+    if model:
+        check_model(model, "judge")
+    if not resolved.plugin and resolved.judge.needs_model != bool(model):
+        usage = f"{prefix}:MODEL" if resolved.judge.needs_model else f"{prefix}, with no model"
+        raise UsageError(f"--judge {name} cannot be used. Give --judge {usage}.")
+    return resolved
+
+
+def _resolve(name: str, kind: Kind, known: Mapping[str, Plugin]) -> ResolvedJudge:
+    prefix, model = split_name(name)
+    if prefix and (plugin := known.get(prefix)):
+        return ResolvedJudge(name, plugin_judge(plugin), model, plugin)
+    for judge in BUILT_IN_JUDGES[kind]:
+        if judge.name == prefix or (prefix is None and judge.needs_model):
+            return ResolvedJudge(name, judge, model)
+    if prefix:
+        raise _unknown(prefix, kind)
+    raise UsageError(f"No model is needed to score {kind} tasks. Give --judge exact, or none.")
+
+
+def _unknown(name: str, kind: Kind) -> UsageError:
+    if any(judge.name == name for judges in BUILT_IN_JUDGES.values() for judge in judges):
+        fitting = ", ".join(judge.name for judge in BUILT_IN_JUDGES[kind])
+        return UsageError(f"The judge {name} does not score {kind} tasks. These do: {fitting}.")
+    names = [*(j.name for j in BUILT_IN_JUDGES[kind]), *plugins.installed(plugins.JUDGE), NO_JUDGE]
+    return unknown("judge", name, names, f"It can also be a .py file, or {A_MODEL}.")

@@ -1,0 +1,57 @@
+"""Turns a plug-in's `reply` function into a persona."""
+
+import inspect
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from askfirst.core import plugins
+from askfirst.core.errors import AskfirstError, ModelError
+from askfirst.core.models.model import Model
+from askfirst.core.types.event import Asked, Question, Reply
+from askfirst.core.types.plugin import Plugin
+from askfirst.core.types.task import Task
+from askfirst.servers.personas.choices import item_meant, lettered
+from askfirst.servers.personas.persona import PersonaFactory
+
+
+def plugin_persona(plugin: Plugin) -> PersonaFactory:
+    """The plug-in is imported only when it first replies."""
+    return PersonaFactory(
+        plugin.name, plugin.version, lambda task, _, model: _PluginPersona(plugin, task, model)
+    )
+
+
+@dataclass(frozen=True)
+class _PluginPersona:
+    plugin: Plugin
+    task: Task
+    model: Model | None
+
+    async def reply(self, question: Question, history: Sequence[Asked]) -> Reply:
+        earlier = [(self._as_text(turn.question), turn.reply.text) for turn in history]
+        try:
+            function = plugins.load(plugins.PERSONA, self.plugin).function
+            takes_model = "model" in inspect.signature(function).parameters
+            model = {"model": self.model} if takes_model or self.model else {}
+            text = await function(self.task, self._as_text(question), earlier, **model)
+        except ModelError:
+            raise
+        except (Exception, SystemExit) as error:  # noqa: BLE001 (a plug-in may raise anything)
+            raised = plugins.describe_error(self.plugin, error)
+            raise AskfirstError(f"The persona failed. {raised}") from None
+        if not isinstance(text, str) or not text.strip():
+            raise AskfirstError(
+                f"The persona failed. `reply` in {self.plugin.name} must return some text, "
+                f"not {text!r:.80}."
+            )
+        item = item_meant(question, self.task.brief.checklist)
+        return Reply(
+            text=text.encode(errors="replace").decode(), revealed=(item.id,) if item else None
+        )
+
+    def _as_text(self, question: Question) -> str:
+        """The question, then a line for each option. A checklist item's id comes first."""
+        item = item_meant(question, self.task.brief.checklist)
+        options = lettered(question.options or (item.options if item else ()))
+        lines = (f"{letter}. {option}" for letter, option in options.items())
+        return "\n".join([f"{item.id}: {question.text}" if item else question.text, *lines])
