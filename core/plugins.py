@@ -37,6 +37,8 @@ class Interface:
     function: str
     parameters: tuple[str, ...]
     is_async: bool = True
+    optional: str | None = None
+    """A further parameter, which is passed by name if the function has it."""
 
     @property
     def group(self) -> str:
@@ -51,7 +53,7 @@ class Interface:
 
 AGENT = Interface("agent", "run", ("brief", "tools", "model"))
 SUITE = Interface("suite", "tasks", (), is_async=False)
-PERSONA = Interface("persona", "reply", ("task", "question", "history"))
+PERSONA = Interface("persona", "reply", ("task", "question", "history"), optional="model")
 JUDGE = Interface("judge", "score", ("task", "episode", "model"))
 
 
@@ -162,8 +164,10 @@ def _check_function(interface: Interface, path: Path, tree: ast.Module) -> None:
         if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
             continue
         if node.name == interface.function and not node.args.vararg:
-            takes, given = len(node.args.posonlyargs + node.args.args), len(interface.parameters)
-            if not takes - len(node.args.defaults) <= given <= takes:
+            names = [each.arg for each in node.args.posonlyargs + node.args.args]
+            required = names[: len(names) - len(node.args.defaults)]
+            given = len(interface.parameters)
+            if not len(set(required) - {interface.optional}) <= given <= len(names):
                 raise UsageError(
                     f"{path}: `{interface.function}` must take {given} arguments, as in "
                     f"`{interface.signature}`."

@@ -79,7 +79,7 @@ class CostCap:
             self._changed = anyio.Event()
 
     def reason_to_stop(self, arm: str, call: Call) -> str | None:
-        """Why the cap cannot be kept after this call, or None. The call must be in the spend log."""
+        """Why the cap cannot be kept after this call, which was just logged, or None."""
         if self._limit is None:
             return None
         self._spend_log.total()

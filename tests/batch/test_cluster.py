@@ -107,6 +107,21 @@ def test_a_cluster_that_loses_a_node_gives_a_local_runs_results(askfirst, cluste
     assert ("no working node" in driver.communicate()[1], driver.returncode) == (True, 1)
 
 
+def test_a_persona_and_a_judge_in_files_work_on_a_cluster(askfirst, cluster):
+    Path("wording.py").write_text("REPLY = 'Keep them for 45 days.'")
+    Path("persona.py").write_text(
+        "import wording\nasync def reply(task, question, history): return wording.REPLY + __file__"
+    )
+    Path("judge.py").write_text("async def score(task, episode, model): return {'fit': 1}")
+    roles = "--agent questionnaire --turns 1 --user-model persona.py --judge judge.py"
+    command = f"run {BAKERY} {roles} --ray {cluster['address']} --out run"
+    assert subprocess.run([*ASKFIRST, *command.split()]).returncode == 0
+    (episode,) = stored()
+    assert "45 days" in episode.spec
+    assert str(Path.cwd()) not in episode.spec
+    assert episode.metrics["fit"] == 1
+
+
 def test_without_ray_the_install_command_is_given(askfirst, monkeypatch):
     monkeypatch.setitem(sys.modules, "ray", None)
     done = askfirst(f"run {BAKERY} --agent silent --ray")

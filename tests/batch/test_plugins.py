@@ -54,8 +54,8 @@ def test_a_judges_metrics_are_in_every_report_even_without_its_file(askfirst):
     for text in [*texts, Path("rows.csv").read_text(), Path("page.html").read_text()]:
         assert "brevity" in text
         assert "tidiness" in text
-    arms = askfirst("report run --json").json["arms"]
-    assert [(arm["agent"], arm["headline"]) for arm in arms][0] == ("silent", "brevity")
+    first, _ = askfirst("report run --json").json["arms"]
+    assert (first["agent"], first["headline"]) == ("silent", "brevity")
 
 
 def test_a_judge_can_name_its_headline_and_say_that_lower_is_better(askfirst):
@@ -221,7 +221,8 @@ def test_an_installed_package_offers_an_agent_a_persona_and_a_judge(askfirst, mo
         "[askfirst.judges]\nstrict = team_tools:rate\n"
     )
     Path("site/team_tools.py").write_text(
-        "async def run(brief, tools, model): await tools.submit_spec(await tools.ask_user('Why?'))\n"
+        "async def run(brief, tools, model):\n"
+        "    await tools.submit_spec(await tools.ask_user('Why?'))\n"
         f"{PERSONA} return 'Because.'\n"
         "async def rate(task, episode, model): return {'size': len(episode.spec)}\n"
     )
