@@ -22,7 +22,7 @@ from askfirst.core.types.episode import Episode
 from askfirst.core.types.event import Asked, Question, Reply, Submitted
 from askfirst.core.types.plan import ArmPlan, Plan, SuiteRecord
 from askfirst.core.types.score import Diagnosis, Judging, Score, Verdict
-from askfirst.reports.tally import BINS
+from askfirst.reports.aggregate import BINS
 
 JUDGES = ("openai/a", "openai/b", "openai/c")
 TASKS = {

@@ -7,7 +7,7 @@ from cyclopts import App, CycloptsError, Parameter
 from pydantic import ValidationError
 
 from askfirst.batch.planning.options import RunOptions, explain
-from askfirst.cli.output.terminal import Warnings
+from askfirst.cli.output.terminal import WarningHandler
 from askfirst.core.errors import UsageError
 from askfirst.core.secrets import load_dotenv_file
 
@@ -46,6 +46,6 @@ def call(name: str, command: Callable[..., int], arguments: list[str]) -> int:
         if isinstance(cause := error.__cause__, ValidationError):
             raise UsageError(" ".join(explain(cause, RunOptions))) from None
         raise UsageError(str(error)) from None
-    logging.getLogger("askfirst").handlers = [Warnings()]
+    logging.getLogger("askfirst").handlers = [WarningHandler()]
     load_dotenv_file()
     return function(*bound.args, **bound.kwargs) or 0

@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 
 from askfirst.core.types.arm import Arm
 from askfirst.core.types.record import digest
+from askfirst.reports.aggregate import same_prompts
+from askfirst.reports.caveats import personas_differ, scorers_differ
 from askfirst.reports.records import ArmResult
-from askfirst.reports.tally import agree
-from askfirst.reports.versions import personas_differ, scorers_differ
 
 _MARKED = {"priors", "history", "full_information"}
 _SETTINGS = [
@@ -28,7 +28,7 @@ def marks_of(arm: Arm, unsupervised: bool) -> tuple[str, ...]:
     return tuple(mark for mark, holds in marks.items() if holds)
 
 
-def differing(first: Arm, second: Arm) -> set[str]:
+def differing_settings(first: Arm, second: Arm) -> set[str]:
     return {name for name in _SETTINGS if getattr(first, name) != getattr(second, name)}
 
 
@@ -36,11 +36,11 @@ def caveats(first: ArmResult, second: ArmResult) -> tuple[str, ...]:
     """How the test itself, rather than the agent, differed between two arms."""
     differences = {
         "judges": sorted(first.judges) != sorted(second.judges),
-        "judge prompts": not agree(first.judge_templates, second.judge_templates),
+        "judge prompts": not same_prompts(first.judge_templates, second.judge_templates),
         "judge versions": bool(scorers_differ([first, second])),
         "persona versions": bool(personas_differ([first, second])),
-        "personas": bool(differing(first, second) & {"user_model", "user_temperature"}),
-        "prompts": not agree(first.templates, second.templates),
+        "personas": bool(differing_settings(first, second) & {"user_model", "user_temperature"}),
+        "prompts": not same_prompts(first.templates, second.templates),
         "suite revisions": first.revision != second.revision,
     }
     return tuple(name for name, differs in differences.items() if differs)

@@ -7,14 +7,13 @@ import numpy as np
 
 from askfirst.core.storage.run_folder import RunFolder
 from askfirst.core.types.summary import Summary
-from askfirst.reports.contenders import ArmScores, contenders_of
+from askfirst.reports.aggregate import same_prompts
+from askfirst.reports.arm_scores import ArmScores, arms_by_suite, ranked, score_arms
+from askfirst.reports.caveats import version_warnings
 from askfirst.reports.naming import caveats
 from askfirst.reports.records import ArmResult, Report, ReportWarning
-from askfirst.reports.standings import sections, standing
 from askfirst.reports.stats.comparisons import comparisons, gap_closed
 from askfirst.reports.stats.regression import checks
-from askfirst.reports.tally import agree
-from askfirst.reports.versions import version_warnings
 
 
 def report(
@@ -23,21 +22,21 @@ def report(
     max_drops: Mapping[str, float] | None = None,
 ) -> Report:
     """Without `max_drops`, any real drop in an arm's headline metric is a regression."""
-    arms = contenders_of(folders)
+    arms = score_arms(folders)
     by_result = {id(arm.result): arm for arm in arms}
     fields = [
-        [by_result[id(result)] for result in standing(section)]
-        for section in sections([arm.result for arm in arms])
+        [by_result[id(result)] for result in ranked(section)]
+        for section in arms_by_suite([arm.result for arm in arms])
     ]
     gaps = {arm: gap_closed(arm, field) for field in fields for arm in field}
     checked, unchecked = (
-        checks(arms, contenders_of(baseline), max_drops or {}) if baseline else ((), ())
+        checks(arms, score_arms(baseline), max_drops or {}) if baseline else ((), ())
     )
     return Report(
         arms=tuple(arm.result.model_copy(update={"gap": gaps[arm]}) for arm in arms),
         comparisons=tuple(found for field in fields for found in comparisons(field)),
         checks=checked,
-        warnings=(*(found for field in fields for found in _cautions(field)), *unchecked),
+        warnings=(*(found for field in fields for found in _warnings(field)), *unchecked),
     )
 
 
@@ -49,13 +48,13 @@ def arm_of(report: Report, folder: RunFolder, summary: Summary) -> ArmResult | N
         arm
         for arm in own
         if sorted(arm.judges) == sorted(summary.judges)
-        and agree(summary.judge_templates, arm.judge_templates)
-        and agree(summary.templates, arm.templates)
+        and same_prompts(summary.judge_templates, arm.judge_templates)
+        and same_prompts(summary.templates, arm.templates)
     )
     return next(judged_alike, own[0] if own else None)
 
 
-def _cautions(field: Sequence[ArmScores]) -> Iterator[ReportWarning]:
+def _warnings(field: Sequence[ArmScores]) -> Iterator[ReportWarning]:
     suite = field[0].result.suite
     for arm in field:
         if arm.untold:

@@ -36,8 +36,8 @@ def command(
     if spec and not folder:
         episode = judge_spec(spec, options)
         for verdict in episode.judgings[-1].verdicts:
-            transcript.tell_verdict(verdict, show)
-        transcript.tell_outcome(episode, show)
+            transcript.print_verdict(verdict, show)
+        transcript.print_outcome(episode, show)
         return int(episode.status != "scored")
     if spec or not folder:
         raise UsageError("Give either a run folder, or --spec FILE with --suite and --task.")

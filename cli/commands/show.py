@@ -57,16 +57,16 @@ def _explain(episode: Episode, plan: Plan, raw: bool) -> None:
     for attempt in episode.attempts:
         show(f"An earlier attempt failed: {attempt.cause}\n", "yellow")
         if raw:
-            transcript.tell_attempt(attempt, show, raw=True)
+            transcript.print_attempt(attempt, show, raw=True)
     show(f"User:  {episode.request}\n")
-    transcript.tell_attempt(episode, show, raw=raw)
+    transcript.print_attempt(episode, show, raw=raw)
     if episode.ending == "stopped":
         show(f"With no final submission, this is what counts:\n{episode.spec}\n", "yellow")
     for call in episode.all_calls if raw else ():
-        transcript.tell_call(call, show)
+        transcript.print_call(call, show)
     for judging in episode.judgings if raw else episode.judgings[-1:]:
         for verdict in judging.verdicts:
-            transcript.tell_verdict(verdict, show)
-    transcript.tell_outcome(episode, show)
+            transcript.print_verdict(verdict, show)
+    transcript.print_outcome(episode, show)
     if arm.agent != SPEC:
         show(f"To run it afresh: {command_for(episode, plan)}")

@@ -9,7 +9,7 @@ from rich.table import Table
 
 from askfirst.batch.execution.progress import ProgressListener, RunOutcome
 from askfirst.cli.output.terminal import err, say
-from askfirst.cli.output.transcript import tell_event, tell_outcome
+from askfirst.cli.output.transcript import print_event, print_outcome
 from askfirst.core.storage.spend_log import SpendLog
 from askfirst.core.types.episode import Episode
 from askfirst.core.types.event import Event
@@ -41,11 +41,11 @@ class Progress(ProgressListener):
 
     def event(self, event: Event) -> None:
         if self._single and self._echo:
-            tell_event(event, say)
+            print_event(event, say)
 
     def done(self, episode: Episode, spend_log: SpendLog) -> None:
         if self._single or not self._echo:
-            tell_outcome(episode, say)
+            print_outcome(episode, say)
             return
         self._done += 1
         self._failed += episode.status in ("failed", "void")

@@ -25,15 +25,15 @@ def print_report(report: Report, *, brief: bool = True) -> None:
 
 
 def print_table(table: Table) -> None:
-    room = out.width if out.is_terminal else max(out.width, PIPED_WIDTH)
+    max_width = out.width if out.is_terminal else max(out.width, PIPED_WIDTH)
     show(f"\n{table.title}", "bold")
     for warning in table.warnings:
-        _print(plain(f"Warning: {warning}", "yellow"), room)
-    for number, places in enumerate(_parts(table, room)):
+        _print(plain(f"Warning: {warning}", "yellow"), max_width)
+    for number, places in enumerate(_parts(table, max_width)):
         if number:
             show()
         grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-        for place, width in _widths(table, places, room).items():
+        for place, width in _widths(table, places, max_width).items():
             grid.add_column(
                 plain(table.columns[place]),
                 justify="left" if place < table.labels else "right",
@@ -42,16 +42,16 @@ def print_table(table: Table) -> None:
             )
         for row in table.rows:
             grid.add_row(*(plain(row[place]) for place in places))
-        _print(grid, room)
+        _print(grid, max_width)
     for note in table.notes:
-        _print(plain(note, "dim"), room)
+        _print(plain(note, "dim"), max_width)
 
 
-def _print(what: RenderableType, room: int) -> None:
-    out.print(Segments(out.render(what, out.options.update_width(room))), crop=False)
+def _print(what: RenderableType, max_width: int) -> None:
+    out.print(Segments(out.render(what, out.options.update_width(max_width))), crop=False)
 
 
-def _parts(table: Table, room: int) -> list[list[int]]:
+def _parts(table: Table, max_width: int) -> list[list[int]]:
     """The columns in the fewest even runs that fit, each after the columns that name the rows."""
     places = list(range(len(table.columns)))
     least = [_span(table, place)[0] + GUTTER for place in places]
@@ -59,16 +59,16 @@ def _parts(table: Table, room: int) -> list[list[int]]:
     for count in range(1, len(figures) + 1):
         size = ceil(len(figures) / count)
         parts = [labels + figures[start : start + size] for start in range(0, len(figures), size)]
-        if all(sum(least[place] for place in part) - GUTTER <= room for part in parts):
+        if all(sum(least[place] for place in part) - GUTTER <= max_width for part in parts):
             break
     return parts
 
 
-def _widths(table: Table, places: list[int], room: int) -> dict[int, int]:
+def _widths(table: Table, places: list[int], max_width: int) -> dict[int, int]:
     """Room to spare goes to the names first, and then to the headings."""
     spans = {place: _span(table, place) for place in places}
     widths = {place: least for place, (least, _) in spans.items()}
-    for _ in range(room - sum(widths.values()) - GUTTER * (len(places) - 1)):
+    for _ in range(max_width - sum(widths.values()) - GUTTER * (len(places) - 1)):
         if short := [place for place in places if widths[place] < spans[place][1]]:
             widths[min(short, key=lambda place: (place >= table.labels, widths[place]))] += 1
     return widths

@@ -36,6 +36,6 @@ def consent_prompt() -> Callable[[str], bool] | None:
     return ask if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty() else None
 
 
-class Warnings(logging.Handler):
+class WarningHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         say(f"Warning: {record.getMessage()}", "yellow")

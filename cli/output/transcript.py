@@ -21,7 +21,7 @@ ROWS_PREVIEW = 400
 _COLOURS = {"matched": "green", "missing": "yellow", "contradicted": "red", "invented": "magenta"}
 
 
-def tell_event(event: Event, write: Print, *, raw: bool = False) -> None:
+def print_event(event: Event, write: Print, *, raw: bool = False) -> None:
     match event:
         case Listed():
             pass
@@ -49,7 +49,7 @@ def tell_event(event: Event, write: Print, *, raw: bool = False) -> None:
             write(f"{event.spec}\n", "")
 
 
-def tell_outcome(episode: Episode, write: Print) -> None:
+def print_outcome(episode: Episode, write: Print) -> None:
     if episode.traceback:
         write(episode.traceback, "red")
     if episode.problem:
@@ -60,7 +60,7 @@ def tell_outcome(episode: Episode, write: Print) -> None:
         write(note, "dim")
 
 
-def tell_verdict(verdict: Verdict, write: Print) -> None:
+def print_verdict(verdict: Verdict, write: Print) -> None:
     if not verdict.score:
         write(f"Judge {verdict.judge} gave no score: {verdict.error}\n", "red")
         return
@@ -76,14 +76,14 @@ def tell_verdict(verdict: Verdict, write: Print) -> None:
     write("", "")
 
 
-def tell_attempt(attempt: Attempt, write: Print, *, raw: bool) -> None:
+def print_attempt(attempt: Attempt, write: Print, *, raw: bool) -> None:
     for event in attempt.events:
-        tell_event(event, write, raw=raw)
+        print_event(event, write, raw=raw)
     for note in attempt.notes if raw else ():
         write(f"Note, {note.topic}:\n{note.text}\n", "dim")
 
 
-def tell_call(call: Call, write: Print) -> None:
+def print_call(call: Call, write: Print) -> None:
     cost = "cost unknown" if call.cost_usd is None else f"${call.cost_usd:.4f}"
     write(
         f"Call by the {call.role} to {call.model}: {call.usage}, {cost}, sent {call.sent}", "bold"

@@ -12,10 +12,9 @@ from askfirst.core.storage.run_folder import RunFolder
 from askfirst.core.text import printable
 from askfirst.core.types.arm import Arm
 from askfirst.core.types.summary import Summary, added
-from askfirst.reports.pooling import distinct
+from askfirst.reports.aggregate import BINS, distinct_folders
 from askfirst.reports.records import ArmResult, Report
 from askfirst.reports.report import arm_of
-from askfirst.reports.tally import BINS
 
 _ORDER = ("suite", "arm", "task", "repeat")
 _SETTINGS = [name for name in Arm.model_fields if name != "path"]
@@ -37,7 +36,7 @@ def write_csv(report: Report, folders: Sequence[RunFolder], path: Path) -> None:
 
 
 def _rows(report: Report, folders: Sequence[RunFolder]) -> Iterator[Row]:
-    for folder in distinct(folders):
+    for folder in distinct_folders(folders):
         suites = folder.plan().suites
         for summary in folder.summaries():
             if arm := arm_of(report, folder, summary):

@@ -6,8 +6,8 @@ from itertools import combinations
 import numpy as np
 
 from askfirst.core.metrics import headline, scale_of
-from askfirst.reports.contenders import ArmScores
-from askfirst.reports.naming import caveats, differing
+from askfirst.reports.arm_scores import ArmScores
+from askfirst.reports.naming import caveats, differing_settings
 from askfirst.reports.records import Comparison, Estimate, Gap
 from askfirst.reports.stats.intervals import TIE, difference, estimate
 
@@ -21,7 +21,7 @@ _MOOT = {"turns", "style", "user_model", "user_temperature", "full_information"}
 def comparisons(ranked: Sequence[ArmScores]) -> Iterator[Comparison]:
     """`ranked` has the arms of one suite, the leader first."""
     for first, second in combinations(ranked, 2):
-        near = first is ranked[0] or len(differing(first.result, second.result)) <= 1
+        near = first is ranked[0] or len(differing_settings(first.result, second.result)) <= 1
         if near or len(ranked) <= ALL_PAIRS_UP_TO:
             for metric in (headline(first.result.kind, first.scores, second.scores), *_ALSO):
                 if metric and (found := compare(first, second, metric)):
@@ -71,11 +71,13 @@ def gap_closed(arm: ArmScores, peers: Sequence[ArmScores]) -> Gap | None:
         peer
         for peer in peers
         if metric in peer.scores
-        and differing(own, peer.result) <= _MOOT
+        and differing_settings(own, peer.result) <= _MOOT
         and own.version == peer.result.version
         and set(caveats(own, peer.result)) <= {"personas"}
     ]
-    kin.sort(key=lambda peer: (len(differing(own, peer.result)), peer.result.run != own.run))
+    kin.sort(
+        key=lambda peer: (len(differing_settings(own, peer.result)), peer.result.run != own.run)
+    )
     floor = next((p for p in kin if not (p.result.turns or p.result.full_information)), None)
     ceiling = next((p for p in kin if p.result.full_information), None)
     if not (floor and ceiling):

@@ -23,38 +23,42 @@ TIE = 1e-9
 
 def estimate(values: Values, clusters: Clusters, scale: Scale = UNBOUNDED) -> Estimate:
     """At least one task must have a value."""
-    present, ways = _scored(values, clusters)
+    present, groupings = _scored(values, clusters)
     mean = float(present.mean())
-    if _spreads(present):
-        below, above = _skewed(mean, _reach(present, ways), scale)
+    if _varies(present):
+        below, above = _skewed(mean, _half_width(present, groupings), scale)
     else:
-        unseen = _unseen(present, ways)
+        unseen = _unseen(present, groupings)
         below, above = unseen * (mean - scale.low), unseen * (scale.high - mean)
-    return _estimate(present, ways, mean - below, mean + above, scale)
+    return _estimate(present, groupings, mean - below, mean + above, scale)
 
 
 def difference(differences: Values, clusters: Clusters, scale: Scale) -> Estimate:
     """Of two arms on the same tasks. `scale` is the metric's own."""
-    present, ways = _scored(differences, clusters)
+    present, groupings = _scored(differences, clusters)
     mean = float(present.mean())
-    if _spreads(present):
-        reach = _reach(present, ways)
+    if _varies(present):
+        half_width = _half_width(present, groupings)
     else:
         # Every task moved alike. The unseen ones may have stood still or, if these did, moved.
-        reach = _unseen(present, ways) * (abs(mean) if abs(mean) > TIE else scale.high - scale.low)
-    return _estimate(present, ways, mean - reach, mean + reach, scale.of_differences)
+        half_width = _unseen(present, groupings) * (
+            abs(mean) if abs(mean) > TIE else scale.high - scale.low
+        )
+    return _estimate(present, groupings, mean - half_width, mean + half_width, scale.of_differences)
 
 
 def detectable(differences: Values, allowed: float) -> float | None:
     """The true drop that would be both above `allowed` and clear of 0 four times in five."""
     present = differences[~np.isnan(differences)]
-    if not _spreads(present):
+    if not _varies(present):
         return None
-    error, freedom = float(present.std(ddof=1)) / sqrt(len(present)), len(present) - 1
-    return max(allowed, _t(freedom) * error) + _t(freedom, 0.8) * error
+    error, dof = float(present.std(ddof=1)) / sqrt(len(present)), len(present) - 1
+    return max(allowed, _t(dof) * error) + _t(dof, 0.8) * error
 
 
-def _estimate(present: Values, ways: Clusters, low: float, high: float, scale: Scale) -> Estimate:
+def _estimate(
+    present: Values, groupings: Clusters, low: float, high: float, scale: Scale
+) -> Estimate:
     mean = float(present.mean())
     known = len(present) > 1 and isfinite(high - low)
     return Estimate(
@@ -62,7 +66,7 @@ def _estimate(present: Values, ways: Clusters, low: float, high: float, scale: S
         low=min(mean, max(low, scale.low)) if known else None,
         high=max(mean, min(high, scale.high)) if known else None,
         tasks=len(present),
-        clusters={name: _count(labels) for name, labels in ways.items()},
+        clusters={name: _count(labels) for name, labels in groupings.items()},
     )
 
 
@@ -73,15 +77,21 @@ def _scored(values: Values, clusters: Clusters) -> tuple[Values, Clusters]:
     one dataset each add nothing to the grouping by dataset.
     """
     present = ~np.isnan(values)
-    ways = {
+    groupings = {
         name: np.unique(labels[present], return_inverse=True)[1]
         for name, labels in clusters.items()
     }
-    ways = {name: labels for name, labels in ways.items() if 1 < _count(labels) < len(labels)}
-    for fine, coarse in permutations(list(ways), 2):
-        if fine in ways and coarse in ways and _nested(ways[fine], ways[coarse]):
-            del ways[fine]
-    return values[present], ways
+    groupings = {
+        name: labels for name, labels in groupings.items() if 1 < _count(labels) < len(labels)
+    }
+    for fine, coarse in permutations(list(groupings), 2):
+        if (
+            fine in groupings
+            and coarse in groupings
+            and _nested(groupings[fine], groupings[coarse])
+        ):
+            del groupings[fine]
+    return values[present], groupings
 
 
 def _nested(fine: Labels, coarse: Labels) -> bool:
@@ -90,7 +100,7 @@ def _nested(fine: Labels, coarse: Labels) -> bool:
     return bool((parent[fine] == coarse).all())
 
 
-def _reach(present: Values, ways: Clusters) -> float:
+def _half_width(present: Values, groupings: Clusters) -> float:
     """Half the interval: never less than the tasks alone, or any one grouping, would give.
 
     Crossed groupings add up, less the tasks' own noise that each of them counts again. Each keeps
@@ -98,7 +108,7 @@ def _reach(present: Values, ways: Clusters) -> float:
     """
     count = len(present)
     alone = _t(count - 1) ** 2 * float(present.var(ddof=1)) / count
-    squares = [_clustered(present - present.mean(), labels) for labels in ways.values()]
+    squares = [_clustered(present - present.mean(), labels) for labels in groupings.values()]
     return sqrt(alone + sum(max(0, square - alone) for square in squares))
 
 
@@ -109,29 +119,29 @@ def _clustered(residuals: Values, labels: Labels) -> float:
     variance = float((totals**2 / (1 - shares)).sum())
     # Bell and McCaffrey's figure, in the closed form that it has for a plain mean.
     odds = shares**2 / (1 - shares)
-    freedom = 1 / float((shares**2).sum() + odds.sum() ** 2 - (odds**2).sum())
-    return _t(freedom) ** 2 * variance
+    dof = 1 / float((shares**2).sum() + odds.sum() ** 2 - (odds**2).sum())
+    return _t(dof) ** 2 * variance
 
 
-def _skewed(mean: float, reach: float, scale: Scale) -> tuple[float, float]:
+def _skewed(mean: float, half_width: float, scale: Scale) -> tuple[float, float]:
     """The reach below and above. Scores spread less near the end of a scale, so a lucky sample
     also looks sure of itself: towards the middle, the interval goes as far as Wilson's.
     """
     room = (mean - scale.low) * (scale.high - mean)
     if not (isfinite(room) and room > 0):
-        return reach, reach
-    ratio, inwards = reach**2 / room, (scale.low + scale.high) / 2 - mean
+        return half_width, half_width
+    ratio, inwards = half_width**2 / room, (scale.low + scale.high) / 2 - mean
     shift = ratio * inwards / (1 + ratio)
-    half = sqrt(reach**2 + (ratio * (scale.high - scale.low) / 2) ** 2) / (1 + ratio)
-    return max(reach, half - shift), max(reach, half + shift)
+    half = sqrt(half_width**2 + (ratio * (scale.high - scale.low) / 2) ** 2) / (1 + ratio)
+    return max(half_width, half - shift), max(half_width, half + shift)
 
 
-def _unseen(present: Values, ways: Clusters) -> float:
+def _unseen(present: Values, groupings: Clusters) -> float:
     """The largest share of tasks that could differ, given that none of these does."""
-    return 1 - float(TAIL ** (1 / max(map(_count, ways.values()), default=len(present))))
+    return 1 - float(TAIL ** (1 / max(map(_count, groupings.values()), default=len(present))))
 
 
-def _spreads(present: Values) -> bool:
+def _varies(present: Values) -> bool:
     return bool(np.ptp(present) > TIE)
 
 
@@ -139,5 +149,5 @@ def _count(labels: Labels) -> int:
     return int(labels.max()) + 1
 
 
-def _t(freedom: float, level: float = 1 - TAIL) -> float:
-    return float(stdtrit(freedom, level))
+def _t(dof: float, level: float = 1 - TAIL) -> float:
+    return float(stdtrit(dof, level))

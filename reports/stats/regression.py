@@ -7,12 +7,12 @@ import numpy as np
 
 from askfirst.core.errors import UsageError, unknown
 from askfirst.core.metrics import scale_of
-from askfirst.reports.contenders import ArmScores
-from askfirst.reports.naming import caveats, differing
+from askfirst.reports.arm_scores import ArmScores
+from askfirst.reports.caveats import version_warnings
+from askfirst.reports.naming import caveats, differing_settings
 from askfirst.reports.records import Check, Drop, Estimate, ReportWarning
 from askfirst.reports.stats.comparisons import excludes_zero
 from askfirst.reports.stats.intervals import TIE, Values, detectable, difference
-from askfirst.reports.versions import version_warnings
 
 _CHANGED_MEASURE = {"judge versions", "judge prompts"}
 """With one of these caveats, a drop is undecided until the older run is judged again."""
@@ -59,10 +59,10 @@ def checks(
             "This run and the baseline have scored no task in common, so nothing can be checked. "
             "Run both on the same tasks."
         )
-    return tuple(found), tuple(dict.fromkeys(_cautions(arms, earlier, pairs, found)))
+    return tuple(found), tuple(dict.fromkeys(_warnings(arms, earlier, pairs, found)))
 
 
-def _cautions(
+def _warnings(
     arms: Sequence[ArmScores],
     earlier: Sequence[ArmScores],
     pairs: Sequence[tuple[ArmScores, ArmScores]],
@@ -95,7 +95,7 @@ def _counterparts(
     alike = [
         old
         for old in earlier
-        if old.result.suite == new.suite and differing(new, old.result) <= {"label"}
+        if old.result.suite == new.suite and differing_settings(new, old.result) <= {"label"}
     ]
     alike = [old for old in alike if old.result.arm_id == new.arm_id] or alike
     return [old for old in alike if "judges" not in caveats(new, old.result)] or alike

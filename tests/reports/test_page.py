@@ -157,7 +157,7 @@ def test_a_large_run_reads_only_the_transcripts_it_shows_and_says_so(store, visi
     store("run", [0.5] * 60, agent="one")
     folder = store("run", [0.7] * 60, agent="two")
     results, read, opened = report([folder]), RunFolder._read, []
-    monkeypatch.setattr(transcripts, "MOST_TRANSCRIPTS", 4)
+    monkeypatch.setattr(transcripts, "MAX_TRANSCRIPTS", 4)
     monkeypatch.setattr(RunFolder, "_read", lambda *call: opened.append(call) or read(*call))
     write_page(results, [folder], Path("report.html"))
     assert len(opened) == 4
@@ -178,7 +178,7 @@ def test_a_large_run_reads_only_the_transcripts_it_shows_and_says_so(store, visi
 def test_an_outsize_transcript_does_not_crowd_out_the_others(store, monkeypatch):
     store("run", [1], agent="a", episode={"request": "word " * 10_000})
     folder = store("run", [1], agent="b")
-    monkeypatch.setattr(transcripts, "MOST_BYTES", 20_000)
+    monkeypatch.setattr(transcripts, "MAX_BYTES", 20_000)
     assert "transcripts of 1 of" in Path(written(folder)).read_text()
 
 

@@ -1,5 +1,5 @@
 """A report as one HTML file that works offline."""
 
-from askfirst.reports.render.html.document import write_page
+from askfirst.reports.render.html.page import write_page
 
 __all__ = ["write_page"]

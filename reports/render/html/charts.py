@@ -8,13 +8,12 @@ from typing import NamedTuple
 from askfirst.core.metrics import scale_of
 from askfirst.reports.naming import names_of
 from askfirst.reports.records import ArmResult, Estimate
-from askfirst.reports.render.tables.section import Section
-from askfirst.reports.render.tables.table import interval, percent
+from askfirst.reports.render.tables.table import Section, interval, percent
 
 COLOURS = 8
 
 
-class Contestant(NamedTuple):
+class ChartArm(NamedTuple):
     """An arm keeps its number and colour throughout. Arms that differ in turns share a line."""
 
     arm: ArmResult
@@ -45,7 +44,7 @@ class Point(NamedTuple):
     y: float
     low: float | None = None
     high: float | None = None
-    owner: Contestant | None = None
+    owner: ChartArm | None = None
     """Whose number it bears."""
     says: str = ""
 
@@ -66,11 +65,11 @@ class Chart(NamedTuple):
     """Pixels between lines that share their x values, so that intervals do not hide each other."""
 
 
-def field_of(section: Section) -> list[Contestant]:
+def chart_arms(section: Section) -> list[ChartArm]:
     lines = names_of(section.arms, without=["turns"])
     colours = {line: place % COLOURS for place, line in enumerate(dict.fromkeys(lines))}
     return [
-        Contestant(arm, number, line, colours[line], arm.metrics.get(section.metric))
+        ChartArm(arm, number, line, colours[line], arm.metrics.get(section.metric))
         for number, (arm, line) in enumerate(zip(section.arms, lines, strict=True), 1)
     ]
 
@@ -84,8 +83,8 @@ def score_axis(section: Section) -> Axis:
     return Axis(section.metric, _ticks(floored))
 
 
-def by_turns(section: Section, field: Sequence[Contestant]) -> Chart | None:
-    groups: dict[str, list[Contestant]] = {}
+def by_turns(section: Section, field: Sequence[ChartArm]) -> Chart | None:
+    groups: dict[str, list[ChartArm]] = {}
     for each in sorted(field, key=lambda each: each.arm.turns):
         if each.score:
             groups.setdefault(each.line, []).append(each)
@@ -99,7 +98,7 @@ def by_turns(section: Section, field: Sequence[Contestant]) -> Chart | None:
     return Chart("Score by turns", x, score_axis(section), lines, spread=min(8, 24 / len(lines)))
 
 
-def by_cost(section: Section, field: Sequence[Contestant]) -> Chart | None:
+def by_cost(section: Section, field: Sequence[ChartArm]) -> Chart | None:
     costs = [(each, _agent_cost(each.arm)) for each in field if each.score]
     priced = [(each, cost) for each, cost in costs if cost is not None]
     if not any(cost for _, cost in priced):
@@ -112,7 +111,7 @@ def by_cost(section: Section, field: Sequence[Contestant]) -> Chart | None:
     return Chart("Score against cost", x, score_axis(section), lines, note)
 
 
-def known(section: Section, field: Sequence[Contestant]) -> Chart | None:
+def known(section: Section, field: Sequence[ChartArm]) -> Chart | None:
     lines = []
     for each in (each for each in field if len(each.arm.known) > 1):
         *earlier, last = (Point(turn, share) for turn, share in enumerate(each.arm.known))
@@ -125,7 +124,7 @@ def known(section: Section, field: Sequence[Contestant]) -> Chart | None:
     return Chart("What each question brought", x, y, lines)
 
 
-def _point(section: Section, each: Contestant, x: float) -> Point:
+def _point(section: Section, each: ChartArm, x: float) -> Point:
     assert each.score
     says = f"{each.arm.name}: {section.metric} {interval(each.score, section.digits)}"
     return Point(x, each.score.mean, each.score.low, each.score.high, each, says)

@@ -3,19 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from askfirst.reports.arm_scores import arms_by_suite, ranked
 from askfirst.reports.records import Comparison, Report
 from askfirst.reports.render.html import charts
-from askfirst.reports.render.html.charts import Axis, Chart, Contestant
+from askfirst.reports.render.html.charts import Axis, Chart, ChartArm
 from askfirst.reports.render.tables import Table, tables
-from askfirst.reports.render.tables.section import Section
-from askfirst.reports.render.tables.table import figure, percent
-from askfirst.reports.standings import sections, standing
+from askfirst.reports.render.tables.table import Section, figure, percent
 
 
 @dataclass(frozen=True)
 class Overview:
     section: Section
-    field: list[Contestant]
+    field: list[ChartArm]
     axis: Axis
     """The leaderboard's."""
     findings: list[tuple[Comparison, str]]
@@ -25,11 +24,11 @@ class Overview:
 
 
 def overviews(report: Report) -> list[Overview]:
-    return [_overview(Section(report, standing(arms))) for arms in sections(report.arms)]
+    return [_overview(Section(report, ranked(arms))) for arms in arms_by_suite(report.arms)]
 
 
 def _overview(section: Section) -> Overview:
-    field = charts.field_of(section)
+    field = charts.chart_arms(section)
     names = {arm.name for arm in section.arms}
     checks = [c for c in section.report.checks if c.suite == section.suite and c.arm in names]
     arms = [arm for arm in section.report.arms if arm.suite == section.suite and arm.name in names]

@@ -4,7 +4,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from askfirst.core.text import printable
-from askfirst.reports.render.tables.conduct import BIN_NAMES
+from askfirst.reports.render.tables.diagnostics import BIN_NAMES
 from askfirst.reports.render.tables.table import dollars, percent
 
 

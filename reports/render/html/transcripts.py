@@ -9,22 +9,22 @@ from askfirst.core.types.call import total_cost
 from askfirst.core.types.episode import Episode
 from askfirst.core.types.record import digest
 from askfirst.core.types.score import judge_note
-from askfirst.reports.render.html.listing import Entry
+from askfirst.reports.render.html.episode_list import Entry
 from askfirst.reports.render.html.templating import render
 
-MOST_TRANSCRIPTS = 2_000
-MOST_BYTES = 8 * 2**20
+MAX_TRANSCRIPTS = 2_000
+MAX_BYTES = 8 * 2**20
 
 
 def transcripts(entries: Sequence[Entry]) -> dict[int, Markup]:
     """By the entry's place."""
-    found, room = {}, MOST_BYTES
-    for place in _by_priority(entries)[:MOST_TRANSCRIPTS]:
+    found, room = {}, MAX_BYTES
+    for place in _by_priority(entries)[:MAX_TRANSCRIPTS]:
         if episode := entries[place].folder.episode(*entries[place].slot):
             text = _transcript(episode)
             if (size := len(text.encode())) <= room:
                 found[place], room = text, room - size
-            elif size < MOST_BYTES // 100:
+            elif size < MAX_BYTES // 100:
                 break  # The page is full. One outsize episode would not mean that.
     return found
 

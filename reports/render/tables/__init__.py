@@ -1,18 +1,17 @@
 """A report as a list of tables, which the terminal, Markdown and the page each lay out."""
 
+from askfirst.reports.arm_scores import arms_by_suite, ranked
 from askfirst.reports.records import Report
-from askfirst.reports.render.tables import conduct, ranking, scores
+from askfirst.reports.render.tables import diagnostics, ranking, scores
 from askfirst.reports.render.tables.published import published
-from askfirst.reports.render.tables.section import Section
-from askfirst.reports.render.tables.table import Table
-from askfirst.reports.standings import sections, standing
+from askfirst.reports.render.tables.table import Section, Table
 
 __all__ = ["Table", "tables"]
 
 
 def tables(report: Report, *, brief: bool = False) -> list[Table]:
     """Suite by suite. `brief` keeps to the headline table and the leader's comparisons."""
-    suites = [Section(report, standing(arms)) for arms in sections(report.arms)]
+    suites = [Section(report, ranked(arms)) for arms in arms_by_suite(report.arms)]
     results = [table for suite in suites for table in (_brief if brief else _full)(suite)]
     return results + [table for suite in suites for table in ranking.against_baseline(suite)]
 
@@ -28,12 +27,12 @@ def _full(section: Section) -> list[Table]:
         *scores.details(section),
         *scores.by_setting(section, "turns"),
         *scores.by_setting(section, "style"),
-        *conduct.questions(section),
-        *conduct.bins(section),
-        *conduct.known(section),
-        *conduct.gaps(section),
+        *diagnostics.questions(section),
+        *diagnostics.bins(section),
+        *diagnostics.known(section),
+        *diagnostics.gaps(section),
         *scores.judges(section),
         *scores.by_tag(section),
         *published(section),
-        *conduct.costs(section),
+        *diagnostics.costs(section),
     ]

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from askfirst.core.types.record import Record
-from askfirst.reports.render.tables.section import Section
-from askfirst.reports.render.tables.table import Table, figure
+from askfirst.reports.render.tables.table import Section, Table, figure
 
 OURS = (
     "This run is a reimplementation with its own prompts, and may differ in models and tasks. "

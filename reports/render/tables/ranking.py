@@ -2,12 +2,19 @@
 
 from askfirst.core.metrics import HEADLINES
 from askfirst.reports.records import ArmResult, Check, Comparison
-from askfirst.reports.render.tables.section import Section
-from askfirst.reports.render.tables.table import Table, dollars, figure, interval, mean, percent
+from askfirst.reports.render.tables.table import (
+    Section,
+    Table,
+    dollars,
+    figure,
+    interval,
+    mean,
+    percent,
+)
 
 REHEARSAL = "REHEARSAL: scripted replies. These figures are not results."
 FEW_CLUSTERS = 5
-MOST_TASKS_LISTED = 20
+MAX_TASKS_LISTED = 20
 
 
 def leaderboard(section: Section) -> list[Table]:
@@ -113,7 +120,7 @@ def _matches(section: Section, metric: str, found: list[Comparison]) -> list[Tab
 
 
 def _worse(section: Section, check: Check) -> list[Table]:
-    listed, rest = check.worse[:MOST_TASKS_LISTED], len(check.worse) - MOST_TASKS_LISTED
+    listed, rest = check.worse[:MAX_TASKS_LISTED], len(check.worse) - MAX_TASKS_LISTED
     return section.table(
         "worse",
         f"tasks on which the {check.metric} of {check.arm} got worse",

@@ -6,8 +6,7 @@ from askfirst.core.metrics import CATEGORIES, DIMENSIONS, HEADLINES
 from askfirst.core.types.task import Kind
 from askfirst.reports.naming import names_of
 from askfirst.reports.records import ArmResult
-from askfirst.reports.render.tables.section import Section
-from askfirst.reports.render.tables.table import Table, figure, interval, percent
+from askfirst.reports.render.tables.table import Section, Table, figure, interval, percent
 
 DETAILS: dict[Kind, dict[str, Sequence[str]]] = {
     "requirements": {

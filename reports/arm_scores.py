@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import inf
 
 import numpy as np
 
@@ -9,14 +10,11 @@ from askfirst.core.metrics import headline, scale_of
 from askfirst.core.storage.run_folder import RunFolder
 from askfirst.core.types.score import judge_note
 from askfirst.core.types.summary import added
+from askfirst.reports.aggregate import ArmGroup, Column, EpisodeTotals, TaskIndex, group_episodes
 from askfirst.reports.naming import marks_of, names_of
-from askfirst.reports.pooling import Pool, pools_of
 from askfirst.reports.records import Agreement, ArmResult, Counts, Estimate
-from askfirst.reports.roster import TaskIndex
-from askfirst.reports.sheets import Column
 from askfirst.reports.stats.agreement import agreement
 from askfirst.reports.stats.intervals import Values, estimate
-from askfirst.reports.tally import Tally
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +26,8 @@ class ArmScores:
     """Why its cost is unknown, if that is because agents or calls were cut off."""
 
 
-def contenders_of(folders: Sequence[RunFolder]) -> list[ArmScores]:
-    found = [_contender(pool, tally) for pool in pools_of(folders) for tally in pool.tallies]
+def score_arms(folders: Sequence[RunFolder]) -> list[ArmScores]:
+    found = [_contender(pool, tally) for pool in group_episodes(folders) for tally in pool.tallies]
     names = names_of([contender.result for contender in found])
     return [
         replace(each, result=each.result.model_copy(update={"name": name}))
@@ -37,7 +35,7 @@ def contenders_of(folders: Sequence[RunFolder]) -> list[ArmScores]:
     ]
 
 
-def _contender(pool: Pool, tally: Tally) -> ArmScores:
+def _contender(pool: ArmGroup, tally: EpisodeTotals) -> ArmScores:
     roster, kind, spend = tally.roster, pool.suite.kind, tally.bill.by_role
     columns = tally.metrics.columns()
     scores = {name: column.by_place(len(roster.ids)) for name, column in columns.items()}
@@ -86,7 +84,7 @@ def _contender(pool: Pool, tally: Tally) -> ArmScores:
     return ArmScores(result, roster, scores, _untold(pool) if tally is pool.tallies[0] else None)
 
 
-def _untold(pool: Pool) -> str | None:
+def _untold(pool: ArmGroup) -> str | None:
     causes = []
     if pool.untold:
         causes.append(
@@ -101,7 +99,7 @@ def _untold(pool: Pool) -> str | None:
     return f"{'; and '.join(causes)}. Without them it is ${known:,.2f}."
 
 
-def _metric(name: str, column: Column, pool: Pool, tally: Tally) -> Estimate:
+def _metric(name: str, column: Column, pool: ArmGroup, tally: EpisodeTotals) -> Estimate:
     scale = scale_of(name, pool.suite.kind)
     found = estimate(column.by_place(len(tally.roster.ids)), tally.roster.clusters, scale)
     if not (tally.lost and scale.better):
@@ -111,7 +109,7 @@ def _metric(name: str, column: Column, pool: Pool, tally: Tally) -> Estimate:
 
 
 def _splits(
-    metric: str, values: Values, pool: Pool, roster: TaskIndex
+    metric: str, values: Values, pool: ArmGroup, roster: TaskIndex
 ) -> dict[str, dict[str, Estimate]]:
     scale = scale_of(metric, pool.suite.kind)
     return {
@@ -124,7 +122,7 @@ def _splits(
     }
 
 
-def _agreements(tally: Tally) -> dict[str, Agreement]:
+def _agreements(tally: EpisodeTotals) -> dict[str, Agreement]:
     by_metric: dict[str, dict[str, Values]] = {}
     for judge in tally.judges:
         for metric, column in tally.ratings[judge].columns().items():
@@ -132,7 +130,7 @@ def _agreements(tally: Tally) -> dict[str, Agreement]:
     return {metric: found for metric, rated in by_metric.items() if (found := agreement(rated))}
 
 
-def _known(tally: Tally) -> tuple[float, ...]:
+def _known(tally: EpisodeTotals) -> tuple[float, ...]:
     """An agent that has stopped asking goes on knowing what it knew."""
     if not tally.known:
         return ()
@@ -145,3 +143,31 @@ def _known(tally: Tally) -> tuple[float, ...]:
 
 def _mean(column: Column, roster: TaskIndex) -> float:
     return float(np.nanmean(column.by_place(len(roster.ids))))
+
+
+def arms_by_suite(arms: Sequence[ArmResult]) -> list[list[ArmResult]]:
+    """The arms of each suite. A rehearsal never stands beside a result."""
+    found: dict[object, list[ArmResult]] = {}
+    for arm in arms:
+        found.setdefault((arm.suite, arm.kind, arm.rehearsal), []).append(arm)
+    return list(found.values())
+
+
+def ranking_metric(arms: Sequence[ArmResult]) -> str | None:
+    scored = [arm.metrics for arm in arms if arm.headline]
+    return (
+        (headline(arms[0].kind, *scored) or headline(arms[0].kind, scored[0])) if scored else None
+    )
+
+
+def ranked(arms: Sequence[ArmResult]) -> list[ArmResult]:
+    """The best first. Arms with full information are a ceiling and not in the race."""
+    metric = ranking_metric(arms) or ""
+
+    def rank(arm: ArmResult) -> tuple[bool, float]:
+        found = arm.metrics.get(metric)
+        return arm.full_information, -found.mean * scale_of(
+            metric, arm.kind
+        ).better if found else inf
+
+    return sorted(arms, key=rank)

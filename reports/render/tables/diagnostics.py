@@ -2,8 +2,15 @@
 
 from askfirst.core.types.score import Bin
 from askfirst.reports.records import Estimate
-from askfirst.reports.render.tables.section import Section
-from askfirst.reports.render.tables.table import ABSENT, Table, dollars, interval, mean, percent
+from askfirst.reports.render.tables.table import (
+    ABSENT,
+    Section,
+    Table,
+    dollars,
+    interval,
+    mean,
+    percent,
+)
 
 BIN_NAMES: dict[Bin, str] = {
     "given": "given",
@@ -14,7 +21,7 @@ BIN_NAMES: dict[Bin, str] = {
     "never_asked": "never asked",
     "contradicted": "contradicted",
 }
-MOST_TURNS_SHOWN = 10
+MAX_TURNS_SHOWN = 10
 
 
 def questions(section: Section) -> list[Table]:
@@ -61,7 +68,7 @@ def known(section: Section) -> list[Table]:
     last = max(len(arm.known) for arm in section.arms) - 1
     if last < 1:
         return []
-    turns = sorted({*range(0, last, -(-last // MOST_TURNS_SHOWN)), last})
+    turns = sorted({*range(0, last, -(-last // MAX_TURNS_SHOWN)), last})
     rows = (
         [arm.name, *(percent(arm.known[min(turn, len(arm.known) - 1)]) for turn in turns)]
         for arm in section.arms

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from askfirst.core.files import write_atomically
 from askfirst.core.storage.run_folder import RunFolder
-from askfirst.reports.pooling import distinct
+from askfirst.reports.aggregate import distinct_folders
 from askfirst.reports.records import Report
-from askfirst.reports.render.html.listing import entries_of, listing
+from askfirst.reports.render.html.episode_list import entries_of, listing
 from askfirst.reports.render.html.overview import overviews
 from askfirst.reports.render.html.templating import asset, render
 from askfirst.reports.render.html.transcripts import transcripts
@@ -17,7 +17,7 @@ from askfirst.reports.render.html.transcripts import transcripts
 
 def write_page(report: Report, folders: Sequence[RunFolder], path: Path) -> None:
     """Every episode is listed, from the folders' indexes. Only those shown in full are read."""
-    folders = distinct(folders)
+    folders = distinct_folders(folders)
     entries = entries_of(report, folders)
     style, script = asset("overview.css") + asset("episodes.css"), asset("episodes.js")
     page = render(

@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
 from askfirst.core.types.score import Version
+from askfirst.reports.aggregate import same_prompts
 from askfirst.reports.records import ArmResult
-from askfirst.reports.tally import agree
 
 
 def scorers_differ(arms: Sequence[ArmResult]) -> dict[str, list[Version]]:
@@ -30,7 +30,11 @@ def version_warnings(arms: Sequence[ArmResult]) -> Iterator[str]:
             f"These scores come from versions {_listed(versions)} of the judge {judge}, so a "
             f"difference may be the judge's. To score them alike: {_judge_again(older)}"
         )
-    if any(not agree(one.judge_templates, other.judge_templates) for one in arms for other in arms):
+    if any(
+        not same_prompts(one.judge_templates, other.judge_templates)
+        for one in arms
+        for other in arms
+    ):
         yield (
             "These scores come from different versions of the judge's prompts. To score them "
             f"alike: {_judge_again(arm for arm in arms if arm.judge_templates)}"

@@ -10,7 +10,7 @@ from askfirst.core.types.plan import Slot
 from askfirst.reports.records import ArmResult, Report
 from askfirst.reports.report import arm_of
 
-LONGEST_PROBLEM = 200
+MAX_PROBLEM_LENGTH = 200
 
 
 class Entry(NamedTuple):
@@ -78,4 +78,4 @@ def listing(
 
 
 def _clipped(problem: str) -> str:
-    return printable(problem)[:LONGEST_PROBLEM] + "…" * (len(problem) > LONGEST_PROBLEM)
+    return printable(problem)[:MAX_PROBLEM_LENGTH] + "…" * (len(problem) > MAX_PROBLEM_LENGTH)
