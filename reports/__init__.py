@@ -1,1 +1,1 @@
-"""Stored episodes in, statistics and tables out."""
+"""Computes statistics from stored episodes and renders them as tables, HTML and CSV."""

@@ -1,173 +1,263 @@
-"""An arm's result, together with the scores per task that comparing it needs."""
+"""Computes each arm's means and intervals from its episodes, and ranks the arms of a suite."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from math import inf
+from math import inf, isfinite
 
 import numpy as np
+from numpy.typing import NDArray
 
-from askfirst.core.metrics import headline, scale_of
+from askfirst.core.metrics import EVENT_COUNTS, Scale
 from askfirst.core.storage.run_folder import RunFolder
-from askfirst.core.types.score import judge_note
+from askfirst.core.types.arm import Arm
+from askfirst.core.types.score import MetricScale, Version, judge_note
 from askfirst.core.types.summary import added
 from askfirst.reports.aggregate import ArmGroup, Column, EpisodeTotals, TaskIndex, group_episodes
+from askfirst.reports.caveats import sorted_versions
+from askfirst.reports.kinds import KINDS
 from askfirst.reports.naming import marks_of, names_of
-from askfirst.reports.records import Agreement, ArmResult, Counts, Estimate
+from askfirst.reports.records import Agreement, ArmResult, Counts, Estimate, scale_of
 from askfirst.reports.stats.agreement import agreement
-from askfirst.reports.stats.intervals import Values, estimate
+from askfirst.reports.stats.intervals import Clusters, Values, estimate
+
+CLUSTER_TAGS = ("dataset", "project", "persona")
+MAX_TAG_VALUES = 60
+"""Scores are not split by a tag that has more values than this."""
 
 
 @dataclass(frozen=True, eq=False)
 class ArmScores:
+    """An arm's result, with the score on each task that comparisons need."""
+
     result: ArmResult
-    roster: TaskIndex
+    tasks: Sequence[str]
+    clusters: Clusters
     scores: dict[str, Values]
-    untold: str | None = None
-    """Why its cost is unknown, if that is because agents or calls were cut off."""
+    """By metric, in the order of `tasks`."""
+    unknown_cost_reason: str | None
+    """Set if the cost is unknown because agents or calls were interrupted."""
+    shared_metrics: Sequence[str]
+    """The metrics that both a built-in judge and a plug-in judge gave."""
 
 
 def score_arms(folders: Sequence[RunFolder]) -> list[ArmScores]:
-    found = [_contender(pool, tally) for pool in group_episodes(folders) for tally in pool.tallies]
-    names = names_of([contender.result for contender in found])
+    arms = [_score(group, totals) for group in group_episodes(folders) for totals in group.totals]
+    names = names_of([arm.result for arm in arms])
     return [
-        replace(each, result=each.result.model_copy(update={"name": name}))
-        for each, name in zip(found, names, strict=True)
+        replace(arm, result=arm.result.model_copy(update={"name": name}))
+        for arm, name in zip(arms, names, strict=True)
     ]
 
 
-def _contender(pool: ArmGroup, tally: EpisodeTotals) -> ArmScores:
-    roster, kind, spend = tally.roster, pool.suite.kind, tally.bill.by_role
-    columns = tally.metrics.columns()
-    scores = {name: column.by_place(len(roster.ids)) for name, column in columns.items()}
-    foremost = headline(kind, scores)
-    scripted = pool.arm.user_model == "scripted"
-    result = ArmResult(
-        **pool.arm.model_dump(),
-        arm_id=pool.arm.id,
-        name=pool.arm.agent,
-        marks=marks_of(pool.arm, tally.unsupervised),
-        kind=kind,
-        source=pool.suite.source,
-        revision=pool.suite.revision,
-        run=pool.runs[0],
-        runs=tuple(pool.runs),
-        rehearsal=pool.rehearsal,
-        unsupervised=tally.unsupervised,
-        judges=tally.judges,
-        judge_note=judge_note(tally.judges, scores),
-        judge_templates=tally.judge_templates,
-        templates=tally.templates,
-        askfirst_versions=tuple(sorted(tally.askfirst_versions)),
-        scorer_versions={
-            judge: tuple(sorted(number for name, number in tally.scorer_versions if name == judge))
-            for judge in tally.judges
-        },
-        persona_versions=tuple(sorted(tally.persona_versions if scripted else ())),
-        episodes=Counts(
-            planned=pool.planned(tally),
-            submitted=tally.submitted,
-            scored=tally.statuses["scored"],
-            failed=tally.statuses["failed"],
-            unscored=tally.statuses["unscored"],
-            void=tally.statuses["void"],
-        ),
-        headline=foremost,
-        metrics={name: _metric(name, column, pool, tally) for name, column in columns.items()},
-        splits=_splits(foremost, scores[foremost], pool, roster) if foremost else {},
-        bins={name: _mean(column, roster) for name, column in tally.bins.columns().items()},
-        known=_known(tally),
-        diagnosed=len(tally.known),
-        agreement=_agreements(tally),
-        cost_usd=added(spend.values()).cost_usd,
-        spend=spend,
-    )
-    return ArmScores(result, roster, scores, _untold(pool) if tally is pool.tallies[0] else None)
-
-
-def _untold(pool: ArmGroup) -> str | None:
-    causes = []
-    if pool.untold:
-        causes.append(
-            "an agent CLI tells its cost only as it ends, and some were cut off or are still at "
-            f"work ({pool.untold})"
-        )
-    if pool.lost_calls:
-        causes.append(f"some calls got no readable reply, yet may be billed ({pool.lost_calls})")
-    if not causes:
-        return None
-    known = max(pool.known_cost, sum(spend_log.known(pool.arm.id) for spend_log in pool.spend_logs))
-    return f"{'; and '.join(causes)}. Without them it is ${known:,.2f}."
-
-
-def _metric(name: str, column: Column, pool: ArmGroup, tally: EpisodeTotals) -> Estimate:
-    scale = scale_of(name, pool.suite.kind)
-    found = estimate(column.by_place(len(tally.roster.ids)), tally.roster.clusters, scale)
-    if not (tally.lost and scale.better):
-        return found
-    worst = _mean(column.padded(tally.lost, scale.worst), tally.roster)
-    return found.model_copy(update={"worst_case": worst})
-
-
-def _splits(
-    metric: str, values: Values, pool: ArmGroup, roster: TaskIndex
-) -> dict[str, dict[str, Estimate]]:
-    scale = scale_of(metric, pool.suite.kind)
-    return {
-        tag: {
-            value: estimate(np.where(members, values, np.nan), roster.clusters, scale)
-            for value, members in parts.items()
-            if not np.isnan(values[members]).all()
-        }
-        for tag, parts in roster.splits.items()
-    }
-
-
-def _agreements(tally: EpisodeTotals) -> dict[str, Agreement]:
-    by_metric: dict[str, dict[str, Values]] = {}
-    for judge in tally.judges:
-        for metric, column in tally.ratings[judge].columns().items():
-            by_metric.setdefault(metric, {})[judge] = column.by_place(tally.statuses["scored"])
-    return {metric: found for metric, rated in by_metric.items() if (found := agreement(rated))}
-
-
-def _known(tally: EpisodeTotals) -> tuple[float, ...]:
-    """An agent that has stopped asking goes on knowing what it knew."""
-    if not tally.known:
-        return ()
-    places, curves = zip(*tally.known, strict=True)
-    longest = max(map(len, curves))
-    table = np.array([curve + curve[-1:] * (longest - len(curve)) for curve in curves])
-    weights = 1 / np.bincount(places)[list(places)]
-    return tuple(np.average(table, axis=0, weights=weights).tolist())
-
-
-def _mean(column: Column, roster: TaskIndex) -> float:
-    return float(np.nanmean(column.by_place(len(roster.ids))))
-
-
 def arms_by_suite(arms: Sequence[ArmResult]) -> list[list[ArmResult]]:
-    """The arms of each suite. A rehearsal never stands beside a result."""
+    """The arms of each suite, with rehearsals in a list of their own."""
     found: dict[object, list[ArmResult]] = {}
     for arm in arms:
         found.setdefault((arm.suite, arm.kind, arm.rehearsal), []).append(arm)
     return list(found.values())
 
 
+def common_headline(arms: Sequence[ArmResult]) -> str | None:
+    """The first metric that every one of these arms can be ranked by, in the same direction."""
+    for name in arms[0].rankable:
+        directions = {arm.scale(name).better for arm in arms}
+        if len(directions) == 1 and all(name in arm.rankable for arm in arms):
+            return name
+    return None
+
+
 def ranking_metric(arms: Sequence[ArmResult]) -> str | None:
-    scored = [arm.metrics for arm in arms if arm.headline]
-    return (
-        (headline(arms[0].kind, *scored) or headline(arms[0].kind, scored[0])) if scored else None
+    """The scored arms' common headline metric, or else the first scored arm's."""
+    scored = [arm for arm in arms if arm.headline]
+    return (common_headline(scored) or scored[0].headline) if scored else None
+
+
+def ranked(arms: Sequence[ArmResult], metric: str | None) -> list[ArmResult]:
+    """The best first. Arms with full information come last, since they only show the ceiling."""
+
+    def rank(arm: ArmResult) -> tuple[bool, float]:
+        if metric is None or metric not in arm.metrics:
+            return arm.full_information, inf
+        return arm.full_information, -arm.metrics[metric].mean * arm.scale(metric).better
+
+    return sorted(arms, key=rank)
+
+
+def _score(group: ArmGroup, totals: EpisodeTotals) -> ArmScores:
+    arm, tasks, kind, spend = group.arm, group.tasks, group.suite.kind, totals.spend.by_role
+    clusters = _clusters(tasks)
+    columns = totals.metrics.columns()
+    scores = {name: column.means(len(tasks.ids)) for name, column in columns.items()}
+
+    # A built-in judge's version is a number, and a plug-in's is a hash.
+    built_in = {judge for judge, version in totals.scorer_versions if isinstance(version, int)}
+    from_built_in = {name for judge in built_in for name in totals.by_judge[judge].columns()}
+    declared = _plugin_scales(totals, columns)
+    scales = {name: scale for name, scale in declared.items() if name not in from_built_in}
+    standard = [name for name in scores if name not in scales]
+    if scales and not from_built_in:
+        headline = first if (first := next(iter(scales))) in scores else None
+    else:
+        headline = next((name for name in KINDS[kind].headlines if name in standard), None)
+
+    result = ArmResult(
+        **arm.model_dump(),
+        arm_id=arm.id,
+        name=arm.agent,
+        marks=marks_of(arm, totals.unsupervised),
+        kind=kind,
+        source=group.suite.source,
+        revision=group.suite.revision,
+        run=group.runs[0],
+        runs=tuple(group.runs),
+        rehearsal=group.rehearsal,
+        unsupervised=totals.unsupervised,
+        judges=totals.judges,
+        judge_note=judge_note(totals.judges, standard),
+        judge_templates=totals.judge_templates,
+        templates=totals.templates,
+        askfirst_versions=tuple(sorted(totals.askfirst_versions)),
+        scorer_versions={
+            judge: sorted_versions(v for name, v in totals.scorer_versions if name == judge)
+            for judge in totals.judges
+        },
+        persona_versions=_persona_versions(arm, totals),
+        episodes=Counts(
+            planned=group.planned(totals),
+            submitted=totals.submitted,
+            scored=totals.statuses["scored"],
+            failed=totals.statuses["failed"],
+            unscored=totals.statuses["unscored"],
+            void=totals.statuses["void"],
+        ),
+        headline=headline,
+        metrics={
+            name: _estimate(column, totals, clusters, scale_of(name, kind, scales))
+            for name, column in columns.items()
+        },
+        scales=scales,
+        splits=_splits(scores[headline], tasks, clusters, scale_of(headline, kind, scales))
+        if headline
+        else {},
+        bins={name: _mean(column, tasks) for name, column in totals.bins.columns().items()},
+        known=_known(totals),
+        diagnosed=len(totals.known),
+        agreement=_agreements(totals),
+        cost_usd=added(spend.values()).cost_usd,
+        spend=spend,
+    )
+    reason = _unknown_cost_reason(group) if totals is group.totals[0] else None
+    shared = [name for name in declared if name in from_built_in]
+    return ArmScores(result, tasks.ids, clusters, scores, reason, shared)
+
+
+def _plugin_scales(totals: EpisodeTotals, columns: Mapping[str, Column]) -> dict[str, MetricScale]:
+    """The scales of the plug-in judges' metrics over all episodes, with the headline first.
+
+    An episode that lacks the headline metric may list another one first, so metrics are ordered
+    by the latest position that they have in any episode.
+    """
+    scales: dict[str, MetricScale] = {}
+    latest: dict[str, int] = {}
+    for listed in totals.scales.values():
+        for position, (name, scale) in enumerate(listed.items()):
+            scales[name] = _fitted(scale, columns[name].values) if name in columns else scale
+            latest[name] = max(position, latest.get(name, 0))
+    names = sorted(scales, key=latest.__getitem__)
+    return {name: scales[name] for name in names if name not in EVENT_COUNTS}
+
+
+def _fitted(scale: MetricScale, values: Values) -> MetricScale:
+    """Drop a bound that some value exceeds, as one from another version of the judge may."""
+    bounds = Scale.from_stored(scale)
+    return MetricScale(
+        low=scale.low if values.min() >= bounds.low else None,
+        high=scale.high if values.max() <= bounds.high else None,
+        better=scale.better,
     )
 
 
-def ranked(arms: Sequence[ArmResult]) -> list[ArmResult]:
-    """The best first. Arms with full information are a ceiling and not in the race."""
-    metric = ranking_metric(arms) or ""
+def _persona_versions(arm: Arm, totals: EpisodeTotals) -> tuple[Version, ...]:
+    if arm.persona_plugin:
+        return (arm.persona_plugin.version,)
+    return sorted_versions(totals.persona_versions) if arm.user_model == "scripted" else ()
 
-    def rank(arm: ArmResult) -> tuple[bool, float]:
-        found = arm.metrics.get(metric)
-        return arm.full_information, -found.mean * scale_of(
-            metric, arm.kind
-        ).better if found else inf
 
-    return sorted(arms, key=rank)
+def _unknown_cost_reason(group: ArmGroup) -> str | None:
+    causes = []
+    if group.unreported:
+        causes.append(
+            "an agent CLI reports its cost only when it ends, and some were cut off or are still "
+            f"running ({group.unreported})"
+        )
+    if group.lost_calls:
+        causes.append(f"some calls got no readable reply, yet may be billed ({group.lost_calls})")
+    if not causes:
+        return None
+    known = max(group.known_cost, sum(log.known(group.arm.id) for log in group.spend_logs))
+    return f"{'; and '.join(causes)}. Without them it is ${known:,.2f}."
+
+
+def _estimate(column: Column, totals: EpisodeTotals, clusters: Clusters, scale: Scale) -> Estimate:
+    found = estimate(column.means(len(totals.tasks.ids)), clusters, scale)
+    if not (totals.failed_or_void and scale.better and isfinite(scale.worst)):
+        return found
+    worst = _mean(column.padded(totals.failed_or_void, scale.worst), totals.tasks)
+    return found.model_copy(update={"worst_case": worst})
+
+
+def _clusters(tasks: TaskIndex) -> Clusters:
+    """Number the tasks' datasets, projects and personas. A task with none is its own cluster."""
+    found = {}
+    for name in CLUSTER_TAGS:
+        if any(name in tags for tags in tasks.tags):
+            numbers: dict[str | int, int] = {}
+            values = (tags.get(name, position) for position, tags in enumerate(tasks.tags))
+            found[name] = np.array([numbers.setdefault(value, len(numbers)) for value in values])
+    return found
+
+
+def _splits(
+    scores: Values, tasks: TaskIndex, clusters: Clusters, scale: Scale
+) -> dict[str, dict[str, Estimate]]:
+    """The estimate for each value of each tag."""
+    return {
+        tag: {
+            value: estimate(np.where(column == value, scores, np.nan), clusters, scale)
+            for value in values
+            if not np.isnan(scores[column == value]).all()
+        }
+        for tag, values, column in _split_tags(tasks)
+    }
+
+
+def _split_tags(tasks: TaskIndex) -> Iterator[tuple[str, list[str], NDArray[np.str_]]]:
+    """Each tag that is worth splitting by, with its distinct values and each task's value."""
+    for tag in sorted({tag for tags in tasks.tags for tag in tags} - {"persona"}):
+        column = [tags.get(tag, "") for tags in tasks.tags]
+        values = sorted(set(column) - {""})
+        if 1 < len(values) <= min(MAX_TAG_VALUES, len(column) - 1):
+            yield tag, values, np.array(column)
+
+
+def _agreements(totals: EpisodeTotals) -> dict[str, Agreement]:
+    by_metric: dict[str, dict[str, Values]] = {}
+    for judge in totals.judges:
+        for metric, column in totals.by_judge[judge].columns().items():
+            by_metric.setdefault(metric, {})[judge] = column.means(totals.statuses["scored"])
+    return {metric: found for metric, rated in by_metric.items() if (found := agreement(rated))}
+
+
+def _known(totals: EpisodeTotals) -> tuple[float, ...]:
+    """The mean share of facts shown after each question. Short episodes repeat their last share."""
+    if not totals.known:
+        return ()
+    positions, curves = zip(*totals.known, strict=True)
+    longest = max(map(len, curves))
+    table = np.array([curve + curve[-1:] * (longest - len(curve)) for curve in curves])
+    weights = 1 / np.bincount(positions)[list(positions)]
+    return tuple(np.average(table, axis=0, weights=weights).tolist())
+
+
+def _mean(column: Column, tasks: TaskIndex) -> float:
+    return float(np.nanmean(column.means(len(tasks.ids))))

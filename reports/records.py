@@ -1,31 +1,55 @@
-"""What a report holds. `askfirst report --json` prints these records as they are."""
+"""The records that make up a report. `askfirst report --json` prints them as they are."""
 
+from collections.abc import Mapping
 from functools import cached_property
+from typing import Literal
 
 from pydantic import Field
 
+from askfirst.core.metrics import Scale
 from askfirst.core.types.arm import Arm
 from askfirst.core.types.call import Role
 from askfirst.core.types.record import Record
-from askfirst.core.types.score import Bin, Version
+from askfirst.core.types.score import Bin, MetricScale, Version
 from askfirst.core.types.summary import Spend
 from askfirst.core.types.task import Kind
+from askfirst.reports.kinds import KINDS
+
+Caveat = Literal[
+    "judges",
+    "judge prompts",
+    "judge versions",
+    "persona versions",
+    "personas",
+    "prompts",
+    "suite revisions",
+]
+"""A way in which two arms were measured differently."""
+
+
+def scale_of(metric: str, kind: Kind, plugin_scales: Mapping[str, MetricScale]) -> Scale:
+    """A plug-in judge's scale applies even if a built-in metric has the same name."""
+    if metric in plugin_scales:
+        return Scale.from_stored(plugin_scales[metric])
+    return KINDS[kind].scale(metric)
 
 
 class Estimate(Record):
-    """A mean over tasks and its 95% interval, which one task alone cannot give."""
+    """A mean over tasks and its 95% interval. With only one task there is no interval."""
 
     mean: float
     low: float | None = None
     high: float | None = None
     tasks: int
     clusters: dict[str, int] = Field(default_factory=dict)
-    """How many datasets, projects or personas the interval rests on. Empty: on the tasks."""
+    """The number of datasets, projects or personas. Empty if tasks count as independent."""
     worst_case: float | None = None
     """The mean with failed and void episodes counted as worst, where there are any."""
 
 
 class Counts(Record):
+    """The number of an arm's episodes in each state."""
+
     planned: int
     submitted: int
     scored: int
@@ -38,10 +62,10 @@ class Agreement(Record):
     """How far the judges of a panel agree on one metric, episode by episode."""
 
     means: dict[str, float]
-    """Each judge's own."""
+    """Each judge's mean."""
     episodes: int
     alpha: float | None
-    """Krippendorff's, for interval data. None if every rating is the same."""
+    """Krippendorff's alpha for interval data. None if every rating is the same."""
     same: float
     """The share of pairs of ratings that are equal."""
     distance: float
@@ -49,20 +73,22 @@ class Agreement(Record):
 
 
 class Gap(Record):
-    """How much of the way from no questions to full information an arm gets."""
+    """The share that an arm closes of the gap between no questions and full information."""
 
     metric: str
     floor: str
     ceiling: str
-    """The names of those two arms."""
+    """The names of the arms with no questions and with full information."""
     closed: Estimate
 
 
 class ArmResult(Arm):
+    """An arm's settings and results."""
+
     arm_id: str
     """The id under which its episodes are stored. Several results may share one."""
     name: str
-    """The agent and whatever sets it apart. No other arm of its suite in the report has it."""
+    """The agent and its distinguishing settings. Unique among the arms of its suite."""
     marks: tuple[str, ...]
     """Its advantages: priors, full history, full information, unsupervised."""
     kind: Kind
@@ -76,27 +102,29 @@ class ArmResult(Arm):
     unsupervised: bool
     judges: tuple[str, ...]
     judge_note: str | None
-    """What a reader must know of these judges' scores."""
+    """A limitation of these judges, to be shown beside their scores."""
     judge_templates: dict[str, str]
     templates: dict[str, str]
     askfirst_versions: tuple[str, ...]
-    """Those that played its episodes. A run that was resumed after an upgrade has several."""
+    """The versions that played it. A run that was resumed after an upgrade has several."""
     scorer_versions: dict[str, tuple[Version, ...]]
     """By judge."""
-    persona_versions: tuple[int, ...]
-    """Of the scripted persona. Empty where that was never asked anything."""
+    persona_versions: tuple[Version, ...]
+    """The version of a plug-in persona, or those of the scripted one if it was asked anything."""
     episodes: Counts
     headline: str | None
     """The metric that it is ranked, split and compared by."""
     metrics: dict[str, Estimate]
+    scales: dict[str, MetricScale]
+    """The range and direction of each metric that comes from plug-in judges alone."""
     splits: dict[str, dict[str, Estimate]]
     """The headline metric, by tag and the tag's value."""
     bins: dict[Bin, float]
-    """The share of the hidden items in each bin."""
+    """The share of the facts in each bin."""
     known: tuple[float, ...]
-    """The share of the hidden items that the agent had been shown, after 0, 1, ... questions."""
+    """The share of the facts that the agent had been shown, after 0, 1, ... questions."""
     diagnosed: int
-    """The episodes behind `bins` and `known`."""
+    """The number of episodes that `bins` and `known` are computed from."""
     agreement: dict[str, Agreement]
     gap: Gap | None = None
     cost_usd: float | None
@@ -105,6 +133,20 @@ class ArmResult(Arm):
     @cached_property
     def id(self) -> str:
         return self.arm_id
+
+    @property
+    def rankable(self) -> list[str]:
+        """The metrics that it can be ranked and compared by, with its headline metric first."""
+        if self.headline in self.scales:
+            return [self.headline]
+        return [name for name in KINDS[self.kind].headlines if self.built_in(name)]
+
+    def built_in(self, metric: str) -> Estimate | None:
+        """The estimate of a built-in metric. None if a plug-in's metric has taken its name."""
+        return None if metric in self.scales else self.metrics.get(metric)
+
+    def scale(self, metric: str) -> Scale:
+        return scale_of(metric, self.kind, self.scales)
 
 
 class Comparison(Record):
@@ -120,13 +162,15 @@ class Comparison(Record):
     ties: float
     losses: float
     winner: str | None
-    """None if the data cannot tell them apart."""
+    """None if the interval of the difference includes 0."""
     verdict: str
-    caveats: tuple[str, ...]
+    caveats: tuple[Caveat, ...]
     """What differs besides the agents, such as the judges."""
 
 
 class Drop(Record):
+    """A task on which an arm scored worse than its baseline."""
+
     task: str
     before: float
     after: float
@@ -141,7 +185,7 @@ class Check(Record):
     metric: str
     max_drop: float
     drop: Estimate | None
-    """Above 0 is worse, whichever way the metric runs. None without a task in common."""
+    """Above 0 is worse, whatever the metric's direction. None if no task is in common."""
     detectable: float | None
     """The true drop that this many tasks would flag four times in five."""
     regressed: bool
@@ -153,7 +197,7 @@ class Check(Record):
 
 
 class ReportWarning(Record):
-    """Something that a reader of one suite's figures must know."""
+    """A warning that is shown above one suite's leaderboard."""
 
     suite: str
     text: str

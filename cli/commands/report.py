@@ -1,4 +1,4 @@
-"""`askfirst report`"""
+"""`askfirst report`: prints or writes the results of runs, and checks them against a baseline."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -33,11 +33,11 @@ def command(
         folders: Run folders. Shards of one arm are reported as one.
         json: Print JSON in place of tables.
         markdown: Print the tables as Markdown.
-        brief: Only the headline table and the leader's comparisons.
+        brief: Print only the leaderboard, plug-in judges' metrics and the leader's comparisons.
         html: Write a page that works offline to this file.
         csv: Write a row for each episode to this file.
-        baseline: An earlier run. Exit with 3 if this one is really worse.
-        max_drop: METRIC=X, the drop that is tolerated. The default is none in the headline metric.
+        baseline: An earlier run. Exit with 3 if this one is significantly worse.
+        max_drop: METRIC=X tolerates a drop of X. By default the headline metric may not drop.
     """
     if not folders:
         raise UsageError("Name a run folder: askfirst report DIR.")
@@ -48,9 +48,7 @@ def command(
     runs = [RunFolder(folder) for folder in folders]
     earlier = [RunFolder(folder) for folder in baseline or ()]
     if {run.path.resolve() for run in runs} & {run.path.resolve() for run in earlier}:
-        say(
-            "Warning: the baseline is this run's own folder. Give each night a new --out.", "yellow"
-        )
+        say("Warning: the baseline is this run's own folder. Give each run a new --out.", "yellow")
     results = report(runs, earlier, read_max_drops(max_drop or ()))
     if html:
         from askfirst.reports.render.html import write_page

@@ -1,4 +1,4 @@
-"""`askfirst show`"""
+"""`askfirst show`: prints stored episodes."""
 
 import shlex
 from pathlib import Path
@@ -17,7 +17,7 @@ from askfirst.data.selection import matching
 def command(
     folder: Path, task: str | None = None, /, *, agent: str | None = None, raw: bool = False
 ) -> int:
-    """Explain an episode: conversation, spec and verdicts.
+    """Print an episode's conversation, spec and verdicts.
 
     Args:
         folder: A run folder.
@@ -39,15 +39,15 @@ def command(
     chosen = [summary for summary in stored if summary.task in wanted]
     for summary in chosen if task else chosen[:1]:
         if episode := run.episode(summary.arm, summary.task, summary.repeat):
-            _explain(episode, plan, raw)
+            _print_episode(episode, plan, raw)
     if not task and len(stored) > 1:
-        show(f"\nThat was 1 of {len(stored)} episodes. For a task's:", "bold")
+        show(f"\nThat was 1 of {len(stored)} episodes. To see those of one task:", "bold")
         for name in tasks[:20]:
             show(f"  {shlex.join(['askfirst', 'show', str(folder), name])}")
     return 0
 
 
-def _explain(episode: Episode, plan: Plan, raw: bool) -> None:
+def _print_episode(episode: Episode, plan: Plan, raw: bool) -> None:
     arm = episode.arm
     settings = (
         f"{arm.turns} questions, {arm.style} user ({arm.user_model}), repeat {episode.repeat}"

@@ -1,4 +1,4 @@
-"""Results go to stdout and everything else to stderr. Other people's text stays text."""
+"""Prints text safely to the terminal: results on stdout, everything else on stderr."""
 
 import logging
 import sys
@@ -14,19 +14,22 @@ err = Console(highlight=False, markup=False, emoji=False, stderr=True)
 
 
 def plain(text: str, style: str = "") -> Text:
+    """Text in which markup and control characters have no effect."""
     return Text(printable(text), style)
 
 
 def show(text: str = "", style: str = "") -> None:
+    """Print a result on stdout."""
     out.print(plain(text, style), soft_wrap=True)
 
 
 def say(text: str = "", style: str = "") -> None:
+    """Print a message or progress on stderr."""
     err.print(plain(text, style), soft_wrap=True)
 
 
 def consent_prompt() -> Callable[[str], bool] | None:
-    """How to ask the user whether to go on, or None in a script."""
+    """A function that asks the user whether to continue, or None without a terminal."""
 
     def ask(text: str) -> bool:
         say(text, "yellow")
@@ -37,5 +40,7 @@ def consent_prompt() -> Callable[[str], bool] | None:
 
 
 class WarningHandler(logging.Handler):
+    """Prints log records as warnings on stderr."""
+
     def emit(self, record: logging.LogRecord) -> None:
         say(f"Warning: {record.getMessage()}", "yellow")

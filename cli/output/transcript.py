@@ -1,7 +1,8 @@
-"""An episode in words: its conversation, its score and, on request, every model call."""
+"""Prints an episode in the terminal: its conversation, its verdicts and its model calls."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
+from askfirst.core.metrics import format_metric
 from askfirst.core.types.call import Call
 from askfirst.core.types.episode import Attempt, Episode
 from askfirst.core.types.event import (
@@ -14,10 +15,11 @@ from askfirst.core.types.event import (
     Repeated,
     Submitted,
 )
-from askfirst.core.types.score import Metrics, Verdict, judge_note
+from askfirst.core.types.score import Metrics, MetricScale, Verdict, judge_note
 
 Print = Callable[[str, str], None]
-ROWS_PREVIEW = 400
+"""Prints a text in a style."""
+MAX_RESULT_LENGTH = 400
 _COLOURS = {"matched": "green", "missing": "yellow", "contradicted": "red", "invented": "magenta"}
 
 
@@ -38,8 +40,10 @@ def print_event(event: Event, write: Print, *, raw: bool = False) -> None:
         case Inspected() | Read():
             given = ", ".join(f"{name}={value}" for name, value in event.arguments.items())
             write(f"Agent inspects the data{f' ({given})' if given else ''}:", "cyan")
-            cut = not raw and len(event.result) > ROWS_PREVIEW
-            write(f"{event.result[:ROWS_PREVIEW]} ...\n" if cut else f"{event.result}\n", "dim")
+            cut = not raw and len(event.result) > MAX_RESULT_LENGTH
+            write(
+                f"{event.result[:MAX_RESULT_LENGTH]} ...\n" if cut else f"{event.result}\n", "dim"
+            )
         case Refused():
             write(f"Refused {event.tool}: {event.reason}\n", "yellow")
         case Submitted(final=False) if not raw:
@@ -54,17 +58,23 @@ def print_outcome(episode: Episode, write: Print) -> None:
         write(episode.traceback, "red")
     if episode.problem:
         write(episode.problem, "yellow")
-    marks = [episode.status] + ["rehearsal, not a result"] * episode.rehearsal
-    write(f"{episode.task} ({', '.join(marks)})  {_figures(episode.metrics or {})}", "bold")
-    if episode.metrics and (note := judge_note(episode.judgings[-1].judges, episode.metrics)):
-        write(note, "dim")
+    status = f"{episode.status}, rehearsal, not a result" if episode.rehearsal else episode.status
+    judging = episode.judgings[-1] if episode.judgings else None
+    metrics = _format_metrics(episode.metrics or {}, judging.scales if judging else {})
+    write(f"{episode.task} ({status})  {metrics}", "bold")
+    for judge, score in judging.scores.items() if judging and episode.metrics else ():
+        if note := judge_note([judge], score.metrics):
+            write(note, "dim")
 
 
 def print_verdict(verdict: Verdict, write: Print) -> None:
     if not verdict.score:
         write(f"Judge {verdict.judge} gave no score: {verdict.error}\n", "red")
         return
-    write(f"Judge {verdict.judge}: {_figures(verdict.score.metrics)}", "bold")
+    write(
+        f"Judge {verdict.judge}: {_format_metrics(verdict.score.metrics, verdict.score.scales)}",
+        "bold",
+    )
     for metric, reason in verdict.score.reasons.items():
         write(f"  {metric}: {reason}", "")
     for finding in verdict.score.findings:
@@ -97,5 +107,7 @@ def print_call(call: Call, write: Print) -> None:
     write("", "")
 
 
-def _figures(metrics: Metrics) -> str:
-    return "  ".join(f"{name} {round(value, 3):g}" for name, value in metrics.items())
+def _format_metrics(metrics: Metrics, scales: Mapping[str, MetricScale]) -> str:
+    return "  ".join(
+        f"{name} {format_metric(value, scales.get(name))}" for name, value in metrics.items()
+    )

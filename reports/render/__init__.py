@@ -1,1 +1,1 @@
-"""A report as tables, Markdown, HTML or CSV."""
+"""Renders a report as tables, Markdown, HTML or CSV."""

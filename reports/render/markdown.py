@@ -1,4 +1,4 @@
-"""Tables as Markdown, in which no text can become markup."""
+"""Renders tables as Markdown, escaping any markup in their text."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -8,7 +8,7 @@ from askfirst.reports.render.tables import Table
 
 _MARKUP = re.compile(
     r"""[\\`*<>|&~#!@] | \](?=[(\[:]) | (?<![^\W_])_ | _(?![^\W_])
-    | \$(?![\d,.]+$)             # Mathematics, but not a price.
+    | \$(?![\d,.]+$)             # A dollar sign starts mathematics, except in a price.
     | :(?=//) | (?<=www)\.       # Bare links.
     | ^[-+](?=\s)""",
     re.VERBOSE,
@@ -20,13 +20,13 @@ def markdown(tables: Iterable[Table]) -> str:
 
 
 def _blocks(table: Table) -> Iterator[str]:
-    yield f"{'##' if table.topic == 'headline' else '###'} {_text(table.title)}"
-    yield from (f"> **Warning:** {_text(warning)}" for warning in table.warnings)
-    rule = ["---" if place < table.labels else "---:" for place in range(len(table.columns))]
-    lines = [map(_text, table.columns), rule, *(map(_text, row) for row in table.rows)]
+    yield f"{'##' if table.topic == 'headline' else '###'} {_escaped(table.full_title)}"
+    yield from (f"> **Warning:** {_escaped(warning)}" for warning in table.warnings)
+    rule = ["---" if index < table.labels else "---:" for index in range(len(table.columns))]
+    lines = [map(_escaped, table.columns), rule, *(map(_escaped, row) for row in table.rows)]
     yield "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
-    yield from map(_text, table.notes)
+    yield from map(_escaped, table.notes)
 
 
-def _text(text: str) -> str:
+def _escaped(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", " ".join(printable(text).split()))

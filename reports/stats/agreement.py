@@ -1,4 +1,4 @@
-"""How far the judges of a panel agree."""
+"""Measures how far the judges of a panel agree."""
 
 from collections.abc import Mapping
 from itertools import combinations
@@ -6,11 +6,11 @@ from itertools import combinations
 import numpy as np
 
 from askfirst.reports.records import Agreement
-from askfirst.reports.stats.intervals import TIE, Values
+from askfirst.reports.stats.intervals import Values, magnitude, tolerance, varies
 
 
 def agreement(ratings: Mapping[str, Values]) -> Agreement | None:
-    """Each judge's rating of each episode, NaN where it gave none. Only episodes with two count."""
+    """`ratings` has each judge's value by episode, or NaN. An episode needs two values to count."""
     table = np.array(list(ratings.values()))
     table = table[:, (~np.isnan(table)).sum(axis=0) > 1]
     if not table.size:
@@ -18,8 +18,9 @@ def agreement(ratings: Mapping[str, Values]) -> Agreement | None:
     gaps = np.abs([first - second for first, second in combinations(table, 2)])
     gaps = gaps[~np.isnan(gaps)]
     raters = (~np.isnan(table)).sum(axis=0)
-    within = np.average(np.nanvar(table, axis=0, ddof=1), weights=raters)
-    overall = np.nanvar(table, ddof=1)
+    scaled = table / magnitude(table)
+    within = np.average(np.nanvar(scaled, axis=0, ddof=1), weights=raters)
+    overall = np.nanvar(scaled, ddof=1)
     return Agreement(
         means={
             judge: np.nanmean(row)
@@ -27,7 +28,7 @@ def agreement(ratings: Mapping[str, Values]) -> Agreement | None:
             if not np.isnan(row).all()
         },
         episodes=table.shape[1],
-        alpha=1 - within / overall if overall > TIE else None,
-        same=(gaps <= TIE).mean(),
+        alpha=1 - within / overall if varies(table[~np.isnan(table)]) else None,
+        same=(gaps <= tolerance(table)).mean(),
         distance=gaps.mean(),
     )

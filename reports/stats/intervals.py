@@ -1,8 +1,8 @@
-"""Means over tasks, and 95% intervals that hold with few clusters."""
+"""Computes means over tasks, with 95% intervals that allow for clustered tasks."""
 
 from collections.abc import Mapping
 from itertools import permutations
-from math import isfinite, sqrt
+from math import frexp, inf, isfinite, ldexp, sqrt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,41 +18,62 @@ Labels = NDArray[np.intp]
 Clusters = Mapping[str, Labels]
 
 TAIL = 0.025
-TIE = 1e-9
+RELATIVE_TOLERANCE = 1e-12
+
+
+def tolerance(*arrays: Values) -> float:
+    """The largest difference between such values that may be just a rounding error."""
+    largest = max(np.nanmax(np.abs(values), initial=0) for values in arrays)
+    return RELATIVE_TOLERANCE * float(largest)
+
+
+def subtract(first: Values, second: Values) -> Values:
+    """The difference on each task, with rounding errors set to exactly 0."""
+    differences = first - second
+    return np.where(np.abs(differences) <= tolerance(first, second), 0, differences)
+
+
+def varies(present: Values) -> bool:
+    return bool(np.ptp(present) > tolerance(present))
+
+
+def magnitude(values: Values) -> float:
+    """A power of two near the largest value. Divide by it so that squares cannot overflow."""
+    return ldexp(1, frexp(np.nanmax(np.abs(values)))[1] - 1)
 
 
 def estimate(values: Values, clusters: Clusters, scale: Scale = UNBOUNDED) -> Estimate:
-    """At least one task must have a value."""
-    present, groupings = _scored(values, clusters)
+    """The mean and its interval. At least one task must have a value."""
+    present, groupings = _without_missing(values, clusters)
     mean = float(present.mean())
-    if _varies(present):
-        below, above = _skewed(mean, _half_width(present, groupings), scale)
+    if varies(present):
+        below, above = _margins(mean, _half_width(present, groupings), scale)
     else:
-        unseen = _unseen(present, groupings)
+        unseen = _unseen_share(present, groupings)
         below, above = unseen * (mean - scale.low), unseen * (scale.high - mean)
     return _estimate(present, groupings, mean - below, mean + above, scale)
 
 
 def difference(differences: Values, clusters: Clusters, scale: Scale) -> Estimate:
-    """Of two arms on the same tasks. `scale` is the metric's own."""
-    present, groupings = _scored(differences, clusters)
+    """The mean difference between two arms, and its interval. `scale` is the metric's."""
+    present, groupings = _without_missing(differences, clusters)
     mean = float(present.mean())
-    if _varies(present):
+    if varies(present):
         half_width = _half_width(present, groupings)
     else:
-        # Every task moved alike. The unseen ones may have stood still or, if these did, moved.
-        half_width = _unseen(present, groupings) * (
-            abs(mean) if abs(mean) > TIE else scale.high - scale.low
-        )
+        # All differences are equal. Other tasks might differ by 0 or, if these do, by any amount.
+        possible = abs(mean) or scale.high - scale.low
+        half_width = _unseen_share(present, groupings) * possible
     return _estimate(present, groupings, mean - half_width, mean + half_width, scale.of_differences)
 
 
 def detectable(differences: Values, allowed: float) -> float | None:
-    """The true drop that would be both above `allowed` and clear of 0 four times in five."""
+    """The true drop that would be measured as significant and over `allowed` 80% of the time."""
     present = differences[~np.isnan(differences)]
-    if not _varies(present):
+    if not varies(present):
         return None
-    error, dof = float(present.std(ddof=1)) / sqrt(len(present)), len(present) - 1
+    size, dof = magnitude(present), len(present) - 1
+    error = size * float((present / size).std(ddof=1)) / sqrt(len(present))
     return max(allowed, _t(dof) * error) + _t(dof, 0.8) * error
 
 
@@ -70,11 +91,11 @@ def _estimate(
     )
 
 
-def _scored(values: Values, clusters: Clusters) -> tuple[Values, Clusters]:
-    """The tasks with a value, and the ways of grouping them that an interval must respect.
+def _without_missing(values: Values, clusters: Clusters) -> tuple[Values, Clusters]:
+    """The values that are not NaN, and the groupings of their tasks that affect the interval.
 
-    One cluster shows no spread, so its tasks fall back on a finer grouping. Personas who belong to
-    one dataset each add nothing to the grouping by dataset.
+    A grouping is dropped if it has one cluster, if each task is its own cluster, or if it only
+    subdivides another grouping, as personas do that each belong to one dataset.
     """
     present = ~np.isnan(values)
     groupings = {
@@ -101,48 +122,48 @@ def _nested(fine: Labels, coarse: Labels) -> bool:
 
 
 def _half_width(present: Values, groupings: Clusters) -> float:
-    """Half the interval: never less than the tasks alone, or any one grouping, would give.
+    """Half the interval's width: at least that of independent tasks, or of any one grouping.
 
-    Crossed groupings add up, less the tasks' own noise that each of them counts again. Each keeps
-    its own t: with pooled degrees of freedom, two projects that happen to agree pass for many.
+    What each grouping adds to the squared half-width of independent tasks is summed. Each uses its
+    own degrees of freedom, since pooling them would overstate the evidence of, say, two projects.
     """
-    count = len(present)
-    alone = _t(count - 1) ** 2 * float(present.var(ddof=1)) / count
-    squares = [_clustered(present - present.mean(), labels) for labels in groupings.values()]
-    return sqrt(alone + sum(max(0, square - alone) for square in squares))
+    count, size = len(present), magnitude(present)
+    values = present / size
+    independent = _t(count - 1) ** 2 * float(values.var(ddof=1)) / count
+    squares = [_clustered_square(values - values.mean(), labels) for labels in groupings.values()]
+    return size * sqrt(independent + sum(max(0, square - independent) for square in squares))
 
 
-def _clustered(residuals: Values, labels: Labels) -> float:
-    """The squared reach, from the CR2 variance and Satterthwaite's degrees of freedom."""
+def _clustered_square(residuals: Values, labels: Labels) -> float:
+    """The squared half-width, from the CR2 variance and Satterthwaite's degrees of freedom."""
     shares = np.bincount(labels) / len(labels)
     totals = np.bincount(labels, residuals) / len(labels)
     variance = float((totals**2 / (1 - shares)).sum())
-    # Bell and McCaffrey's figure, in the closed form that it has for a plain mean.
+    # Bell and McCaffrey's degrees of freedom, in closed form for a mean.
     odds = shares**2 / (1 - shares)
     dof = 1 / float((shares**2).sum() + odds.sum() ** 2 - (odds**2).sum())
     return _t(dof) ** 2 * variance
 
 
-def _skewed(mean: float, half_width: float, scale: Scale) -> tuple[float, float]:
-    """The reach below and above. Scores spread less near the end of a scale, so a lucky sample
-    also looks sure of itself: towards the middle, the interval goes as far as Wilson's.
+def _margins(mean: float, half_width: float, scale: Scale) -> tuple[float, float]:
+    """How far the interval extends below and above the mean.
+
+    Scores vary less near the end of a scale, which makes a t interval too narrow there. Towards
+    the middle of the scale, the interval therefore extends at least as far as Wilson's.
     """
-    room = (mean - scale.low) * (scale.high - mean)
-    if not (isfinite(room) and room > 0):
+    width = scale.high - scale.low
+    if not (0 < width < inf and 0 < (share := (mean - scale.low) / width) < 1):
         return half_width, half_width
-    ratio, inwards = half_width**2 / room, (scale.low + scale.high) / 2 - mean
-    shift = ratio * inwards / (1 + ratio)
-    half = sqrt(half_width**2 + (ratio * (scale.high - scale.low) / 2) ** 2) / (1 + ratio)
-    return max(half_width, half - shift), max(half_width, half + shift)
+    relative = half_width / width
+    ratio = relative**2 / (share * (1 - share))
+    shift = width * ratio * (0.5 - share) / (1 + ratio)
+    wilson = width * sqrt(relative**2 + (ratio / 2) ** 2) / (1 + ratio)
+    return max(half_width, wilson - shift), max(half_width, wilson + shift)
 
 
-def _unseen(present: Values, groupings: Clusters) -> float:
-    """The largest share of tasks that could differ, given that none of these does."""
+def _unseen_share(present: Values, groupings: Clusters) -> float:
+    """The upper 95% bound on the share of tasks that differ, when none in the sample does."""
     return 1 - float(TAIL ** (1 / max(map(_count, groupings.values()), default=len(present))))
-
-
-def _varies(present: Values) -> bool:
-    return bool(np.ptp(present) > TIE)
 
 
 def _count(labels: Labels) -> int:

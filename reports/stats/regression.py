@@ -1,27 +1,30 @@
-"""Has an agent got worse since an earlier run?"""
+"""Checks whether arms score worse than in a baseline run (`report --baseline`)."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import inf, nan
 
 import numpy as np
 
 from askfirst.core.errors import UsageError, unknown
-from askfirst.core.metrics import scale_of
 from askfirst.reports.arm_scores import ArmScores
-from askfirst.reports.caveats import version_warnings
-from askfirst.reports.naming import caveats, differing_settings
-from askfirst.reports.records import Check, Drop, Estimate, ReportWarning
+from askfirst.reports.caveats import caveats, version_warnings
+from askfirst.reports.naming import differing_settings
+from askfirst.reports.records import Caveat, Check, Drop, Estimate, ReportWarning
 from askfirst.reports.stats.comparisons import excludes_zero
-from askfirst.reports.stats.intervals import TIE, Values, detectable, difference
+from askfirst.reports.stats.intervals import Values, detectable, difference, subtract, tolerance
 
-_CHANGED_MEASURE = {"judge versions", "judge prompts"}
+_JUDGE_CHANGED: set[Caveat] = {"judge versions", "judge prompts"}
 """With one of these caveats, a drop is undecided until the older run is judged again."""
+_MAX_DROP = re.compile(r"([^=]*=[^,]*|.+),?")
+"""One METRIC=X of a list. A comma ends it only after the "=", since a name may contain one."""
 
 
 def read_max_drops(flags: Iterable[str]) -> dict[str, float]:
+    """Parse the values of --max-drop into the tolerated drop by metric."""
     drops = {}
-    for part in (part for flag in flags for part in flag.split(",")):
-        metric, _, amount = part.partition("=")
+    for part in (part for flag in flags for part in _MAX_DROP.findall(flag) or [flag]):
+        metric, _, amount = part.rpartition("=")
         try:
             drop = float(amount)
         except ValueError:
@@ -31,23 +34,23 @@ def read_max_drops(flags: Iterable[str]) -> dict[str, float]:
                 f"--max-drop {part!r} is not a metric and an amount of 0 or more. Write it as "
                 "in --max-drop f1=0.05."
             )
-        drops[metric.strip().lower()] = drop
+        drops[metric.strip()] = drop
     return drops
 
 
 def checks(
-    arms: Sequence[ArmScores], earlier: Sequence[ArmScores], max_drops: Mapping[str, float]
+    arms: Sequence[ArmScores], baseline: Sequence[ArmScores], max_drops: Mapping[str, float]
 ) -> tuple[tuple[Check, ...], tuple[ReportWarning, ...]]:
-    """The checks, and a caution for whatever weakens or escapes them."""
-    pairs = [(arm, old) for arm in arms for old in _counterparts(arm, arms, earlier)]
+    """Check each arm against its baseline. Also warn of arms left out or measured differently."""
+    pairs = [(arm, old) for arm in arms for old in _baselines_of(arm, arms, baseline)]
     if not pairs:
         raise UsageError(
-            f"No arm of the baseline ({_listed(earlier)}) has the agent and settings of an arm of "
+            f"No arm of the baseline ({_listed(baseline)}) has the agent and settings of an arm of "
             f"this run ({_listed(arms)}). Run both with the same flags, or with one arm each."
         )
     for arm, old in pairs:
-        _refuse_unlike(arm, old)
-    _refuse_unfit(max_drops, pairs)
+        _require_comparable(arm, old)
+    max_drops = _resolve_metrics(max_drops, pairs)
     found = [
         _check(arm, old, metric, allowed)
         for arm, old in pairs
@@ -59,12 +62,12 @@ def checks(
             "This run and the baseline have scored no task in common, so nothing can be checked. "
             "Run both on the same tasks."
         )
-    return tuple(found), tuple(dict.fromkeys(_warnings(arms, earlier, pairs, found)))
+    return tuple(found), tuple(dict.fromkeys(_warnings(arms, baseline, pairs, found)))
 
 
 def _warnings(
     arms: Sequence[ArmScores],
-    earlier: Sequence[ArmScores],
+    baseline: Sequence[ArmScores],
     pairs: Sequence[tuple[ArmScores, ArmScores]],
     found: Sequence[Check],
 ) -> Iterator[ReportWarning]:
@@ -73,35 +76,35 @@ def _warnings(
         if (new.suite, new.name) not in checked:
             text = f"{new.name} was not checked: it has no match in the baseline, or no score."
             yield ReportWarning(suite=new.suite, text=text)
-    for old in earlier:
+    for old in baseline:
         if all(old is not matched for _, matched in pairs):
             text = f"The baseline's {old.result.name} is not in this run."
             yield ReportWarning(suite=old.result.suite, text=text)
     for arm, old in pairs:
-        if unlike := caveats(arm.result, old.result):
-            text = f"{arm.result.name} and its baseline had different {' and '.join(unlike)}."
+        if different := caveats(arm.result, old.result):
+            text = f"{arm.result.name} and its baseline had different {' and '.join(different)}."
             yield ReportWarning(suite=arm.result.suite, text=text)
         for text in version_warnings([arm.result, old.result]):
             yield ReportWarning(suite=arm.result.suite, text=f"Against the baseline: {text}")
 
 
-def _counterparts(
-    arm: ArmScores, arms: Sequence[ArmScores], earlier: Sequence[ArmScores]
+def _baselines_of(
+    arm: ArmScores, arms: Sequence[ArmScores], baseline: Sequence[ArmScores]
 ) -> Sequence[ArmScores]:
-    """A new version or label of an agent is what a nightly check is there to test."""
-    if len(arms) == len(earlier) == 1:
-        return earlier
+    """The baseline's arms with this arm's settings. The agent's version and label may differ."""
+    if len(arms) == len(baseline) == 1:
+        return baseline
     new = arm.result
     alike = [
         old
-        for old in earlier
+        for old in baseline
         if old.result.suite == new.suite and differing_settings(new, old.result) <= {"label"}
     ]
     alike = [old for old in alike if old.result.arm_id == new.arm_id] or alike
     return [old for old in alike if "judges" not in caveats(new, old.result)] or alike
 
 
-def _refuse_unlike(arm: ArmScores, old: ArmScores) -> None:
+def _require_comparable(arm: ArmScores, old: ArmScores) -> None:
     now, before = arm.result, old.result
     if now.rehearsal != before.rehearsal:
         raise UsageError(
@@ -115,25 +118,39 @@ def _refuse_unlike(arm: ArmScores, old: ArmScores) -> None:
         )
 
 
-def _refuse_unfit(metrics: Iterable[str], pairs: Sequence[tuple[ArmScores, ArmScores]]) -> None:
-    fit = {
-        name for _, old in pairs for name in old.scores if scale_of(name, old.result.kind).better
-    }
-    if not fit:
+def _resolve_metrics(
+    max_drops: Mapping[str, float], pairs: Sequence[tuple[ArmScores, ArmScores]]
+) -> dict[str, float]:
+    """Match the names in `max_drops` to the baseline's metrics: exactly, or else in any case."""
+    known = sorted(
+        {name for _, old in pairs for name in old.scores if old.result.scale(name).better}
+    )
+    if not known:
         raise UsageError("The baseline has no scored episode of these arms. Finish or judge it.")
-    for metric in metrics:
-        if metric not in fit:
-            raise unknown("--max-drop metric", metric, sorted(fit), "It must be a baseline score.")
+    if not (max_drops or any(old.result.headline for _, old in pairs)):
+        raise UsageError(
+            "The baseline has no value of its headline metric. Name another with --max-drop: "
+            f"{', '.join(known)}."
+        )
+    by_lower_case = {name.lower(): name for name in known}
+    resolved = {}
+    for given, allowed in max_drops.items():
+        metric = given if given in known else by_lower_case.get(given.lower())
+        if metric is None:
+            raise unknown("--max-drop metric", given, known, "It must be a baseline score.")
+        resolved[metric] = allowed
+    return resolved
 
 
 def _check(arm: ArmScores, old: ArmScores, metric: str, allowed: float) -> Check:
-    """The tasks are fixed and only the runs are chance, so no clusters widen this interval."""
-    scale = scale_of(metric, arm.result.kind)
-    before, after = _on(arm.roster.ids, old, metric), _on(arm.roster.ids, arm, metric)
-    drops = (before - after) * scale.better
+    """The interval is not clustered, because the question is about these tasks only."""
+    scale = (arm if metric in arm.scores else old).result.scale(metric)
+    before, after = _scores_on(arm.tasks, old, metric), _scores_on(arm.tasks, arm, metric)
+    drops = subtract(before, after) * scale.better
     drop = None if np.isnan(drops).all() else difference(drops, {}, scale)
-    worse = drop is not None and drop.mean > allowed + TIE and excludes_zero(drop)
-    undecided = worse and not _CHANGED_MEASURE.isdisjoint(caveats(arm.result, old.result))
+    over_limit = drop is not None and drop.mean > allowed + tolerance(before, after)
+    worse = drop is not None and over_limit and excludes_zero(drop)
+    undecided = worse and not _JUDGE_CHANGED.isdisjoint(caveats(arm.result, old.result))
     return Check(
         suite=arm.result.suite,
         arm=arm.result.name,
@@ -144,25 +161,25 @@ def _check(arm: ArmScores, old: ArmScores, metric: str, allowed: float) -> Check
         detectable=detectable(drops, allowed) if drop else None,
         regressed=worse and not undecided,
         undecided=undecided,
-        verdict=_verdict(drop, allowed, worse=worse, undecided=undecided),
+        verdict=_verdict(drop, over_limit=over_limit, worse=worse, undecided=undecided),
         worse=tuple(
-            Drop(task=arm.roster.ids[place], before=before[place], after=after[place])
-            for place in np.argsort(-drops, kind="stable")
-            if drops[place] > TIE
+            Drop(task=arm.tasks[index], before=before[index], after=after[index])
+            for index in np.argsort(-drops, kind="stable")
+            if drops[index] > 0
         ),
     )
 
 
-def _verdict(drop: Estimate | None, allowed: float, *, worse: bool, undecided: bool) -> str:
+def _verdict(drop: Estimate | None, *, over_limit: bool, worse: bool, undecided: bool) -> str:
     if worse:
         return "lower, but measured by another version" if undecided else "REGRESSION"
     if drop is None:
         return "no task to compare"
-    return "over the limit, but may be noise" if drop.mean > allowed + TIE else "within the limit"
+    return "over the limit, but may be noise" if over_limit else "within the limit"
 
 
-def _on(tasks: Sequence[str], arm: ArmScores, metric: str) -> Values:
-    scores = dict(zip(arm.roster.ids, arm.scores.get(metric, ()), strict=False))
+def _scores_on(tasks: Sequence[str], arm: ArmScores, metric: str) -> Values:
+    scores = dict(zip(arm.tasks, arm.scores.get(metric, ()), strict=False))
     return np.array([scores.get(task, nan) for task in tasks])
 
 

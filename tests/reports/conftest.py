@@ -27,6 +27,7 @@ def _store(
     task="t{}",
     judges=("j",),
     judging=None,
+    scales=None,
     episode=None,
     asked=0,
     repeats=1,
@@ -34,7 +35,10 @@ def _store(
     rehearsal=False,
     **settings,
 ):
-    """A score is a number, metrics, a list of either by judge, an ending, or None if not run."""
+    """A score is a number, metrics, a list of either by judge, an ending, or None if not run.
+
+    `scales` has the scales that each plug-in judge gives, by the judge's name.
+    """
     arm = job().arm.model_copy(update=settings)
     tasks = {task.format(n): tags(n) for n in range(len(scores))}
     planned = ArmPlan(arm=arm, judges=judges, repeats=dict.fromkeys(tasks, repeats), shards=shards)
@@ -46,7 +50,7 @@ def _store(
         if score in ("failed", "void"):
             facts |= {"ending": score}
         else:
-            verdicts = _verdicts(score, judges, metric)
+            verdicts = _verdicts(score, judges, metric, scales or {})
             judged = Judging(at=NOW, judges=judges, verdicts=verdicts, **judging or {})
             facts |= {"ending": "submitted", "judgings": (judged,)}
         for repeat in range(repeats):
@@ -55,14 +59,27 @@ def _store(
     return folder
 
 
-def _verdicts(score, judges, metric):
+def _verdicts(score, judges, metric, scales):
     if score in (None, "unscored"):
         return ()
     each = score if isinstance(score, list) else [score] * len(judges)
+    metrics = (own if isinstance(own, dict) else {metric: own} for own in each)
     return tuple(
-        Verdict(judge=judge, score=Score(metrics=own if isinstance(own, dict) else {metric: own}))
-        for judge, own in zip(judges, each, strict=True)
+        Verdict(judge=judge, score=Score(metrics=own, scales=scales.get(judge, {})))
+        for judge, own in zip(judges, metrics, strict=True)
     )
+
+
+@pytest.fixture
+def store_plugin():
+    """Like `store`, for scores that the plug-in judge mine.py gave on these scales."""
+
+    def store(path, scores, scales, version="abc123", **more):
+        judging = {"versions": {"mine.py": version}}
+        judged = {"judges": ("mine.py",), "scales": {"mine.py": scales}, "judging": judging}
+        return _store(path, scores, metric=next(iter(scales)), **judged | more)
+
+    return store
 
 
 @pytest.fixture

@@ -35,9 +35,9 @@ def browser():
 def visit(browser):
     """Opens a page, which may then neither ask for anything else nor raise an error."""
     page = browser.new_page(offline=True)
-    troubles = []
-    page.on("request", lambda r: r.is_navigation_request() or troubles.append(r.url))
-    page.on("pageerror", lambda error: troubles.append(error))
+    problems = []
+    page.on("request", lambda r: r.is_navigation_request() or problems.append(r.url))
+    page.on("pageerror", lambda error: problems.append(error))
 
     def open_file(path):
         page.goto(Path(path).resolve().as_uri())
@@ -45,7 +45,7 @@ def visit(browser):
 
     yield open_file
     page.close()
-    assert troubles == []
+    assert problems == []
 
 
 def written(*folders, baseline=()):
@@ -193,6 +193,26 @@ def test_a_regression_is_in_plain_sight(store, visit):
     expect(
         visit(written(now, baseline=[before])).get_by_text("REGRESSION", exact=True)
     ).to_be_visible()
+
+
+@pytest.mark.parametrize("metric", ["errors", "scored", MARKUP])
+def test_a_plugins_metrics_are_on_the_leaderboard_the_list_and_the_transcript(
+    store_plugin, visit, metric
+):
+    scales = {metric: {"better": "lower"}, "tone": {}}
+    store_plugin("run", [{metric: 0.0007, "tone": 1234567}] * 2, scales, agent="sloppy")
+    folder = store_plugin("run", [{metric: 0.0002, "tone": 5}] * 2, scales, agent="careful")
+    page = visit(written(folder))
+    expect(page.locator(".leaderboard tbody a")).to_have_text(["careful", "sloppy"])
+    expect(page.locator(".leaderboard .score b")).to_have_text(["0.00020", "0.00070"])
+    expect(page.locator(".leaderboard tbody tr").first).to_contain_text("2/2")
+    expect(page.get_by_role("cell", name="1234567.00")).to_be_visible()
+    page.get_by_role("link", name="sloppy").click()
+    expect(page.locator("#rows tr").first).to_contain_text(f"0.00070{metric} (lower is better)")
+    page.locator("#rows a").first.click()
+    expect(page.locator(".metrics")).to_contain_text(f"{metric}0.0007 (lower is better)")
+    expect(page.locator(".metrics")).to_contain_text("tone1234567")
+    expect(page.locator("img")).to_have_count(0)
 
 
 def test_it_fits_a_phone_and_follows_the_theme(store, visit):

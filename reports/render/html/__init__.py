@@ -1,4 +1,4 @@
-"""A report as one HTML file that works offline."""
+"""Renders a report as one HTML file that works offline."""
 
 from askfirst.reports.render.html.page import write_page
 

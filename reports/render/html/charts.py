@@ -1,11 +1,13 @@
-"""What the charts show. Places are percentages, so that a chart fits any screen with its text."""
+"""Computes the axes and points of the page's charts.
+
+Positions are percentages, so that a chart fits any screen without scaling its text.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from math import ceil, floor, log10
 from typing import NamedTuple
 
-from askfirst.core.metrics import scale_of
 from askfirst.reports.naming import names_of
 from askfirst.reports.records import ArmResult, Estimate
 from askfirst.reports.render.tables.table import Section, interval, percent
@@ -14,7 +16,7 @@ COLOURS = 8
 
 
 class ChartArm(NamedTuple):
-    """An arm keeps its number and colour throughout. Arms that differ in turns share a line."""
+    """An arm with its number and colour. Arms that differ only in turns share a line."""
 
     arm: ArmResult
     number: int
@@ -29,10 +31,10 @@ class Axis:
     ticks: Sequence[float]
     label: Callable[[float], str] = "{:g}".format
 
-    def across(self, value: float) -> str:
+    def x_position(self, value: float) -> str:
         return f"{self._share(value):.2%}"
 
-    def up(self, value: float) -> str:
+    def y_position(self, value: float) -> str:
         return f"{1 - self._share(value):.2%}"
 
     def _share(self, value: float) -> float:
@@ -45,8 +47,8 @@ class Point(NamedTuple):
     low: float | None = None
     high: float | None = None
     owner: ChartArm | None = None
-    """Whose number it bears."""
-    says: str = ""
+    """The arm whose number is drawn on the point."""
+    tooltip: str = ""
 
 
 class Line(NamedTuple):
@@ -67,7 +69,7 @@ class Chart(NamedTuple):
 
 def chart_arms(section: Section) -> list[ChartArm]:
     lines = names_of(section.arms, without=["turns"])
-    colours = {line: place % COLOURS for place, line in enumerate(dict.fromkeys(lines))}
+    colours = {line: index % COLOURS for index, line in enumerate(dict.fromkeys(lines))}
     return [
         ChartArm(arm, number, line, colours[line], arm.metrics.get(section.metric))
         for number, (arm, line) in enumerate(zip(section.arms, lines, strict=True), 1)
@@ -75,17 +77,20 @@ def chart_arms(section: Section) -> list[ChartArm]:
 
 
 def score_axis(section: Section) -> Axis:
-    """From the metric's floor, so that no lead looks larger than it is."""
-    scale = scale_of(section.metric, section.arms[0].kind)
+    """The axis includes 0 or the metric's lower bound, so that no lead looks exaggerated."""
+    scale = section.scale(section.metric)
     scores = [arm.metrics[section.metric] for arm in section.arms if section.metric in arm.metrics]
     ends = [end for each in scores for end in (each.mean, each.low, each.high) if end is not None]
-    floored = [max(scale.low, 0), *(min(max(end, scale.low), scale.high) for end in ends)]
+    floored = [
+        min(max(scale.low, 0), scale.high),
+        *(min(max(end, scale.low), scale.high) for end in ends),
+    ]
     return Axis(section.metric, _ticks(floored))
 
 
-def by_turns(section: Section, field: Sequence[ChartArm]) -> Chart | None:
+def by_turns(section: Section, arms: Sequence[ChartArm]) -> Chart | None:
     groups: dict[str, list[ChartArm]] = {}
-    for each in sorted(field, key=lambda each: each.arm.turns):
+    for each in sorted(arms, key=lambda each: each.arm.turns):
         if each.score:
             groups.setdefault(each.line, []).append(each)
     if all(len({each.arm.turns for each in group}) == 1 for group in groups.values()):
@@ -94,12 +99,12 @@ def by_turns(section: Section, field: Sequence[ChartArm]) -> Chart | None:
         Line(name, group[0].colour, [_point(section, each, each.arm.turns) for each in group])
         for name, group in groups.items()
     ]
-    x = Axis("questions allowed", _ticks([0, *(each.arm.turns for each in field)], least=1))
+    x = Axis("questions allowed", _ticks([0, *(each.arm.turns for each in arms)], least=1))
     return Chart("Score by turns", x, score_axis(section), lines, spread=min(8, 24 / len(lines)))
 
 
-def by_cost(section: Section, field: Sequence[ChartArm]) -> Chart | None:
-    costs = [(each, _agent_cost(each.arm)) for each in field if each.score]
+def by_cost(section: Section, arms: Sequence[ChartArm]) -> Chart | None:
+    costs = [(each, _agent_cost(each.arm)) for each in arms if each.score]
     priced = [(each, cost) for each, cost in costs if cost is not None]
     if not any(cost for _, cost in priced):
         return None
@@ -111,23 +116,24 @@ def by_cost(section: Section, field: Sequence[ChartArm]) -> Chart | None:
     return Chart("Score against cost", x, score_axis(section), lines, note)
 
 
-def known(section: Section, field: Sequence[ChartArm]) -> Chart | None:
+def known(section: Section, arms: Sequence[ChartArm]) -> Chart | None:
     lines = []
-    for each in (each for each in field if len(each.arm.known) > 1):
+    for each in (each for each in arms if len(each.arm.known) > 1):
         *earlier, last = (Point(turn, share) for turn, share in enumerate(each.arm.known))
-        last = last._replace(owner=each, says=f"{each.arm.name}: {percent(last.y)}")
+        last = last._replace(owner=each, tooltip=f"{each.arm.name}: {percent(last.y)}")
         lines.append(Line(each.arm.name, each.colour, [*earlier, last]))
     if not lines:
         return None
     x = Axis("questions asked", _ticks([0, *(line.points[-1].x for line in lines)], least=1))
-    y = Axis("hidden items shown", _ticks([0, *(line.points[-1].y for line in lines)]), percent)
-    return Chart("What each question brought", x, y, lines)
+    y = Axis("facts shown", _ticks([0, *(line.points[-1].y for line in lines)]), percent)
+    return Chart("Facts shown by questions asked", x, y, lines)
 
 
 def _point(section: Section, each: ChartArm, x: float) -> Point:
     assert each.score
-    says = f"{each.arm.name}: {section.metric} {interval(each.score, section.digits)}"
-    return Point(x, each.score.mean, each.score.low, each.score.high, each, says)
+    score = interval(each.score, section.decimals(section.metric))
+    tooltip = f"{each.arm.name}: {section.metric} {score}"
+    return Point(x, each.score.mean, each.score.low, each.score.high, each, tooltip)
 
 
 def _agent_cost(arm: ArmResult) -> float | None:
@@ -139,7 +145,9 @@ def _agent_cost(arm: ArmResult) -> float | None:
 def _ticks(values: Iterable[float], least: float = 0) -> list[float]:
     """About five round numbers that span the values."""
     ordered = sorted(values)
-    low, high = ordered[0], ordered[-1] if ordered[-1] > ordered[0] else ordered[0] + 1
+    low, high = ordered[0], ordered[-1]
+    if high == low:
+        high += max(1, abs(low))
     rough = max((high - low) / 5, least)
     step = next(s for n in (1, 2, 5, 10) if (s := n * 10.0 ** floor(log10(rough))) >= rough)
     return [n * step for n in range(floor(low / step), ceil(round(high / step, 9)) + 1)]

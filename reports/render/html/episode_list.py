@@ -1,4 +1,4 @@
-"""A line for each episode, for the page's script to filter and sort."""
+"""Builds the page's list of episodes, which its script filters and sorts."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from askfirst.core.text import printable
 from askfirst.core.types.ending import Status
 from askfirst.core.types.plan import Slot
 from askfirst.reports.records import ArmResult, Report
+from askfirst.reports.render.tables.table import decimals_for
 from askfirst.reports.report import arm_of
 
 MAX_PROBLEM_LENGTH = 200
@@ -38,22 +39,26 @@ def entries_of(report: Report, folders: Sequence[RunFolder]) -> list[Entry]:
 def listing(
     report: Report, folders: Sequence[RunFolder], entries: Sequence[Entry]
 ) -> dict[str, object]:
-    """An episode names its arm and task by their places, which keeps a large run's page small."""
+    """The data for episodes.js. Episodes refer to arms and tasks by index, to save space."""
     tags = {
         (name, task): own
         for folder in folders
         for name, suite in folder.plan().suites.items()
         for task, own in suite.tags.items()
     }
-    arms = {(arm.suite, arm.name): place for place, arm in enumerate(report.arms)}
+    arms = {(arm.suite, arm.name): index for index, arm in enumerate(report.arms)}
     played = dict.fromkeys((entry.arm.suite, entry.slot.task) for entry in entries)
-    tasks = {task: place for place, task in enumerate(played)}
+    tasks = {task: index for index, task in enumerate(played)}
+    decimals = {
+        (arm.suite, arm.name): decimals_for([arm], arm.headline or "", 2) for arm in report.arms
+    }
     return {
         "arms": [
             {
                 "suite": printable(arm.suite),
                 "name": printable(arm.name),
-                "metric": arm.headline,
+                "metric": _metric_label(arm),
+                "decimals": decimals[arm.suite, arm.name],
                 "rehearsal": arm.rehearsal,
             }
             for arm in report.arms
@@ -68,7 +73,7 @@ def listing(
                 tasks[entry.arm.suite, entry.slot.task],
                 entry.slot.repeat,
                 entry.status,
-                entry.score and round(entry.score, 4),
+                entry.score and round(entry.score, decimals[entry.arm.suite, entry.arm.name] + 2),
                 entry.questions,
                 entry.problem,
             )
@@ -77,5 +82,13 @@ def listing(
     }
 
 
+def _metric_label(arm: ArmResult) -> str | None:
+    if arm.headline is None:
+        return None
+    direction = " (lower is better)" if arm.scale(arm.headline).better < 0 else ""
+    return printable(arm.headline) + direction
+
+
 def _clipped(problem: str) -> str:
-    return printable(problem)[:MAX_PROBLEM_LENGTH] + "…" * (len(problem) > MAX_PROBLEM_LENGTH)
+    ellipsis = "…" if len(problem) > MAX_PROBLEM_LENGTH else ""
+    return printable(problem)[:MAX_PROBLEM_LENGTH] + ellipsis

@@ -1,4 +1,4 @@
-"""Puts the page together."""
+"""Assembles the HTML page from its parts and writes it to a file."""
 
 from base64 import b64encode
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from askfirst.reports.render.html.transcripts import transcripts
 
 
 def write_page(report: Report, folders: Sequence[RunFolder], path: Path) -> None:
-    """Every episode is listed, from the folders' indexes. Only those shown in full are read."""
+    """List every episode from the folders' indexes, and read only those that get a transcript."""
     folders = distinct_folders(folders)
     entries = entries_of(report, folders)
     style, script = asset("overview.css") + asset("episodes.css"), asset("episodes.js")
@@ -30,13 +30,13 @@ def write_page(report: Report, folders: Sequence[RunFolder], path: Path) -> None
         transcripts=transcripts(entries),
         style=style,
         script=script,
-        policy=_policy(style, script),
+        policy=_security_policy(style, script),
     )
     write_atomically(path, page)
 
 
-def _policy(style: str, script: str) -> str:
-    """Should markup ever slip through, the browser still runs none of it and fetches nothing."""
+def _security_policy(style: str, script: str) -> str:
+    """A content security policy that allows only the page's own style and script."""
     css, js = (b64encode(sha256(text.encode()).digest()).decode() for text in (style, script))
     return (
         f"default-src 'none'; style-src 'sha256-{css}'; script-src 'sha256-{js}'; "

@@ -1,8 +1,9 @@
-"""The page's templates, in which every value is shown as text."""
+"""Renders the page's Jinja templates, escaping every value."""
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from askfirst.core.metrics import format_metric
 from askfirst.core.text import printable
 from askfirst.reports.render.tables.diagnostics import BIN_NAMES
 from askfirst.reports.render.tables.table import dollars, percent
@@ -13,7 +14,7 @@ def render(template: str, /, **values: object) -> Markup:
 
 
 def asset(name: str) -> Markup:
-    """A style sheet or script of our own, as it is."""
+    """The text of one of the page's style sheets or scripts, unescaped."""
     return Markup(_LOADER.get_source(_JINJA, name)[0])
 
 
@@ -27,5 +28,6 @@ _JINJA = Environment(
     auto_reload=False,
 )
 _JINJA.filters |= {"dollars": dollars, "percent": percent, "thousands": "{:,}".format}
+_JINJA.globals["format_metric"] = format_metric
 _JINJA.globals["BIN_NAMES"] = BIN_NAMES
 _JINJA.policies["json.dumps_kwargs"] = {"separators": (",", ":")}

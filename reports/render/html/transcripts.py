@@ -1,4 +1,4 @@
-"""Episodes in full, for as many as a file that is sent by mail has room."""
+"""Renders the transcripts of as many episodes as fit within the page's size limit."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -17,28 +17,28 @@ MAX_BYTES = 8 * 2**20
 
 
 def transcripts(entries: Sequence[Entry]) -> dict[int, Markup]:
-    """By the entry's place."""
-    found, room = {}, MAX_BYTES
-    for place in _by_priority(entries)[:MAX_TRANSCRIPTS]:
-        if episode := entries[place].folder.episode(*entries[place].slot):
+    """The rendered transcripts, by the index of their entries."""
+    found, bytes_left = {}, MAX_BYTES
+    for index in _by_priority(entries)[:MAX_TRANSCRIPTS]:
+        if episode := entries[index].folder.episode(*entries[index].slot):
             text = _transcript(episode)
-            if (size := len(text.encode())) <= room:
-                found[place], room = text, room - size
+            if (size := len(text.encode())) <= bytes_left:
+                found[index], bytes_left = text, bytes_left - size
             elif size < MAX_BYTES // 100:
-                break  # The page is full. One outsize episode would not mean that.
+                break  # Even a small transcript no longer fits. A very large one is just skipped.
     return found
 
 
 def _by_priority(entries: Sequence[Entry]) -> list[int]:
-    """A stable sample, blind to scores: suites take turns, and a task comes with all its arms."""
+    """A fixed order that ignores scores. Suites alternate, and a task's arms stay together."""
     tasks = {(entry.arm.suite, entry.slot.task) for entry in entries}
     shuffled = sorted(tasks, key=lambda task: (task[0], digest(task[1])))
-    turns = {
-        task: turn
+    ranks = {
+        task: rank
         for _, suite in groupby(shuffled, key=lambda task: task[0])
-        for turn, task in enumerate(suite)
+        for rank, task in enumerate(suite)
     }
-    priorities = [(e.slot.repeat, turns[e.arm.suite, e.slot.task]) for e in entries]
+    priorities = [(e.slot.repeat, ranks[e.arm.suite, e.slot.task]) for e in entries]
     return sorted(range(len(entries)), key=priorities.__getitem__)
 
 
@@ -52,7 +52,8 @@ def _transcript(episode: Episode) -> Markup:
         "transcript.html",
         episode=episode,
         scores=scores,
-        note=judge_note(scores, episode.metrics or {}),
+        scales=judging.scales if judging else {},
+        notes={judge: judge_note([judge], score.metrics) for judge, score in scores.items()},
         bins=judging.diagnosis.bins if judging and judging.diagnosis else {},
         spec=_passages(episode.spec, quotes),
         cost=total_cost(call.cost_usd for call in episode.all_calls) if episode.metered else None,
@@ -60,7 +61,7 @@ def _transcript(episode: Episode) -> Markup:
 
 
 def _passages(spec: str, quotes: set[str]) -> Iterator[tuple[str, bool]]:
-    """The spec in pieces, each with whether a judge quoted it and can have meant no other."""
+    """Split the spec into pieces, and mark those that a judge quoted and that occur only once."""
     unique = [quote for quote in quotes if spec.count(quote) == 1]
     done = 0
     for start, length in sorted((spec.find(quote), len(quote)) for quote in unique):

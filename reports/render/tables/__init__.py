@@ -1,29 +1,31 @@
-"""A report as a list of tables, which the terminal, Markdown and the page each lay out."""
+"""Turns a report into a list of tables, for the terminal, Markdown and HTML to render."""
 
-from askfirst.reports.arm_scores import arms_by_suite, ranked
 from askfirst.reports.records import Report
 from askfirst.reports.render.tables import diagnostics, ranking, scores
 from askfirst.reports.render.tables.published import published
-from askfirst.reports.render.tables.table import Section, Table
+from askfirst.reports.render.tables.table import Section, Table, sections
 
-__all__ = ["Table", "tables"]
+__all__ = ["Table", "section_tables", "tables"]
 
 
 def tables(report: Report, *, brief: bool = False) -> list[Table]:
-    """Suite by suite. `brief` keeps to the headline table and the leader's comparisons."""
-    suites = [Section(report, ranked(arms)) for arms in arms_by_suite(report.arms)]
-    results = [table for suite in suites for table in (_brief if brief else _full)(suite)]
+    """Each suite's tables, and then the checks against the baseline."""
+    suites = sections(report)
+    results = [table for suite in suites for table in section_tables(suite, brief=brief)]
     return results + [table for suite in suites for table in ranking.against_baseline(suite)]
 
 
-def _brief(section: Section) -> list[Table]:
-    return ranking.leaderboard(section) + ranking.head_to_head(section, brief=True)
-
-
-def _full(section: Section) -> list[Table]:
-    return [
+def section_tables(section: Section, *, brief: bool = False) -> list[Table]:
+    """`brief` gives only the leaderboard, plug-in judges' metrics and the leader's comparisons."""
+    first = [
         *ranking.leaderboard(section),
-        *ranking.head_to_head(section),
+        *scores.other_metrics(section),
+        *ranking.head_to_head(section, brief=brief),
+    ]
+    if brief:
+        return first
+    return [
+        *first,
         *scores.details(section),
         *scores.by_setting(section, "turns"),
         *scores.by_setting(section, "style"),

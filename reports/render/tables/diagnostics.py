@@ -1,4 +1,6 @@
-"""What the agents did with their questions, where the points went, and what it cost."""
+"""The tables of questions asked, where points were lost, the gap closed, and cost."""
+
+from math import ceil
 
 from askfirst.core.types.score import Bin
 from askfirst.reports.records import Estimate
@@ -25,15 +27,14 @@ MAX_TURNS_SHOWN = 10
 
 
 def questions(section: Section) -> list[Table]:
-    inspects = section.arms[0].kind == "requirements"
     rows = (
         [
             arm.name,
             str(arm.turns),
             mean(arm.metrics["questions"], 1),
-            percent(early.mean if (early := arm.metrics.get("early_stop")) else None),
-            mean(arm.metrics.get("inspections"), 1) if inspects else ABSENT,
-            interval(arm.metrics.get("ask_f1")),
+            percent(early.mean if (early := arm.built_in("early_stop")) else None),
+            mean(arm.metrics.get("inspections"), 1) if section.kind.shows_inspections else ABSENT,
+            interval(arm.built_in("ask_f1")),
         ]
         for arm in section.arms
         if "questions" in arm.metrics
@@ -44,7 +45,9 @@ def questions(section: Section) -> list[Table]:
         ["arm", "allowed", "asked", "stopped early", "inspections", "ask_f1"],
         rows,
         "ask_f1 is the harmonic mean of the share of questions that revealed something new and "
-        "the share of hidden items revealed." * bool(section.having(["ask_f1"])),
+        "the share of facts revealed."
+        if section.built_in(["ask_f1"])
+        else None,
     )
 
 
@@ -56,7 +59,7 @@ def bins(section: Section) -> list[Table]:
     ]
     return section.table(
         "bins",
-        "where the points went, as shares of the hidden items",
+        "where the points went, as shares of the facts",
         ["arm", *BIN_NAMES.values()],
         ([arm.name, *(percent(arm.bins.get(name)) for name in BIN_NAMES)] for arm in section.arms),
         "The first three columns earn points, and the last four lose them.",
@@ -68,13 +71,13 @@ def known(section: Section) -> list[Table]:
     last = max(len(arm.known) for arm in section.arms) - 1
     if last < 1:
         return []
-    turns = sorted({*range(0, last, -(-last // MAX_TURNS_SHOWN)), last})
+    turns = sorted({*range(0, last, ceil(last / MAX_TURNS_SHOWN)), last})
     rows = (
         [arm.name, *(percent(arm.known[min(turn, len(arm.known) - 1)]) for turn in turns)]
         for arm in section.arms
         if arm.known
     )
-    title = "hidden items that the agent had been shown, by questions asked"
+    title = "facts that the agent had been shown, by questions asked"
     return section.table("known", title, ["arm", *map(str, turns)], rows)
 
 
@@ -84,12 +87,13 @@ def gaps(section: Section) -> list[Table]:
         "share of the gap closed, from no questions to full information",
         ["arm", "floor", "ceiling", "metric", "closed"],
         (
-            [arm.name, gap.floor, gap.ceiling, gap.metric, _percents(gap.closed)]
+            [arm.name, gap.floor, gap.ceiling, gap.metric, _percent_interval(gap.closed)]
             for arm in section.arms
             if (gap := arm.gap)
         ),
         "There is no interval where the data cannot tell the ceiling from the floor."
-        * any(arm.gap and arm.gap.closed.low is None for arm in section.arms),
+        if any(arm.gap and arm.gap.closed.low is None for arm in section.arms)
+        else None,
         labels=3,
     )
 
@@ -116,7 +120,7 @@ def costs(section: Section) -> list[Table]:
     )
 
 
-def _percents(share: Estimate) -> str:
+def _percent_interval(share: Estimate) -> str:
     bounds = "" if share.low is None else f" [{percent(share.low)}, {percent(share.high)}]"
     return percent(share.mean) + bounds
 

@@ -1,21 +1,23 @@
-"""The papers' figures beside ours, on the papers' own suites only."""
+"""The table that shows a paper's published results beside this run's, on that paper's suite."""
 
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 
 from askfirst.core.types.record import Record
-from askfirst.reports.render.tables.table import Section, Table, figure
+from askfirst.reports.render.tables.table import Section, Table, number
 
-OURS = (
+DISCLAIMER = (
     "This run is a reimplementation with its own prompts, and may differ in models and tasks. "
     "The figures are for orientation, not a like-for-like ranking."
 )
 
 
 class Paper(Record):
+    """One entry of published.toml."""
+
     sources: tuple[str, ...]
-    """What `--suite` takes for it. A user's own folder may have the same name, but not these."""
+    """The values of `--suite` that load it. A user's folder of the same name matches none."""
     credit: str
     metrics: tuple[str, ...]
     digits: int
@@ -23,7 +25,7 @@ class Paper(Record):
 
     def cells(self, figures: Iterable[float | None]) -> list[str]:
         pairs = zip(self.metrics, figures, strict=True)
-        return [figure(value, 1 if name == "questions" else self.digits) for name, value in pairs]
+        return [number(value, 1 if name == "questions" else self.digits) for name, value in pairs]
 
 
 def published(section: Section) -> list[Table]:
@@ -31,13 +33,15 @@ def published(section: Section) -> list[Table]:
     if section.suite not in papers:
         return []
     paper = Paper.model_validate(papers[section.suite])
-    ours = [
+    run_rows = [
         [arm.name, "this run", *paper.cells(means.get(name) for name in paper.metrics)]
         for arm in section.arms
         if arm.source in paper.sources
-        and (means := {name: found.mean for name, found in arm.metrics.items()})
+        and (
+            means := {name: found.mean for name, found in arm.metrics.items() if arm.built_in(name)}
+        )
     ]
-    theirs = [[name, "theirs", *paper.cells(figures)] for name, figures in paper.rows.items()]
+    paper_rows = [[name, "theirs", *paper.cells(figures)] for name, figures in paper.rows.items()]
     title, columns = "beside the published figures", ["arm", "whose", *paper.metrics]
-    rows = ours + theirs if ours else []
-    return section.table("published", title, columns, rows, paper.credit, OURS, labels=2)
+    rows = run_rows + paper_rows if run_rows else []
+    return section.table("published", title, columns, rows, paper.credit, DISCLAIMER, labels=2)

@@ -1,28 +1,16 @@
-"""The scores in detail, laid out as the two papers lay them out."""
+"""The tables of detailed scores: by metric, by setting, by tag and by judge."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from askfirst.core.metrics import CATEGORIES, DIMENSIONS, HEADLINES
-from askfirst.core.types.task import Kind
+from askfirst.core.metrics import EVENT_COUNTS
 from askfirst.reports.naming import names_of
 from askfirst.reports.records import ArmResult
-from askfirst.reports.render.tables.table import Section, Table, figure, interval, percent
+from askfirst.reports.render.tables.table import Section, Table, interval, number, percent
 
-DETAILS: dict[Kind, dict[str, Sequence[str]]] = {
-    "requirements": {
-        "precision, recall and F1": CATEGORIES[:3],
-        "requirements that the user specifies": CATEGORIES[3:6],
-        "requirements that the data specifies": CATEGORIES[6:],
-        "F1 as the paper counts it, and units": ("paper_f1", "spec_units", "reference_units"),
-    },
-    "preferences": {"accuracy": HEADLINES["preferences"]},
-    "drafting": {
-        "the five dimensions, from 1 to 5": DIMENSIONS,
-        "wishes": ("wants_covered", "dont_wants_violated"),
-    },
-}
+QUESTION_METRICS = (*EVENT_COUNTS, "early_stop", "ask_f1")
+"""The metrics that belong to the table of questions used."""
 NOTES = {
-    "paper_f1": "The paper's precision is reference units covered over spec units: it can pass 1.",
+    "paper_f1": "The paper's precision is reference units covered per spec unit: it can exceed 1.",
     "unasked_accuracy": "Unasked items are those that no reply revealed.",
     "gain_over_majority": "The gain is over the majority's answer on the same unasked items.",
     "dont_wants_violated": "For dont_wants_violated, lower is better.",
@@ -30,25 +18,57 @@ NOTES = {
 
 
 def details(section: Section) -> list[Table]:
+    """The tables of built-in metrics that this kind of task has."""
     return [
         table
-        for title, wanted in DETAILS[section.arms[0].kind].items()
-        if (metrics := section.having(wanted)) != [section.metric]
+        for title, wanted in section.kind.score_tables.items()
+        if (metrics := section.built_in(wanted)) != [section.metric]
         for table in section.table(
             "scores",
             title,
             ["arm", *metrics],
             (
-                [arm.name, *(interval(arm.metrics.get(name), section.digits) for name in metrics)]
+                [arm.name, *(interval(arm.built_in(m), section.kind.decimals) for m in metrics)]
                 for arm in section.arms
             ),
-            *(NOTES.get(name, "") for name in metrics),
+            *(NOTES.get(name) for name in metrics),
         )
     ]
 
 
+def other_metrics(section: Section) -> list[Table]:
+    """The metrics of plug-in judges, and any other metric that no standard table has."""
+    kind = section.kind
+    standard = {*QUESTION_METRICS, *kind.headlines}.union(*kind.score_tables.values())
+    by_arm = [
+        {
+            name: found
+            for name, found in arm.metrics.items()
+            if name != section.metric and (name in arm.scales or name not in standard)
+        }
+        for arm in section.arms
+    ]
+    metrics = list(dict.fromkeys(name for found in by_arm for name in found))
+    rows = (
+        [arm.name, *(interval(found.get(name), section.decimals(name)) for name in metrics)]
+        for arm, found in zip(section.arms, by_arm, strict=True)
+    )
+    notes = plugin_notes(section, metrics)
+    return section.table("other", "other metrics", ["arm", *metrics], rows, *notes)
+
+
+def plugin_notes(section: Section, metrics: Sequence[str]) -> Iterator[str]:
+    """Say for which of these plug-in metrics lower is better, and which lack some tasks."""
+    for name in metrics:
+        arms = [arm for arm in section.arms if name in arm.scales and name in arm.metrics]
+        if any(arm.scale(name).better < 0 for arm in arms):
+            yield f"For {name}, lower is better."
+        if any(arm.metrics[name].tasks < arm.metrics["questions"].tasks for arm in arms):
+            yield f"Some scored tasks have no value for {name}, and its mean leaves them out."
+
+
 def by_setting(section: Section, setting: str) -> list[Table]:
-    """Each agent in a row, with a column for each value of the setting."""
+    """A row for each agent, and a column for each value of the setting."""
     values = sorted({getattr(arm, setting) for arm in section.arms})
     lines: dict[str, dict[object, ArmResult]] = {}
     for name, arm in zip(names_of(section.arms, without=[setting]), section.arms, strict=True):
@@ -57,11 +77,11 @@ def by_setting(section: Section, setting: str) -> list[Table]:
         return []
 
     def cell(arm: ArmResult | None, metric: str) -> str:
-        return interval(arm.metrics.get(metric) if arm else None, section.digits)
+        return interval(arm.metrics.get(metric) if arm else None, section.decimals(metric))
 
     return [
         table
-        for metric in section.having([section.metric, "unasked_accuracy"])
+        for metric in dict.fromkeys([section.metric, *section.built_in(section.kind.also_compared)])
         for table in section.table(
             setting,
             f"{metric} by {setting}",
@@ -73,13 +93,14 @@ def by_setting(section: Section, setting: str) -> list[Table]:
 
 def by_tag(section: Section) -> list[Table]:
     arms = [arm for arm in section.arms if arm.headline == section.metric]
+    decimals = section.decimals(section.metric)
     tables = []
     for tag in dict.fromkeys(tag for arm in arms for tag in arm.splits):
         rows = []
         for value in sorted({value for arm in arms for value in arm.splits[tag]}):
             found = [arm.splits[tag].get(value) for arm in arms]
             most = max(each.tasks for each in found if each)
-            rows.append([f"{value} ({most})", *(interval(each, section.digits) for each in found)])
+            rows.append([f"{value} ({most})", *(interval(each, decimals) for each in found)])
         columns = [f"{tag} (tasks)", *(arm.name for arm in arms)]
         tables += section.table("splits", f"{section.metric} by {tag}", columns, rows)
     return tables
@@ -91,14 +112,14 @@ def judges(section: Section) -> list[Table]:
         [
             arm.name,
             metric,
-            figure(found.alpha),
+            number(found.alpha),
             percent(found.same),
-            figure(found.distance),
-            *(figure(found.means.get(judge)) for judge in names),
+            number(found.distance, section.decimals(metric, 2)),
+            *(number(found.means.get(judge), section.decimals(metric, 2)) for judge in names),
         ]
         for arm in section.arms
         for metric, found in arm.agreement.items()
-        if metric in (*HEADLINES[arm.kind], *DIMENSIONS)
+        if metric in (*section.kind.headlines, *section.kind.rated, *arm.scales)
     )
     return section.table(
         "agreement",

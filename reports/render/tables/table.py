@@ -1,43 +1,144 @@
-"""A table in no particular format, and how figures are written in its cells."""
+"""The Table record, the Section that builds a suite's tables, and the formatting of numbers."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from math import floor, log10
 
+from askfirst.core.metrics import UNBOUNDED, Scale
 from askfirst.core.types.record import Record
-from askfirst.reports.arm_scores import ranking_metric
-from askfirst.reports.records import ArmResult, Estimate, Report
+from askfirst.reports.arm_scores import arms_by_suite, ranked, ranking_metric
+from askfirst.reports.kinds import KINDS, KindReport
+from askfirst.reports.records import ArmResult, Comparison, Estimate, Report
 
 ABSENT = "-"
+MAX_DECIMALS = 8
+MAX_FIXED = 1e12
+"""A number that needs more decimals, or is larger, is written with an exponent."""
 
 
 class Table(Record):
-    """Every string is plain text, some of it other people's: each format escapes it."""
+    """A table in no particular format. Every string is plain text that a renderer must escape."""
 
     topic: str
     """A fixed word for the sort of table, such as `headline`, `comparisons` or `cost`."""
-    suite: str = ""
+    suite: str
+    rehearsal: bool
     title: str
     columns: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
     labels: int = 1
-    """How many of the first columns name the row. The others hold figures."""
+    """How many of the first columns name the row. The others hold numbers."""
     warnings: tuple[str, ...] = ()
-    """To be shown where they cannot be missed."""
+    """Shown above the table."""
     notes: tuple[str, ...] = ()
+    """Shown below the table."""
+
+    @property
+    def full_title(self) -> str:
+        return f"{self.suite}{' (rehearsal)' if self.rehearsal else ''}: {self.title}"
 
 
-def figure(value: float | None, digits: int = 2, sign: str = "") -> str:
-    return ABSENT if value is None else f"{value:{sign}z.{digits}f}"
+@dataclass(frozen=True)
+class Section:
+    """The part of a report that concerns one suite."""
+
+    report: Report
+    arms: Sequence[ArmResult]
+    """The best first."""
+    metric: str
+    """What the arms are ranked by. Empty if none has a score."""
+
+    @property
+    def suite(self) -> str:
+        return self.arms[0].suite
+
+    @property
+    def rehearsal(self) -> bool:
+        return self.arms[0].rehearsal
+
+    @property
+    def kind(self) -> KindReport:
+        return KINDS[self.arms[0].kind]
+
+    @property
+    def comparisons(self) -> list[Comparison]:
+        own = (self.suite, self.rehearsal)
+        return [each for each in self.report.comparisons if (each.suite, each.rehearsal) == own]
+
+    @property
+    def judge_notes(self) -> list[str]:
+        return list(dict.fromkeys(arm.judge_note for arm in self.arms if arm.judge_note))
+
+    def scale(self, metric: str) -> Scale:
+        return next((arm.scale(metric) for arm in self.arms if metric in arm.metrics), UNBOUNDED)
+
+    def decimals(self, metric: str, usual: int | None = None) -> int:
+        return decimals_for(self.arms, metric, usual or self.kind.decimals)
+
+    def built_in(self, metrics: Iterable[str]) -> list[str]:
+        """Those of these built-in metrics that some arm has."""
+        return [name for name in metrics if any(arm.built_in(name) for arm in self.arms)]
+
+    def table(
+        self,
+        topic: str,
+        title: str,
+        columns: Iterable[str],
+        rows: Iterable[Iterable[str]],
+        *notes: str | None,
+        labels: int = 1,
+        warnings: Iterable[str] = (),
+    ) -> list[Table]:
+        """A list of one table without its empty rows and columns, or of none if all are empty."""
+        filled = [row for row in map(tuple, rows) if set(row[labels:]) - {ABSENT}]
+        shown = [
+            column
+            for index, column in enumerate(zip(columns, *filled, strict=True))
+            if index < labels or set(column[1:]) - {ABSENT}
+        ]
+        headings, *cells = zip(*shown, strict=True)
+        table = Table(
+            topic=topic,
+            suite=self.suite,
+            rehearsal=self.rehearsal,
+            title=title,
+            columns=headings,
+            rows=tuple(cells),
+            labels=labels,
+            warnings=tuple(warnings),
+            notes=tuple(filter(None, notes)),
+        )
+        return [table] if filled else []
 
 
-def mean(value: Estimate | None, digits: int = 2) -> str:
-    return figure(value.mean if value else None, digits)
+def sections(report: Report) -> list[Section]:
+    suites = ((arms, ranking_metric(arms)) for arms in arms_by_suite(report.arms))
+    return [Section(report, ranked(arms, metric), metric or "") for arms, metric in suites]
 
 
-def interval(value: Estimate | None, digits: int = 2, sign: str = "") -> str:
+def decimals_for(arms: Iterable[ArmResult], metric: str, usual: int) -> int:
+    """`usual`, or more if a plug-in's metric needs more to show two significant digits."""
+    found = (arm.metrics.get(metric) for arm in arms if metric in arm.scales)
+    largest = max((abs(each.mean) for each in found if each), default=0)
+    return max(usual, 1 - floor(log10(largest))) if largest else usual
+
+
+def number(value: float | None, decimals: int = 2, sign: str = "") -> str:
+    if value is None:
+        return ABSENT
+    if decimals > MAX_DECIMALS or abs(value) >= MAX_FIXED:
+        return f"{value:{sign}z.3g}"
+    return f"{value:{sign}z.{decimals}f}"
+
+
+def mean(value: Estimate | None, decimals: int = 2) -> str:
+    return number(value.mean if value else None, decimals)
+
+
+def interval(value: Estimate | None, decimals: int = 2, sign: str = "") -> str:
     if value is None or value.low is None:
-        return figure(value.mean if value else None, digits, sign)
-    middle, low, high = (figure(x, digits, sign) for x in (value.mean, value.low, value.high))
+        return number(value.mean if value else None, decimals, sign)
+    middle, low, high = (number(x, decimals, sign) for x in (value.mean, value.low, value.high))
     return f"{middle} [{low}, {high}]"
 
 
@@ -49,64 +150,3 @@ def dollars(cost: float | None) -> str:
     if cost is None:
         return "unknown"
     return "<$0.01" if 0 < cost < 0.005 else f"${cost:,.2f}"
-
-
-@dataclass(frozen=True)
-class Section:
-    report: Report
-    arms: Sequence[ArmResult]
-    """The best first."""
-
-    @property
-    def suite(self) -> str:
-        return self.arms[0].suite
-
-    @property
-    def rehearsal(self) -> bool:
-        return self.arms[0].rehearsal
-
-    @property
-    def metric(self) -> str:
-        return ranking_metric(self.arms) or ""
-
-    @property
-    def digits(self) -> int:
-        """Agents' accuracies differ in the third place."""
-        return 3 if self.arms[0].kind == "preferences" else 2
-
-    @property
-    def judge_notes(self) -> list[str]:
-        return list(dict.fromkeys(arm.judge_note for arm in self.arms if arm.judge_note))
-
-    def having(self, metrics: Iterable[str]) -> list[str]:
-        return [name for name in metrics if any(name in arm.metrics for arm in self.arms)]
-
-    def table(
-        self,
-        topic: str,
-        title: str,
-        columns: Iterable[str],
-        rows: Iterable[Iterable[str]],
-        *notes: str,
-        labels: int = 1,
-        warnings: Iterable[str] = (),
-    ) -> list[Table]:
-        """One table without the rows and columns that hold no figure, or none if all are so."""
-        filled = [row for row in map(tuple, rows) if set(row[labels:]) - {ABSENT}]
-        kept = [
-            column
-            for place, column in enumerate(zip(columns, *filled, strict=True))
-            if place < labels or set(column[1:]) - {ABSENT}
-        ]
-        heads, *cells = zip(*kept, strict=True)
-        table = Table(
-            topic=topic,
-            suite=self.suite,
-            title=f"{self.suite}{' (rehearsal)' * self.rehearsal}: {title}",
-            columns=heads,
-            rows=tuple(cells),
-            labels=labels,
-            warnings=tuple(warnings),
-            notes=tuple(filter(None, notes)),
-        )
-        return [table] if filled else []

@@ -8,9 +8,9 @@ const pageTitle = document.title;
 
 const listing = JSON.parse(byId("listing").textContent);
 const episodes = listing.episodes.map(
-  ([arm, task, repeat, status, score, questions, problem], place) => ({
+  ([arm, task, repeat, status, score, questions, problem], index) => ({
     arm: listing.arms[arm], task: listing.tasks[task],
-    repeat, status, score, questions, problem, place,
+    repeat, status, score, questions, problem, index,
   }),
 );
 let matches = [];
@@ -23,11 +23,16 @@ function element(tag, properties, ...children) {
   return made;
 }
 
-const transcriptOf = (episode) => byId(`transcript-${episode.place}`);
+const transcriptOf = (episode) => byId(`transcript-${episode.index}`);
 const note = (text) => element("div", { className: "note" }, text);
 const stamp = (arm) => arm.rehearsal && element("span", { className: "rehearsal" }, "REHEARSAL");
 const armOf = ({ arm, repeat }) => (repeat ? `${arm.name}, repeat ${repeat}` : arm.name);
-const scoreOf = ({ score, status }) => score?.toFixed(2) ?? status;
+
+function scoreOf({ arm, score, status }) {
+  if (score === null) return status;
+  const needsExponent = arm.decimals > 8 || Math.abs(score) >= 1e12;
+  return needsExponent ? score.toPrecision(3) : score.toFixed(arm.decimals);
+}
 
 function addressOf({ arm, task, repeat }) {
   return `#episode?${new URLSearchParams({ suite: arm.suite, arm: arm.name, task: task.id, repeat })}`;

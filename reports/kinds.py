@@ -1,0 +1,61 @@
+"""Everything in a report that depends on the kind of task. A new kind is one entry in KINDS."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from askfirst.core.metrics import DIMENSIONS, MATCH_METRICS, RATING, SCALES, UNBOUNDED, Scale
+from askfirst.core.types.task import Kind
+
+
+@dataclass(frozen=True)
+class KindReport:
+    description: str
+    """The sentence under a suite's heading on the HTML page."""
+    headlines: tuple[str, ...]
+    """The metrics of the leaderboard. Arms are ranked by the first one that they have."""
+    score_tables: Mapping[str, tuple[str, ...]]
+    """The metrics of each table of detailed scores, by its title."""
+    also_compared: tuple[str, ...] = ()
+    """Metrics on which arms are compared, besides the headline metric."""
+    rated: tuple[str, ...] = ()
+    """Metrics for which the judges' agreement is shown, besides `headlines`."""
+    scales: Mapping[str, Scale] = field(default_factory=dict)
+    """Scales that add to or replace those of `core.metrics.SCALES`."""
+    decimals: int = 2
+    shows_inspections: bool = False
+
+    def scale(self, metric: str) -> Scale:
+        return self.scales.get(metric) or SCALES.get(metric, UNBOUNDED)
+
+
+KINDS: dict[Kind, KindReport] = {
+    "requirements": KindReport(
+        description="The agent writes a spec, which is checked against the user's hidden "
+        "requirements.",
+        headlines=("f1", "recall", "precision"),
+        score_tables={
+            "precision, recall and F1": MATCH_METRICS[:3],
+            "requirements that the user specifies": MATCH_METRICS[3:6],
+            "requirements that the data specifies": MATCH_METRICS[6:],
+            "F1 as the paper counts it, and units": ("paper_f1", "spec_units", "reference_units"),
+        },
+        shows_inspections=True,
+    ),
+    "preferences": KindReport(
+        description="The agent predicts how the user would answer a checklist.",
+        headlines=("accuracy", "unasked_accuracy", "gain_over_majority"),
+        score_tables={"accuracy": ("accuracy", "unasked_accuracy", "gain_over_majority")},
+        also_compared=("unasked_accuracy",),
+        decimals=3,  # Agents' accuracies often differ only in the third decimal.
+    ),
+    "drafting": KindReport(
+        description="The agent drafts a spec, which judges rate from 1 to 5.",
+        headlines=("overall", "wants_covered", "dont_wants_violated"),
+        score_tables={
+            "the five dimensions, from 1 to 5": DIMENSIONS,
+            "wishes": ("wants_covered", "dont_wants_violated"),
+        },
+        rated=DIMENSIONS,
+        scales=dict.fromkeys((*DIMENSIONS, "overall"), RATING),
+    ),
+}
