@@ -47,6 +47,7 @@ def _store(
     folder.extend(Plan(rehearsal=rehearsal, suites={arm.suite: suite}, arms={arm.id: planned}))
     for id, score in zip(tasks, scores, strict=True):
         facts = {"started": NOW, "seconds": 1, "events": (ASKED,) * asked, "request": "Help."}
+        facts["rehearsal"] = rehearsal
         if score in ("failed", "void"):
             facts |= {"ending": score}
         else:

@@ -46,7 +46,7 @@ def test_arms_are_ranked_and_compared_in_the_headlines_direction(
 @pytest.mark.parametrize("command", ["report", "report --brief", "report --markdown", "show"])
 def test_every_metric_is_shown(askfirst, store_plugin, kind, command):
     scores = {"clarity": 0.25, "length": 1234567, "coverage": 77, "early_stop": 42}
-    store_plugin("run", [scores] * 2, dict.fromkeys(scores, {}), kind=kind)
+    store_plugin("run", [scores] * 2, {name: {} for name in scores}, kind=kind)
     out = askfirst(f"{command} run").out
     for name, value in scores.items():
         assert name in out
@@ -187,7 +187,7 @@ def test_a_metrics_name_stays_text(askfirst, store_plugin):
 
 def test_a_metric_never_takes_another_column_of_the_csv(askfirst, store_plugin):
     scores = {"style": 1, "metric_style": 2, "task": 3, "domain": 4, "early_stop": 5}
-    store_plugin("run", [scores], dict.fromkeys(scores, {}), tags=lambda n: {"domain": "law"})
+    store_plugin("run", [scores], {name: {} for name in scores}, tags=lambda n: {"domain": "law"})
     (row,) = csv_rows(askfirst)
     assert (row["style"], row["task"], row["domain"]) == ("normal", "t0", "law")
     columns = ["metric_metric_style", "metric_style", "metric_task", "metric_domain", "early_stop"]
