@@ -59,7 +59,7 @@ def test_a_killed_episode_counts_against_the_cap_and_makes_the_cost_unknown(askf
     assert askfirst("run --out run --max-cost 6").code == 0
     report = askfirst("report run --json").json
     assert report["arms"][0]["cost_usd"] is None
-    assert "at work (1). Without them it is $4.00." in report["warnings"][0]["text"]
+    assert "running (1). Without them it is $4.00." in report["warnings"][0]["text"]
 
 
 def test_a_submission_outlives_the_kill_and_is_not_taken_to_have_been_free(askfirst, claude):
