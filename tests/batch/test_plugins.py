@@ -61,9 +61,9 @@ def test_a_judges_metrics_are_in_every_report_even_without_its_file(askfirst):
 def test_a_judge_can_name_its_headline_and_say_that_lower_is_better(askfirst):
     settings = "HEADLINE = 'size'\nMETRICS = {'size': {'low': 0, 'better': 'lower'}}"
     judge = plugin("j.py", JUDGE, "return {'one': 1, 'size': len(episode.spec)}", settings)
-    askfirst(f"{TWO} --agent questionnaire,silent --judge {judge}")
-    first, _ = askfirst("report run --json").json["arms"]
-    assert (first["agent"], first["headline"]) == ("silent", "size")
+    table = askfirst(f"{TWO} --agent questionnaire,silent --judge {judge}").out
+    assert table.index("silent") < table.index("questionnaire")
+    assert {arm["headline"] for arm in askfirst("report run --json").json["arms"]} == {"size"}
 
 
 def test_a_judge_can_score_beside_the_exact_one(askfirst):
