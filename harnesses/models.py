@@ -15,6 +15,6 @@ def cli_parts(name: str) -> tuple[str, str | None] | None:
 def open_model(models: Models, spec: ModelSpec) -> Model:
     if not (parts := cli_parts(spec.name)):
         return models.open(spec)
-    from askfirst.harnesses.programs.as_model import cli_model
+    from askfirst.harnesses.programs.cli_model import cli_model
 
     return cli_model(spec, *parts)

@@ -10,8 +10,8 @@ from typing import NamedTuple, TypeVar, cast
 from askfirst.core.errors import ModelError, OutOfRoom, UnreadableReply
 from askfirst.core.models import stand_ins
 from askfirst.core.models.backend import Backend, Completion, Request, Schema
+from askfirst.core.models.json_replies import read_json, split_reasoning
 from askfirst.core.models.json_schema import shape_of
-from askfirst.core.models.replies import read_json, split_reasoning
 from askfirst.core.models.request_log import RequestLog
 from askfirst.core.models.retries import Answered, Delayed, RateLimitGate, RetryingClient
 from askfirst.core.prompts import render

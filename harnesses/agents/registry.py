@@ -35,7 +35,7 @@ def _ours(task: str, *stages: str) -> BuiltInAgent:
 
 BUILT_IN_AGENTS: dict[str, dict[Kind, BuiltInAgent]] = {
     "silent": dict.fromkeys(get_args(Kind), BuiltInAgent("silent")),
-    "native": dict.fromkeys(get_args(Kind), BuiltInAgent("free", ("native",))),
+    "native": dict.fromkeys(get_args(Kind), BuiltInAgent("native", ("native",))),
     "questionnaire": {
         "requirements": BuiltInAgent("questionnaire"),
         "preferences": BuiltInAgent("first_items"),

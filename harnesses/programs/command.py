@@ -140,7 +140,7 @@ def fill(text: str, values: dict[str, str], file_name: str = "") -> str:
 
 def _bridge_script(mcp: Mcp) -> str:
     """One executable that needs no arguments and no environment, so that it fits any client."""
-    bridge = shlex.join([sys.executable, "-P", "-m", "askfirst.harnesses.programs.bridge"])
+    bridge = shlex.join([sys.executable, "-P", "-m", "askfirst.harnesses.programs.stdio_bridge"])
     episode = f"{URL_VARIABLE}={shlex.quote(mcp.url)} {TOKEN_VARIABLE}={shlex.quote(mcp.token)}"
     return f"#!/bin/sh\nexport {episode}\nexec {bridge}\n"
 

@@ -1,21 +1,30 @@
 """What the rest of askfirst knows of an agent that is a program."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 
 import anyio
 
+from askfirst.core.briefing import briefing
+from askfirst.core.models.rehearsal import scripts
+from askfirst.core.prompts import render
+from askfirst.core.rehearsed import rehearsed_calls
+from askfirst.core.secrets import MASK, mask_key, redact
+from askfirst.core.types.call import Call, Prompt
+from askfirst.core.types.episode import Note, Process
 from askfirst.core.types.task import Brief
-from askfirst.harnesses.agent import Agent
+from askfirst.harnesses.agent import Agent, EpisodeHandle, Outcome, Trace
 from askfirst.harnesses.programs.invocation import Invocation
 from askfirst.harnesses.programs.process.launch import Folders, Launch, Mcp, describe
 from askfirst.harnesses.programs.process.supervisor import Supervisor
-from askfirst.harnesses.programs.workflow import ProgramAgent
 
 SECONDS_FOR_VERSION = 60
+_NO_PLAN = "No planning step was run: the tools of an agent file's command cannot be switched off."
 
 
 class Program(ABC):
@@ -109,3 +118,102 @@ def printed_by(plan: Callable[[Folders], Launch]) -> str | None:
         return " ".join(said.split())[:200] or None if command.exit_code == 0 else None
 
     return anyio.run(ask)
+
+
+@dataclass(frozen=True)
+class ProgramAgent:
+    program: Program
+    model: str | None
+    plan_first: bool
+    rehearsal_url: str | None
+
+    async def run(self, handle: EpisodeHandle, trace: Trace) -> None:
+        trace.unsupervised = self.program.adapter is None
+        trace.metered = bool(self.rehearsal_url) or not trace.unsupervised
+        prompt = briefing(handle.brief, self.program.ask_tool)
+        if self.plan_first and trace.unsupervised:
+            trace.notes.append(Note(topic="plan", text=_NO_PLAN))
+        elif self.plan_first:
+            trace.planning = True
+            planned = await self._step(_around(prompt, "plan"), None, handle, trace)
+            trace.planning = False
+            if trace.outcome.infra_error or trace.outcome.violation:
+                return
+            plan = redact(planned.reading.text.strip())
+            trace.notes.append(Note(topic="plan", text=plan or "The agent wrote no plan."))
+            prompt = _around(prompt, "act", plan=plan) if plan else prompt
+        await self._step(prompt, Mcp(handle.url, handle.token), handle, trace)
+
+    async def _step(
+        self, prompt: Prompt, mcp: Mcp | None, handle: EpisodeHandle, trace: Trace
+    ) -> Invocation:
+        version = await anyio.to_thread.run_sync(self.program.version)
+        launch = partial(
+            self.program.launch,
+            model=self.model,
+            mcp=mcp,
+            steps=handle.brief.budget.steps,
+            rehearsal_url=self.rehearsal_url,
+        )
+        script = f"\n\n{self._script(handle)}" if self.rehearsal_url and mcp else ""
+        run = self.program.new_run(self.model)
+        # A submission is stored before the program has told its cost, and we may be killed between.
+        metered, trace.metered = trace.metered, bool(self.rehearsal_url)
+        try:
+            await run.play(launch, prompt.text + script)
+        finally:
+            trace.metered = metered
+            self._record(run, prompt, version, handle.token, trace)
+        return run
+
+    def _script(self, handle: EpisodeHandle) -> str:
+        served = {"ask_user": self.program.ask_tool}
+        calls = rehearsed_calls(handle.brief)
+        return scripts.pack([(served.get(tool, tool), arguments) for tool, arguments in calls])
+
+    def _record(
+        self, run: Invocation, prompt: Prompt, version: str | None, token: str, trace: Trace
+    ) -> None:
+        def masked(text: str) -> str:
+            for name in self.program.variables:
+                text = mask_key(text, os.environ.get(name, "").strip())
+            return redact(text.replace(token, MASK)).encode(errors="replace").decode()
+
+        supervisor, reading = run.supervisor, run.reading
+        trace.processes.append(
+            Process(
+                adapter=self.program.adapter,
+                argv=tuple(map(masked, supervisor.argv)),
+                version=version,
+                models=tuple(reading.models),
+                exit_code=supervisor.exit_code,
+                stream=masked(supervisor.stdout.text),
+                stderr=masked(supervisor.stderr.text),
+            )
+        )
+        for tool in dict.fromkeys(run.tool_use[1]):
+            trace.notes.append(Note(topic="refused", text=f"The agent tried to use {tool}."))
+        trace.outcome = Outcome.model_validate(
+            {name: masked(it) if isinstance(it, str) else it for name, it in run.outcome}
+        )
+        trace.longest_wait = max(trace.longest_wait, run.last_wait)
+        cost = 0.0 if self.rehearsal_url else run.cost_usd
+        trace.metered &= cost is not None or bool(
+            trace.price and reading.totalled and reading.total
+        )
+        trace.record(
+            Call(
+                role="agent",
+                model=run.model or self.program.name,
+                prompt=prompt,
+                reply=masked(reading.text),
+                usage=reading.total,
+                cost_usd=cost,
+                seconds=run.seconds,
+            )
+        )
+
+
+def _around(brief: Prompt, step: str, **values: str) -> Prompt:
+    prompt = render(f"harnesses/programs/prompts/{step}.md", briefing=brief.text, **values)
+    return Prompt(messages=prompt.messages, templates=brief.templates | prompt.templates)

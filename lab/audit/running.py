@@ -11,8 +11,8 @@ from askfirst.batch.execution.runtime import Runtime, open_runtime
 from askfirst.batch.planning import preflight, resolve
 from askfirst.core.errors import ModelError
 from askfirst.core.matching.patterns import naming_slow_patterns
+from askfirst.core.models.json_replies import read_json
 from askfirst.core.models.model import Model
-from askfirst.core.models.replies import read_json
 from askfirst.core.text import split_words
 from askfirst.core.types.call import Call
 from askfirst.core.types.event import Question

@@ -195,7 +195,7 @@ async def seated_on(transport, persona):
                 "ASKFIRST_MCP_TOKEN": token,
                 "PYTHONPATH": ":".join(sys.path),
             }
-            args = ["-m", "askfirst.harnesses.programs.bridge"]
+            args = ["-m", "askfirst.harnesses.programs.stdio_bridge"]
             client = Client(StdioServerParameters(command=sys.executable, args=args, env=env))
         else:
             client = Client(streamable_http_client(url, http_client=http), mode=transport)

@@ -38,7 +38,7 @@ PROVIDERS = (
     ),
     Provider(
         "openai",
-        "chat",
+        "chat_completions",
         "openai",
         ("gpt", "o3"),
         key=("OPENAI_API_KEY",),

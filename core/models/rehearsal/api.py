@@ -16,7 +16,7 @@ from askfirst.core.models.rehearsal import (
     openai_responses,
     scripts,
 )
-from askfirst.core.models.rehearsal.wire import Json, Received, Refusal, WireFormat
+from askfirst.core.models.rehearsal.wire_format import Json, Received, Refusal, WireFormat
 
 FORMATS: tuple[WireFormat, ...] = (
     anthropic_messages,

@@ -5,7 +5,7 @@ import re
 
 from askfirst.core.models import stand_ins
 from askfirst.core.models.rehearsal.scripts import ToolCall
-from askfirst.core.models.rehearsal.wire import (
+from askfirst.core.models.rehearsal.wire_format import (
     Json,
     Received,
     Refusal,

@@ -4,7 +4,7 @@ import json
 import re
 
 from askfirst.core.models.rehearsal.scripts import ToolCall
-from askfirst.core.models.rehearsal.wire import (
+from askfirst.core.models.rehearsal.wire_format import (
     Json,
     Received,
     Refusal,

@@ -4,7 +4,7 @@ import json
 
 from askfirst.core.models.rehearsal import openai_chat
 from askfirst.core.models.rehearsal.scripts import ToolCall
-from askfirst.core.models.rehearsal.wire import Json, Received, require, tokens
+from askfirst.core.models.rehearsal.wire_format import Json, Received, require, tokens
 
 ROUTES: tuple[str, ...] = ("/v1/responses",)
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from askfirst.harnesses.agents.bayes.columns import Columns, Matrix
-from askfirst.harnesses.agents.bayes.models import Crowd
+from askfirst.harnesses.agents.bayes.latent_models import Crowd
 
 DRAWS = 256
 """Types that stand for all, when questions are compared."""

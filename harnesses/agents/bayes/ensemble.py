@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from askfirst.harnesses.agents.bayes.belief import Belief
 from askfirst.harnesses.agents.bayes.columns import Columns, Matrix, softmax
-from askfirst.harnesses.agents.bayes.models import Classes, Crowd, Traits
+from askfirst.harnesses.agents.bayes.latent_models import Classes, Crowd, Traits
 
 MODELS: tuple[Classes | Traits, ...] = (
     *(Classes(count, blanks) for count in (3, 8, 24) for blanks in (0.1, 1)),

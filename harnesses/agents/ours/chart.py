@@ -5,7 +5,7 @@ from askfirst.core.models.model import Model
 from askfirst.core.sections import SECTIONS
 from askfirst.core.types.record import Record
 from askfirst.core.types.task import Brief, Item
-from askfirst.harnesses.agents.ours.draft import (
+from askfirst.harnesses.agents.ours.first_draft import (
     PRIORITY,
     REHEARSED_OPTIONS,
     Draft,

@@ -3,11 +3,11 @@
 from askfirst.core.models.model import Model
 from askfirst.core.types.task import Brief
 from askfirst.harnesses.agents.ours.chart import draw_chart
-from askfirst.harnesses.agents.ours.draft import write_draft
-from askfirst.harnesses.agents.ours.ensemble import poll
+from askfirst.harnesses.agents.ours.first_draft import write_draft
 from askfirst.harnesses.agents.ours.interview import interview
 from askfirst.harnesses.agents.ours.profile import mine, update, with_summary
 from askfirst.harnesses.agents.ours.synthesis import decide, review, synthesise
+from askfirst.harnesses.agents.ours.voting import poll
 from askfirst.harnesses.python.tools import Tools
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from askfirst.core.types.task import Item
 from askfirst.harnesses.agents.ours.chart import Chart
-from askfirst.harnesses.agents.ours.ensemble import Tally, unsettled
+from askfirst.harnesses.agents.ours.voting import Tally, unsettled
 from askfirst.harnesses.agents.spec_steps import Exchange
 from askfirst.harnesses.python.tools import Tools
 

@@ -3,9 +3,9 @@
 from askfirst.core.models.model import Model
 from askfirst.core.types.task import Brief
 from askfirst.harnesses.agents.checklist_steps import chosen
-from askfirst.harnesses.agents.ours.ensemble import Tally, poll, unsettled
 from askfirst.harnesses.agents.ours.interview import exchange
 from askfirst.harnesses.agents.ours.profile import mine, with_summary
+from askfirst.harnesses.agents.ours.voting import Tally, poll, unsettled
 from askfirst.harnesses.python.tools import Tools
 
 

@@ -9,9 +9,9 @@ from askfirst.core.models.model import Model
 from askfirst.core.sections import SECTIONS
 from askfirst.core.types.record import Record
 from askfirst.core.types.task import Brief, Item
-from askfirst.harnesses.agents.ours.draft import Draft, Spec, check_filled
-from askfirst.harnesses.agents.ours.ensemble import Tally
+from askfirst.harnesses.agents.ours.first_draft import Draft, Spec, check_filled
 from askfirst.harnesses.agents.ours.profile import Profile
+from askfirst.harnesses.agents.ours.voting import Tally
 from askfirst.harnesses.agents.spec_steps import Exchange, prompt
 
 CHARACTERS = 6000

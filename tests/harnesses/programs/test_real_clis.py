@@ -20,7 +20,7 @@ from askfirst.core.models.rehearsal import (
     openai_responses,
     scripts,
 )
-from askfirst.core.models.rehearsal.wire import Received
+from askfirst.core.models.rehearsal.wire_format import Received
 from askfirst.core.types.event import Asked, Inspected, Submitted
 from askfirst.core.types.task import Brief, Task
 from askfirst.harnesses.models import open_model
