@@ -16,16 +16,16 @@ def say(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
-async def hear(prompt: str) -> str | None:
+async def prompt_line(prompt: str) -> str | None:
     """The next line, or None at the end of the input. At a terminal, a paste is one answer."""
     if sys.stdin.isatty():
-        return await _edited(prompt)
+        return await _prompt_at_terminal(prompt)
     print(prompt, end="", file=sys.stderr, flush=True)
     line = await read_line()
     return line.rstrip() if line else None
 
 
-async def _edited(prompt: str) -> str | None:
+async def _prompt_at_terminal(prompt: str) -> str | None:
     from prompt_toolkit import PromptSession
     from prompt_toolkit.output import create_output
 

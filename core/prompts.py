@@ -36,7 +36,7 @@ _ROLE_LINE = re.compile(r"^=== (system|user)\n", re.MULTILINE)
 
 
 def render(id: str, /, **values: object) -> Prompt:
-    with _naming_faults(id):
+    with _template_errors(id):
         messages = tuple(
             Message.model_validate({"role": role, "content": part.render(values).strip()})
             for role, part in _in_use().parts(id)
@@ -46,7 +46,7 @@ def render(id: str, /, **values: object) -> Prompt:
 
 def hashes(id: str) -> dict[str, str]:
     """The hash of a template and of each one that it includes."""
-    with _naming_faults(id):
+    with _template_errors(id):
         return _in_use().hashes(id)
 
 
@@ -69,8 +69,8 @@ def packaged() -> Mapping[str, str]:
 @contextmanager
 def using(texts: Mapping[str, str]) -> Iterator[None]:
     """Render these texts in place of the packaged ones, in this task and those that it starts."""
-    ours = packaged()
-    different = frozenset((id, text) for id, text in texts.items() if ours.get(id) != text)
+    defaults = packaged()
+    different = frozenset((id, text) for id, text in texts.items() if defaults.get(id) != text)
     token = _IN_USE.set(_templates(different))
     try:
         yield
@@ -90,7 +90,7 @@ def quoted(text: str, tag: str) -> str:
 
 
 @contextmanager
-def _naming_faults(id: str) -> Iterator[None]:
+def _template_errors(id: str) -> Iterator[None]:
     """A template from a run folder can raise anything."""
     try:
         yield

@@ -14,9 +14,9 @@ from askfirst.core.files import FileError, read_text, warn_once
 MASK = "[redacted]"
 SECRET_NAMES = ("KEY", "TOKEN", "SECRET", "PASSWORD", "_PAT", "AUTH", "CRED", "CREDENTIAL")
 # Shorter values are placeholders or ordinary words, and masking those would damage results.
-SHORTEST_SECRET = 12
+MIN_SECRET_LENGTH = 12
 # Of a value that is known to be a key, such as sk-1234. It must mix letters and digits.
-SHORTEST_KEY = 6
+MIN_KEY_LENGTH = 6
 _key_variables: set[str] = set()
 
 _URL_LOGIN = re.compile(r"""://(?:[^\s/?#:"'<>\\\[]*:[^\s/?#"<>\\]+|[\w-]{20,})@""")
@@ -49,8 +49,8 @@ def read_key(variable: str) -> str:
 
 
 def mask_key(text: str, key: str) -> str:
-    for spelling in _spellings(key) if _is_distinctive(key) else ():
-        text = text.replace(spelling, MASK)
+    for encoded in _encodings(key) if _is_distinctive(key) else ():
+        text = text.replace(encoded, MASK)
     return text
 
 
@@ -78,17 +78,17 @@ def _secrets() -> list[str]:
     """Longest first, since one may hold another."""
     named = (os.environ[n].strip() for n in os.environ if n.upper().endswith(SECRET_NAMES))
     keys = (os.environ.get(variable, "").strip() for variable in tuple(_key_variables))
-    values = {*(v for v in named if len(v) >= SHORTEST_SECRET), *filter(_is_distinctive, keys)}
-    return sorted({each for value in values for each in _spellings(value)}, key=len, reverse=True)
+    values = {*(v for v in named if len(v) >= MIN_SECRET_LENGTH), *filter(_is_distinctive, keys)}
+    return sorted({each for value in values for each in _encodings(value)}, key=len, reverse=True)
 
 
 def _is_distinctive(key: str) -> bool:
     """Whether a key is unlike ordinary text. Placeholders such as `EMPTY` or `ollama` are not."""
     mixed = any(map(str.isdigit, key)) and any(map(str.isalpha, key))
-    return len(key) >= (SHORTEST_KEY if mixed else SHORTEST_SECRET)
+    return len(key) >= (MIN_KEY_LENGTH if mixed else MIN_SECRET_LENGTH)
 
 
-def _spellings(secret: str) -> set[str]:
+def _encodings(secret: str) -> set[str]:
     """Plain, and as JSON and URLs spell it."""
     in_json = {json.dumps(secret, ensure_ascii=escaped)[1:-1] for escaped in (True, False)}
     in_url = quote(secret, safe="", errors="replace")

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from askfirst.core.briefing import briefing
-from askfirst.core.console import hear, say
+from askfirst.core.console import prompt_line, say
 from askfirst.core.errors import UsageError
 from askfirst.core.files import read_text
 from askfirst.harnesses.agent import EpisodeHandle, Outcome, Trace
@@ -24,12 +24,14 @@ class Human:
         async with connections() as http:
             tools = await connect(handle, http, trace.notes.append)
             say(f"\n{briefing(handle.brief).text}\n\n{HELP}")
-            while (line := await hear(f"\n({tools.questions_left} questions left) > ")) != "/quit":
+            while (
+                line := await prompt_line(f"\n({tools.questions_left} questions left) > ")
+            ) != "/quit":
                 if line is None:
                     trace.outcome = Outcome(infra_error="The input ended.", fatal=True)
                     return
                 try:
-                    say(await _carry_out(line, tools))
+                    say(await _run_command(line, tools))
                 except (Refused, UsageError) as refusal:
                     say(str(refusal))
                 else:
@@ -37,7 +39,7 @@ class Human:
                         return
 
 
-async def _carry_out(line: str, tools: Tools) -> str:
+async def _run_command(line: str, tools: Tools) -> str:
     rest = line.partition(" ")[2].strip()
     match line.split():
         case ["/inspect", *_]:
@@ -45,7 +47,7 @@ async def _carry_out(line: str, tools: Tools) -> str:
         case ["/read", row, offset, *field] if row.isdecimal() and offset.isdecimal():
             return await tools.inspect_data(row=int(row), offset=int(offset), field=" ".join(field))
         case ["/draft" | "/submit" as command, *_]:
-            spec = read_text(Path(rest).expanduser()) if rest else await _paragraphs()
+            spec = read_text(Path(rest).expanduser()) if rest else await _read_until_dot()
             return await tools.submit_spec(spec, final=command == "/submit")
         case [first, *_] if not first.startswith("/"):
             question, *options = (part.strip() for part in line.split("|"))
@@ -53,9 +55,9 @@ async def _carry_out(line: str, tools: Tools) -> str:
     return HELP
 
 
-async def _paragraphs() -> str:
+async def _read_until_dot() -> str:
     say("Type it, and end with a line of one dot.")
     lines = []
-    while (line := await hear("")) not in (".", None):
+    while (line := await prompt_line("")) not in (".", None):
         lines.append(line or "")
     return "\n".join(lines)

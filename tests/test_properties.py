@@ -173,10 +173,10 @@ def test_reasoning_is_parted_from_any_reply(thought, value):
 def test_no_line_of_a_clis_output_is_taken_for_a_forbidden_tool_or_crashes(cli, kind, data):
     fields = st.sampled_from(["message", "usage", "stats", "part", "item", "error", "subtype"])
     event = {"type": kind, **data.draw(st.dictionaries(fields, JSON, max_size=3))}
-    reading = ParsedOutput()
+    output = ParsedOutput()
     for line in (json.dumps(event), data.draw(TEXT)):
-        ADAPTERS[cli].read_line(line, reading)
-    assert ADAPTERS[cli].tool_use(reading)[0] == []
+        ADAPTERS[cli].parse_line(line, output)
+    assert ADAPTERS[cli].tool_use(output)[0] == []
 
 
 @seeded

@@ -10,7 +10,7 @@ from askfirst.core.types.call import Message, Usage
 
 Schema = dict[str, Any]
 Feature = Literal["temperature", "schema", "limit_name", "cache_marks"]
-Ending = Literal["finished", "cut short", "blocked", "interrupted"]
+StopReason = Literal["finished", "cut short", "blocked", "interrupted"]
 """`cut short` is the output limit. Any unknown reason for stopping is `interrupted`."""
 
 
@@ -30,7 +30,7 @@ class Request:
 @dataclass(frozen=True)
 class Completion:
     text: str
-    ending: Ending = "finished"
+    ending: StopReason = "finished"
     cause: str | None = None
     """The provider's own word for why it stopped."""
     reasoning: str | None = None

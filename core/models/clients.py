@@ -13,9 +13,9 @@ import anyio
 from askfirst.core.errors import SetupError
 from askfirst.core.gc_tuning import imports_set_aside
 from askfirst.core.models import prices
-from askfirst.core.models.model import MAX_TOKENS, TIMEOUT_S, Model, Settings
-from askfirst.core.models.names import Name, read_name
-from askfirst.core.models.providers import Connection, Endpoint, connect
+from askfirst.core.models.model import MAX_TOKENS, TIMEOUT_S, Model, ModelSettings
+from askfirst.core.models.names import ModelName, read_name
+from askfirst.core.models.providers import Connection, ProviderEndpoint, connect
 from askfirst.core.models.retries import RateLimitGate
 from askfirst.core.secrets import read_key
 from askfirst.core.types.call import Usage
@@ -69,8 +69,8 @@ class Models:
     """The open models of one process. Those at one endpoint share a client and its rate limit."""
 
     def __init__(self, gate: Callable[[], RateLimitGate] = RateLimitGate) -> None:
-        self._new_pace = gate
-        self._connections: dict[Endpoint, tuple[Connection, RateLimitGate]] = {}
+        self._new_gate = gate
+        self._connections: dict[ProviderEndpoint, tuple[Connection, RateLimitGate]] = {}
         self._models: dict[ModelSpec, Model] = {}
         self._closing = AsyncExitStack()
 
@@ -88,7 +88,7 @@ class Models:
                 raise SetupError(f"{missing}.")
             name = read_name(spec.name)
             connection, gate = self._connect(_endpoint(spec, name))
-            settings = Settings(
+            settings = ModelSettings(
                 model=name.model,
                 temperature=spec.temperature,
                 max_tokens=spec.max_tokens,
@@ -100,26 +100,26 @@ class Models:
             self._models[spec] = Model(spec.name, connection, settings)
         return self._models[spec]
 
-    def _connect(self, endpoint: Endpoint) -> tuple[Connection, RateLimitGate]:
+    def _connect(self, endpoint: ProviderEndpoint) -> tuple[Connection, RateLimitGate]:
         if endpoint not in self._connections:
             connection = connect(endpoint)
             self._closing.enter_context(imports_set_aside())
             self._closing.push_async_callback(connection.close)
-            self._connections[endpoint] = connection, self._new_pace()
+            self._connections[endpoint] = connection, self._new_gate()
         return self._connections[endpoint]
 
 
-def _endpoint(spec: ModelSpec, name: Name) -> Endpoint:
+def _endpoint(spec: ModelSpec, name: ModelName) -> ProviderEndpoint:
     provider = name.provider
     if spec.rehearsal_url:
-        return Endpoint(
+        return ProviderEndpoint(
             provider,
             key="rehearsal",
             url=spec.rehearsal_url + ("/compatible/v1" if name.url else provider.base_path),
             project="rehearsal" if provider.project else None,
             compatible=bool(name.url),
         )
-    return Endpoint(
+    return ProviderEndpoint(
         provider,
         key=_key(_key_variables(spec, name)),
         url=name.url,
@@ -129,7 +129,7 @@ def _endpoint(spec: ModelSpec, name: Name) -> Endpoint:
     )
 
 
-def _cost(spec: ModelSpec, name: Name) -> Callable[[Usage | None], float | None]:
+def _cost(spec: ModelSpec, name: ModelName) -> Callable[[Usage | None], float | None]:
     if spec.price is not None:
         return partial(prices.at_given_price, spec.price)
     if name.url or spec.rehearsal_url:
@@ -138,7 +138,7 @@ def _cost(spec: ModelSpec, name: Name) -> Callable[[Usage | None], float | None]
     return partial(prices.at_list_price, name.provider.price_provider, name.model, region=region)
 
 
-def _key_variables(spec: ModelSpec, name: Name) -> tuple[str, ...]:
+def _key_variables(spec: ModelSpec, name: ModelName) -> tuple[str, ...]:
     if name.url:
         return (spec.key_env,) if spec.key_env else ()
     return name.provider.key

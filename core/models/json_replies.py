@@ -13,7 +13,7 @@ from askfirst.core.models.reasoning import set_reasoning_apart
 T = TypeVar("T")
 
 _FENCE = re.compile(r"\A```\w*\s")
-_MOST_TRIES = 200
+_MAX_TRIES = 200
 """Each try at JSON may read the whole reply, so endless tries would take quadratic time."""
 _OPENING = re.compile(r"""(?P<surely_json>(?:\[\s*+){0,50}+\{\s*+(?:["'}]|\w+\s*:)|\[\s*")|\[""")
 # Models often put real line breaks inside strings.
@@ -58,7 +58,7 @@ def _embedded_json(text: str) -> Iterator[object]:
         except (ValueError, RecursionError) as error:
             # Searching on could find a whole part of a broken answer, and take it for the answer.
             failures += 1
-            hopeless = isinstance(error, RecursionError) or failures > _MOST_TRIES
+            hopeless = isinstance(error, RecursionError) or failures > _MAX_TRIES
             if opening["surely_json"] or hopeless:
                 raise ValueError(f"The JSON is broken or unfinished: {error}.") from None
             position = opening.end()

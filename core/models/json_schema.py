@@ -10,12 +10,12 @@ from pydantic import TypeAdapter
 from askfirst.core.models.backend import Schema
 
 _STRUCTURE = {"type", "properties", "required", "additionalProperties", "items", "enum", "const"}
-_UNSAID = {"title", "description", "discriminator", "anyOf", "oneOf", "$defs", *_STRUCTURE}
+_NOT_CONSTRAINTS = {"title", "description", "discriminator", "anyOf", "oneOf", "$defs", *_STRUCTURE}
 _JSON_TYPES = {str: "string", int: "integer", float: "number"}
 
 
 @dataclass(frozen=True)
-class Shape:
+class OutputSchema:
     adapter: TypeAdapter[Any]
     schema: Schema
     enforceable: Schema | None
@@ -29,7 +29,7 @@ class _Unenforceable(Exception):
 
 
 @lru_cache(maxsize=256)
-def shape_of(kind: Any) -> Shape:
+def output_schema(kind: Any) -> OutputSchema:
     adapter = TypeAdapter(kind)
     schema = adapter.json_schema()
     try:
@@ -37,7 +37,9 @@ def shape_of(kind: Any) -> Shape:
     except _Unenforceable:
         strict = {}
     enforceable = strict if strict.get("type") == "object" else None
-    return Shape(adapter, schema, enforceable, json.dumps(strict or schema, ensure_ascii=False))
+    return OutputSchema(
+        adapter, schema, enforceable, json.dumps(strict or schema, ensure_ascii=False)
+    )
 
 
 def _strict(node: Schema, definitions: dict[str, Schema]) -> Schema:
@@ -49,7 +51,9 @@ def _strict(node: Schema, definitions: dict[str, Schema]) -> Schema:
         beside = {key: value for key, value in node.items() if key != "$ref"}
         others = {key: value for key, value in definitions.items() if key != name}
         return _strict(definitions[name] | beside, others)
-    limits = [f"{key}: {json.dumps(value)}" for key, value in node.items() if key not in _UNSAID]
+    limits = [
+        f"{key}: {json.dumps(value)}" for key, value in node.items() if key not in _NOT_CONSTRAINTS
+    ]
     words = f"{node.get('description', '')} {'(' + ', '.join(limits) + ')' if limits else ''}"
     return _structure(node, definitions) | ({"description": words.strip()} if words.strip() else {})
 

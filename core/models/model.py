@@ -11,9 +11,9 @@ from askfirst.core.errors import ModelError, OutOfRoom, UnreadableReply
 from askfirst.core.models import stand_ins
 from askfirst.core.models.backend import Backend, Completion, Request, Schema
 from askfirst.core.models.json_replies import read_json, split_reasoning
-from askfirst.core.models.json_schema import shape_of
+from askfirst.core.models.json_schema import output_schema
 from askfirst.core.models.request_log import RequestLog
-from askfirst.core.models.retries import Answered, Delayed, RateLimitGate, RetryingClient
+from askfirst.core.models.retries import OnDelay, RateLimitGate, RetryingClient, SendResult
 from askfirst.core.prompts import render
 from askfirst.core.types.call import Call, Loss, Message, Prompt, Role, Usage
 
@@ -30,7 +30,7 @@ _LOSSES: dict[Loss, str] = {
 
 
 @dataclass(frozen=True)
-class Settings:
+class ModelSettings:
     model: str = ""
     """What the backend calls the model."""
     temperature: float | None = None
@@ -49,14 +49,14 @@ class Model:
     `stand_in` is the reply in a rehearsal. Both methods raise ModelError when they give up.
     """
 
-    def __init__(self, name: str, backend: Backend, settings: Settings) -> None:
+    def __init__(self, name: str, backend: Backend, settings: ModelSettings) -> None:
         self.name = name
         self._settings = settings
-        self._sender = RetryingClient(name, backend, settings.gate, settings.timeout)
+        self._client = RetryingClient(name, backend, settings.gate, settings.timeout)
         self._log = RequestLog()
 
     def recording(
-        self, role: Role, sink: Callable[[Call], None], delayed: Delayed = lambda _: None
+        self, role: Role, sink: Callable[[Call], None], delayed: OnDelay = lambda _: None
     ) -> "Model":
         """The same model, with a log of its own that hands each billed request to `sink`."""
         return self.logging_to(RequestLog(role, sink, delayed))
@@ -85,22 +85,26 @@ class Model:
         check: Callable[[T], None] | None = None,
     ) -> T:
         """The reply as an instance of `shape`, which is any type that pydantic can validate."""
-        form = shape_of(cast(Hashable, shape))
+        expected = output_schema(cast(Hashable, shape))
         if not self._settings.rehearsal:
             rehearsed = ""
         elif stand_in is None:
-            rehearsed = json.dumps(stand_ins.example(form.schema, form.schema.get("$defs", {})))
+            rehearsed = json.dumps(
+                stand_ins.example(expected.schema, expected.schema.get("$defs", {}))
+            )
         else:
-            rehearsed = form.adapter.dump_json(stand_in, by_alias=True, round_trip=True).decode()
+            rehearsed = expected.adapter.dump_json(
+                stand_in, by_alias=True, round_trip=True
+            ).decode()
         # Some servers enforce a schema without showing it to the model, and others ignore it.
-        statement = render("core/models/prompts/shape.md", schema=form.statement)
-        stated = _ending_with(_as_prompt(prompt), statement.text, statement.templates)
+        statement = render("core/models/prompts/shape.md", schema=expected.statement)
+        stated = _with_suffix(_as_prompt(prompt), statement.text, statement.templates)
 
         def read(reply: str) -> T:
-            value: T = read_json(reply, form.adapter)
+            value: T = read_json(reply, expected.adapter)
             return value
 
-        return await self._ask(stated, form.enforceable, rehearsed, read, check)
+        return await self._ask(stated, expected.enforceable, rehearsed, read, check)
 
     async def _ask(
         self,
@@ -123,11 +127,11 @@ class Model:
                 failures.append(defect.failure)
                 if defect.unfinished:
                     note = render("core/models/prompts/unfinished.md", tries=tries)
-                    prompt = _ending_with(prompt, note.text, note.templates)
+                    prompt = _with_suffix(prompt, note.text, note.templates)
             except ValueError as complaint:
                 problem = str(complaint) or "It failed a check."
                 failures.append(UnreadableReply)
-                prompt = _asking_again(prompt, call.reply, problem)
+                prompt = _with_complaint(prompt, call.reply, problem)
             finally:
                 self._log.on_call(call.model_copy(update={"problem": problem}))
         hint = " In a rehearsal, pass a stand_in that fits." if self._settings.rehearsal else ""
@@ -141,19 +145,19 @@ class Model:
         self, prompt: Prompt, schema: Schema | None, stand_in: str
     ) -> tuple[Call, "_Defect | None"]:
         settings = self._settings
-        sent = _ending_with(prompt, stand_ins.pack(stand_in), {}) if settings.rehearsal else prompt
+        sent = _with_suffix(prompt, stand_ins.pack(stand_in), {}) if settings.rehearsal else prompt
         request = Request(
             settings.model, sent.messages, settings.max_tokens, settings.temperature, schema
         )
         try:
-            answered = await self._sender.send(request, self._log, partial(self._record, prompt))
+            result = await self._client.send(request, self._log, partial(self._record, prompt))
         except ModelError as error:
             if not isinstance(error, OutOfRoom):
                 self._log.failed(error)
             raise
         self._log.failing = False
-        call = self._record(prompt, answered.completion, answered.seconds)
-        defect = _defect(answered, call.reply, settings.max_tokens, self._log.role)
+        call = self._record(prompt, result.completion, result.seconds)
+        defect = _defect(result, call.reply, settings.max_tokens, self._log.role)
         return call.model_copy(update={"problem": defect.problem}) if defect else call, defect
 
     def _record(
@@ -189,8 +193,8 @@ class _Defect(NamedTuple):
     """The model did not get to the end of its answer, and is asked for a shorter one."""
 
 
-def _defect(answered: Answered, reply: str, max_tokens: int, role: Role) -> _Defect | None:
-    completion = answered.completion
+def _defect(result: SendResult, reply: str, max_tokens: int, role: Role) -> _Defect | None:
+    completion = result.completion
     cause = f" ({completion.cause})" if completion.cause else ""
     if completion.ending == "blocked":
         return _Defect(f"The provider blocked the reply{cause}.")
@@ -200,9 +204,9 @@ def _defect(answered: Answered, reply: str, max_tokens: int, role: Role) -> _Def
         return None if reply else _Defect("The reply was empty.", unfinished=True)
     what = "The reply was cut short" if reply else "Reasoning used up the output limit"
     flag = "--agent-max-tokens" if role == "agent" else "--max-tokens"
-    if answered.max_tokens < max_tokens:
+    if result.max_tokens < max_tokens:
         return _Defect(
-            f"{what}, and the server allowed only {answered.max_tokens} of {max_tokens} tokens. "
+            f"{what}, and the server allowed only {result.max_tokens} of {max_tokens} tokens. "
             f"Raise its limit or context size, or accept that limit with {flag}.",
             unfinished=True,
         )
@@ -226,13 +230,13 @@ def _as_prompt(prompt: Prompt | str) -> Prompt:
     return Prompt(messages=tuple(messages), templates=prompt.templates)
 
 
-def _ending_with(prompt: Prompt, text: str, templates: dict[str, str]) -> Prompt:
+def _with_suffix(prompt: Prompt, text: str, templates: dict[str, str]) -> Prompt:
     *stable, last = prompt.messages
     longer = Message(role=last.role, content=f"{last.content}\n\n{text}")
     return Prompt(messages=(*stable, longer), templates=prompt.templates | templates)
 
 
-def _asking_again(prompt: Prompt, reply: str, complaint: str) -> Prompt:
+def _with_complaint(prompt: Prompt, reply: str, complaint: str) -> Prompt:
     again = render("core/models/prompts/again.md", complaint=complaint)
     return Prompt(
         messages=(*prompt.messages, Message(role="assistant", content=reply), *again.messages),

@@ -14,13 +14,13 @@ _FORMS = ", ".join(f"{prefix}/NAME" for prefix in _PREFIXES) + " or openai/NAME@
 
 
 @dataclass(frozen=True)
-class Name:
+class ModelName:
     provider: Provider
     model: str
     url: str | None
 
 
-def read_name(name: str) -> Name:
+def read_name(name: str) -> ModelName:
     # An @ alone starts no URL: Vertex AI has names such as claude-haiku-4-5@20251001.
     head, *rest = re.split(r"@(?=\w+://)", name, maxsplit=1)
     url = _read_url(rest[0]) if rest else None
@@ -48,7 +48,7 @@ def read_name(name: str) -> Name:
         offered = [provider for provider in offered if model.startswith(provider.families)]
         if not offered:
             raise UsageError(f"Unknown model {shown}. After {prefix}/ comes a {families} model.")
-    return Name(offered[0], model, url)
+    return ModelName(offered[0], model, url)
 
 
 def _read_url(url: str) -> str:

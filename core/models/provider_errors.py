@@ -9,15 +9,15 @@ from email.utils import parsedate_to_datetime
 from askfirst.core.models.backend import Feature, ProviderError, Request
 from askfirst.core.secrets import redact
 
-LONGEST_WAIT_S = 900
-SMALLEST_OUTPUT_LIMIT = 256
+MAX_WAIT_S = 900
+MIN_OUTPUT_LIMIT = 256
 
 _BAD_KEY = "The key or login was refused. Check it; a server at a URL takes --key-env."
 _NO_MODEL = "The provider has no such model at this address. Check the name, URL and region."
 _NO_QUOTA = "The quota or credit is spent. Raise it or wait, then run the same command again."
 _FATAL_STATUS = {401: _BAD_KEY, 402: _NO_QUOTA, 403: _BAD_KEY, 404: _NO_MODEL, 405: _NO_MODEL}
 # Providers report these under statuses that otherwise mean a bad request or a passing limit.
-_FATAL_WORDS = [
+_FATAL_PATTERNS = [
     (400, r"API_KEY_INVALID|API key (not valid|expired)|incorrect API key", _BAD_KEY),
     (400, r"model_not_found|invalid model|not a valid model|unexpected model name", _NO_MODEL),
     (400, r"credit balance|billing_hard_limit|API usage limits", _NO_QUOTA),
@@ -46,7 +46,7 @@ _PROMPT_AND_CONTEXT = (
     re.compile(r"(?P<prompt>\d+) \+ \d+ > (?P<context>\d+)"),  # Anthropic
     re.compile(r"must be <= (?P<context>\d+)\. Given: (?P<prompt>\d+) `inputs`"),  # TGI
 )
-_OF_THIS_REQUEST = re.compile(r"\d|input|prompt|request|message|conversation|maximum", re.I)
+_ABOUT_THIS_REQUEST = re.compile(r"\d|input|prompt|request|message|conversation|maximum", re.I)
 """Without these, an overflow may be that of a cache which all of a server's requests share."""
 _MODERATED = re.compile(r"moderation|flagged|content.(policy|filter)", re.IGNORECASE)
 _LOWER_BOUND = re.compile(r"at least [\d,]+")
@@ -62,16 +62,16 @@ _REFUSALS: dict[Feature, str] = {
 }
 
 
-def overflowed(text: str) -> bool:
+def is_context_overflow(text: str) -> bool:
     """Whether an error shows that the conversation itself has outgrown the model.
 
     Servers use the same words when only the output limit that was asked for does not fit.
     """
-    if (room := _room_for_output(text)) is not None:
-        return room < SMALLEST_OUTPUT_LIMIT
+    if (tokens_left := _tokens_left_for_output(text)) is not None:
+        return tokens_left < MIN_OUTPUT_LIMIT
     words = re.sub(r"^HTTP \d+:", "", text)
-    ours = _OF_THIS_REQUEST.search(words) and not _OUTPUT_LIMIT.search(words)
-    return bool(ours and _OVERFLOW.search(words))
+    about_prompt = _ABOUT_THIS_REQUEST.search(words) and not _OUTPUT_LIMIT.search(words)
+    return bool(about_prompt and _OVERFLOW.search(words))
 
 
 def lower_output_limit(error: ProviderError, limit: int, refusals: int) -> int | None:
@@ -81,17 +81,17 @@ def lower_output_limit(error: ProviderError, limit: int, refusals: int) -> int |
         return None
     if not (_OVERFLOW.search(text) or _OUTPUT_LIMIT.search(text) or str(limit) in text):
         return None
-    lower = _room_for_output(text)
+    lower = _tokens_left_for_output(text)
     if lower is None or lower >= limit:
         named = map(int, re.findall(r"\b\d{3,9}\b", text.partition(": ")[2]))
         lower = max([limit // 2, *(number for number in named if number < limit)])
     if refusals >= 2:
         # The numbers in the errors have misled us twice.
         lower = min(lower, limit // 2)
-    return lower if lower >= SMALLEST_OUTPUT_LIMIT else None
+    return lower if lower >= MIN_OUTPUT_LIMIT else None
 
 
-def _room_for_output(text: str) -> int | None:
+def _tokens_left_for_output(text: str) -> int | None:
     """The context less the prompt, in tokens, if the error gives both."""
     text = re.sub(r"(?<=\d),(?=\d{3})", "", _LOWER_BOUND.sub("", text))
     for pattern in _PROMPT_AND_CONTEXT:
@@ -103,10 +103,10 @@ def _room_for_output(text: str) -> int | None:
 
 def fatal_cause(error: ProviderError) -> str | None:
     """Why no later call can succeed either, and what to do about it."""
-    for status, words, cause in _FATAL_WORDS:
+    for status, words, cause in _FATAL_PATTERNS:
         if error.status == status and re.search(words, error.text, re.IGNORECASE):
             return cause
-    if error.status == 429 and (retry_after(error) or 0) > LONGEST_WAIT_S:
+    if error.status == 429 and (retry_after(error) or 0) > MAX_WAIT_S:
         return _NO_QUOTA
     if error.status == 403 and _MODERATED.search(error.text):
         return None
@@ -125,12 +125,12 @@ def refused_feature(error: ProviderError, request: Request) -> Feature | None:
     return None
 
 
-def may_pass(error: ProviderError) -> bool:
+def is_transient(error: ProviderError) -> bool:
     # OpenAI answers 429 to a request that is larger than a whole minute's allowance.
     if error.status == 429 and "Request too large" in error.text:
         return False
-    if error.status and (told := error.headers.get("x-should-retry")) in ("true", "false"):
-        return told == "true"
+    if error.status and (should_retry := error.headers.get("x-should-retry")) in ("true", "false"):
+        return should_retry == "true"
     return error.status is None or error.status in (408, 409, 429, 499) or error.status >= 500
 
 

@@ -41,8 +41,8 @@ _TAG = r"""(?ix) `</?(?:{0})>[^`\n]*` | "</?(?:{0})>"
     | (?<=\w[ ]) </?(?:{0})> (?=[ ](?:tag|block|token|marker|section)s?\b|[,.]\s)
     | <(?P<slash>/?)(?:{0})>"""
 
-_MOST_BLOCKS = 20
-_MOST_JSON_CHECKS = 200
+_MAX_BLOCKS = 20
+_MAX_JSON_CHECKS = 200
 """Each check may read the whole reply, so endless checks would take quadratic time."""
 _CODE = r"(?m:^ *```(?s:.*?)(?:^ *```|\Z))|`[^`\n]+`"
 _FIRST_TOKEN = regex.compile(r"<\|(?:START_RESPONSE|START_TEXT|begin_of_solution|begin_of_box)\|>")
@@ -95,7 +95,7 @@ def _split_channels(text: str) -> tuple[str, list[str]]:
 
 def _split_markers(reply: str) -> tuple[str, list[str]]:
     blocks: list[str] = []
-    while len(blocks) < _MOST_BLOCKS and (split := _opened_block(reply)):
+    while len(blocks) < _MAX_BLOCKS and (split := _opened_block(reply)):
         reply, block = split
         blocks.append(block)
     for opener, closer in [] if blocks else _FORMATS:
@@ -112,7 +112,7 @@ def _split_tags(text: str, names: str, is_json: Callable[[str], bool]) -> tuple[
     for tag in regex.finditer(_TAG.format(names), text):
         if tag["slash"] is None:
             continue
-        if not inside and len(reasoning) < _MOST_JSON_CHECKS and is_json(text[position:]):
+        if not inside and len(reasoning) < _MAX_JSON_CHECKS and is_json(text[position:]):
             break
         (reasoning if inside else reply).append(text[position : tag.start()])
         if tag["slash"] and not inside:

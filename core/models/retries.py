@@ -24,14 +24,14 @@ from askfirst.core.types.call import Call, Loss
 
 # A rate limit gets about a quarter of an hour, so that a wide batch slows down and goes on.
 TRIES = {"rate limit": 25, "failure": 6, "paid failure": 3, "timeout": 2}
-LONGEST_BACKOFF_S = 60
-Delayed = Callable[[float], None]
+MAX_BACKOFF_S = 60
+OnDelay = Callable[[float], None]
 """Told of the seconds lost to a provider's trouble: of a wait, before it begins."""
-Recorder = Callable[[Completion, float, Loss], Call]
+CallBuilder = Callable[[Completion, float, Loss], Call]
 """Makes the record of an attempt that got no reply, given its seconds."""
 
 
-class Answered(NamedTuple):
+class SendResult(NamedTuple):
     completion: Completion
     seconds: float
     """Of the attempt that was answered."""
@@ -50,7 +50,7 @@ class RateLimitGate:
     def pause(self, seconds: float) -> None:
         self._resume_at = max(self._resume_at, self.now() + seconds)
 
-    async def wait(self, delayed: Delayed = lambda _: None) -> None:
+    async def wait(self, delayed: OnDelay = lambda _: None) -> None:
         while (left := self._resume_at - self.now()) > 0:
             # Spread out, or every waiting call would hit the limit again at the same instant.
             delayed(seconds := left * random.uniform(1, 1.25) + 0.001)
@@ -67,7 +67,7 @@ class RetryingClient:
     timeout: float
     refused: set[Feature] = field(default_factory=set)
 
-    async def send(self, request: Request, log: RequestLog, record: Recorder) -> Answered:
+    async def send(self, request: Request, log: RequestLog, record: CallBuilder) -> SendResult:
         """Attempts that got no completion and may have been billed go to the log."""
         failures: Counter[str] = Counter()
         while True:
@@ -90,8 +90,8 @@ class RetryingClient:
                 if error.billed:
                     log.on_call(record(error.billed, seconds, "unreadable"))
                 if cause := provider_errors.fatal_cause(error):
-                    said = provider_errors.describe(error)
-                    raise FatalModelError(f"{self.name}: {said}. {cause}") from None
+                    message = provider_errors.describe(error)
+                    raise FatalModelError(f"{self.name}: {message}. {cause}") from None
                 if feature := provider_errors.refused_feature(error, request):
                     request = _without(request, {feature})
                 elif limit := provider_errors.lower_output_limit(
@@ -105,9 +105,9 @@ class RetryingClient:
             else:
                 # Only now is it known that the error was about the feature that it mentioned.
                 self.refused |= request.refused
-                return Answered(completion, self.gate.now() - started, request.max_tokens)
+                return SendResult(completion, self.gate.now() - started, request.max_tokens)
 
-    async def _attempt(self, request: Request, log: RequestLog, record: Recorder) -> Completion:
+    async def _attempt(self, request: Request, log: RequestLog, record: CallBuilder) -> Completion:
         if log.closed:
             raise ModelError("The episode is over, so its model takes no more requests.")
         with (
@@ -121,33 +121,33 @@ class RetryingClient:
                 raise unreadable(repr(error)) from None
 
     async def _back_off(
-        self, error: ProviderError, failures: Counter[str], delayed: Delayed
+        self, error: ProviderError, failures: Counter[str], delayed: OnDelay
     ) -> None:
-        said = provider_errors.describe(error)
-        if not provider_errors.may_pass(error):
-            too_high = re.search(r"max_?\w*tokens|completion", said, re.IGNORECASE)
+        message = provider_errors.describe(error)
+        if not provider_errors.is_transient(error):
+            too_high = re.search(r"max_?\w*tokens|completion", message, re.IGNORECASE)
             hint = (
                 " Try a lower --max-tokens (for an agent, --agent-max-tokens)." if too_high else ""
             )
-            failure = OutOfRoom if provider_errors.overflowed(said) else ModelError
-            raise failure(f"{self.name} refused the request: {said}.{hint}") from None
+            failure = OutOfRoom if provider_errors.is_context_overflow(message) else ModelError
+            raise failure(f"{self.name} refused the request: {message}.{hint}") from None
         paid = error.billed and error.billed.usage
         kind = "rate limit" if error.status == 429 else "paid failure" if paid else "failure"
         failures[kind] += 1
         if failures[kind] == TRIES[kind]:
             hint = "Lower --parallel" if kind == "rate limit" else "Check that the server is up"
             raise ModelError(
-                f"{self.name} failed {TRIES[kind]} times: {said}. {hint}, then run again."
+                f"{self.name} failed {TRIES[kind]} times: {message}. {hint}, then run again."
             ) from None
         wait = provider_errors.retry_after(error)
         # A rate limit that keeps saying "no wait" would otherwise use up its tries at once.
         if wait is None or (kind == "rate limit" and failures[kind] > 3):
-            backoff = min(2 ** (failures[kind] - 1), LONGEST_BACKOFF_S) * random.uniform(0.5, 1)
+            backoff = min(2 ** (failures[kind] - 1), MAX_BACKOFF_S) * random.uniform(0.5, 1)
             wait = max(wait or 0, backoff)
         if kind == "rate limit":
             self.gate.pause(wait)
         else:
-            delayed(wait := min(wait, provider_errors.LONGEST_WAIT_S))
+            delayed(wait := min(wait, provider_errors.MAX_WAIT_S))
             await self.gate.sleep(wait)
 
 

@@ -4,7 +4,13 @@ from pydantic import BaseModel, Field
 
 from askfirst.core.models.model import Model
 from askfirst.core.types.task import Brief
-from askfirst.harnesses.agents.spec_steps import Exchange, ask, prompt, save_draft, write
+from askfirst.harnesses.agents.spec_steps import (
+    QuestionAndReply,
+    ask,
+    prompt,
+    save_draft,
+    write_spec,
+)
 from askfirst.harnesses.python.tools import Tools
 
 
@@ -15,7 +21,7 @@ class NextQuestion(BaseModel):
 
 async def run(brief: Brief, tools: Tools, model: Model) -> None:
     draft = await save_draft(model, brief, tools)
-    talk: list[Exchange] = []
+    talk: list[QuestionAndReply] = []
     for left in range(brief.budget.questions, 0, -1):
         chosen = await model.parse(
             prompt("adaptive", brief, draft=draft, talk=talk, left=left),
@@ -23,4 +29,4 @@ async def run(brief: Brief, tools: Tools, model: Model) -> None:
             stand_in=NextQuestion(thought="Rehearsal.", question=f"Rehearsal question {left}?"),
         )
         talk.append(await ask(tools, chosen.question, chosen.thought))
-    await tools.submit_spec(await write(model, brief, "merge", draft=draft, talk=talk))
+    await tools.submit_spec(await write_spec(model, brief, "merge", draft=draft, talk=talk))

@@ -9,21 +9,21 @@ from askfirst.core.types.task import Brief, Item
 from askfirst.harnesses.python.tools import Tools
 
 
-def chosen(item: Item, reply: str) -> str | None:
+def chosen_letter(item: Item, reply: str) -> str | None:
     """A reply about a checklist item begins with its id and a letter, or with None."""
     found = re.match(rf"{re.escape(item.id)}: ([A-Z])\.", reply)
     return found[1] if found else None
 
 
 async def ask_item(tools: Tools, item: Item, thought: str | None = None) -> str | None:
-    return chosen(item, await tools.ask_user(item.question, item=item.id, thought=thought))
+    return chosen_letter(item, await tools.ask_user(item.question, item=item.id, thought=thought))
 
 
 async def ask_items(tools: Tools, items: Iterable[Item]) -> dict[str, str]:
     return {item.id: letter for item in items if (letter := await ask_item(tools, item))}
 
 
-async def submit_sheet(brief: Brief, tools: Tools, answers: Mapping[str, str]) -> None:
+async def submit_answers(brief: Brief, tools: Tools, answers: Mapping[str, str]) -> None:
     await tools.submit_spec({item.id: answers.get(item.id, "A") for item in brief.checklist})
 
 

@@ -4,7 +4,7 @@ from pydantic import BaseModel
 
 from askfirst.core.models.model import Model
 from askfirst.core.types.task import Brief
-from askfirst.harnesses.agents.spec_steps import five_rows, prompt, within_limit
+from askfirst.harnesses.agents.spec_steps import check_word_limit, inspect_five_rows, prompt
 from askfirst.harnesses.python.tools import Tools
 
 
@@ -21,10 +21,10 @@ class Grounded(BaseModel):
 
 async def run(brief: Brief, tools: Tools, model: Model) -> None:
     grounded = await model.parse(
-        prompt("data", brief, rows=await five_rows(tools)),
+        prompt("data", brief, rows=await inspect_five_rows(tools)),
         Grounded,
         stand_in=Grounded(changes=[], spec=brief.request),
-        check=lambda reply: within_limit(brief, reply.spec),
+        check=lambda reply: check_word_limit(brief, reply.spec),
     )
     tools.note("changes", grounded.model_dump_json(include={"changes"}, indent=1))
     await tools.submit_spec(grounded.spec)

@@ -6,7 +6,14 @@ from pydantic import BaseModel
 
 from askfirst.core.models.model import Model
 from askfirst.core.types.task import Brief
-from askfirst.harnesses.agents.spec_steps import Exchange, ask, five_rows, prompt, save_draft, write
+from askfirst.harnesses.agents.spec_steps import (
+    QuestionAndReply,
+    ask,
+    inspect_five_rows,
+    prompt,
+    save_draft,
+    write_spec,
+)
 from askfirst.harnesses.python.tools import Tools
 
 Move = Literal["data", "user", "stop"]
@@ -31,7 +38,7 @@ class Review(BaseModel):
 async def run(brief: Brief, tools: Tools, model: Model) -> None:
     draft = await save_draft(model, brief, tools)
     memo = Memo(confirmed=[], pending=[], open=[])
-    talk: list[Exchange] = []
+    talk: list[QuestionAndReply] = []
     left: dict[Move, int] = {"data": brief.budget.inspections, "user": brief.budget.questions}
     rows, turn = None, 0
     while True:
@@ -46,11 +53,11 @@ async def run(brief: Brief, tools: Tools, model: Model) -> None:
             break
         if move == "user":
             talk.append(await ask(tools, review.question, review.thought))
-        elif (rows := await five_rows(tools)) is None:
+        elif (rows := await inspect_five_rows(tools)) is None:
             left["data"], rows = 0, "There are no more rows to see."
         left[move] = max(left[move] - 1, 0)
         turn += 1
-    spec = await write(model, brief, "hybrid-merge", draft=draft, memo=memo, talk=talk)
+    spec = await write_spec(model, brief, "hybrid-merge", draft=draft, memo=memo, talk=talk)
     await tools.submit_spec(spec)
 
 

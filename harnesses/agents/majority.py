@@ -5,12 +5,12 @@ from functools import lru_cache
 from askfirst.core.majority import majority
 from askfirst.core.models.model import Model
 from askfirst.core.types.task import Brief
-from askfirst.harnesses.agents.checklist_steps import read_priors, submit_sheet
+from askfirst.harnesses.agents.checklist_steps import read_priors, submit_answers
 from askfirst.harnesses.python.tools import Tools
 
 
 async def run(brief: Brief, tools: Tools, model: Model) -> None:
-    await submit_sheet(brief, tools, _fitted(brief.priors))
+    await submit_answers(brief, tools, _fitted(brief.priors))
 
 
 @lru_cache(maxsize=64)

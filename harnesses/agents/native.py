@@ -30,12 +30,12 @@ class Action(BaseModel):
 
 
 async def run(brief: Brief, tools: Tools, model: Model) -> None:
-    talk = prompt("native", brief, briefing=briefing(brief).text)
+    conversation = prompt("native", brief, briefing=briefing(brief).text)
     stand_ins = (Action(tool=tool, **given) for tool, given in rehearsed_calls(brief))
     for _ in range(brief.budget.steps):
-        action = await model.parse(talk, Action, stand_in=next(stand_ins, None))
+        action = await model.parse(conversation, Action, stand_in=next(stand_ins, None))
         try:
-            result = await _take(action, tools)
+            result = await _run_action(action, tools)
             if action.tool == "submit_spec" and action.final is not False:
                 return
         except Refused as refusal:
@@ -44,10 +44,10 @@ async def run(brief: Brief, tools: Tools, model: Model) -> None:
             Message(role="assistant", content=action.model_dump_json(exclude_none=True)),
             Message(role="user", content=result),
         )
-        talk = talk.model_copy(update={"messages": talk.messages + turn})
+        conversation = conversation.model_copy(update={"messages": conversation.messages + turn})
 
 
-async def _take(action: Action, tools: Tools) -> str:
+async def _run_action(action: Action, tools: Tools) -> str:
     if action.tool == "submit_spec":
         return await tools.submit_spec(action.spec or "", final=action.final is not False)
     if action.tool == "inspect_data":

@@ -12,7 +12,7 @@ from askfirst.harnesses.python.tools import Refused, Tools
 PROMPTS = "harnesses/native/prompts"
 
 
-class Exchange(BaseModel):
+class QuestionAndReply(BaseModel):
     question: str
     reply: str
 
@@ -21,31 +21,33 @@ def prompt(name: str, brief: Brief, **values: object) -> Prompt:
     return render(f"{PROMPTS}/{name}.md", brief=brief, **values)
 
 
-def within_limit(brief: Brief, spec: str) -> None:
+def check_word_limit(brief: Brief, spec: str) -> None:
     if not 0 < (words := count_words(spec)) <= brief.budget.words:
         raise ValueError(f"The spec has {words} words. It must have 1 to {brief.budget.words}.")
 
 
-async def write(model: Model, brief: Brief, name: str, **values: object) -> str:
+async def write_spec(model: Model, brief: Brief, name: str, **values: object) -> str:
     return await model.text(
         prompt(name, brief, **values),
         stand_in=brief.request,
-        check=lambda spec: within_limit(brief, spec),
+        check=lambda spec: check_word_limit(brief, spec),
     )
 
 
 async def save_draft(model: Model, brief: Brief, tools: Tools) -> str:
     """A first spec from the request alone, saved in case nothing better follows."""
-    draft = await write(model, brief, "draft")
+    draft = await write_spec(model, brief, "draft")
     await tools.submit_spec(draft, final=False)
     return draft
 
 
-async def ask(tools: Tools, question: str, thought: str | None = None) -> Exchange:
-    return Exchange(question=question, reply=await tools.ask_user(question, thought=thought))
+async def ask(tools: Tools, question: str, thought: str | None = None) -> QuestionAndReply:
+    return QuestionAndReply(
+        question=question, reply=await tools.ask_user(question, thought=thought)
+    )
 
 
-async def five_rows(tools: Tools) -> str | None:
+async def inspect_five_rows(tools: Tools) -> str | None:
     """The paper's look at the data, or None when there is nothing more to see."""
     try:
         return await tools.inspect_data(n_samples=5, split="non_defining")

@@ -8,7 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from askfirst.harnesses.programs.parsed_output import ParsedOutput
-from askfirst.harnesses.programs.process.launch import Folders, Launch, Mcp, passed
+from askfirst.harnesses.programs.process.launch import (
+    Launch,
+    McpAddress,
+    TempFolders,
+    read_variables,
+)
 
 # Models see this name in front of each tool's. Our own would be a hint to ask.
 SERVER = "bench"
@@ -16,11 +21,11 @@ SERVER = "bench"
 # JavaScript's timers overflow at 24.8 days, and then fire at once.
 TOOL_TIMEOUT_S = 14 * 24 * 3600
 
-Event = dict[str, Any]
+CliEvent = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Choice:
+class ModelChoice:
     """A model as the user named it. Either part may be empty."""
 
     provider: str = ""
@@ -39,11 +44,11 @@ class Account:
 
 
 @dataclass(frozen=True)
-class Setting:
-    folders: Folders
-    model: Choice
+class LaunchOptions:
+    folders: TempFolders
+    model: ModelChoice
     account: Account
-    mcp: Mcp | None = None
+    mcp: McpAddress | None = None
     """None switches all tools off."""
     turns: int = 3
     system: str = ""
@@ -63,44 +68,48 @@ class Adapter:
     sign_in: str
     providers: tuple[str, ...] | None
     """The prefixes that --model may have, its maker's first. None allows any."""
-    account: Callable[[Choice], Account]
+    account: Callable[[ModelChoice], Account]
     rehearsal: Callable[[str], Account] | None
     """The account at a rehearsal API's URL, if the CLI can be pointed at one."""
-    launch: Callable[[Setting], Launch]
+    launch: Callable[[LaunchOptions], Launch]
     """Without the binary, the account and the basic environment."""
-    read: Callable[[Event, ParsedOutput], None]
-    hear: Callable[[str, ParsedOutput], None] = lambda _line, _reading: None
+    parse_event: Callable[[CliEvent, ParsedOutput], None]
+    parse_stderr: Callable[[str, ParsedOutput], None] = lambda _line, _output: None
     """Reads a line of stderr."""
     price_provider: str = ""
     """Whose price list applies."""
-    tells_cost: bool = False
+    reports_cost: bool = False
     ask_tool: str = "ask_user"
     skill_tool: str | None = None
     """The tool that loads a skill, if the CLI can do that without reading files."""
 
-    def read_line(self, line: str, reading: ParsedOutput) -> None:
+    def parse_line(self, line: str, output: ParsedOutput) -> None:
         # A warning among the events, or an event whose shape has changed, must not end a batch.
         with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            self.read(json.loads(line), reading)
+            self.parse_event(json.loads(line), output)
 
-    def tool_use(self, reading: ParsedOutput) -> tuple[list[str], list[str]]:
+    def tool_use(self, output: ParsedOutput) -> tuple[list[str], list[str]]:
         """The foreign tools that ran, and those that were only tried."""
-        ran = [name for id, name in reading.foreign.items() if id in reading.ran]
-        refused = [name for id, name in reading.foreign.items() if id not in reading.ran]
+        ran = [name for id, name in output.foreign_calls.items() if id in output.executed_ids]
+        refused = [
+            name for id, name in output.foreign_calls.items() if id not in output.executed_ids
+        ]
         return [name for name in ran if name != self.skill_tool], refused
 
 
 def first_set(*names: str) -> str:
-    return next(iter(passed(names).values()), "")
+    return next(iter(read_variables(names).values()), "")
 
 
-def with_key(variable: str, *others: str) -> Account:
+def key_account(variable: str, *others: str) -> Account:
     missing = None if first_set(variable) else f"{variable}: set it or put it in .env"
-    return Account(f"the API key in {variable}", passed([variable, *others]), missing=missing)
+    return Account(
+        f"the API key in {variable}", read_variables([variable, *others]), missing=missing
+    )
 
 
-def on_vertex(project: str, env: Mapping[str, str]) -> Account:
-    login = passed(["GOOGLE_APPLICATION_CREDENTIALS"])
+def vertex_account(project: str, env: Mapping[str, str]) -> Account:
+    login = read_variables(["GOOGLE_APPLICATION_CREDENTIALS"])
     gcloud = Path(first_set("CLOUDSDK_CONFIG") or Path.home() / ".config/gcloud")
     return Account(
         f"Vertex AI, in the project {project}" if project else "Vertex AI",

@@ -12,20 +12,20 @@ from askfirst.core.errors import SetupError, UsageError
 from askfirst.core.models.providers import PROVIDERS
 from askfirst.core.prompts import render
 from askfirst.core.secrets import redact
-from askfirst.harnesses.programs.adapter import Account, Adapter, Choice, Setting
+from askfirst.harnesses.programs.adapter import Account, Adapter, LaunchOptions, ModelChoice
 from askfirst.harnesses.programs.invocation import Invocation
 from askfirst.harnesses.programs.process.launch import (
-    Folders,
     Launch,
-    Mcp,
+    McpAddress,
+    TempFolders,
     environment,
-    requested,
-    toolchains,
-    unset,
+    missing_variables,
+    requested_variables,
+    toolchain_links,
 )
-from askfirst.harnesses.programs.program import Program, printed_by
+from askfirst.harnesses.programs.program import Program, version_output
 
-SECONDS_FOR_LOGIN = 120
+LOGIN_TIMEOUT_S = 120
 # The server enforces the budget. The CLI's own limit only ends a model that ignores refusals.
 SPARE_TURNS = 10
 
@@ -65,16 +65,18 @@ class AgentCli(Program):
             )
         if rehearse:
             return missing if adapter.rehearsal else [*missing, self._no_rehearsal()]
-        lacks = [adapter.account(Choice(provider)).missing for provider in adapter.providers or ()]
-        if lacks and all(lacks):
-            missing.append(f"{adapter.title} needs {lacks[0]}")
-        return missing + unset(self._variant.env, self.name)
+        missing_logins = [
+            adapter.account(ModelChoice(provider)).missing for provider in adapter.providers or ()
+        ]
+        if missing_logins and all(missing_logins):
+            missing.append(f"{adapter.title} needs {missing_logins[0]}")
+        return missing + missing_variables(self._variant.env, self.name)
 
     def require_setup(self, model: str | None, *, rehearse: bool) -> None:
         if missing := self.missing_setup(rehearse):
             raise SetupError(f"{'. '.join(missing)}.")
-        if not rehearse and (lack := self._adapter.account(self._choice(model)).missing):
-            raise SetupError(f"{self._adapter.title} needs {lack}.")
+        if not rehearse and (missing_login := self._adapter.account(self._choice(model)).missing):
+            raise SetupError(f"{self._adapter.title} needs {missing_login}.")
 
     def payer(self, model: str | None) -> str:
         return self._adapter.account(self._choice(model)).payer
@@ -84,14 +86,14 @@ class AgentCli(Program):
 
     async def prove_login(self, model: str | None) -> None:
         self.require_setup(model, rehearse=False)
-        run = self.new_run(model)
+        run = self.new_invocation(model)
         launch = partial(self.as_model, model=model, system="", rehearsal_url=None)
-        with anyio.move_on_after(SECONDS_FOR_LOGIN):
-            await run.play(launch, "Reply with the word ready.")
+        with anyio.move_on_after(LOGIN_TIMEOUT_S):
+            await run.execute(launch, "Reply with the word ready.")
         outcome = run.outcome
         if outcome.fatal:
             raise SetupError(outcome.infra_error)
-        if outcome.infra_error or not run.reading.text:
+        if outcome.infra_error or not run.output.text:
             cause = outcome.infra_error or outcome.agent_error or "It gave no reply."
             raise SetupError(
                 f"A trial call through {self._adapter.title} with {self.payer(model)} failed. "
@@ -100,15 +102,15 @@ class AgentCli(Program):
 
     def launch(
         self,
-        folders: Folders,
+        folders: TempFolders,
         *,
         model: str | None,
-        mcp: Mcp | None,
+        mcp: McpAddress | None,
         steps: int,
         rehearsal_url: str | None,
     ) -> Launch:
         variant, choice = self._variant, self._choice(model)
-        setting = Setting(
+        options = LaunchOptions(
             folders,
             choice,
             self._account(choice, rehearsal_url),
@@ -117,50 +119,52 @@ class AgentCli(Program):
             system=variant.system,
             skills=variant.skills if mcp else (),
         )
-        launch = self._complete(setting, rehearsal=bool(rehearsal_url))
+        launch = self._complete(options, rehearsal=bool(rehearsal_url))
         files = {folders.work / name: text for name, text in variant.files.items()}
         return replace(launch, argv=launch.argv + variant.args, files={**files, **launch.files})
 
     def as_model(
-        self, folders: Folders, *, model: str | None, system: str, rehearsal_url: str | None
+        self, folders: TempFolders, *, model: str | None, system: str, rehearsal_url: str | None
     ) -> Launch:
         """With no tools, and with `system` in place of the CLI's own system prompt."""
         choice = self._choice(model)
         system = system or render("harnesses/programs/prompts/assistant.md").text
         account = self._account(choice, rehearsal_url)
-        setting = Setting(folders, choice, account, system=system, bare=True)
-        return self._complete(setting, rehearsal=bool(rehearsal_url))
+        options = LaunchOptions(folders, choice, account, system=system, bare=True)
+        return self._complete(options, rehearsal=bool(rehearsal_url))
 
-    def new_run(self, model: str | None) -> Invocation:
+    def new_invocation(self, model: str | None) -> Invocation:
         return Invocation(self._adapter, self._choice(model))
 
-    def _ask_version(self) -> str | None:
-        def launch(folders: Folders) -> Launch:
+    def _query_version(self) -> str | None:
+        def launch(folders: TempFolders) -> Launch:
             # The adapter's settings are what keeps the CLI from looking for updates.
-            quiet = self._complete(Setting(folders, Choice(), Account("")), rehearsal=True)
-            return replace(quiet, argv=(quiet.argv[0], "--version"))
+            no_updates = self._complete(
+                LaunchOptions(folders, ModelChoice(), Account("")), rehearsal=True
+            )
+            return replace(no_updates, argv=(no_updates.argv[0], "--version"))
 
-        said = printed_by(launch) if self._binary() else None
-        number = re.search(r"\d+(\.\d+)+[\w.+-]*", said or "")
-        return number[0] if number else said
+        printed = version_output(launch) if self._binary() else None
+        number = re.search(r"\d+(\.\d+)+[\w.+-]*", printed or "")
+        return number[0] if number else printed
 
-    def _complete(self, setting: Setting, *, rehearsal: bool) -> Launch:
-        launch, folders, account = self._adapter.launch(setting), setting.folders, setting.account
+    def _complete(self, options: LaunchOptions, *, rehearsal: bool) -> Launch:
+        launch, folders, account = self._adapter.launch(options), options.folders, options.account
         logins = {folders.home / name: path for name, path in account.links.items()}
-        env = environment(folders, setting.mcp, rehearsal=rehearsal)
-        env |= requested(self._variant.env, rehearsal=rehearsal)
+        env = environment(folders, options.mcp, rehearsal=rehearsal)
+        env |= requested_variables(self._variant.env, rehearsal=rehearsal)
         return replace(
             launch,
             argv=(self._binary() or self._adapter.binaries[0], *launch.argv),
             env={**env, **account.env, **launch.env},
-            links=toolchains(folders) | logins,
+            links=toolchain_links(folders) | logins,
         )
 
     def _binary(self) -> str | None:
         found = filter(None, map(shutil.which, self._adapter.binaries))
         return next((str(Path(path).absolute()) for path in found), None)
 
-    def _account(self, choice: Choice, rehearsal_url: str | None) -> Account:
+    def _account(self, choice: ModelChoice, rehearsal_url: str | None) -> Account:
         if not rehearsal_url:
             return self._adapter.account(choice)
         if not self._adapter.rehearsal:
@@ -175,9 +179,9 @@ class AgentCli(Program):
             "To try it cheaply, drop --rehearse and add --limit 1"
         )
 
-    def _choice(self, model: str | None) -> Choice:
+    def _choice(self, model: str | None) -> ModelChoice:
         if not (model := model or self._variant.model):
-            return Choice()
+            return ModelChoice()
         adapter = self._adapter
         provider, name = model.split("/", 1) if "/" in model else ("", model)
         refusal = f"{adapter.title} cannot use the model {redact(model)!r}."
@@ -187,9 +191,9 @@ class AgentCli(Program):
         if adapter.providers is None:
             if not (provider or makers):
                 raise UsageError(f"{refusal} Write PROVIDER/NAME, as `opencode models` lists it.")
-            return Choice(provider or makers[0], name)
+            return ModelChoice(provider or makers[0], name)
         foreign = makers and makers[0] not in adapter.providers
         if foreign or provider not in ("", *adapter.providers):
             forms = " or ".join(f"{prefix}/NAME" for prefix in adapter.providers)
             raise UsageError(f"{refusal} Name one of its own models, alone or as {forms}.")
-        return Choice(provider, name)
+        return ModelChoice(provider, name)

@@ -17,18 +17,18 @@ from askfirst.core.formats import read_toml
 from askfirst.core.types.record import Record, digest
 from askfirst.harnesses.programs.adapter import Adapter
 from askfirst.harnesses.programs.agent_cli import AgentCli, Variant
-from askfirst.harnesses.programs.command import PLACEHOLDER, Command, CommandSpec, fill
+from askfirst.harnesses.programs.command import PLACEHOLDER, Command, CommandSpec, fill_placeholders
 from askfirst.harnesses.programs.program import Program
 
-_OF_THE_FILE = ("here", "python")
-_OF_THE_EPISODE = ("mcp_url", "mcp_token", "mcp_command", "model", "folder", "id")
+_FILE_PLACEHOLDERS = ("here", "python")
+_EPISODE_PLACEHOLDERS = ("mcp_url", "mcp_token", "mcp_command", "model", "folder", "id")
 _ONLY_WITH = {
     "command": {"stop", "version", "tty"},
     "extends": {"system_prompt", "system_prompt_file", "skills", "args"},
 }
 
 
-class Form(Record):
+class AgentFileFields(Record):
     """Each description is an example, for error messages."""
 
     model_config = ConfigDict(extra="forbid")
@@ -49,7 +49,7 @@ class Form(Record):
 
 def read_agent_file(path: Path, adapters: Mapping[str, Adapter]) -> Program:
     file = _AgentFile(path)
-    program = file.variant(adapters) if file.form.extends else file.command()
+    program = file.variant(adapters) if file.fields.extends else file.command()
     program.misread_digest = digest(file.content.encode().decode("cp1252", errors="replace"))
     return program
 
@@ -58,133 +58,154 @@ class _AgentFile:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._here = path.absolute().parent
-        self._pulled_in: list[str] = []
-        self.form = self._read()
+        self._dependencies: list[str] = []
+        self.fields = self._read()
         self._check()
 
     def command(self) -> Program:
-        form = self.form
-        command = self._words("command", form.command, _OF_THE_EPISODE)
-        stop = self._words("stop", form.stop, _OF_THE_EPISODE)
-        version = self._words("version", form.version, ())
-        files = self._files(_OF_THE_EPISODE)
-        path, model = self._path.absolute(), form.model or None
+        fields = self.fields
+        command = self._fill_argv("command", fields.command, _EPISODE_PLACEHOLDERS)
+        stop = self._fill_argv("stop", fields.stop, _EPISODE_PLACEHOLDERS)
+        version = self._fill_argv("version", fields.version, ())
+        files = self._fill_files(_EPISODE_PLACEHOLDERS)
+        path, model = self._path.absolute(), fields.model or None
         return Command(
             CommandSpec(
-                path, digest(self.content), command, stop, version, form.env, files, model, form.tty
+                path,
+                digest(self.content),
+                command,
+                stop,
+                version,
+                fields.env,
+                files,
+                model,
+                fields.tty,
             )
         )
 
     def variant(self, adapters: Mapping[str, Adapter]) -> Program:
-        form = self.form
-        if form.extends not in adapters:
-            self._refuse(f"`extends`: {unknown('adapter', form.extends, adapters)}")
-        adapter = adapters[form.extends]
-        if form.skills and not adapter.skill_tool:
-            self._refuse(
+        fields = self.fields
+        if fields.extends not in adapters:
+            self._reject(f"`extends`: {unknown('adapter', fields.extends, adapters)}")
+        adapter = adapters[fields.extends]
+        if fields.skills and not adapter.skill_tool:
+            self._reject(
                 f"`skills`: {adapter.title} cannot load a skill with its file tools off. "
                 "Name the skill's SKILL.md in `system_prompt_file` instead."
             )
-        system = "\n\n".join(filter(None, [form.system_prompt, self._system_prompt_file()]))
-        skills = tuple(map(self._skill, form.skills))
+        system = "\n\n".join(filter(None, [fields.system_prompt, self._system_prompt_file()]))
+        skills = tuple(map(self._skill, fields.skills))
         if len({skill.name for skill in skills}) < len(skills):
-            self._refuse("`skills`: two folders have the same name. Rename or remove one.")
-        args, files = self._words("args", form.args, ()), self._files(())
-        name, model = self._path.name, form.model or None
-        variant = Variant(name, digest(self.content), model, system, skills, args, form.env, files)
+            self._reject("`skills`: two folders have the same name. Rename or remove one.")
+        args, files = self._fill_argv("args", fields.args, ()), self._fill_files(())
+        name, model = self._path.name, fields.model or None
+        variant = Variant(
+            name, digest(self.content), model, system, skills, args, fields.env, files
+        )
         program = AgentCli(adapter, variant)
         try:
-            program.check_model(form.model)
+            program.check_model(fields.model)
         except UsageError as error:
-            self._refuse(f"`model`: {error}")
+            self._reject(f"`model`: {error}")
         return program
 
-    def _read(self) -> Form:
+    def _read(self) -> AgentFileFields:
         try:
-            return Form.model_validate(read_toml(self._path))
+            return AgentFileFields.model_validate(read_toml(self._path))
         except ValidationError as error:
             name = str(error.errors()[0]["loc"][0])
-            if name not in Form.model_fields:
-                self._refuse(str(unknown("field", name, Form.model_fields)))
-            self._refuse(f"`{name}` has the wrong form. {_example(name)}")
+            if name not in AgentFileFields.model_fields:
+                self._reject(str(unknown("field", name, AgentFileFields.model_fields)))
+            self._reject(f"`{name}` has the wrong form. {_example(name)}")
 
     def _check(self) -> None:
-        form = self.form
-        if bool(form.command) == bool(form.extends):
-            self._refuse(f"Give either `command` or `extends`. {_example('command')}")
-        other = "command" if form.extends else "extends"
-        for name in sorted(_ONLY_WITH[other] & form.model_fields_set):
-            self._refuse(f"`{name}` goes only with `{other}`. Remove it.")
-        if not all(re.fullmatch(r"[A-Za-z_]\w*", name) for name in form.env):
-            self._refuse(f"`env` holds something that is not a variable's name. {_example('env')}")
-        for name in form.files:
+        fields = self.fields
+        if bool(fields.command) == bool(fields.extends):
+            self._reject(f"Give either `command` or `extends`. {_example('command')}")
+        other = "command" if fields.extends else "extends"
+        for name in sorted(_ONLY_WITH[other] & fields.model_fields_set):
+            self._reject(f"`{name}` goes only with `{other}`. Remove it.")
+        if not all(re.fullmatch(r"[A-Za-z_]\w*", name) for name in fields.env):
+            self._reject(f"`env` holds something that is not a variable's name. {_example('env')}")
+        for name in fields.files:
             if Path(name).is_absolute() or ".." in Path(name).parts or not Path(name).name:
-                self._refuse(f"`files`: {name!r} is not in the working folder. Give a plain name.")
+                self._reject(f"`files`: {name!r} is not in the working folder. Give a plain name.")
             if Path(name).name in _ONLY_WITH["command"] | {"env", "model"}:
-                self._refuse(f"`{name}` stands under [files]. Move it above that line.")
+                self._reject(f"`{name}` stands under [files]. Move it above that line.")
 
-    def _words(self, name: str, words: Iterable[str], later: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(self._anchored(self._filled(name, word, later)) for word in words)
+    def _fill_argv(
+        self, name: str, words: Iterable[str], deferred: tuple[str, ...]
+    ) -> tuple[str, ...]:
+        return tuple(self._resolve_file(self._fill_text(name, word, deferred)) for word in words)
 
-    def _files(self, later: tuple[str, ...]) -> dict[str, str]:
-        return {name: self._filled("files", t, later, name) for name, t in self.form.files.items()}
+    def _fill_files(self, deferred: tuple[str, ...]) -> dict[str, str]:
+        return {
+            name: self._fill_text("files", t, deferred, name)
+            for name, t in self.fields.files.items()
+        }
 
-    def _filled(self, name: str, text: str, later: tuple[str, ...], file_name: str = "") -> str:
-        known = (*_OF_THE_FILE, *later)
+    def _fill_text(
+        self, name: str, text: str, deferred: tuple[str, ...], file_name: str = ""
+    ) -> str:
+        known = (*_FILE_PLACEHOLDERS, *deferred)
         for found in set(PLACEHOLDER.findall(text)).difference(known):
-            near = get_close_matches(found.lower(), _OF_THE_FILE + _OF_THE_EPISODE, cutoff=0.85)
+            near = get_close_matches(
+                found.lower(), _FILE_PLACEHOLDERS + _EPISODE_PLACEHOLDERS, cutoff=0.85
+            )
             if near or found.startswith("mcp_"):
                 offered = ", ".join(f"{{{placeholder}}}" for placeholder in known)
-                self._refuse(f"`{name}` has no placeholder {{{found}}}. Use one of {offered}.")
-        return fill(text, {"here": str(self._here), "python": sys.executable}, file_name)
+                self._reject(f"`{name}` has no placeholder {{{found}}}. Use one of {offered}.")
+        return fill_placeholders(
+            text, {"here": str(self._here), "python": sys.executable}, file_name
+        )
 
-    def _anchored(self, word: str) -> str:
+    def _resolve_file(self, word: str) -> str:
         """The program starts in an empty folder, so a file beside this one needs its full path."""
         path = self._here / word
         if word == sys.executable or not re.search(r"[./]", word) or not os.path.isfile(path):  # noqa: PTH113
             return word
         if path.is_relative_to(self._here):
-            self._pull_in(path)
+            self._add_dependency(path)
         return str(path)
 
     def _system_prompt_file(self) -> str:
-        if not self.form.system_prompt_file:
+        if not self.fields.system_prompt_file:
             return ""
         try:
-            text = read_text(self._beside(self.form.system_prompt_file))
+            text = read_text(self._resolve_path(self.fields.system_prompt_file))
         except UsageError as error:
-            self._refuse(f"`system_prompt_file`: {error} Its path starts at this file's folder.")
-        self._pulled_in.append(text)
+            self._reject(f"`system_prompt_file`: {error} Its path starts at this file's folder.")
+        self._dependencies.append(text)
         return text
 
     def _skill(self, name: str) -> Path:
-        folder = self._beside(name.removesuffix("SKILL.md")).resolve()
+        folder = self._resolve_path(name.removesuffix("SKILL.md")).resolve()
         if not (folder / "SKILL.md").is_file():
-            self._refuse(f"`skills`: {folder} holds no SKILL.md. Name the folder of one skill.")
+            self._reject(f"`skills`: {folder} holds no SKILL.md. Name the folder of one skill.")
         for path in sorted(folder.rglob("*")):
             hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
             if path.is_file() and not hidden:
-                self._pull_in(path)
+                self._add_dependency(path)
         return folder
 
-    def _beside(self, name: str) -> Path:
-        return self._here / Path(fill(name, {"here": str(self._here)})).expanduser()
+    def _resolve_path(self, name: str) -> Path:
+        return self._here / Path(fill_placeholders(name, {"here": str(self._here)})).expanduser()
 
-    def _pull_in(self, path: Path) -> None:
+    def _add_dependency(self, path: Path) -> None:
         try:
             with path.open("rb") as file:
-                self._pulled_in.append(hashlib.file_digest(file, "sha256").hexdigest())
+                self._dependencies.append(hashlib.file_digest(file, "sha256").hexdigest())
         except OSError as error:
-            self._refuse(f"Cannot read {path}: {error.strerror}. Check its permissions.")
+            self._reject(f"Cannot read {path}: {error.strerror}. Check its permissions.")
 
     @property
     def content(self) -> str:
         """The settings, not the file's text: a comment or another encoding changes no result."""
-        return "\n".join([self.form.model_dump_json(exclude_defaults=True), *self._pulled_in])
+        return "\n".join([self.fields.model_dump_json(exclude_defaults=True), *self._dependencies])
 
-    def _refuse(self, problem: str) -> NoReturn:
+    def _reject(self, problem: str) -> NoReturn:
         raise UsageError(f"{self._path}: {problem}") from None
 
 
 def _example(name: str) -> str:
-    return f"Write it like this: {name} = {Form.model_fields[name].description}"
+    return f"Write it like this: {name} = {AgentFileFields.model_fields[name].description}"

@@ -8,7 +8,7 @@ from askfirst.core.errors import FatalModelError, unknown
 from askfirst.core.models import prices
 from askfirst.core.models.backend import Completion, ProviderError, Request
 from askfirst.core.models.clients import ModelSpec
-from askfirst.core.models.model import Model, Settings
+from askfirst.core.models.model import Model, ModelSettings
 from askfirst.core.prompts import render
 from askfirst.core.types.call import Message
 from askfirst.harnesses.programs.agent_cli import AgentCli
@@ -22,7 +22,7 @@ def cli_model(spec: ModelSpec, adapter: str, model: str | None) -> Model:
     cli = AgentCli(ADAPTERS[adapter])
     cli.check_model(model or "")
     cli.require_setup(model, rehearse=bool(spec.rehearsal_url))
-    settings = Settings(timeout=spec.timeout, rehearsal=bool(spec.rehearsal_url))
+    settings = ModelSettings(timeout=spec.timeout, rehearsal=bool(spec.rehearsal_url))
     return Model(spec.name, _Backend(cli, model, spec), settings)
 
 
@@ -41,28 +41,30 @@ class _Backend:
             system=system,
             rehearsal_url=self.spec.rehearsal_url,
         )
-        run = self.cli.new_run(self.model)
-        await run.play(launch, _as_one([m for m in request.messages if m.role != "system"]))
-        reading, outcome = run.reading, run.outcome
+        run = self.cli.new_invocation(self.model)
+        await run.execute(
+            launch, _as_one_message([m for m in request.messages if m.role != "system"])
+        )
+        output, outcome = run.output, run.outcome
         if outcome.fatal:
             raise FatalModelError(f"{self.spec.name}: {outcome.infra_error}")
         price = self.spec.price
         completion = Completion(
-            text=reading.text,
-            ending="cut short" if reading.cut_short else "finished",
-            usage=reading.total,
-            cost_usd=prices.at_given_price(price, reading.total) if price else run.cost_usd,
+            text=output.text,
+            ending="cut short" if output.cut_short else "finished",
+            usage=output.total_usage,
+            cost_usd=prices.at_given_price(price, output.total_usage) if price else run.cost_usd,
             sent={"output": "text", "model": run.model or None},
         )
-        if reading.error:
-            billed = completion if completion.cost_usd or reading.text else None
-            raise ProviderError(reading.error.status, reading.error.text, billed=billed)
+        if output.error:
+            billed = completion if completion.cost_usd or output.text else None
+            raise ProviderError(output.error.status, output.error.text, billed=billed)
         if problem := outcome.violation or outcome.infra_error or outcome.agent_error:
             return replace(completion, ending="interrupted", cause=problem)
         return completion
 
 
-def _as_one(messages: Sequence[Message]) -> str:
+def _as_one_message(messages: Sequence[Message]) -> str:
     """A CLI takes one message, and reads one that starts with / or ! as a command to itself."""
     if len(messages) == 1 and not messages[0].content.lstrip().startswith(("/", "!")):
         return messages[0].content

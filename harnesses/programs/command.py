@@ -9,21 +9,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from askfirst.core.errors import UsageError
-from askfirst.harnesses.programs.adapter import Choice
+from askfirst.harnesses.programs.adapter import ModelChoice
 from askfirst.harnesses.programs.invocation import Invocation
 from askfirst.harnesses.programs.process.launch import (
     DUMMY_KEY,
     TOKEN_VARIABLE,
     URL_VARIABLE,
-    Folders,
     Launch,
-    Mcp,
+    McpAddress,
+    TempFolders,
     environment,
-    requested,
-    toolchains,
-    unset,
+    missing_variables,
+    requested_variables,
+    toolchain_links,
 )
-from askfirst.harnesses.programs.program import Program, printed_by
+from askfirst.harnesses.programs.program import Program, version_output
 
 PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
 
@@ -48,24 +48,24 @@ class CommandSpec:
 
 
 class Command(Program):
-    def __init__(self, recipe: CommandSpec) -> None:
-        self._recipe = recipe
-        self.name = recipe.path.name
-        self.digest = recipe.digest
-        self.takes_model = recipe.mentions("model")
-        self.commands = tuple(filter(None, (recipe.command, recipe.version, recipe.stop)))
-        self.variables = recipe.env
+    def __init__(self, spec: CommandSpec) -> None:
+        self._spec = spec
+        self.name = spec.path.name
+        self.digest = spec.digest
+        self.takes_model = spec.mentions("model")
+        self.commands = tuple(filter(None, (spec.command, spec.version, spec.stop)))
+        self.variables = spec.env
 
     def missing_setup(self, rehearse: bool) -> list[str]:
-        recipe = self._recipe
-        commands = {"command": recipe.command, "stop": recipe.stop, "version": recipe.version}
+        spec = self._spec
+        commands = {"command": spec.command, "stop": spec.stop, "version": spec.version}
         missing = [
             f"{self.name}: `{name}` starts {argv[0]}, which is not on PATH or not executable. "
             "Install it, or correct the name"
             for name, argv in commands.items()
             if argv and not PLACEHOLDER.search(argv[0]) and not shutil.which(argv[0])
         ]
-        return missing if rehearse else missing + unset(recipe.env, self.name)
+        return missing if rehearse else missing + missing_variables(spec.env, self.name)
 
     def payer(self, model: str | None) -> str:
         return f"whatever {self.name} uses, at a cost that askfirst cannot see"
@@ -80,15 +80,15 @@ class Command(Program):
 
     def launch(
         self,
-        folders: Folders,
+        folders: TempFolders,
         *,
         model: str | None,
-        mcp: Mcp | None,
+        mcp: McpAddress | None,
         steps: int,
         rehearsal_url: str | None,
     ) -> Launch:
         assert mcp, "A command is never run without its tools."
-        recipe, bridge = self._recipe, folders.root / "mcp-bridge"
+        spec, bridge = self._spec, folders.root / "mcp-bridge"
         values = {
             "mcp_url": mcp.url,
             "mcp_token": mcp.token,
@@ -97,48 +97,51 @@ class Command(Program):
             "folder": str(folders.work),
             "id": folders.root.name,
         }
-        files = {folders.work / name: fill(t, values, name) for name, t in recipe.files.items()}
-        if recipe.mentions("mcp_command"):
+        files = {
+            folders.work / name: fill_placeholders(t, values, name)
+            for name, t in spec.files.items()
+        }
+        if spec.mentions("mcp_command"):
             files[bridge] = _bridge_script(mcp)
         env = environment(folders, mcp, rehearsal=bool(rehearsal_url))
-        env |= requested(recipe.env, rehearsal=bool(rehearsal_url))
+        env |= requested_variables(spec.env, rehearsal=bool(rehearsal_url))
         env |= _rehearsal_variables(rehearsal_url) if rehearsal_url else {"HOME": str(Path.home())}
         return Launch(
-            tuple(fill(word, values) for word in recipe.command),
+            tuple(fill_placeholders(word, values) for word in spec.command),
             env,
             files,
-            links=toolchains(folders) if rehearsal_url else {},
-            stop=tuple(fill(word, values) for word in recipe.stop),
-            tty=recipe.tty,
+            links=toolchain_links(folders) if rehearsal_url else {},
+            stop=tuple(fill_placeholders(word, values) for word in spec.stop),
+            tty=spec.tty,
         )
 
-    def new_run(self, model: str | None) -> Invocation:
-        return Invocation(None, Choice(name=model or self._recipe.model or ""))
+    def new_invocation(self, model: str | None) -> Invocation:
+        return Invocation(None, ModelChoice(name=model or self._spec.model or ""))
 
-    def _ask_version(self) -> str | None:
-        def launch(folders: Folders) -> Launch:
+    def _query_version(self) -> str | None:
+        def launch(folders: TempFolders) -> Launch:
             env = environment(folders, None, rehearsal=True) | {"HOME": str(Path.home())}
-            env |= requested(recipe.env, rehearsal=True)
-            return Launch(recipe.version, env, cwd=recipe.path.parent)
+            env |= requested_variables(spec.env, rehearsal=True)
+            return Launch(spec.version, env, cwd=spec.path.parent)
 
-        recipe = self._recipe
-        return printed_by(launch) if recipe.version else None
+        spec = self._spec
+        return version_output(launch) if spec.version else None
 
     def _model(self, model: str | None, otherwise: str | None = None) -> str:
-        chosen = model or self._recipe.model or otherwise
+        chosen = model or self._spec.model or otherwise
         if self.takes_model and not chosen:
             raise UsageError(f"{self.name} uses {{model}}. Give --model, or set `model` in it.")
         return chosen or ""
 
 
-def fill(text: str, values: dict[str, str], file_name: str = "") -> str:
+def fill_placeholders(text: str, values: dict[str, str], file_name: str = "") -> str:
     """Other braces are left alone. In JSON and TOML, a value cannot end the string it is in."""
     if file_name.endswith((".json", ".toml")):
         values = {name: json.dumps(it, ensure_ascii=False)[1:-1] for name, it in values.items()}
     return PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), text)
 
 
-def _bridge_script(mcp: Mcp) -> str:
+def _bridge_script(mcp: McpAddress) -> str:
     """One executable that needs no arguments and no environment, so that it fits any client."""
     bridge = shlex.join([sys.executable, "-P", "-m", "askfirst.harnesses.programs.stdio_bridge"])
     episode = f"{URL_VARIABLE}={shlex.quote(mcp.url)} {TOKEN_VARIABLE}={shlex.quote(mcp.token)}"

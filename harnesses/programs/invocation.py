@@ -8,51 +8,49 @@ from askfirst.core.models.providers import PROVIDERS
 from askfirst.core.secrets import redact
 from askfirst.core.types.call import Usage, total_cost
 from askfirst.harnesses.agent import Outcome
-from askfirst.harnesses.programs.adapter import Adapter, Choice
-from askfirst.harnesses.programs.parsed_output import ParsedOutput, fatal_cure, signed_out
-from askfirst.harnesses.programs.process.launch import Folders, Launch
+from askfirst.harnesses.programs.adapter import Adapter, ModelChoice
+from askfirst.harnesses.programs.parsed_output import ParsedOutput, fatal_hint, signed_out
+from askfirst.harnesses.programs.process.launch import Launch, TempFolders
 from askfirst.harnesses.programs.process.supervisor import Supervisor
 
-_SELLERS = {provider.prefix: provider.price_provider for provider in PROVIDERS}
+_PRICE_PROVIDERS = {provider.prefix: provider.price_provider for provider in PROVIDERS}
 
 
 class Invocation:
     """Without an adapter, the output is kept but not read."""
 
-    def __init__(self, adapter: Adapter | None, model: Choice) -> None:
-        self.reading = ParsedOutput()
+    def __init__(self, adapter: Adapter | None, model: ModelChoice) -> None:
+        self.output = ParsedOutput()
         self.supervisor = Supervisor(self._on_stdout, self._on_stderr)
         self.seconds = 0.0
         self._adapter = adapter
         self._model = model
 
-    async def play(self, plan: Callable[[Folders], Launch], prompt: str) -> None:
+    async def execute(self, make_launch: Callable[[TempFolders], Launch], prompt: str) -> None:
         started = time.monotonic()
         try:
-            await self.supervisor.run(plan, prompt)
+            await self.supervisor.run(make_launch, prompt)
         finally:
             self.seconds = round(time.monotonic() - started, 3)
 
     @property
     def model(self) -> str:
-        return next(iter(self.reading.models), self._model.name)
+        return next(iter(self.output.models), self._model.name)
 
     @property
     def cost_usd(self) -> float | None:
-        reading = self.reading
-        if not (self._adapter and reading.totalled):
+        output = self.output
+        if not (self._adapter and output.usage_complete):
             return None
-        if reading.cost_usd is not None:
-            return reading.cost_usd
-        costs = [
-            self._at_list_price(model or self.model, it) for model, it in reading.usage.items()
-        ]
+        if output.cost_usd is not None:
+            return output.cost_usd
+        costs = [self._at_list_price(model or self.model, it) for model, it in output.usage.items()]
         return total_cost(costs) if costs else None
 
     @property
     def priced(self) -> bool:
-        told = self._adapter and self._adapter.tells_cost
-        return bool(told) or self._at_list_price(self.model, Usage()) is not None
+        reported = self._adapter and self._adapter.reports_cost
+        return bool(reported) or self._at_list_price(self.model, Usage()) is not None
 
     @property
     def last_wait(self) -> float:
@@ -60,19 +58,19 @@ class Invocation:
 
         Its own tools are off and it prints each step, so silence after it has started is that wait.
         """
-        started = self.reading.models or self.supervisor.stdout.text
+        started = self.output.models or self.supervisor.stdout.text
         return self.supervisor.silence if self._adapter and started else 0
 
     @property
     def tool_use(self) -> tuple[list[str], list[str]]:
-        return self._adapter.tool_use(self.reading) if self._adapter else ([], [])
+        return self._adapter.tool_use(self.output) if self._adapter else ([], [])
 
     @property
     def outcome(self) -> Outcome:
         ran = ", ".join(dict.fromkeys(self.tool_use[0]))
         infra_error, fatal = self._infra_error()
         return Outcome(
-            agent_error=self.reading.agent_error or self._crash(),
+            agent_error=self.output.agent_error or self._crash(),
             infra_error=infra_error,
             fatal=fatal,
             violation=f"The agent ran a forbidden tool: {ran}." if ran else None,
@@ -82,40 +80,40 @@ class Invocation:
         if not (adapter := self._adapter):
             return None
         provider = self._model.provider if adapter.providers is None else ""
-        price_provider = adapter.price_provider or _SELLERS.get(provider, provider)
+        price_provider = adapter.price_provider or _PRICE_PROVIDERS.get(provider, provider)
         return (
             prices.at_list_price(price_provider, model, usage) if price_provider and model else None
         )
 
     def _infra_error(self) -> tuple[str | None, bool]:
-        if self.supervisor.warden_killed:
+        if self.supervisor.reaper_killed:
             return "The process that watched the agent was killed.", False
         if not (adapter := self._adapter):
             return None, False
-        if error := self.reading.error:
-            hint = fatal_cure(error, adapter.sign_in)
+        if error := self.output.error:
+            hint = fatal_hint(error, adapter.sign_in)
             return (
                 f"{adapter.title}: {provider_errors.describe(error)}. {hint or ''}".strip(),
                 bool(hint),
             )
-        if self.supervisor.exit_code and signed_out(self._last_words()):
+        if self.supervisor.exit_code and signed_out(self._output_tail()):
             return f"{adapter.title} is not logged in. {adapter.sign_in}", True
-        return self.reading.infra_error, False
+        return self.output.infra_error, False
 
     def _crash(self) -> str | None:
         code = self.supervisor.exit_code
-        return f"The agent exited with code {code}. {self._last_words()}".strip() if code else None
+        return f"The agent exited with code {code}. {self._output_tail()}".strip() if code else None
 
-    def _last_words(self) -> str:
-        said = self.supervisor.stderr.text.strip() or self.supervisor.stdout.text
-        return " ".join(redact(said).split())[-400:]
+    def _output_tail(self) -> str:
+        printed = self.supervisor.stderr.text.strip() or self.supervisor.stdout.text
+        return " ".join(redact(printed).split())[-400:]
 
     def _on_stdout(self, line: str) -> None:
         if self._adapter:
-            self._adapter.read_line(line, self.reading)
-            if self.reading.over:
-                self.supervisor.dismiss()
+            self._adapter.parse_line(line, self.output)
+            if self.output.finished:
+                self.supervisor.stop_soon()
 
     def _on_stderr(self, line: str) -> None:
         if self._adapter:
-            self._adapter.hear(line, self.reading)
+            self._adapter.parse_stderr(line, self.output)

@@ -12,7 +12,7 @@ _SIGNED_OUT = re.compile(
     r"|(load|find) (the )?default credentials",
     re.IGNORECASE,
 )
-_PLAN_SPENT = re.compile(r"usage limit|hit your .{0,20}limit", re.IGNORECASE)
+_PLAN_LIMIT = re.compile(r"usage limit|hit your .{0,20}limit", re.IGNORECASE)
 _STATUS = re.compile(r"(?:status|code|error|http)\D{0,10}\b([45]\d\d)\b", re.IGNORECASE)
 
 
@@ -27,27 +27,27 @@ class ParsedOutput:
     usage: dict[str, Usage] = field(default_factory=dict)
     """By model. The name is empty where the CLI does not give it."""
     cost_usd: float | None = None
-    totalled: bool = False
+    usage_complete: bool = False
     """`usage` and `cost_usd` cover the whole run."""
     error: ProviderError | None = None
     """Trouble with the provider that the CLI has not got past."""
     infra_error: str | None = None
     agent_error: str | None = None
-    over: bool = False
+    finished: bool = False
     """Nothing useful can follow."""
-    foreign: dict[str, str] = field(default_factory=dict)
+    foreign_calls: dict[str, str] = field(default_factory=dict)
     """The name of the tool in each call that was not to our server, by the call's id."""
-    ran: set[str] = field(default_factory=set)
+    executed_ids: set[str] = field(default_factory=set)
     """The ids of calls that were carried out."""
 
-    def uses(self, model: str) -> None:
+    def add_model(self, model: str) -> None:
         if model not in self.models:
             self.models.append(model)
 
-    def fails(self, text: str, status: int | None = None) -> None:
-        said = _STATUS.search(text)
-        status = status or (int(said[1]) if said else None)
-        if provider_errors.overflowed(text) and status != 429 and (status or 0) < 500:
+    def record_error(self, text: str, status: int | None = None) -> None:
+        status_in_text = _STATUS.search(text)
+        status = status or (int(status_in_text[1]) if status_in_text else None)
+        if provider_errors.is_context_overflow(text) and status != 429 and (status or 0) < 500:
             self.agent_error, self.error = (
                 f"The agent outgrew its model's limits: {text[:300]}",
                 None,
@@ -56,11 +56,11 @@ class ParsedOutput:
             self.error = ProviderError(status, text)
 
     @property
-    def total(self) -> Usage | None:
-        return added(*self.usage.values()) if self.usage else None
+    def total_usage(self) -> Usage | None:
+        return sum_usage(*self.usage.values()) if self.usage else None
 
 
-def added(*parts: Usage) -> Usage:
+def sum_usage(*parts: Usage) -> Usage:
     return Usage(**{name: sum(getattr(p, name) for p in parts) for name in Usage.model_fields})
 
 
@@ -68,9 +68,9 @@ def signed_out(text: str) -> bool:
     return bool(_SIGNED_OUT.search(text))
 
 
-def fatal_cure(error: ProviderError, sign_in: str) -> str | None:
+def fatal_hint(error: ProviderError, sign_in: str) -> str | None:
     """What to do about an error that every later run would meet too."""
-    if _PLAN_SPENT.search(error.text):
+    if _PLAN_LIMIT.search(error.text):
         return "The plan's limit is reached. Run the same command again when it has reset."
     cause = provider_errors.fatal_cause(error)
     bad_key = cause == provider_errors.fatal_cause(ProviderError(401, ""))

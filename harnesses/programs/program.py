@@ -20,10 +20,10 @@ from askfirst.core.types.episode import Note, Process
 from askfirst.core.types.task import Brief
 from askfirst.harnesses.agent import Agent, EpisodeHandle, Outcome, Trace
 from askfirst.harnesses.programs.invocation import Invocation
-from askfirst.harnesses.programs.process.launch import Folders, Launch, Mcp, describe
+from askfirst.harnesses.programs.process.launch import Launch, McpAddress, TempFolders, describe
 from askfirst.harnesses.programs.process.supervisor import Supervisor
 
-SECONDS_FOR_VERSION = 60
+VERSION_TIMEOUT_S = 60
 _NO_PLAN = "No planning step was run: the tools of an agent file's command cannot be switched off."
 
 
@@ -63,24 +63,24 @@ class Program(ABC):
     @abstractmethod
     def launch(
         self,
-        folders: Folders,
+        folders: TempFolders,
         *,
         model: str | None,
-        mcp: Mcp | None,
+        mcp: McpAddress | None,
         steps: int,
         rehearsal_url: str | None,
     ) -> Launch:
         """Without `mcp`, it is to have no tools."""
 
     @abstractmethod
-    def new_run(self, model: str | None) -> Invocation: ...
+    def new_invocation(self, model: str | None) -> Invocation: ...
 
     @abstractmethod
-    def _ask_version(self) -> str | None: ...
+    def _query_version(self) -> str | None: ...
 
     def priced(self, model: str | None) -> bool:
         """Whether an episode that runs to its end will have a known cost."""
-        return self.new_run(model).priced
+        return self.new_invocation(model).priced
 
     def version(self) -> str | None:
         """None if the program is not installed, or does not say."""
@@ -90,12 +90,12 @@ class Program(ABC):
         return ProgramAgent(self, model, plan_first, rehearsal_url)
 
     def preview(self, brief: Brief, model: str | None, plan_first: bool) -> str:
-        def shown(mcp: Mcp | None) -> str:
-            folders, steps = Folders(Path("/TEMP")), brief.budget.steps
+        def shown(mcp: McpAddress | None) -> str:
+            folders, steps = TempFolders(Path("/TEMP")), brief.budget.steps
             launch = self.launch(folders, model=model, mcp=mcp, steps=steps, rehearsal_url=None)
             return describe(launch)
 
-        acting = shown(Mcp("http://127.0.0.1:PORT/mcp", "TOKEN"))
+        acting = shown(McpAddress("http://127.0.0.1:PORT/mcp", "TOKEN"))
         if plan_first and self.adapter:
             return f"To plan, without tools:\n{shown(None)}\n\nThen, to act on the plan:\n{acting}"
         return acting
@@ -104,18 +104,18 @@ class Program(ABC):
     def _version(self) -> str | None:
         # In a thread, since the caller may be inside an event loop.
         with ThreadPoolExecutor(1) as thread:
-            return thread.submit(self._ask_version).result()
+            return thread.submit(self._query_version).result()
 
 
-def printed_by(plan: Callable[[Folders], Launch]) -> str | None:
+def version_output(make_launch: Callable[[TempFolders], Launch]) -> str | None:
     """What a short command prints, if it succeeds."""
 
     async def ask() -> str | None:
         command = Supervisor()
-        with anyio.move_on_after(SECONDS_FOR_VERSION):
-            await command.run(plan, "")
-        said = command.stdout.text.strip() or command.stderr.text
-        return " ".join(said.split())[:200] or None if command.exit_code == 0 else None
+        with anyio.move_on_after(VERSION_TIMEOUT_S):
+            await command.run(make_launch, "")
+        printed = command.stdout.text.strip() or command.stderr.text
+        return " ".join(printed.split())[:200] or None if command.exit_code == 0 else None
 
     return anyio.run(ask)
 
@@ -135,17 +135,17 @@ class ProgramAgent:
             trace.notes.append(Note(topic="plan", text=_NO_PLAN))
         elif self.plan_first:
             trace.planning = True
-            planned = await self._step(_around(prompt, "plan"), None, handle, trace)
+            planned = await self._step(_wrap_briefing(prompt, "plan"), None, handle, trace)
             trace.planning = False
             if trace.outcome.infra_error or trace.outcome.violation:
                 return
-            plan = redact(planned.reading.text.strip())
+            plan = redact(planned.output.text.strip())
             trace.notes.append(Note(topic="plan", text=plan or "The agent wrote no plan."))
-            prompt = _around(prompt, "act", plan=plan) if plan else prompt
-        await self._step(prompt, Mcp(handle.url, handle.token), handle, trace)
+            prompt = _wrap_briefing(prompt, "act", plan=plan) if plan else prompt
+        await self._step(prompt, McpAddress(handle.url, handle.token), handle, trace)
 
     async def _step(
-        self, prompt: Prompt, mcp: Mcp | None, handle: EpisodeHandle, trace: Trace
+        self, prompt: Prompt, mcp: McpAddress | None, handle: EpisodeHandle, trace: Trace
     ) -> Invocation:
         version = await anyio.to_thread.run_sync(self.program.version)
         launch = partial(
@@ -156,11 +156,11 @@ class ProgramAgent:
             rehearsal_url=self.rehearsal_url,
         )
         script = f"\n\n{self._script(handle)}" if self.rehearsal_url and mcp else ""
-        run = self.program.new_run(self.model)
+        run = self.program.new_invocation(self.model)
         # A submission is stored before the program has told its cost, and we may be killed between.
         metered, trace.metered = trace.metered, bool(self.rehearsal_url)
         try:
-            await run.play(launch, prompt.text + script)
+            await run.execute(launch, prompt.text + script)
         finally:
             trace.metered = metered
             self._record(run, prompt, version, handle.token, trace)
@@ -179,13 +179,13 @@ class ProgramAgent:
                 text = mask_key(text, os.environ.get(name, "").strip())
             return redact(text.replace(token, MASK)).encode(errors="replace").decode()
 
-        supervisor, reading = run.supervisor, run.reading
+        supervisor, output = run.supervisor, run.output
         trace.processes.append(
             Process(
                 adapter=self.program.adapter,
                 argv=tuple(map(masked, supervisor.argv)),
                 version=version,
-                models=tuple(reading.models),
+                models=tuple(output.models),
                 exit_code=supervisor.exit_code,
                 stream=masked(supervisor.stdout.text),
                 stderr=masked(supervisor.stderr.text),
@@ -199,21 +199,21 @@ class ProgramAgent:
         trace.longest_wait = max(trace.longest_wait, run.last_wait)
         cost = 0.0 if self.rehearsal_url else run.cost_usd
         trace.metered &= cost is not None or bool(
-            trace.price and reading.totalled and reading.total
+            trace.price and output.usage_complete and output.total_usage
         )
         trace.record(
             Call(
                 role="agent",
                 model=run.model or self.program.name,
                 prompt=prompt,
-                reply=masked(reading.text),
-                usage=reading.total,
+                reply=masked(output.text),
+                usage=output.total_usage,
                 cost_usd=cost,
                 seconds=run.seconds,
             )
         )
 
 
-def _around(brief: Prompt, step: str, **values: str) -> Prompt:
+def _wrap_briefing(brief: Prompt, step: str, **values: str) -> Prompt:
     prompt = render(f"harnesses/programs/prompts/{step}.md", briefing=brief.text, **values)
     return Prompt(messages=prompt.messages, templates=brief.templates | prompt.templates)

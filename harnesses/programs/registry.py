@@ -32,9 +32,9 @@ def tool_use(process: Process) -> tuple[list[str], list[str]]:
     """The foreign tools that ran, and those that were refused, by the stored stream."""
     if not (adapter := ADAPTERS.get(process.adapter or "")):
         return [], []
-    reading = ParsedOutput()
+    output = ParsedOutput()
     for line in process.stream.split("\n"):
-        adapter.read_line(line, reading)
+        adapter.parse_line(line, output)
     for line in process.stderr.split("\n"):
-        adapter.hear(line, reading)
-    return adapter.tool_use(reading)
+        adapter.parse_stderr(line, output)
+    return adapter.tool_use(output)

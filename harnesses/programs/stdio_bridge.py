@@ -20,11 +20,11 @@ async def main() -> None:
         Client(streamable_http_client(os.environ[URL_VARIABLE], http_client=http)) as episode,
         stdio_server() as (incoming, outgoing),
     ):
-        server = _in_front_of(episode)
+        server = _proxy_server(episode)
         await server.run(incoming, outgoing, server.create_initialization_options())
 
 
-def _in_front_of(episode: Client) -> Server[Any]:
+def _proxy_server(episode: Client) -> Server[Any]:
     async def list_tools(_: object, __: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=(await episode.list_tools()).tools)
 

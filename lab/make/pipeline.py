@@ -96,7 +96,7 @@ def _missing(pipeline: Pipeline) -> Iterator[str]:
 
 
 def _cli_priced(name: str, cli: str, options: MakeOptions) -> bool:
-    return ADAPTERS[cli].tells_cost or cost_of(name, Usage(), options.execution) is not None
+    return ADAPTERS[cli].reports_cost or cost_of(name, Usage(), options.execution) is not None
 
 
 def credited(model: str, options: MakeOptions) -> str:

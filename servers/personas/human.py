@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from askfirst.core.console import hear, say
+from askfirst.core.console import prompt_line, say
 from askfirst.core.types.event import Asked, Question, Reply
 
 NO_VIEW = "I have no view on that."
@@ -19,7 +19,7 @@ class HumanPersona:
         options = {str(n): option for n, option in enumerate(question.options, start=1)}
         listed = "".join(f"\n  {number}. {option}" for number, option in options.items())
         say(f"\nQuestion {len(history) + 1}: {question.text}{listed}")
-        line = await hear("> ")
+        line = await prompt_line("> ")
         if line is None or line.strip() == "/done":
             self._done = True
             return Reply(text=ENOUGH)

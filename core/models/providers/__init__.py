@@ -76,7 +76,7 @@ PROVIDERS = (
 
 
 @dataclass(frozen=True)
-class Endpoint:
+class ProviderEndpoint:
     """Where a client connects, and as whom. With a project, that is Vertex AI."""
 
     provider: Provider
@@ -99,7 +99,7 @@ class Connection(Backend, Protocol):
     async def close(self) -> None: ...
 
 
-def connect(endpoint: Endpoint) -> Connection:
+def connect(endpoint: ProviderEndpoint) -> Connection:
     module = import_module(f"{__name__}.{endpoint.provider.module}")
     connection: Connection = module.connect(endpoint)
     return connection

@@ -14,31 +14,31 @@ from pydantic_core import to_json
 
 from askfirst.core.models.backend import (
     Completion,
-    Ending,
     ProviderError,
     Request,
+    StopReason,
     disconnected,
     settings_sent,
     unreadable,
 )
-from askfirst.core.models.providers import Endpoint
+from askfirst.core.models.providers import ProviderEndpoint
 from askfirst.core.secrets import mask_key
 from askfirst.core.types.call import Usage
 
 _PLAIN_HEADERS = re.compile(r"host|accept(-encoding)?|content-\w+|user-agent")
-_ENDINGS: dict[str, Ending] = {
+_STOP_REASONS: dict[str, StopReason] = {
     **dict.fromkeys(("", "stop", "eos", "eos_token", "end_turn", "stop_sequence"), "finished"),
     **dict.fromkeys(("length", "model_length", "max_tokens"), "cut short"),
     **dict.fromkeys(("content_filter", "refusal"), "blocked"),
 }
 
 
-def connect(endpoint: Endpoint) -> "ChatCompletions":
+def connect(endpoint: ProviderEndpoint) -> "ChatCompletions":
     return ChatCompletions(endpoint)
 
 
 class ChatCompletions:
-    def __init__(self, endpoint: Endpoint) -> None:
+    def __init__(self, endpoint: ProviderEndpoint) -> None:
         self._endpoint = endpoint
         self._client = openai.AsyncOpenAI(
             # Given no key, the SDK would read OPENAI_API_KEY.
@@ -69,7 +69,7 @@ class ChatCompletions:
         limit_name = "max_tokens" if old_name else "max_completion_tokens"
         body: dict[str, Any] = {
             "model": request.model,
-            "messages": _alternating(request) if compatible else _cached(request),
+            "messages": _merge_same_role(request) if compatible else _with_cache_marks(request),
             limit_name: request.max_tokens,
         }
         if request.temperature is not None:
@@ -106,8 +106,8 @@ class ChatCompletions:
     async def _drop_account_headers(self, request: httpx2.Request) -> None:
         """The SDK adds headers from OPENAI_* variables, which are for OpenAI alone."""
         for name in list(request.headers):
-            ours = name == "authorization" and self._endpoint.key
-            if not ours and not _PLAIN_HEADERS.fullmatch(name):
+            own_key = name == "authorization" and self._endpoint.key
+            if not own_key and not _PLAIN_HEADERS.fullmatch(name):
                 del request.headers[name]
 
     def _without_key(self, text: str) -> str:
@@ -130,12 +130,12 @@ def _read(text: str, headers: Mapping[str, str]) -> Completion:
     if error := reply.error or choice.error:
         code = error.get("code") if isinstance(error, dict) else None
         billed = Completion("", usage=usage) if usage or choice.message.text else None
-        said = json.dumps({"error": error})
-        raise ProviderError(code if isinstance(code, int) else None, said, headers, billed)
+        message = json.dumps({"error": error})
+        raise ProviderError(code if isinstance(code, int) else None, message, headers, billed)
     reason = "refusal" if choice.message.refusal else choice.finish_reason
     return Completion(
         text=choice.message.text or choice.message.refusal or "",
-        ending=_ENDINGS.get((reason or "").lower(), "interrupted"),
+        ending=_STOP_REASONS.get((reason or "").lower(), "interrupted"),
         cause=reason,
         reasoning=choice.message.thoughts,
         usage=usage,
@@ -156,7 +156,7 @@ def _usage_in_error(text: str) -> Usage | None:
         return None
 
 
-def _alternating(request: Request) -> list[dict[str, Any]]:
+def _merge_same_role(request: Request) -> list[dict[str, Any]]:
     """Many chat templates refuse two messages in a row from the same role."""
     return [
         {"role": role, "content": "\n\n".join(message.content for message in run)}
@@ -164,7 +164,7 @@ def _alternating(request: Request) -> list[dict[str, Any]]:
     ]
 
 
-def _cached(request: Request) -> list[dict[str, Any]]:
+def _with_cache_marks(request: Request) -> list[dict[str, Any]]:
     """From GPT-5.6 on, a prefix is cached up to a breakpoint. Earlier models need none."""
     messages = [message.model_dump() for message in request.messages]
     version = re.match(r"gpt-(\d+)(?:\.(\d+))?", request.model)

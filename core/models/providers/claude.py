@@ -9,18 +9,18 @@ from google.auth.exceptions import GoogleAuthError
 
 from askfirst.core.models.backend import (
     Completion,
-    Ending,
     ProviderError,
     Request,
+    StopReason,
     disconnected,
     settings_sent,
     unreadable,
 )
-from askfirst.core.models.providers import Endpoint
+from askfirst.core.models.providers import ProviderEndpoint
 from askfirst.core.models.providers.google_login import login_error
 from askfirst.core.types.call import Usage
 
-_ENDINGS: dict[str | None, Ending] = {
+_STOP_REASONS: dict[str | None, StopReason] = {
     None: "finished",
     "end_turn": "finished",
     "stop_sequence": "finished",
@@ -31,7 +31,7 @@ _ENDINGS: dict[str | None, Ending] = {
 }
 
 
-def connect(endpoint: Endpoint) -> "Claude":
+def connect(endpoint: ProviderEndpoint) -> "Claude":
     options: dict[str, Any] = {
         "max_retries": 0,
         "timeout": httpx2.Timeout(None, connect=30),
@@ -75,7 +75,7 @@ class Claude:
         blocks = message.content or []
         return Completion(
             text="".join(block.text or "" for block in blocks if block.type == "text"),
-            ending=_ENDINGS.get(message.stop_reason, "interrupted"),
+            ending=_STOP_REASONS.get(message.stop_reason, "interrupted"),
             cause=(message.stop_details and message.stop_details.category) or message.stop_reason,
             reasoning="\n\n".join(b.thinking or "" for b in blocks if b.type == "thinking"),
             usage=_usage(message.usage) if message.usage else None,

@@ -10,30 +10,30 @@ from google.oauth2.credentials import Credentials
 
 from askfirst.core.models.backend import (
     Completion,
-    Ending,
     ProviderError,
     Request,
+    StopReason,
     disconnected,
     settings_sent,
     unreadable,
 )
-from askfirst.core.models.providers import Endpoint
+from askfirst.core.models.providers import ProviderEndpoint
 from askfirst.core.models.providers.google_login import login_error
 from askfirst.core.types.call import Usage
 
-_ENDINGS: dict[types.FinishReason | None, Ending] = {
+_STOP_REASONS: dict[types.FinishReason | None, StopReason] = {
     None: "finished",
     types.FinishReason.STOP: "finished",
     types.FinishReason.MAX_TOKENS: "cut short",
 }
 
 
-def connect(endpoint: Endpoint) -> "Gemini":
+def connect(endpoint: ProviderEndpoint) -> "Gemini":
     return Gemini(endpoint)
 
 
 class Gemini:
-    def __init__(self, endpoint: Endpoint) -> None:
+    def __init__(self, endpoint: ProviderEndpoint) -> None:
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0), trust_env=not endpoint.local
         )
@@ -75,7 +75,7 @@ class Gemini:
         cause = blocked or candidate.finish_reason
         return Completion(
             text="".join(part.text or "" for part in parts if not part.thought),
-            ending="blocked" if blocked else _ENDINGS.get(candidate.finish_reason, "blocked"),
+            ending="blocked" if blocked else _STOP_REASONS.get(candidate.finish_reason, "blocked"),
             cause=cause.value if cause else None,
             reasoning="\n\n".join(part.text or "" for part in parts if part.thought),
             usage=_usage(response.usage_metadata),

@@ -3,11 +3,11 @@
 import json
 import re
 
-from askfirst.core.models.rehearsal.scripts import ToolCall
+from askfirst.core.models.rehearsal.scripts import ScriptedCall
 from askfirst.core.models.rehearsal.wire_format import (
     Json,
-    Received,
-    Refusal,
+    ReceivedRequest,
+    RejectedRequest,
     allow_only,
     is_recursive,
     require,
@@ -32,7 +32,7 @@ _FORMATS = "date-time time date duration email hostname uri ipv4 ipv6 uuid"
 _OLD_VERSIONS = ("2023-06-01", "vertex-2023-10-16")
 
 
-def check(request: Received) -> None:
+def check(request: ReceivedRequest) -> None:
     body = request.body
     if "project" in request.path:
         require(request.bearer, "An access token is required.", 401)
@@ -55,13 +55,13 @@ def check(request: Received) -> None:
         _check_schema(output["schema"])
 
 
-def tools(request: Received) -> tuple[list[str], int]:
+def tools(request: ReceivedRequest) -> tuple[list[str], int]:
     blocks = [block for m in request.body["messages"] for block in _blocks(m["content"])]
     offered = [tool["name"] for tool in request.body.get("tools", [])]
     return offered, sum(block["type"] == "tool_result" for block in blocks)
 
 
-def reply(request: Received, text: str, call: ToolCall | None = None) -> Json:
+def reply(request: ReceivedRequest, text: str, call: ScriptedCall | None = None) -> Json:
     block: Json = {"type": "text", "text": text}
     if call:
         block = {"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments}
@@ -95,9 +95,9 @@ def stream(reply: Json) -> list[Json]:
     ]
 
 
-def error(refusal: Refusal) -> Json:
-    kind = "authentication_error" if refusal.status == 401 else "invalid_request_error"
-    return {"type": "error", "error": {"type": kind, "message": str(refusal)}}
+def error(rejection: RejectedRequest) -> Json:
+    kind = "authentication_error" if rejection.status == 401 else "invalid_request_error"
+    return {"type": "error", "error": {"type": kind, "message": str(rejection)}}
 
 
 def _check_messages(body: Json) -> None:

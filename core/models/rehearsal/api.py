@@ -16,7 +16,12 @@ from askfirst.core.models.rehearsal import (
     openai_responses,
     scripts,
 )
-from askfirst.core.models.rehearsal.wire_format import Json, Received, Refusal, WireFormat
+from askfirst.core.models.rehearsal.wire_format import (
+    Json,
+    ReceivedRequest,
+    RejectedRequest,
+    WireFormat,
+)
 
 FORMATS: tuple[WireFormat, ...] = (
     anthropic_messages,
@@ -38,7 +43,7 @@ def application() -> Starlette:
 async def _answer(wire: WireFormat, http: Request) -> Response:
     raw = await http.body()
     try:
-        request = Received(json.loads(raw), http.headers, http.path_params, len(raw))
+        request = ReceivedRequest(json.loads(raw), http.headers, http.path_params, len(raw))
         streamed = request.body.get("stream") or http.url.path.endswith(":streamGenerateContent")
         # The checks are for our own requests, which never stream. The CLIs use preview features.
         if not streamed:
@@ -46,13 +51,13 @@ async def _answer(wire: WireFormat, http: Request) -> Response:
         call = scripts.next_call(raw, *wire.tools(request))
         reply = wire.reply(request, stand_ins.unpack(raw), call)
         return _events(wire.stream(reply)) if streamed else JSONResponse(reply)
-    except Refusal as error:
-        refusal = error
+    except RejectedRequest as error:
+        rejection = error
     except KeyError as error:
-        refusal = Refusal(f"The field {error} is required.")
+        rejection = RejectedRequest(f"The field {error} is required.")
     except (ValueError, TypeError, AttributeError) as error:
-        refusal = Refusal(f"The request is malformed: {error}")
-    return JSONResponse(wire.error(refusal), refusal.status)
+        rejection = RejectedRequest(f"The request is malformed: {error}")
+    return JSONResponse(wire.error(rejection), rejection.status)
 
 
 def _events(events: list[Json]) -> Response:

@@ -4,11 +4,11 @@ import json
 import re
 
 from askfirst.core.models import stand_ins
-from askfirst.core.models.rehearsal.scripts import ToolCall
+from askfirst.core.models.rehearsal.scripts import ScriptedCall
 from askfirst.core.models.rehearsal.wire_format import (
     Json,
-    Received,
-    Refusal,
+    ReceivedRequest,
+    RejectedRequest,
     allow_only,
     require,
     subschemas,
@@ -37,7 +37,7 @@ _KEYWORDS = """
 """
 
 
-def check(request: Received) -> None:
+def check(request: ReceivedRequest) -> None:
     body = request.body
     if "project" in request.path:
         require(request.bearer, "An access token is required.", 401)
@@ -59,7 +59,7 @@ def check(request: Received) -> None:
         _check_schema(schema)
 
 
-def tools(request: Received) -> tuple[list[str], int]:
+def tools(request: ReceivedRequest) -> tuple[list[str], int]:
     groups = request.body.get("tools", [])
     # Here and not in `check`, which streamed requests skip.
     require(all(any(v != [] for v in g.values()) for g in groups), "A tool cannot be empty.")
@@ -68,7 +68,7 @@ def tools(request: Received) -> tuple[list[str], int]:
     return offered, sum("functionResponse" in part for part in parts)
 
 
-def reply(request: Received, text: str, call: ToolCall | None = None) -> Json:
+def reply(request: ReceivedRequest, text: str, call: ScriptedCall | None = None) -> Json:
     schema = request.body.get("generationConfig", {}).get("responseJsonSchema")
     if schema and "GeminiCLI" in request.headers.get("user-agent", ""):
         # Gemini CLI asks which model to route to, and retries for long if it gets no JSON.
@@ -92,10 +92,10 @@ def stream(reply: Json) -> list[Json]:
     return [reply]
 
 
-def error(refusal: Refusal) -> Json:
+def error(rejection: RejectedRequest) -> Json:
     names = {401: "UNAUTHENTICATED", 403: "PERMISSION_DENIED"}
-    status = names.get(refusal.status, "INVALID_ARGUMENT")
-    return {"error": {"code": refusal.status, "message": str(refusal), "status": status}}
+    status = names.get(rejection.status, "INVALID_ARGUMENT")
+    return {"error": {"code": rejection.status, "message": str(rejection), "status": status}}
 
 
 def _check_schema(schema: Json) -> None:

@@ -3,11 +3,11 @@
 import json
 import re
 
-from askfirst.core.models.rehearsal.scripts import ToolCall
+from askfirst.core.models.rehearsal.scripts import ScriptedCall
 from askfirst.core.models.rehearsal.wire_format import (
     Json,
-    Received,
-    Refusal,
+    ReceivedRequest,
+    RejectedRequest,
     allow_only,
     require,
     subschemas,
@@ -31,7 +31,7 @@ _FORMATS = "date-time time date duration email hostname ipv4 ipv6 uuid"
 _REASONING = re.compile(r"o\d|gpt-[5-9]")
 
 
-def check(request: Received) -> None:
+def check(request: ReceivedRequest) -> None:
     body = request.body
     hosted = "compatible" not in request.path
     require(request.bearer or not hosted, "An API key is required.", 401)
@@ -52,12 +52,12 @@ def check(request: Received) -> None:
             _check_strict(output["schema"])
 
 
-def tools(request: Received) -> tuple[list[str], int]:
+def tools(request: ReceivedRequest) -> tuple[list[str], int]:
     offered = [tool["function"]["name"] for tool in request.body.get("tools", [])]
     return offered, sum(message["role"] == "tool" for message in request.body["messages"])
 
 
-def reply(request: Received, text: str, call: ToolCall | None = None) -> Json:
+def reply(request: ReceivedRequest, text: str, call: ScriptedCall | None = None) -> Json:
     read, written = tokens(request.size), tokens(len(text))
     message: Json = {"role": "assistant", "content": text, "refusal": None}
     if call:
@@ -85,9 +85,9 @@ def stream(reply: Json) -> list[Json]:
     return [reply | {"object": "chat.completion.chunk", "choices": [delta]}]
 
 
-def error(refusal: Refusal) -> Json:
+def error(rejection: RejectedRequest) -> Json:
     kind = "invalid_request_error"
-    return {"error": {"message": str(refusal), "type": kind, "param": None, "code": None}}
+    return {"error": {"message": str(rejection), "type": kind, "param": None, "code": None}}
 
 
 def _check_strict(schema: Json) -> None:

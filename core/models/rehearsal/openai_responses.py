@@ -3,21 +3,21 @@
 import json
 
 from askfirst.core.models.rehearsal import openai_chat
-from askfirst.core.models.rehearsal.scripts import ToolCall
-from askfirst.core.models.rehearsal.wire_format import Json, Received, require, tokens
+from askfirst.core.models.rehearsal.scripts import ScriptedCall
+from askfirst.core.models.rehearsal.wire_format import Json, ReceivedRequest, require, tokens
 
 ROUTES: tuple[str, ...] = ("/v1/responses",)
 
 error = openai_chat.error
 
 
-def check(request: Received) -> None:
+def check(request: ReceivedRequest) -> None:
     require(request.bearer, "An API key is required.", 401)
     require(request.body["model"], "A model is required.")
     require(request.body["input"], "input cannot be empty.")
 
 
-def tools(request: Received) -> tuple[list[str], int]:
+def tools(request: ReceivedRequest) -> tuple[list[str], int]:
     """A tool in a namespace is named NAMESPACE.TOOL here. Some models get theirs in the input."""
     given = request.body["input"]
     items = given if isinstance(given, list) else []
@@ -30,7 +30,7 @@ def tools(request: Received) -> tuple[list[str], int]:
     return offered, sum(item.get("type") == "function_call_output" for item in items)
 
 
-def reply(request: Received, text: str, call: ToolCall | None = None) -> Json:
+def reply(request: ReceivedRequest, text: str, call: ScriptedCall | None = None) -> Json:
     content = [{"type": "output_text", "text": text, "annotations": []}]
     item: Json = {"type": "message", "id": "msg_rehearsal", "role": "assistant", "content": content}
     if call:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 _MARK = re.compile(rb"\[\[script:([\w=-]*)\]\]")
 
 
-class ToolCall(NamedTuple):
+class ScriptedCall(NamedTuple):
     id: str
     name: str
     arguments: dict[str, Any]
@@ -23,7 +23,7 @@ def pack(calls: Sequence[tuple[str, dict[str, Any]]]) -> str:
     return f"[[script:{urlsafe_b64encode(json.dumps(calls).encode()).decode()}]]"
 
 
-def next_call(body: bytes, offered: Sequence[str], done: int) -> ToolCall | None:
+def next_call(body: bytes, offered: Sequence[str], done: int) -> ScriptedCall | None:
     """Each client puts a prefix of its own before our tools' names."""
     marks = _MARK.findall(body) if offered else []
     script = json.loads(urlsafe_b64decode(marks[-1])) if marks else []
@@ -31,4 +31,4 @@ def next_call(body: bytes, offered: Sequence[str], done: int) -> ToolCall | None
         return None
     tool, arguments = script[done]
     name = next((name for name in offered if name.endswith(tool)), tool)
-    return ToolCall(f"call_{done}", name, arguments)
+    return ScriptedCall(f"call_{done}", name, arguments)

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from askfirst.core.models.rehearsal.scripts import ToolCall
+from askfirst.core.models.rehearsal.scripts import ScriptedCall
 
 Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Received:
+class ReceivedRequest:
     body: Json
     headers: Mapping[str, str]
     path: Mapping[str, str]
@@ -23,7 +23,7 @@ class Received:
         return token if scheme == "Bearer" else ""
 
 
-class Refusal(Exception):
+class RejectedRequest(Exception):
     def __init__(self, message: str, status: int = 400) -> None:
         super().__init__(message)
         self.status = status
@@ -32,22 +32,24 @@ class Refusal(Exception):
 class WireFormat(Protocol):
     ROUTES: tuple[str, ...]
 
-    def check(self, request: Received) -> None: ...
+    def check(self, request: ReceivedRequest) -> None: ...
 
-    def tools(self, request: Received) -> tuple[list[str], int]:
+    def tools(self, request: ReceivedRequest) -> tuple[list[str], int]:
         """The names of the tools on offer, and how many calls have been answered."""
 
-    def reply(self, request: Received, text: str, call: ToolCall | None = None) -> Json: ...
+    def reply(
+        self, request: ReceivedRequest, text: str, call: ScriptedCall | None = None
+    ) -> Json: ...
 
     def stream(self, reply: Json) -> list[Json]:
         """The same reply, as the events of a stream."""
 
-    def error(self, refusal: Refusal) -> Json: ...
+    def error(self, rejection: RejectedRequest) -> Json: ...
 
 
 def require(condition: object, message: str, status: int = 400) -> None:
     if not condition:
-        raise Refusal(message, status)
+        raise RejectedRequest(message, status)
 
 
 def allow_only(known: str, given: Json, where: str) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from askfirst.harnesses.agents.bayes.columns import Columns, Matrix
-from askfirst.harnesses.agents.bayes.latent_models import Crowd
+from askfirst.harnesses.agents.bayes.latent_models import Population
 
 DRAWS = 256
 """Types that stand for all, when questions are compared."""
@@ -29,16 +29,20 @@ class Belief:
     asked: tuple[int, ...] = ()
 
     @classmethod
-    def of(cls, columns: Columns, crowds: Sequence[tuple[float, Crowd]]) -> "Belief":
+    def of(cls, columns: Columns, populations: Sequence[tuple[float, Population]]) -> "Belief":
         nobody = np.zeros((0, len(columns.group_of)), dtype=np.float32)
-        chances = np.concatenate([nobody, *(crowd.chances for _, crowd in crowds)])
+        chances = np.concatenate([nobody, *(population.chances for _, population in populations)])
         answering = chances[:, columns.answered].copy()
-        types = np.array([w * share for w, crowd in crowds for share in crowd.shares], dtype=float)
+        types = np.array(
+            [w * share for w, population in populations for share in population.shares], dtype=float
+        )
         return cls(
             columns,
             chosen=chances[:, columns.choices] * answering[:, columns.item_of],
             answering=answering,
-            model_of=np.repeat(range(len(crowds)), [len(crowd.shares) for _, crowd in crowds]),
+            model_of=np.repeat(
+                range(len(populations)), [len(population.shares) for _, population in populations]
+            ),
             types=types / types.sum(),
         )
 
@@ -65,10 +69,10 @@ class Belief:
         """The item whose reply should most reduce the squared error on the other items."""
         if len(self.asked) == len(self.columns.items):
             return None
-        return self.columns.items[int(self._worth.argmax())]
+        return self.columns.items[int(self._information_gain.argmax())]
 
     @cached_property
-    def _worth(self) -> NDArray[np.float64]:
+    def _information_gain(self) -> NDArray[np.float64]:
         item_of, count = self.columns.item_of, len(self.columns.items)
         evenly = np.searchsorted(self.types.cumsum(), (np.arange(DRAWS) + 0.5) / DRAWS)
         drawn, times = np.unique(evenly, return_counts=True)
@@ -84,6 +88,6 @@ class Belief:
         shifts = replies.T @ errors[:, targets]
         shifts[reply_to[:, None] == item_of[targets]] = 0
         gains = np.einsum("rt,rt->r", shifts, shifts) / replies.sum(axis=0)
-        worth = np.bincount(reply_to, gains).astype(np.float64)
-        worth[list(self.asked)] = -1
-        return worth
+        information_gain = np.bincount(reply_to, gains).astype(np.float64)
+        information_gain[list(self.asked)] = -1
+        return information_gain

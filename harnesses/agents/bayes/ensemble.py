@@ -7,27 +7,27 @@ from numpy.random import Generator
 
 from askfirst.harnesses.agents.bayes.belief import Belief
 from askfirst.harnesses.agents.bayes.columns import Columns, Matrix, softmax
-from askfirst.harnesses.agents.bayes.latent_models import Classes, Crowd, Traits
+from askfirst.harnesses.agents.bayes.latent_models import Classes, Population, Traits
 
 MODELS: tuple[Classes | Traits, ...] = (
     *(Classes(count, blanks) for count in (3, 8, 24) for blanks in (0.1, 1)),
     *(Traits(count, blanks) for count in (2, 5) for blanks in (0.1, 1)),
     *(Traits(count, 0.1, ordered=True) for count in (3, 8)),
 )
-MOST_PEOPLE = 4000
-MOST_CELLS = 2_000_000
+MAX_PEOPLE = 4000
+MAX_CELLS = 2_000_000
 """Of the people's answers and blanks. Beyond either limit, a sample is fitted."""
 TRIALS = 400
 """Interviews of held-out people."""
-SHOWN = 10
+MAX_SHOWN = 10
 """The most answers that such an interview shows."""
-LEAST_WEIGHT = 0.02
+MIN_WEIGHT = 0.02
 
 
 def learn(others: Sequence[Mapping[str, str]], items: Sequence[str], seed: int = 0) -> Belief:
     """What to believe of a person who has said nothing yet."""
     random = np.random.default_rng(seed)
-    most = min(MOST_PEOPLE, MOST_CELLS // len(items))
+    most = min(MAX_PEOPLE, MAX_CELLS // len(items))
     sample = [others[n] for n in random.permutation(len(others))[:most]]
     columns = Columns(sample, items)
     if not columns.items:
@@ -36,7 +36,7 @@ def learn(others: Sequence[Mapping[str, str]], items: Sequence[str], seed: int =
     weighed = zip(MODELS, _weights(people, columns, random), strict=True)
     return Belief.of(
         columns,
-        [(w, model.fit(people, columns, random)) for model, w in weighed if w >= LEAST_WEIGHT],
+        [(w, model.fit(people, columns, random)) for model, w in weighed if w >= MIN_WEIGHT],
     )
 
 
@@ -48,24 +48,26 @@ def _weights(people: Matrix, columns: Columns, random: Generator) -> list[float]
         return list(weights)
     count = len(columns.items)
     trials = held_out[np.arange(TRIALS) % len(held_out)]
-    asked = random.random((TRIALS, count)) < min(SHOWN / count, 0.5)
+    asked = random.random((TRIALS, count)) < min(MAX_SHOWN / count, 0.5)
     shown = trials * asked[:, np.concatenate([columns.item_of, np.arange(2 * count) // 2])]
     hidden = (trials - shown)[:, columns.choices]
     rows, options = np.nonzero(hidden)
     if not len(rows):
         return list(weights)
-    crowds = (model.fit(rest, columns, random) for model in MODELS)
-    chance = np.array([_predicted(crowd, shown, columns)[rows, options] for crowd in crowds])
+    populations = (model.fit(rest, columns, random) for model in MODELS)
+    chance = np.array(
+        [_predicted(population, shown, columns)[rows, options] for population in populations]
+    )
     # Each person counts once, however many answers they gave.
-    worth = 1 / hidden.sum(axis=1)[rows]
-    chance, worth = chance[:, : 100 * TRIALS], worth[: 100 * TRIALS]
+    row_weights = 1 / hidden.sum(axis=1)[rows]
+    chance, row_weights = chance[:, : 100 * TRIALS], row_weights[: 100 * TRIALS]
     for _ in range(60):
-        weights *= chance @ (worth / (weights @ chance)) / worth.sum()
+        weights *= chance @ (row_weights / (weights @ chance)) / row_weights.sum()
     return list(weights)
 
 
-def _predicted(crowd: Crowd, shown: Matrix, columns: Columns) -> Matrix:
-    types = softmax(shown @ np.log(crowd.chances).T + np.log(crowd.shares))
-    chances = crowd.chances.copy()
+def _predicted(population: Population, shown: Matrix, columns: Columns) -> Matrix:
+    types = softmax(shown @ np.log(population.chances).T + np.log(population.shares))
+    chances = population.chances.copy()
     chances[:, columns.choices] *= chances[:, columns.answered][:, columns.item_of]
     return columns.shares(types @ chances)

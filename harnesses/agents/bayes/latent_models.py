@@ -12,7 +12,7 @@ ROUNDS = 24
 TYPES = 256
 
 
-class Crowd(NamedTuple):
+class Population(NamedTuple):
     """Types of people. Within a type, the answers are independent."""
 
     shares: Matrix
@@ -30,7 +30,7 @@ class Classes:
     smoothing: float = 2
     """How many average people join each class."""
 
-    def fit(self, people: Matrix, columns: Columns, random: Generator) -> Crowd:
+    def fit(self, people: Matrix, columns: Columns, random: Generator) -> Population:
         starts = min(TYPES // self.count, 8)
         average = _average(people, columns)
         weighted = people * columns.weights(self.blanks)
@@ -41,7 +41,7 @@ class Classes:
             sizes = flat.sum(axis=0) + 0.5
             fit = weighted @ np.log(chances).T + np.log(sizes)
             member = softmax(fit.reshape(member.shape))
-        return Crowd(sizes / sizes.sum(), chances)
+        return Population(sizes / sizes.sum(), chances)
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Traits:
     ridge: float = 0.5
     jitter: float = 0.5
 
-    def fit(self, people: Matrix, columns: Columns, random: Generator) -> Crowd:
+    def fit(self, people: Matrix, columns: Columns, random: Generator) -> Population:
         average, weights = _average(people, columns), columns.weights(self.blanks)
         steps = _steps(columns) if self.ordered else None
         scores = self._scores(people, average, steps, columns, random)
@@ -70,15 +70,17 @@ class Traits:
                 member = softmax(weighted @ np.log(chances).T)
             counts = member.T @ people
             expected = columns.totals(counts) * chances
-            pull = traits.T @ (counts - expected) - self.ridge * slopes
-            stiffness = (traits**2).T @ expected + self.ridge
-            move = pull / stiffness
+            gradient = traits.T @ (counts - expected) - self.ridge * slopes
+            curvature = (traits**2).T @ expected + self.ridge
+            move = gradient / curvature
             if steps is not None:
-                along = columns.totals(pull * steps) / columns.totals(stiffness * steps**2 + 1e-6)
+                along = columns.totals(gradient * steps) / columns.totals(
+                    curvature * steps**2 + 1e-6
+                )
                 move[1:] = (steps * along)[1:]
             slopes += move.clip(-1, 1)
             chances = columns.shares(average * np.exp((traits @ slopes).clip(-10, 10)))
-        return Crowd(np.full(TYPES, 1 / TYPES, dtype=np.float32), chances)
+        return Population(np.full(TYPES, 1 / TYPES, dtype=np.float32), chances)
 
     def _scores(
         self,
@@ -89,12 +91,14 @@ class Traits:
         random: Generator,
     ) -> Matrix:
         """Each person's leading principal components, by subspace iteration."""
-        unusual = (people - columns.totals(people) * average) * columns.weights(self.blanks) ** 0.5
+        residuals = (people - columns.totals(people) * average) * columns.weights(
+            self.blanks
+        ) ** 0.5
         if steps is not None:
-            unusual = columns.totals(unusual * steps) * steps
+            residuals = columns.totals(residuals * steps) * steps
         scores = random.standard_normal((len(people), self.count), dtype=np.float32)
         for _ in range(ROUNDS):
-            scores = np.linalg.qr(unusual @ (unusual.T @ scores)).Q
+            scores = np.linalg.qr(residuals @ (residuals.T @ scores)).Q
         return scores * np.float32(len(people) ** 0.5)
 
 

@@ -14,7 +14,7 @@ from askfirst.harnesses.agents.ours.first_draft import (
 from askfirst.harnesses.agents.ours.profile import Profile
 from askfirst.harnesses.agents.spec_steps import prompt
 
-FEWEST, MOST = 8, 12
+MIN_DIMENSIONS, MAX_DIMENSIONS = 8, 12
 QUESTION_WORDS = 50
 
 
@@ -51,21 +51,23 @@ _REHEARSED = Chart(
             alternatives=REHEARSED_OPTIONS,
             depends_on=[],
         )
-        for n in range(1, MOST + 1)
+        for n in range(1, MAX_DIMENSIONS + 1)
     ]
 )
 
 
-async def draw_chart(brief: Brief, model: Model, profile: Profile, draft: Draft) -> Chart:
-    limits = {"fewest": FEWEST, "most": MOST, "words": QUESTION_WORDS}
-    asked = prompt("ours/chart", brief, profile=profile, draft=draft, sections=SECTIONS, **limits)
-    return await model.parse(asked, Chart, stand_in=_REHEARSED, check=_check)
+async def build_chart(brief: Brief, model: Model, profile: Profile, draft: Draft) -> Chart:
+    limits = {"fewest": MIN_DIMENSIONS, "most": MAX_DIMENSIONS, "words": QUESTION_WORDS}
+    request = prompt("ours/chart", brief, profile=profile, draft=draft, sections=SECTIONS, **limits)
+    return await model.parse(request, Chart, stand_in=_REHEARSED, check=_check)
 
 
 def _check(chart: Chart) -> None:
     keys = [dimension.key for dimension in chart.dimensions]
-    if not FEWEST <= len(keys) <= MOST:
-        raise ValueError(f"There are {len(keys)} dimensions. Give {FEWEST} to {MOST}.")
+    if not MIN_DIMENSIONS <= len(keys) <= MAX_DIMENSIONS:
+        raise ValueError(
+            f"There are {len(keys)} dimensions. Give {MIN_DIMENSIONS} to {MAX_DIMENSIONS}."
+        )
     if len(set(keys) - {PRIORITY}) < len(keys):
         raise ValueError(f"Each dimension needs a `key` of its own, other than {PRIORITY}.")
     for dimension in chart.dimensions:
@@ -74,5 +76,5 @@ def _check(chart: Chart) -> None:
             raise ValueError(
                 f"The question of {dimension.key} must be under {QUESTION_WORDS} words."
             )
-        if strangers := [key for key in dimension.depends_on if key not in keys]:
-            raise ValueError(f"{dimension.key} depends on {strangers}, which the chart lacks.")
+        if unknown_keys := [key for key in dimension.depends_on if key not in keys]:
+            raise ValueError(f"{dimension.key} depends on {unknown_keys}, which the chart lacks.")

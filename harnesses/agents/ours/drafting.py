@@ -2,10 +2,10 @@
 
 from askfirst.core.models.model import Model
 from askfirst.core.types.task import Brief
-from askfirst.harnesses.agents.ours.chart import draw_chart
+from askfirst.harnesses.agents.ours.chart import build_chart
 from askfirst.harnesses.agents.ours.first_draft import write_draft
 from askfirst.harnesses.agents.ours.interview import interview
-from askfirst.harnesses.agents.ours.profile import mine, update, with_summary
+from askfirst.harnesses.agents.ours.profile import build_profile, update_profile, with_summary
 from askfirst.harnesses.agents.ours.synthesis import decide, review, synthesise
 from askfirst.harnesses.agents.ours.voting import poll
 from askfirst.harnesses.python.tools import Tools
@@ -13,22 +13,24 @@ from askfirst.harnesses.python.tools import Tools
 
 async def run(brief: Brief, tools: Tools, model: Model) -> None:
     brief = await with_summary(brief, tools, model)
-    profile = await mine(brief, tools, model)
+    profile = await build_profile(brief, tools, model)
 
     draft = await write_draft(brief, model, profile)
     tools.note("draft", draft.model_dump_json(indent=1))
     await tools.submit_spec(draft.spec.model_dump(), final=False)
 
-    chart = await draw_chart(brief, model, profile, draft)
+    chart = await build_chart(brief, model, profile, draft)
     tools.note("chart", chart.model_dump_json(indent=1))
 
-    tallies = await poll(brief, model, profile, [dimension.item for dimension in chart.dimensions])
-    tools.note("ensemble", "\n".join(map(str, tallies)))
+    predictions = await poll(
+        brief, model, profile, [dimension.item for dimension in chart.dimensions]
+    )
+    tools.note("ensemble", "\n".join(map(str, predictions)))
 
-    talk = await interview(tools, draft.priority.item, chart, tallies)
-    decisions = decide(draft.priority.item, tallies, talk)
+    talk = await interview(tools, draft.priority.item, chart, predictions)
+    decisions = decide(draft.priority.item, predictions, talk)
     tools.note("interview", "\n".join(map(str, decisions)))
-    profile = await update(brief, tools, model, profile, list(talk.values()))
+    profile = await update_profile(brief, tools, model, profile, list(talk.values()))
 
     spec = await synthesise(brief, model, profile, draft, decisions)
     tools.note("synthesis", spec.model_dump_json(indent=1))

@@ -62,8 +62,8 @@ async def write_draft(brief: Brief, model: Model, profile: Profile) -> Draft:
         check_filled(draft.spec)
         check_question("`priority`", draft.priority.question, draft.priority.options)
 
-    asked = prompt("ours/draft", brief, profile=profile, sections=SECTIONS)
-    return await model.parse(asked, Draft, stand_in=_REHEARSED, check=check)
+    request = prompt("ours/draft", brief, profile=profile, sections=SECTIONS)
+    return await model.parse(request, Draft, stand_in=_REHEARSED, check=check)
 
 
 def check_filled(spec: Spec) -> None:

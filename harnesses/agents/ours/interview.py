@@ -4,17 +4,17 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from askfirst.core.types.task import Item
 from askfirst.harnesses.agents.ours.chart import Chart
-from askfirst.harnesses.agents.ours.voting import Tally, unsettled
-from askfirst.harnesses.agents.spec_steps import Exchange
+from askfirst.harnesses.agents.ours.voting import Prediction, unsettled
+from askfirst.harnesses.agents.spec_steps import QuestionAndReply
 from askfirst.harnesses.python.tools import Tools
 
 
 async def interview(
-    tools: Tools, priority: Item, chart: Chart, tallies: Sequence[Tally]
-) -> dict[str, Exchange]:
+    tools: Tools, priority: Item, chart: Chart, predictions: Sequence[Prediction]
+) -> dict[str, QuestionAndReply]:
     """What was said, by item id. It ends when the questions or the unsettled dimensions do."""
     agenda = [(priority, "The first version's priority shapes all the rest.")]
-    agenda += [(tally.item, str(tally)) for tally in _in_order(chart, tallies)]
+    agenda += [(prediction.item, str(prediction)) for prediction in _in_order(chart, predictions)]
     talk = {}
     for item, thought in agenda:
         if not tools.questions_left:
@@ -24,21 +24,21 @@ async def interview(
     return talk
 
 
-def exchange(item: Item, reply: str) -> Exchange:
+def exchange(item: Item, reply: str) -> QuestionAndReply:
     """The options stay with the question, since the reply names them only by letter."""
     options = (f"  {letter}. {option}" for letter, option in item.lettered.items())
-    return Exchange(question="\n".join([item.question, *options]), reply=reply)
+    return QuestionAndReply(question="\n".join([item.question, *options]), reply=reply)
 
 
-def _in_order(chart: Chart, tallies: Sequence[Tally]) -> list[Tally]:
+def _in_order(chart: Chart, predictions: Sequence[Prediction]) -> list[Prediction]:
     """The least settled first, but each after the unsettled dimensions that it depends on."""
-    waiting = {tally.item.id: tally for tally in unsettled(tallies)}
+    waiting = {prediction.item.id: prediction for prediction in unsettled(predictions)}
     depends_on = {dimension.key: dimension.depends_on for dimension in chart.dimensions}
 
-    def take(keys: Iterable[str]) -> Iterator[Tally]:
+    def take(keys: Iterable[str]) -> Iterator[Prediction]:
         for key in keys:
-            if tally := waiting.pop(key, None):
+            if prediction := waiting.pop(key, None):
                 yield from take(depends_on[key])
-                yield tally
+                yield prediction
 
     return list(take(list(waiting)))

@@ -2,35 +2,35 @@
 
 from askfirst.core.models.model import Model
 from askfirst.core.types.task import Brief
-from askfirst.harnesses.agents.checklist_steps import chosen
+from askfirst.harnesses.agents.checklist_steps import chosen_letter
 from askfirst.harnesses.agents.ours.interview import exchange
-from askfirst.harnesses.agents.ours.profile import mine, with_summary
-from askfirst.harnesses.agents.ours.voting import Tally, poll, unsettled
+from askfirst.harnesses.agents.ours.profile import build_profile, with_summary
+from askfirst.harnesses.agents.ours.voting import Prediction, poll, unsettled
 from askfirst.harnesses.python.tools import Tools
 
 
 async def run(brief: Brief, tools: Tools, model: Model) -> None:
     brief = await with_summary(brief, tools, model)
-    profile = await mine(brief, tools, model)
-    tallies = await poll(brief, model, profile, brief.checklist)
-    tools.note("ensemble", "\n".join(map(str, tallies)))
-    await tools.submit_spec(_sheet(tallies), final=False)
+    profile = await build_profile(brief, tools, model)
+    predictions = await poll(brief, model, profile, brief.checklist)
+    tools.note("ensemble", "\n".join(map(str, predictions)))
+    await tools.submit_spec(_answer_sheet(predictions), final=False)
 
     talk, answers = [], {}
-    for tally in unsettled(tallies)[: brief.budget.questions]:
-        item = tally.item
-        reply = await tools.ask_user(item.question, item=item.id, thought=str(tally))
+    for prediction in unsettled(predictions)[: brief.budget.questions]:
+        item = prediction.item
+        reply = await tools.ask_user(item.question, item=item.id, thought=str(prediction))
         talk.append(exchange(item, reply))
-        if letter := chosen(item, reply):
+        if letter := chosen_letter(item, reply):
             answers[item.id] = letter
     tools.note("interview", "\n".join(turn.reply for turn in talk) or "Nothing was asked.")
 
-    if talk and len(answers) < len(tallies):
-        await tools.submit_spec(_sheet(tallies) | answers, final=False)
-        tallies = await poll(brief, model, profile, brief.checklist, talk)
-        tools.note("fresh prediction", "\n".join(map(str, tallies)))
-    await tools.submit_spec(_sheet(tallies) | answers)
+    if talk and len(answers) < len(predictions):
+        await tools.submit_spec(_answer_sheet(predictions) | answers, final=False)
+        predictions = await poll(brief, model, profile, brief.checklist, talk)
+        tools.note("fresh prediction", "\n".join(map(str, predictions)))
+    await tools.submit_spec(_answer_sheet(predictions) | answers)
 
 
-def _sheet(tallies: list[Tally]) -> dict[str, str]:
-    return {tally.item.id: tally.choice for tally in tallies}
+def _answer_sheet(predictions: list[Prediction]) -> dict[str, str]:
+    return {prediction.item.id: prediction.choice for prediction in predictions}

@@ -7,7 +7,7 @@ from typing import Literal
 from askfirst.core.models.model import Model
 from askfirst.core.types.record import Record
 from askfirst.core.types.task import Brief
-from askfirst.harnesses.agents.spec_steps import Exchange, prompt
+from askfirst.harnesses.agents.spec_steps import QuestionAndReply, prompt
 from askfirst.harnesses.python.tools import Tools
 
 DROPOUT = 0.2
@@ -65,7 +65,7 @@ async def with_summary(brief: Brief, tools: Tools, model: Model) -> Brief:
     return brief.model_copy(update={"summary": summary})
 
 
-async def mine(brief: Brief, tools: Tools, model: Model) -> Profile:
+async def build_profile(brief: Brief, tools: Tools, model: Model) -> Profile:
     if not (brief.history or brief.summary):
         tools.note("profile", "There is no history to mine.")
         return NO_PROFILE
@@ -77,13 +77,13 @@ async def mine(brief: Brief, tools: Tools, model: Model) -> Profile:
     return profile
 
 
-async def update(
-    brief: Brief, tools: Tools, model: Model, profile: Profile, talk: Sequence[Exchange]
+async def update_profile(
+    brief: Brief, tools: Tools, model: Model, profile: Profile, talk: Sequence[QuestionAndReply]
 ) -> Profile:
     if not talk:
         return profile
-    asked = prompt("ours/update", brief, profile=profile, talk=talk)
-    updated = await model.parse(asked, Profile, stand_in=profile, check=_check)
+    request = prompt("ours/update", brief, profile=profile, talk=talk)
+    updated = await model.parse(request, Profile, stand_in=profile, check=_check)
     tools.note("updated profile", updated.model_dump_json(indent=1))
     return updated
 
@@ -91,8 +91,8 @@ async def update(
 def with_dropout(profile: Profile, brief: Brief) -> Profile:
     """The seed leaves out all that an arm sets, such as the budget."""
     count = len(profile.attributes)
-    dice = random.Random(f"{brief.request}\n{brief.summary}")
-    dropped = dice.sample(range(count), round(count * DROPOUT))
+    rng = random.Random(f"{brief.request}\n{brief.summary}")
+    dropped = rng.sample(range(count), round(count * DROPOUT))
     return Profile(attributes=[a for n, a in enumerate(profile.attributes) if n not in dropped])
 
 

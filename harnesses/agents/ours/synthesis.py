@@ -11,11 +11,11 @@ from askfirst.core.types.record import Record
 from askfirst.core.types.task import Brief, Item
 from askfirst.harnesses.agents.ours.first_draft import Draft, Spec, check_filled
 from askfirst.harnesses.agents.ours.profile import Profile
-from askfirst.harnesses.agents.ours.voting import Tally
-from askfirst.harnesses.agents.spec_steps import Exchange, prompt
+from askfirst.harnesses.agents.ours.voting import Prediction
+from askfirst.harnesses.agents.spec_steps import QuestionAndReply, prompt
 
-CHARACTERS = 6000
-_FORM = {"sections": SECTIONS, "characters": CHARACTERS}
+MAX_CHARACTERS = 6000
+_FORM = {"sections": SECTIONS, "characters": MAX_CHARACTERS}
 _PICKED = re.compile(r"(?:None|([A-D](?:, [A-D])*))\.(?:\s+|$)")
 
 
@@ -40,26 +40,28 @@ class Review(Record):
 
 
 def decide(
-    priority: Item, tallies: Sequence[Tally], talk: Mapping[str, Exchange]
+    priority: Item, predictions: Sequence[Prediction], talk: Mapping[str, QuestionAndReply]
 ) -> list[Decision]:
     """A reply takes the place of the prediction, even one that picks no option."""
-    items = [priority, *(tally.item for tally in tallies)]
+    items = [priority, *(prediction.item for prediction in predictions)]
     confirmed = [_confirmed(item, talk[item.id].reply) for item in items if item.id in talk]
-    return confirmed + [_predicted(tally) for tally in tallies if tally.item.id not in talk]
+    return confirmed + [
+        _predicted(prediction) for prediction in predictions if prediction.item.id not in talk
+    ]
 
 
 async def synthesise(
     brief: Brief, model: Model, profile: Profile, draft: Draft, decisions: Sequence[Decision]
 ) -> Spec:
     known = {"profile": profile, "draft": draft, "decisions": decisions}
-    asked = prompt("ours/synthesis", brief, **known, **_FORM)
-    return await model.parse(asked, Spec, stand_in=draft.spec, check=_check)
+    request = prompt("ours/synthesis", brief, **known, **_FORM)
+    return await model.parse(request, Spec, stand_in=draft.spec, check=_check)
 
 
 async def review(brief: Brief, model: Model, decisions: Sequence[Decision], spec: Spec) -> Review:
-    asked = prompt("ours/review", brief, decisions=decisions, spec=spec, **_FORM)
+    request = prompt("ours/review", brief, decisions=decisions, spec=spec, **_FORM)
     stand_in = Review(faults=[], spec=spec)
-    return await model.parse(asked, Review, stand_in=stand_in, check=lambda r: _check(r.spec))
+    return await model.parse(request, Review, stand_in=stand_in, check=lambda r: _check(r.spec))
 
 
 def _confirmed(item: Item, reply: str) -> Decision:
@@ -75,15 +77,17 @@ def _confirmed(item: Item, reply: str) -> Decision:
     )
 
 
-def _predicted(tally: Tally) -> Decision:
-    chosen = (tally.item.lettered[tally.choice],)
-    return Decision("high-confidence" if tally.settled else "inferred", tally.item.question, chosen)
+def _predicted(prediction: Prediction) -> Decision:
+    chosen = (prediction.item.lettered[prediction.choice],)
+    return Decision(
+        "high-confidence" if prediction.settled else "inferred", prediction.item.question, chosen
+    )
 
 
 def _check(spec: Spec) -> None:
     check_filled(spec)
-    if (length := sum(len(text) for _, text in spec)) >= CHARACTERS:
+    if (length := sum(len(text) for _, text in spec)) >= MAX_CHARACTERS:
         raise ValueError(
-            f"The sections have {length} characters in all, and must have under {CHARACTERS}. "
-            f"Cut at least {(length - CHARACTERS) // 5 + 50} words."
+            f"The sections have {length} characters in all, and must have under {MAX_CHARACTERS}. "
+            f"Cut at least {(length - MAX_CHARACTERS) // 5 + 50} words."
         )

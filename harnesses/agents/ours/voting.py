@@ -9,7 +9,7 @@ from askfirst.core.models.model import Model
 from askfirst.core.types.record import Record
 from askfirst.core.types.task import Brief, Item
 from askfirst.harnesses.agents.ours.profile import NO_PROFILE, Profile, with_dropout
-from askfirst.harnesses.agents.spec_steps import Exchange, prompt
+from askfirst.harnesses.agents.spec_steps import QuestionAndReply, prompt
 
 ITEMS_PER_CALL = 80
 """More votes, with their reasons, might not fit in one reply."""
@@ -27,7 +27,7 @@ class Ballot(Record):
 
 
 @dataclass(frozen=True)
-class Tally:
+class Prediction:
     item: Item
     votes: tuple[Vote, ...]
     """The best-informed voter's comes first, and so breaks a tie."""
@@ -56,8 +56,8 @@ async def poll(
     model: Model,
     profile: Profile,
     items: Sequence[Item],
-    talk: Sequence[Exchange] = (),
-) -> list[Tally]:
+    talk: Sequence[QuestionAndReply] = (),
+) -> list[Prediction]:
     async def voter(stance: str, known: Profile) -> list[Vote]:
         votes: list[Vote] = []
         for start in range(0, len(items), ITEMS_PER_CALL):
@@ -77,20 +77,22 @@ async def poll(
         if isinstance(outcome, BaseException):
             raise outcome
         ballots.append(outcome)
-    return [Tally(item, tuple(ballot[n] for ballot in ballots)) for n, item in enumerate(items)]
+    return [
+        Prediction(item, tuple(ballot[n] for ballot in ballots)) for n, item in enumerate(items)
+    ]
 
 
-def unsettled(tallies: Iterable[Tally]) -> list[Tally]:
+def unsettled(predictions: Iterable[Prediction]) -> list[Prediction]:
     """The most doubtful first. Equals keep their order."""
-    return sorted((t for t in tallies if not t.settled), key=lambda t: t.doubt, reverse=True)
+    return sorted((p for p in predictions if not p.settled), key=lambda p: p.doubt, reverse=True)
 
 
 async def _vote(brief: Brief, model: Model, items: Sequence[Item], **view: object) -> list[Vote]:
     stand_in = Ballot(
         votes=[Vote(id=i.id, basis="Rehearsal.", choice="A", confident=False) for i in items]
     )
-    asked = prompt("ours/vote", brief, items=items, **view)
-    ballot = await model.parse(asked, Ballot, stand_in=stand_in, check=lambda b: _check(items, b))
+    request = prompt("ours/vote", brief, items=items, **view)
+    ballot = await model.parse(request, Ballot, stand_in=stand_in, check=lambda b: _check(items, b))
     by_id = {vote.id: vote for vote in ballot.votes}
     return [by_id[item.id] for item in items]
 

@@ -10,13 +10,18 @@ from askfirst.harnesses.programs.adapter import (
     TOOL_TIMEOUT_S,
     Account,
     Adapter,
-    Choice,
-    Event,
-    Setting,
+    CliEvent,
+    LaunchOptions,
+    ModelChoice,
     first_set,
 )
 from askfirst.harnesses.programs.parsed_output import ParsedOutput
-from askfirst.harnesses.programs.process.launch import DUMMY_KEY, TOKEN_VARIABLE, Launch, passed
+from askfirst.harnesses.programs.process.launch import (
+    DUMMY_KEY,
+    TOKEN_VARIABLE,
+    Launch,
+    read_variables,
+)
 
 _FEATURES_OFF = """
     shell_tool unified_exec view_image multi_agent apps plugins image_generation goals sleep_tool
@@ -27,9 +32,9 @@ _OWN_TOOLS = ("command_execution", "file_change", "web_search", "collab_tool_cal
 _LISTINGS = ("list_mcp_resources", "list_mcp_resource_templates")
 
 
-def account(_: Choice) -> Account:
-    for variable, key in passed(["CODEX_API_KEY", "OPENAI_API_KEY"]).items():
-        env = {"CODEX_API_KEY": key, **passed(["OPENAI_BASE_URL"])}
+def account(_: ModelChoice) -> Account:
+    for variable, key in read_variables(["CODEX_API_KEY", "OPENAI_API_KEY"]).items():
+        env = {"CODEX_API_KEY": key, **read_variables(["OPENAI_BASE_URL"])}
         return Account(f"the API key in {variable}", env)
     login = Path(first_set("CODEX_HOME") or Path.home() / ".codex") / "auth.json"
     hint = "a login or a key: run `codex login`, or set OPENAI_API_KEY"
@@ -44,18 +49,18 @@ def rehearsal(url: str) -> Account:
     return Account("nobody", {"OPENAI_BASE_URL": f"{url}/v1", "CODEX_API_KEY": DUMMY_KEY})
 
 
-def launch(setting: Setting) -> Launch:
-    home = setting.folders.home / ".codex"
+def launch(options: LaunchOptions) -> Launch:
+    home = options.folders.home / ".codex"
     argv = ["exec", "--json", "--skip-git-repo-check", "--ephemeral", "--ignore-rules"]
     argv += ["-s", "read-only"]
-    if setting.model.name:
-        argv += ["-m", setting.model.name]
-    config, files = _config(setting), {}
-    if setting.bare:
-        files[home / "system.md"] = setting.system
+    if options.model.name:
+        argv += ["-m", options.model.name]
+    config, files = _config(options), {}
+    if options.bare:
+        files[home / "system.md"] = options.system
         config["model_instructions_file"] = str(home / "system.md")
-    elif setting.system:
-        config["developer_instructions"] = setting.system
+    elif options.system:
+        config["developer_instructions"] = options.system
     files[home / "config.toml"] = _as_toml(config)
     return Launch(
         tuple(argv),
@@ -64,7 +69,7 @@ def launch(setting: Setting) -> Launch:
     )
 
 
-def _config(setting: Setting) -> dict[str, object]:
+def _config(options: LaunchOptions) -> dict[str, object]:
     config: dict[str, object] = {
         "approval_policy": "never",
         "web_search": "disabled",
@@ -76,9 +81,9 @@ def _config(setting: Setting) -> dict[str, object]:
         "tools": {"experimental_request_user_input": {"enabled": False}},
         "features": dict.fromkeys(_FEATURES_OFF.split(), False),
     }
-    if setting.mcp:
+    if options.mcp:
         server = {
-            "url": setting.mcp.url,
+            "url": options.mcp.url,
             "bearer_token_env_var": TOKEN_VARIABLE,
             "required": True,
             "default_tools_approval_mode": "approve",
@@ -87,7 +92,7 @@ def _config(setting: Setting) -> dict[str, object]:
             "tool_timeout_sec": TOOL_TIMEOUT_S,
         }
         config["mcp_servers"] = {SERVER: server}
-    if url := setting.account.env.get("OPENAI_BASE_URL"):
+    if url := options.account.env.get("OPENAI_BASE_URL"):
         # Its built-in provider would first spend six seconds on trying a WebSocket.
         own = {"name": "own", "wire_api": "responses", "base_url": url, "env_key": "CODEX_API_KEY"}
         config |= {"model_provider": "own", "model_providers": {"own": own}}
@@ -103,31 +108,31 @@ def _as_toml(table: dict[str, object], prefix: str = "") -> str:
     )
 
 
-def read(event: Event, reading: ParsedOutput) -> None:
+def parse_event(event: CliEvent, output: ParsedOutput) -> None:
     match event:
         case {"type": "item.completed", "item": {"type": str(kind)} as item} if kind != "error":
-            reading.error = None
-            _read_item(item, reading)
+            output.error = None
+            _parse_item(item, output)
         case {"type": "error", "message": str(message)}:
-            reading.fails(message)
+            output.record_error(message)
         case {"type": "turn.failed", "error": error}:
-            reading.over = True
-            reading.fails(error["message"])
+            output.finished = True
+            output.record_error(error["message"])
         case {"type": "turn.completed", "usage": used}:
-            reading.over, reading.error = True, None
-            reading.usage[""] = Usage(
+            output.finished, output.error = True, None
+            output.usage[""] = Usage(
                 input=used["input_tokens"],
                 output=used["output_tokens"],
                 cache_read=used.get("cached_input_tokens", 0),
                 cache_write=used.get("cache_write_input_tokens", 0),
             )
-            reading.totalled = True
+            output.usage_complete = True
 
 
-def _read_item(item: Event, reading: ParsedOutput) -> None:
+def _parse_item(item: CliEvent, output: ParsedOutput) -> None:
     match item:
         case {"type": "agent_message", "text": str(text)}:
-            reading.text = text
+            output.text = text
             return
         case {"type": "mcp_tool_call", "server": server, "tool": tool}:
             if server == SERVER or tool in _LISTINGS:
@@ -139,19 +144,19 @@ def _read_item(item: Event, reading: ParsedOutput) -> None:
             ran = exited or item.get("status", "completed") == "completed"
         case _:
             return
-    reading.foreign[item["id"]] = name
+    output.foreign_calls[item["id"]] = name
     if ran:
-        reading.ran.add(item["id"])
+        output.executed_ids.add(item["id"])
 
 
-def hear(line: str, reading: ParsedOutput) -> None:
+def parse_stderr(line: str, output: ParsedOutput) -> None:
     """Its model, and calls to tools that it does not have, are only in its log."""
     if tried := re.search(
         r"ERROR codex_core::tools::router: error=unsupported.* call: (\S+)", line
     ):
-        reading.foreign[line] = tried[1]
+        output.foreign_calls[line] = tried[1]
     elif model := re.search(r"Configuring session: model=([^;\s]+)", line):
-        reading.uses(model[1])
+        output.add_model(model[1])
 
 
 ADAPTER = Adapter(
@@ -165,7 +170,7 @@ ADAPTER = Adapter(
     account=account,
     rehearsal=rehearsal,
     launch=launch,
-    read=read,
-    hear=hear,
+    parse_event=parse_event,
+    parse_stderr=parse_stderr,
     price_provider="openai",
 )

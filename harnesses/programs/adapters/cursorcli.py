@@ -7,12 +7,12 @@ from askfirst.harnesses.programs.adapter import (
     SERVER,
     Account,
     Adapter,
-    Choice,
-    Event,
-    Setting,
+    CliEvent,
+    LaunchOptions,
+    ModelChoice,
     as_json,
     first_set,
-    with_key,
+    key_account,
 )
 from askfirst.harnesses.programs.parsed_output import ParsedOutput
 from askfirst.harnesses.programs.process.launch import TOKEN_VARIABLE, Launch
@@ -22,9 +22,9 @@ _DENIED = ["Shell(*)", "Read(**)", "Read(/**)", "Write(**)", "Write(/**)", "WebF
 _HARMLESS = ("getMcpTools", "listMcpResources", "updateTodos", "readTodos")
 
 
-def account(_: Choice) -> Account:
+def account(_: ModelChoice) -> Account:
     if first_set("CURSOR_API_KEY"):
-        return with_key("CURSOR_API_KEY")
+        return key_account("CURSOR_API_KEY")
     config = Path(first_set("XDG_CONFIG_HOME") or Path.home() / ".config")
     places = {
         ".config/cursor/auth.json": config / "cursor/auth.json",
@@ -34,75 +34,75 @@ def account(_: Choice) -> Account:
     return Account("your Cursor login", links=places)
 
 
-def launch(setting: Setting) -> Launch:
-    work = setting.folders.work
+def launch(options: LaunchOptions) -> Launch:
+    work = options.folders.work
     argv = ["-p", "--output-format", "stream-json", "--workspace", str(work), "--trust"]
     permissions = {"allow": [f"Mcp({SERVER}:*)"], "deny": _DENIED}
     files = {work / ".cursor/cli.json": as_json({"permissions": permissions})}
-    if setting.mcp:
+    if options.mcp:
         headers = {"Authorization": f"Bearer ${{env:{TOKEN_VARIABLE}}}"}
-        servers = {SERVER: {"url": setting.mcp.url, "headers": headers}}
+        servers = {SERVER: {"url": options.mcp.url, "headers": headers}}
         files[work / ".cursor/mcp.json"] = as_json({"mcpServers": servers})
         # The server needs one approval and each call another. What is denied stays denied.
         argv += ["--approve-mcps", "--force"]
-    if setting.system:
-        files[work / "AGENTS.md"] = setting.system
-    if setting.model.name:
-        argv += ["--model", setting.model.name]
+    if options.system:
+        files[work / "AGENTS.md"] = options.system
+    if options.model.name:
+        argv += ["--model", options.model.name]
     return Launch(tuple(argv), files=files)
 
 
-def read(event: Event, reading: ParsedOutput) -> None:
+def parse_event(event: CliEvent, output: ParsedOutput) -> None:
     match event:
         case {"type": "system", "subtype": "init", "model": str(model)}:
-            reading.uses(model)
+            output.add_model(model)
         case {"type": "tool_call", "call_id": id, "tool_call": dict(calls)}:
-            reading.error = None
+            output.error = None
             for kind, call in calls.items():
                 if kind.endswith("ToolCall") or kind == "function":
-                    _read_call(id, call.get("name") or kind.removesuffix("ToolCall"), call, reading)
+                    _parse_call(id, call.get("name") or kind.removesuffix("ToolCall"), call, output)
         case {"type": "result"}:
-            _read_result(event, reading)
+            _parse_result(event, output)
 
 
-def _read_call(id: str, name: str, call: Event, reading: ParsedOutput) -> None:
+def _parse_call(id: str, name: str, call: CliEvent, output: ParsedOutput) -> None:
     result = call.get("result") or {}
     if "success" in result or "failure" in result:
-        reading.ran.add(id)
+        output.executed_ids.add(id)
     if name == "mcp":
         arguments = call.get("args", {})
         server = arguments.get("providerIdentifier", SERVER)
         if server != SERVER:
-            reading.foreign[id] = f"{server}.{arguments.get('toolName')}"
+            output.foreign_calls[id] = f"{server}.{arguments.get('toolName')}"
         elif "rejected" in result:
-            reading.infra_error = "Cursor CLI rejected a call to our tools. Check its permissions."
+            output.infra_error = "Cursor CLI rejected a call to our tools. Check its permissions."
     elif name not in _HARMLESS:
-        reading.foreign[id] = name
+        output.foreign_calls[id] = name
 
 
-def _read_result(result: Event, reading: ParsedOutput) -> None:
+def _parse_result(result: CliEvent, output: ParsedOutput) -> None:
     # It does not always exit after this.
-    reading.over, reading.error = True, None
+    output.finished, output.error = True, None
     if result.get("is_error"):
-        reading.fails(str(result.get("result") or result.get("subtype")))
+        output.record_error(str(result.get("result") or result.get("subtype")))
     else:
-        reading.text = result.get("result") or ""
+        output.text = result.get("result") or ""
     if used := result.get("usage"):
         cached, written = used.get("cacheReadTokens", 0), used.get("cacheWriteTokens", 0)
-        reading.usage[""] = Usage(
+        output.usage[""] = Usage(
             input=used["inputTokens"] + cached + written,
             output=used["outputTokens"],
             cache_read=cached,
             cache_write=written,
         )
-        reading.totalled = True
+        output.usage_complete = True
 
 
-def hear(line: str, reading: ParsedOutput) -> None:
+def parse_stderr(line: str, output: ParsedOutput) -> None:
     """A failure of its service may be on stderr alone."""
     words = ("rate limit", "usage limit", "resource_exhausted", "[unavailable]", "connection lost")
-    if not reading.over and any(word in line.lower() for word in words):
-        reading.fails(line)
+    if not output.finished and any(word in line.lower() for word in words):
+        output.record_error(line)
 
 
 ADAPTER = Adapter(
@@ -116,6 +116,6 @@ ADAPTER = Adapter(
     account=account,
     rehearsal=None,
     launch=launch,
-    read=read,
-    hear=hear,
+    parse_event=parse_event,
+    parse_stderr=parse_stderr,
 )

@@ -26,7 +26,7 @@ _TOOLCHAINS = ".asdf .tool-versions .volta .nodenv .pyenv .config/mise .local/sh
 
 
 @dataclass(frozen=True)
-class Folders:
+class TempFolders:
     """A program's throw-away folders. Our own config files go in `root`, out of its way."""
 
     root: Path
@@ -45,7 +45,7 @@ class Folders:
 
 
 @dataclass(frozen=True)
-class Mcp:
+class McpAddress:
     url: str
     token: str
 
@@ -66,12 +66,12 @@ class Launch:
     """In place of the empty working folder."""
 
 
-def passed(names: Iterable[str]) -> dict[str, str]:
+def read_variables(names: Iterable[str]) -> dict[str, str]:
     """Those of these variables that are set."""
     return {name: value for name in names if (value := os.environ.get(name, "").strip())}
 
 
-def requested(names: Iterable[str], *, rehearsal: bool) -> dict[str, str]:
+def requested_variables(names: Iterable[str], *, rehearsal: bool) -> dict[str, str]:
     """The variables that an agent file asks for. In a rehearsal, no secret among them is real."""
     real = {name: os.environ[name] for name in names if name in os.environ}
     if not rehearsal:
@@ -80,7 +80,7 @@ def requested(names: Iterable[str], *, rehearsal: bool) -> dict[str, str]:
     return harmless | {name: DUMMY_KEY for name in names if _SECRET.search(name)}
 
 
-def unset(names: Iterable[str], agent: str) -> list[str]:
+def missing_variables(names: Iterable[str], agent: str) -> list[str]:
     return [
         f"{agent} needs {name}: set it, put it in .env, or take it out of the file's `env`"
         for name in names
@@ -88,14 +88,14 @@ def unset(names: Iterable[str], agent: str) -> list[str]:
     ]
 
 
-def environment(folders: Folders, mcp: Mcp | None, *, rehearsal: bool) -> dict[str, str]:
+def environment(folders: TempFolders, mcp: McpAddress | None, *, rehearsal: bool) -> dict[str, str]:
     """What every program gets. A rehearsal needs no proxy, whose address may hold a login."""
     host = urlsplit(mcp.url).hostname if mcp else None
-    direct = [*passed(["NO_PROXY", "no_proxy"]).values(), "127.0.0.1", "localhost", host]
+    direct = [*read_variables(["NO_PROXY", "no_proxy"]).values(), "127.0.0.1", "localhost", host]
     no_proxy = ",".join(dict.fromkeys(filter(None, direct)))
     return {
-        **passed(_ALLOWED.split()),
-        **passed([] if rehearsal else _PROXIES.split()),
+        **read_variables(_ALLOWED.split()),
+        **read_variables([] if rehearsal else _PROXIES.split()),
         "NO_PROXY": no_proxy,
         "no_proxy": no_proxy,
         "HOME": str(folders.home),
@@ -105,7 +105,7 @@ def environment(folders: Folders, mcp: Mcp | None, *, rehearsal: bool) -> dict[s
     }
 
 
-def toolchains(folders: Folders) -> dict[Path, Path]:
+def toolchain_links(folders: TempFolders) -> dict[Path, Path]:
     return {folders.home / name: Path.home() / name for name in _TOOLCHAINS.split()}
 
 

@@ -10,14 +10,14 @@ import pexpect
 
 END = b"\x04"
 # A terminal drops what does not fit in its line buffer, which on macOS holds 1,024 bytes.
-LONGEST_LINE = 1000
+MAX_LINE_BYTES = 1000
 
 
-class Terminal:
+class PseudoTerminal:
     def __init__(self, argv: list[str], env: dict[str, str], cwd: str, prompt: bytes) -> None:
         try:
             self._child = pexpect.spawn(
-                argv[0], argv[1:], env=env, cwd=cwd, echo=False, preexec_fn=_take_keys_literally
+                argv[0], argv[1:], env=env, cwd=cwd, echo=False, preexec_fn=_disable_control_keys
             )
         except pexpect.ExceptionPexpect as error:
             raise OSError(str(error)) from None
@@ -40,9 +40,9 @@ class Terminal:
         self._child.delaybeforesend = None
         with suppress(OSError):
             for line in prompt.replace(END, b"").removesuffix(b"\n").split(b"\n"):
-                while len(line) > LONGEST_LINE:
-                    self._child.send(line[:LONGEST_LINE] + END)
-                    line = line[LONGEST_LINE:]
+                while len(line) > MAX_LINE_BYTES:
+                    self._child.send(line[:MAX_LINE_BYTES] + END)
+                    line = line[MAX_LINE_BYTES:]
                 self._child.send(line + b"\n")
             self._child.send(END)
 
@@ -53,7 +53,7 @@ class Terminal:
                 stdout.flush()
 
 
-def _take_keys_literally() -> None:
+def _disable_control_keys() -> None:
     """No character of a prompt may interrupt the program, pause it or erase another."""
     inputs, outputs, control, local, *speeds, keys = termios.tcgetattr(0)
     inputs &= ~(termios.IXON | termios.ICRNL)

@@ -20,107 +20,111 @@ from typing import Any
 
 import psutil
 
-SECONDS_TO_EXIT = 2
-SECONDS_FOR_STOP_COMMAND = 30
+SIGNAL_GRACE_S = 2
+STOP_COMMAND_TIMEOUT_S = 30
 CANNOT_START = 127
 _PR_SET_CHILD_SUBREAPER = 36
 
-Orders = dict[str, Any]
+Instructions = dict[str, Any]
 
 
 def main() -> int:
-    orders = json.loads(sys.stdin.buffer.readline())
+    instructions = json.loads(sys.stdin.buffer.readline())
     if sys.platform == "linux":
         # Orphans become our children, so not even a daemon slips away.
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     try:
-        return _watch(orders)
+        return _watch(instructions)
     except OSError as error:
-        print(f"Cannot start {orders['argv'][0]}: {error.strerror or error}.", file=sys.stderr)
+        print(
+            f"Cannot start {instructions['argv'][0]}: {error.strerror or error}.", file=sys.stderr
+        )
         return CANNOT_START
     finally:
-        shutil.rmtree(orders["root"], ignore_errors=True)
+        shutil.rmtree(instructions["root"], ignore_errors=True)
 
 
-def _watch(orders: Orders) -> int:
-    endings: SimpleQueue[int] = SimpleQueue()
+def _watch(instructions: Instructions) -> int:
+    exit_codes: SimpleQueue[int] = SimpleQueue()
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        signal.signal(number, lambda received, _: endings.put(-received))
-    pid, wait, drain = _start(orders)
-    threading.Thread(target=lambda: endings.put(wait()), daemon=True).start()
-    threading.Thread(target=lambda: endings.put(_dismissal()), daemon=True).start()
-    code = endings.get()
-    _clear_away(pid, orders["stop_signal"])
+        signal.signal(number, lambda received, _: exit_codes.put(-received))
+    pid, wait, drain = _start(instructions)
+    threading.Thread(target=lambda: exit_codes.put(wait()), daemon=True).start()
+    threading.Thread(target=lambda: exit_codes.put(_wait_for_stop_request()), daemon=True).start()
+    code = exit_codes.get()
+    _kill_descendants(pid, instructions["stop_signal"])
     drain()
-    if orders["stop"]:
-        _run_stop_command(orders)
+    if instructions["stop"]:
+        _run_stop_command(instructions)
     return code if code >= 0 else 128 - code
 
 
-def _start(orders: Orders) -> tuple[int, Callable[[], int], Callable[[], None]]:
+def _start(instructions: Instructions) -> tuple[int, Callable[[], int], Callable[[], None]]:
     """The program's id, how to wait for its exit code, and how to wait for its last output."""
-    prompt = orders["prompt"].encode(errors="replace")
-    if orders["tty"]:
-        from askfirst.harnesses.programs.process.pseudo_terminal import Terminal
+    prompt = instructions["prompt"].encode(errors="replace")
+    if instructions["tty"]:
+        from askfirst.harnesses.programs.process.pseudo_terminal import PseudoTerminal
 
-        terminal = Terminal(orders["argv"], orders["env"], orders["cwd"], prompt)
+        terminal = PseudoTerminal(
+            instructions["argv"], instructions["env"], instructions["cwd"], prompt
+        )
         return terminal.pid, terminal.wait, terminal.drain
     # From a file, a prompt of any size is there at once, and blocks nobody if it is never read.
-    with tempfile.TemporaryFile(dir=orders["root"]) as stdin:
+    with tempfile.TemporaryFile(dir=instructions["root"]) as stdin:
         stdin.write(prompt)
         stdin.seek(0)
         program = subprocess.Popen(
-            orders["argv"],
+            instructions["argv"],
             stdin=stdin,
-            env=orders["env"],
-            cwd=orders["cwd"],
+            env=instructions["env"],
+            cwd=instructions["cwd"],
             start_new_session=True,
         )
     return program.pid, program.wait, lambda: None
 
 
-def _dismissal() -> int:
+def _wait_for_stop_request() -> int:
     os.read(0, 1)
     return -signal.SIGTERM
 
 
-def _clear_away(group: int, stop_signal: int) -> None:
-    family = _signal_family(stop_signal)
-    psutil.wait_procs(family, timeout=SECONDS_TO_EXIT)
+def _kill_descendants(group: int, stop_signal: int) -> None:
+    descendants = _signal_descendants(stop_signal)
+    psutil.wait_procs(descendants, timeout=SIGNAL_GRACE_S)
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(group, signal.SIGKILL)
-    for process in family:
+    for process in descendants:
         with suppress(psutil.Error):
             process.kill()
     # Again and again, since one of them may have forked in the meantime.
-    while family := _signal_family(signal.SIGKILL):
-        gone, _ = psutil.wait_procs(family, timeout=SECONDS_TO_EXIT)
+    while descendants := _signal_descendants(signal.SIGKILL):
+        gone, _ = psutil.wait_procs(descendants, timeout=SIGNAL_GRACE_S)
         if not gone:
             return
 
 
-def _signal_family(number: int) -> list[psutil.Process]:
-    family = psutil.Process().children(recursive=True)
-    for process in family:
+def _signal_descendants(number: int) -> list[psutil.Process]:
+    descendants = psutil.Process().children(recursive=True)
+    for process in descendants:
         with suppress(psutil.Error):
             process.send_signal(number)
-    return family
+    return descendants
 
 
-def _run_stop_command(orders: Orders) -> None:
+def _run_stop_command(instructions: Instructions) -> None:
     try:
         subprocess.run(
-            orders["stop"],
+            instructions["stop"],
             stdin=subprocess.DEVNULL,
             stdout=sys.stderr,
-            env=orders["env"],
-            cwd=orders["cwd"],
-            timeout=SECONDS_FOR_STOP_COMMAND,
+            env=instructions["env"],
+            cwd=instructions["cwd"],
+            timeout=STOP_COMMAND_TIMEOUT_S,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         with suppress(BrokenPipeError):
             print(f"The stop command failed: {error}", file=sys.stderr)
-    _signal_family(signal.SIGKILL)
+    _signal_descendants(signal.SIGKILL)
 
 
 if __name__ == "__main__":

@@ -15,52 +15,52 @@ import anyio
 import psutil
 from anyio.abc import ByteReceiveStream, Process
 
-from askfirst.harnesses.programs.process.launch import Folders, Launch
+from askfirst.harnesses.programs.process.launch import Launch, TempFolders
 
-STDOUT_KEPT = 2**20
-STDERR_KEPT = 2**15
-LONGEST_LINE = 16 * 2**20
-SECONDS_TO_LINGER = 3
-SECONDS_TO_CLEAR_AWAY = 45
-SECONDS_TO_DRAIN = 2
-_WARDEN = (sys.executable, "-P", "-m", "askfirst.harnesses.programs.process.reaper")
+MAX_STDOUT_CHARS = 2**20
+MAX_STDERR_CHARS = 2**15
+MAX_LINE_BYTES = 16 * 2**20
+EXIT_GRACE_S = 3
+CLEANUP_TIMEOUT_S = 45
+DRAIN_TIMEOUT_S = 2
+_REAPER = (sys.executable, "-P", "-m", "askfirst.harnesses.programs.process.reaper")
 
 
-class Capture:
+class OutputCapture:
     """`on_line` hears every line, also those that are not kept."""
 
     def __init__(self, size: int, on_line: Callable[[str], None]) -> None:
         self._half = size // 2
         self._on_line = on_line
-        self._open = bytearray()
+        self._partial_line = bytearray()
         self._head: list[str] = []
         self._tail: deque[str] = deque()
-        self._head_size = self._tail_size = self._left_out = 0
-        self.last_fed = float("-inf")
+        self._head_size = self._tail_size = self._omitted = 0
+        self.last_output_at = float("-inf")
         """When output last came, on the monotonic clock."""
 
     @property
     def text(self) -> str:
-        gap = [f"[{self._left_out} characters left out]\n"] if self._left_out else []
+        gap = [f"[{self._omitted} characters left out]\n"] if self._omitted else []
         return "".join([*self._head, *gap, *self._tail])
 
     def feed(self, chunk: bytes) -> None:
-        self.last_fed = time.monotonic()
+        self.last_output_at = time.monotonic()
         *ends, rest = chunk.split(b"\n")
         for end in ends:
-            self._open += end + b"\n"
+            self._partial_line += end + b"\n"
             self.flush()
-        self._open += rest
-        if len(self._open) > LONGEST_LINE:
+        self._partial_line += rest
+        if len(self._partial_line) > MAX_LINE_BYTES:
             self.flush()
 
     def flush(self) -> None:
-        if line := self._open.decode(errors="replace"):
-            self._open.clear()
+        if line := self._partial_line.decode(errors="replace"):
+            self._partial_line.clear()
             self._on_line(line)
-            self._keep(line)
+            self._store(line)
 
-    def _keep(self, line: str) -> None:
+    def _store(self, line: str) -> None:
         if (excess := len(line) - self._half // 2) > 0:
             line = f"{line[:-excess]}[{excess} characters left out]\n"
         if not self._tail and self._head_size + len(line) <= self._half:
@@ -72,7 +72,7 @@ class Capture:
         while self._tail_size > self._half:
             dropped = len(self._tail.popleft())
             self._tail_size -= dropped
-            self._left_out += dropped
+            self._omitted += dropped
 
 
 class Supervisor:
@@ -83,8 +83,8 @@ class Supervisor:
         on_stdout: Callable[[str], None] = lambda _: None,
         on_stderr: Callable[[str], None] = lambda _: None,
     ) -> None:
-        self.stdout = Capture(STDOUT_KEPT, on_stdout)
-        self.stderr = Capture(STDERR_KEPT, on_stderr)
+        self.stdout = OutputCapture(MAX_STDOUT_CHARS, on_stdout)
+        self.stderr = OutputCapture(MAX_STDERR_CHARS, on_stderr)
         self.argv: tuple[str, ...] = ()
         self.exit_code: int | None = None
         """None if we stopped it."""
@@ -96,52 +96,52 @@ class Supervisor:
         """Made on first use, since a supervisor may be built outside an event loop."""
         return anyio.CancelScope()
 
-    def dismiss(self) -> None:
+    def stop_soon(self) -> None:
         """The program has nothing more to do. Stop it unless it exits soon."""
-        soon = anyio.current_time() + SECONDS_TO_LINGER
+        soon = anyio.current_time() + EXIT_GRACE_S
         self._waiting.deadline = min(self._waiting.deadline, soon)
 
-    async def run(self, plan: Callable[[Folders], Launch], prompt: str) -> None:
+    async def run(self, make_launch: Callable[[TempFolders], Launch], prompt: str) -> None:
         with tempfile.TemporaryDirectory(prefix="askfirst-", ignore_cleanup_errors=True) as root:
-            folders = Folders(Path(root).resolve())
-            launch = plan(folders)
+            folders = TempFolders(Path(root).resolve())
+            launch = make_launch(folders)
             self.argv = launch.argv
-            _furnish(folders, launch)
+            _prepare_folders(folders, launch)
             # In a session of its own, the warden outlives a signal to our process group.
             with anyio.CancelScope(shield=True):
-                warden = await anyio.open_process(_WARDEN, start_new_session=True)
-                assert warden.stdin
+                reaper = await anyio.open_process(_REAPER, start_new_session=True)
+                assert reaper.stdin
                 with suppress(anyio.BrokenResourceError):
-                    await warden.stdin.send(_orders(folders, launch, prompt))
-            await self._watch(warden)
-            if self.warden_killed:
-                _kill_everything_from(folders)
+                    await reaper.stdin.send(_instructions(folders, launch, prompt))
+            await self._watch(reaper)
+            if self.reaper_killed:
+                _kill_by_temp_folder(folders)
 
     @property
-    def warden_killed(self) -> bool:
+    def reaper_killed(self) -> bool:
         """The warden passes a program's signal on as a positive code, so this one hit itself."""
         return (self.exit_code or 0) < 0
 
-    async def _watch(self, warden: Process) -> None:
-        assert warden.stdin and warden.stdout and warden.stderr
+    async def _watch(self, reaper: Process) -> None:
+        assert reaper.stdin and reaper.stdout and reaper.stderr
         started = time.monotonic()
-        reading = [anyio.CancelScope(shield=True), anyio.CancelScope(shield=True)]
+        read_scopes = [anyio.CancelScope(shield=True), anyio.CancelScope(shield=True)]
         async with anyio.create_task_group() as readers:
-            readers.start_soon(_read, warden.stdout, self.stdout, reading[0])
-            readers.start_soon(_read, warden.stderr, self.stderr, reading[1])
+            readers.start_soon(_read, reaper.stdout, self.stdout, read_scopes[0])
+            readers.start_soon(_read, reaper.stderr, self.stderr, read_scopes[1])
             try:
                 with self._waiting:
-                    self.exit_code = await warden.wait()
+                    self.exit_code = await reaper.wait()
             finally:
-                self.silence = time.monotonic() - max(started, self.stdout.last_fed)
-                with anyio.move_on_after(SECONDS_TO_CLEAR_AWAY, shield=True):
-                    await warden.stdin.aclose()
-                    await warden.wait()
-                for scope in reading:
-                    scope.deadline = anyio.current_time() + SECONDS_TO_DRAIN
+                self.silence = time.monotonic() - max(started, self.stdout.last_output_at)
+                with anyio.move_on_after(CLEANUP_TIMEOUT_S, shield=True):
+                    await reaper.stdin.aclose()
+                    await reaper.wait()
+                for scope in read_scopes:
+                    scope.deadline = anyio.current_time() + DRAIN_TIMEOUT_S
 
 
-def _kill_everything_from(folders: Folders) -> None:
+def _kill_by_temp_folder(folders: TempFolders) -> None:
     """What was started for this run, known by the temporary folder in its environment."""
     for process in psutil.process_iter():
         with suppress(psutil.Error):
@@ -149,7 +149,9 @@ def _kill_everything_from(folders: Folders) -> None:
                 process.kill()
 
 
-async def _read(stream: ByteReceiveStream, capture: Capture, scope: anyio.CancelScope) -> None:
+async def _read(
+    stream: ByteReceiveStream, capture: OutputCapture, scope: anyio.CancelScope
+) -> None:
     with scope:
         async with stream:
             async for chunk in stream:
@@ -157,7 +159,7 @@ async def _read(stream: ByteReceiveStream, capture: Capture, scope: anyio.Cancel
     capture.flush()
 
 
-def _furnish(folders: Folders, launch: Launch) -> None:
+def _prepare_folders(folders: TempFolders, launch: Launch) -> None:
     for folder in (folders.work, folders.home, folders.tmp):
         folder.mkdir()
     for path, text in launch.files.items():
@@ -172,8 +174,8 @@ def _furnish(folders: Folders, launch: Launch) -> None:
             path.symlink_to(target)
 
 
-def _orders(folders: Folders, launch: Launch, prompt: str) -> bytes:
-    orders = {
+def _instructions(folders: TempFolders, launch: Launch, prompt: str) -> bytes:
+    instructions = {
         "argv": launch.argv,
         "env": dict(launch.env),
         "cwd": str(launch.cwd or folders.work),
@@ -183,4 +185,4 @@ def _orders(folders: Folders, launch: Launch, prompt: str) -> bytes:
         "tty": launch.tty,
         "prompt": prompt,
     }
-    return json.dumps(orders).encode() + b"\n"
+    return json.dumps(instructions).encode() + b"\n"

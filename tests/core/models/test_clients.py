@@ -7,7 +7,7 @@ from fake_models import Fault, scripted_model, threaded_model
 from askfirst.core.errors import FatalModelError, SetupError, UsageError
 from askfirst.core.models.backend import Completion
 from askfirst.core.models.clients import Models, ModelSpec, check_name, missing_setup, price_known
-from askfirst.core.models.model import Model, Settings
+from askfirst.core.models.model import Model, ModelSettings
 
 LOCAL = "openai/org/model:q4@http://127.0.0.1:9/v1"
 
@@ -102,7 +102,7 @@ async def test_any_backend_can_be_a_model_and_report_its_own_cost():
             return Completion(request.messages[-1].content.upper(), cost_usd=0.5)
 
     calls = []
-    model = Model("echo", Echo(), Settings()).recording("agent", calls.append)
+    model = Model("echo", Echo(), ModelSettings()).recording("agent", calls.append)
     assert await model.text("hi") == "HI"
     assert calls[0].cost_usd == 0.5
 

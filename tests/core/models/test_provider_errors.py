@@ -99,7 +99,7 @@ async def test_a_rate_limit_met_by_one_call_holds_back_the_providers_other_model
         (Fault(429, headers={"Retry-After": "40000"}), "quota or credit"),
     ],
 )
-async def test_what_no_retry_can_cure_stops_at_once_and_names_the_cause(fault, cause):
+async def test_what_no_retry_can_fix_stops_at_once_and_names_the_cause(fault, cause):
     async with scripted_model([fault]) as fake:
         with pytest.raises(FatalModelError, match=cause):
             await fake.model.text("Hi")

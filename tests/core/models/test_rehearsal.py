@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 
 from askfirst.core.errors import UnreadableReply
 from askfirst.core.models.clients import Models, ModelSpec
-from askfirst.core.models.json_schema import shape_of
+from askfirst.core.models.json_schema import output_schema
 from askfirst.core.models.rehearsal import rehearsal_api
 from askfirst.core.types.call import Message, Prompt
 
@@ -229,7 +229,7 @@ async def test_every_provider_can_enforce_every_shape_that_askfirst_asks_for(pos
     shapes = set(shapes_in_use())
     assert {"Action", "Alignment", "Answer", "Features"} <= {shape.__name__ for shape in shapes}
     for shape in shapes:
-        schema = shape_of(shape).enforceable
+        schema = output_schema(shape).enforceable
         assert schema, shape
         for request in (claude, gpt, gemini):
             response = await post(*request(schema))

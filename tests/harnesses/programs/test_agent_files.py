@@ -111,7 +111,7 @@ async def test_rehearsed_agents_get_no_real_key_and_each_follow_their_own_script
         ('extends = "codex"\nmodel = "anthropic/x"', "`model`: Codex cannot use"),
     ],
 )
-def test_a_mistake_names_the_file_the_field_and_the_cure(text, complaint):
+def test_a_mistake_names_the_file_the_field_and_the_fix(text, complaint):
     with pytest.raises(UsageError, match=f"^agent.toml: .*{complaint}"):
         loaded(text)
 

@@ -13,7 +13,7 @@ def test_a_cli_that_hangs_over_its_plan_is_scored_and_gets_no_second_try(askfirs
     assert (stored()[0].ending, stored()[0].metrics["recall"]) == ("stopped", 0)
 
 
-def test_a_killed_warden_leaves_nothing_running_and_is_not_the_agents_fault(askfirst, tmp_path):
+def test_a_killed_reaper_leaves_nothing_running_and_is_not_the_agents_fault(askfirst, tmp_path):
     script = f"echo $$ > {tmp_path}/pid; kill -9 $PPID; exec sleep 600"
     Path("agent.toml").write_text(f'command = ["sh", "-c", {json.dumps(script)}]')
     askfirst(f"run {BAKERY} --agent agent.toml --out run")

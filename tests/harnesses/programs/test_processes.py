@@ -14,7 +14,11 @@ from programs import agent_file, is_running, played
 from askfirst.core.briefing import briefing
 from askfirst.core.types.task import Brief, Task
 from askfirst.harnesses.programs.process.launch import Launch
-from askfirst.harnesses.programs.process.supervisor import STDERR_KEPT, STDOUT_KEPT, Supervisor
+from askfirst.harnesses.programs.process.supervisor import (
+    MAX_STDERR_CHARS,
+    MAX_STDOUT_CHARS,
+    Supervisor,
+)
 
 pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 
@@ -113,7 +117,7 @@ async def test_floods_and_broken_text_are_kept_within_bounds():
     assert episode.ending == "submitted"
     assert stream.startswith("first \ufffd\ufffd\n") and stream.endswith("last")
     assert stderr.endswith("last words") and "left out" in stream
-    assert len(stream) < STDOUT_KEPT + 100 and len(stderr) < STDERR_KEPT + 100
+    assert len(stream) < MAX_STDOUT_CHARS + 100 and len(stderr) < MAX_STDERR_CHARS + 100
 
 
 @pytest.mark.parametrize("tty", [False, True])

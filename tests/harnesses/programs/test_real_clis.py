@@ -20,7 +20,7 @@ from askfirst.core.models.rehearsal import (
     openai_responses,
     scripts,
 )
-from askfirst.core.models.rehearsal.wire_format import Received
+from askfirst.core.models.rehearsal.wire_format import ReceivedRequest
 from askfirst.core.types.event import Asked, Inspected, Submitted
 from askfirst.core.types.task import Brief, Task
 from askfirst.harnesses.models import open_model
@@ -84,7 +84,7 @@ def nothing_leaves(monkeypatch):
 
 
 def offered(cli, body):
-    return set(WIRES[cli].tools(Received(body, {}, {}, 0))[0])
+    return set(WIRES[cli].tools(ReceivedRequest(body, {}, {}, 0))[0])
 
 
 def asking(request):
@@ -116,7 +116,9 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-async def test_a_cli_plans_without_tools_then_is_offered_ours_and_uses_all_three(cli, monkeypatch):
+async def test_a_cli_plans_without_tools_then_is_offered_our_tools_and_uses_all_three(
+    cli, monkeypatch
+):
     monkeypatch.setenv(KEYED[cli][0], "a-key-that-must-stay-here")
     async with overheard() as api:
         episode = await played(cli, rehearsal=api.url, plan_first=True)

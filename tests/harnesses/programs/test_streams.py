@@ -124,7 +124,7 @@ async def test_lines_that_are_no_events_are_passed_over(path):
     assert (await played("claudecode")).trace.calls[0].reply == "Done."
 
 
-async def test_a_bad_key_fails_the_trial_call_and_a_cli_model_with_the_cure(path):
+async def test_a_bad_key_fails_the_trial_call_and_a_cli_model_with_a_hint(path):
     replay(path, "claudecode", recorded("claude_401"), before="")
     with pytest.raises(SetupError, match=r"401.*ANTHROPIC_API_KEY"):
         await load_program("claudecode").prove_login(None)
@@ -185,7 +185,7 @@ time.sleep(600)
 
 @pytest.mark.parametrize(("greps", "ending"), [(False, "submitted"), (True, "void")])
 async def test_cursor_cli_is_read_and_stopped_after_its_result(greps, ending, path, monkeypatch):
-    monkeypatch.setattr(supervisor, "SECONDS_TO_LINGER", 0)
+    monkeypatch.setattr(supervisor, "EXIT_GRACE_S", 0)
     stand_in(path / "cursor-agent", f"GREPS = {greps}\n{CURSOR}")
     episode = await played("cursorcli")
     assert episode.ending == ending
@@ -212,6 +212,6 @@ async def test_cursor_cli_refuses_a_rehearsal_rather_than_spend(path, tmp_path):
     ],
 )
 def test_outgrowing_the_model_is_the_agents_fault_and_a_quota_is_not(said, own_fault):
-    reading = ParsedOutput()
-    reading.fails(said)
-    assert (bool(reading.agent_error), bool(reading.error)) == (own_fault, not own_fault)
+    output = ParsedOutput()
+    output.record_error(said)
+    assert (bool(output.agent_error), bool(output.error)) == (own_fault, not own_fault)

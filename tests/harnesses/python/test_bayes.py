@@ -15,7 +15,7 @@ def questions(episode):
     return [asked.question.item for asked in only(Asked, episode.events)]
 
 
-def test_bayes_asks_the_telling_question_and_gains_where_the_majority_does_not(askfirst):
+def test_bayes_asks_the_most_informative_question_and_gains_where_the_majority_does_not(askfirst):
     flags = f"--suite {save(two_camps())} --agent bayes,majority --turns 1 --limit 4 --out run"
     assert askfirst(f"run {flags}").code == 0
     bayes = [episode for episode in stored() if episode.arm.agent == "bayes"]
