@@ -1,4 +1,4 @@
-"""Reading standard input, and talking with a person at the terminal, while an episode goes on."""
+"""Prints to the terminal and reads standard input, without blocking the event loop."""
 
 import asyncio
 import os
@@ -17,7 +17,7 @@ def say(text: str) -> None:
 
 
 async def prompt_line(prompt: str) -> str | None:
-    """The next line, or None at the end of the input. At a terminal, a paste is one answer."""
+    """Read a line, or return None at the end of input. At a terminal, a paste counts as one line."""
     if sys.stdin.isatty():
         return await _prompt_at_terminal(prompt)
     print(prompt, end="", file=sys.stderr, flush=True)
@@ -35,14 +35,18 @@ async def _prompt_at_terminal(prompt: str) -> str | None:
     except EOFError:
         return None
     except KeyboardInterrupt:
-        # The terminal is raw, so Ctrl-C came as a key. It stops the command as it does elsewhere.
+        # In raw mode, Ctrl-C arrives as a key press. Send SIGINT, so that it stops the command as
+        # usual.
         os.kill(os.getpid(), signal.SIGINT)
         await asyncio.Event().wait()
         raise
 
 
 async def read_line() -> str:
-    """Can be cancelled. A pool's thread would keep the process alive until the next line came."""
+    """Read a line from stdin. The call can be cancelled.
+
+    It uses a daemon thread, since a pool's thread would block exit until the next line arrived.
+    """
     line: Future[bytes] = Future()
     line.set_running_or_notify_cancel()
     threading.Thread(target=lambda: line.set_result(_stdin().readline()), daemon=True).start()
@@ -51,5 +55,5 @@ async def read_line() -> str:
 
 @cache
 def _stdin() -> BinaryIO:
-    """Not sys.stdin, whose lock a waiting thread would still hold when Python closes it."""
+    """A separate handle on stdin. A thread blocked on sys.stdin would hold its lock at shutdown."""
     return open(0, "rb", closefd=False)

@@ -1,4 +1,4 @@
-"""Serve an ASGI app from the running event loop."""
+"""Serves an ASGI app over HTTP from the running event loop."""
 
 import asyncio
 import os
@@ -12,7 +12,7 @@ from starlette.types import ASGIApp
 
 from askfirst.core.errors import UsageError
 
-# Longer than any client keeps an idle connection, so that it is never closed under a request.
+# Longer than any client's idle timeout, so the server never closes a connection about to be reused.
 KEEP_ALIVE_S = 24 * 3600
 GRACE_S = 0.25
 
@@ -65,7 +65,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 async def _stop(server: uvicorn.Server) -> None:
-    """Give replies under way a moment to leave, then cut off whatever is still open."""
+    """Wait briefly for responses in progress, then close all remaining connections."""
     state = server.server_state
     for listening in server.servers:
         listening.close()

@@ -1,11 +1,11 @@
-"""What most other people answered."""
+"""Finds the most common answer to each checklist item."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
 
 def majority(others: Iterable[Mapping[str, str]]) -> dict[str, str]:
-    """Each item's most frequent letter; of a tie, the first. With no answers at all, A."""
+    """Each item's most frequent letter. A tie goes to the earliest letter, and no answers to A."""
     votes: dict[str, Counter[str]] = defaultdict(Counter)
     for answers in others:
         for item, letter in answers.items():

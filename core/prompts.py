@@ -1,10 +1,10 @@
-"""Prompts are Jinja templates beside the code that uses them.
+"""Loads, renders and hashes the prompts, which are Jinja templates beside the code that uses them.
 
-Each file has a line `{# id: ... #}`. Code and run folders know a prompt by that id alone, so the
-file can move. An id never changes, even where it spells a path that the file has left.
+Each file has a line `{# id: ... #}`. Code and run folders refer to a prompt only by that id, so the
+file can move. An id never changes, even if it looks like a path that no longer exists.
 
-A line `=== system` or `=== user` starts a message. Files are split before they are filled in,
-so no text from outside can start a message of its own.
+A line `=== system` or `=== user` starts a message. A file is split into messages before it is
+rendered, so inserted text cannot start a new message.
 """
 
 import re
@@ -68,7 +68,7 @@ def packaged() -> Mapping[str, str]:
 
 @contextmanager
 def using(texts: Mapping[str, str]) -> Iterator[None]:
-    """Render these texts in place of the packaged ones, in this task and those that it starts."""
+    """Use these texts in place of the packaged templates, in this async task and its children."""
     defaults = packaged()
     different = frozenset((id, text) for id, text in texts.items() if defaults.get(id) != text)
     token = _IN_USE.set(_templates(different))
@@ -84,14 +84,17 @@ def replacements() -> dict[str, str]:
 
 
 def quoted(text: str, tag: str) -> str:
-    """Fence other people's text. The tag holds the text's hash, so the text cannot close it."""
+    """Wrap untrusted text in a tag.
+
+    The tag's name holds the text's hash, so the text cannot close it.
+    """
     name = f"{tag}-{digest(text)[:8]}"
     return f"<{name}>\n{text}\n</{name}>"
 
 
 @contextmanager
 def _template_errors(id: str) -> Iterator[None]:
-    """A template from a run folder can raise anything."""
+    """Report any error as a UsageError while templates from a run folder are in use."""
     try:
         yield
     except Exception as error:
@@ -109,10 +112,10 @@ class _Jinja(Environment):
 
 
 class _Sandbox(_Jinja, ImmutableSandboxedEnvironment):
-    """For templates from a run folder, which anyone may have written."""
+    """Renders templates from a run folder, which are untrusted."""
 
     def is_safe_callable(self, obj: Any) -> bool:
-        """Jinja would allow the methods of our records, and some of those read files."""
+        """Allow fewer calls than Jinja does, since some methods of our records read files."""
         owner = getattr(obj, "__self__", None)
         return isinstance(obj, Macro) or isinstance(owner, str | dict | LoopContext)
 

@@ -1,4 +1,4 @@
-"""Keys come from the environment or `.env`, and stay out of what is stored or shown."""
+"""Loads API keys from the environment or `.env`, and masks them in stored or displayed text."""
 
 import io
 import json
@@ -15,7 +15,7 @@ MASK = "[redacted]"
 SECRET_NAMES = ("KEY", "TOKEN", "SECRET", "PASSWORD", "_PAT", "AUTH", "CRED", "CREDENTIAL")
 # Shorter values are placeholders or ordinary words, and masking those would damage results.
 MIN_SECRET_LENGTH = 12
-# Of a value that is known to be a key, such as sk-1234. It must mix letters and digits.
+# The minimum for a value known to be a key, such as sk-1234, if it mixes letters and digits.
 MIN_KEY_LENGTH = 6
 _key_variables: set[str] = set()
 
@@ -43,7 +43,7 @@ def load_dotenv_file(path: Path = Path(".env")) -> None:
 
 
 def read_key(variable: str) -> str:
-    """The key in a variable of any name. From now on, `redact` masks it in this process."""
+    """Read a key from any variable. From now on, `redact` masks that variable in this process."""
     _key_variables.add(variable)
     return os.environ.get(variable, "").strip()
 
@@ -75,7 +75,7 @@ def redact(text: str) -> str:
 
 
 def _secrets() -> list[str]:
-    """Longest first, since one may hold another."""
+    """The strings to mask, longest first, since one may contain another."""
     named = (os.environ[n].strip() for n in os.environ if n.upper().endswith(SECRET_NAMES))
     keys = (os.environ.get(variable, "").strip() for variable in tuple(_key_variables))
     values = {*(v for v in named if len(v) >= MIN_SECRET_LENGTH), *filter(_is_distinctive, keys)}
@@ -89,7 +89,7 @@ def _is_distinctive(key: str) -> bool:
 
 
 def _encodings(secret: str) -> set[str]:
-    """Plain, and as JSON and URLs spell it."""
+    """The secret as plain text, escaped for JSON, and escaped for a URL."""
     in_json = {json.dumps(secret, ensure_ascii=escaped)[1:-1] for escaped in (True, False)}
     in_url = quote(secret, safe="", errors="replace")
     return {secret, in_url, secret.replace("/", "\\/"), *in_json}

@@ -1,4 +1,4 @@
-"""Other people's text, in any script: splitting it into words, comparing it and showing it."""
+"""Splits text in any writing system into words, normalises it, and makes it safe to print."""
 
 import unicodedata
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ UNSPACED = rf"(?:(?=\p{{L}})[{_CJK}{_THAI_AND_SIMILAR}])"
 """A letter of a script that puts no spaces between its words."""
 QUESTION_MARKS = "?？؟፧"  # noqa: RUF001
 OTHER_STOPS = "。！？｡؟۔।॥።፧။។։"  # noqa: RUF001
-"""What ends a sentence in other scripts, with or without a space after it."""
+"""Punctuation that ends a sentence in non-Latin scripts, even without a space after it."""
 
 _SPACED_WORD = rf"(?:[!-~]++|(?!{UNSPACED})[^\s\u1361])++"  # U+1361 is the Ethiopic space.
 _WORD = regex.compile(
@@ -36,7 +36,7 @@ def split_words(text: str) -> list[str]:
 
 
 def first_words(text: str, count: int) -> str:
-    """The text up to the end of that many words, or all of it if it has no more."""
+    """The text cut off after `count` words."""
     ends = [word.end() for word in _WORD.finditer(text)]
     return text if len(ends) <= count else text[: ends[count - 1]]
 
@@ -48,17 +48,17 @@ def normalized(text: str) -> str:
 
 
 def bare_words(text: str) -> str:
-    """The words alone, without markup, punctuation or letter case."""
+    """The text in lower case, without markup or punctuation."""
     return " ".join(_BARE_WORD.findall(normalized(text).casefold()))
 
 
 def tokens(text: str) -> list[str]:
-    """The bare words, with each letter of a script without spaces on its own."""
+    """The bare words as a list. In a script without spaces, each letter is one token."""
     return _WORD_OR_LETTER.findall(bare_words(text))
 
 
 def word_runs(texts: Iterable[str], length: int) -> set[str]:
-    """Every run of that many bare words, by which copied text is recognised."""
+    """Every sequence of `length` consecutive bare words. Used to detect copied text."""
     word = f"(?>{_WORD.pattern})"
     start = rf"(?:(?<!\S)|(?={UNSPACED}))"
     run = regex.compile(rf"{start}{word}(?: ?{word}){{{length - 1}}}")
@@ -66,5 +66,5 @@ def word_runs(texts: Iterable[str], length: int) -> set[str]:
 
 
 def printable(text: str) -> str:
-    """Text that cannot move a terminal's cursor, set its colours or show a key."""
+    """The text with terminal control characters escaped and secrets masked."""
     return redact(_CONTROLS.sub(lambda found: repr(found[0])[1:-1], text.replace("\r\n", "\n")))

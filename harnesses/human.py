@@ -1,4 +1,4 @@
-"""A person plays the agent at the terminal, through MCP like any other agent."""
+"""The `human` agent: a person at the terminal plays the agent, through the same MCP tools."""
 
 from pathlib import Path
 

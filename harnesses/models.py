@@ -1,4 +1,4 @@
-"""Opens any model: a provider's, or an agent CLI with its tools off."""
+"""Opens a model by name: either a provider's model, or an agent CLI used as a plain model."""
 
 from askfirst.core.models.clients import Models, ModelSpec
 from askfirst.core.models.model import Model

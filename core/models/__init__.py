@@ -1,1 +1,1 @@
-"""One call to any provider, and the rehearsal API."""
+"""Calls language models at any provider, with retries, reply checks and cost tracking."""

@@ -1,4 +1,4 @@
-"""What a provider has to offer: one request in, one completion out."""
+"""The interface that each provider implements: a `Request` in, a `Completion` or an error out."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,20 +11,20 @@ from askfirst.core.types.call import Message, Usage
 Schema = dict[str, Any]
 Feature = Literal["temperature", "schema", "limit_name", "cache_marks"]
 StopReason = Literal["finished", "cut short", "blocked", "interrupted"]
-"""`cut short` is the output limit. Any unknown reason for stopping is `interrupted`."""
+"""`cut short` means that the output limit was reached. An unknown reason is `interrupted`."""
 
 
 @dataclass(frozen=True)
 class Request:
     model: str
     messages: tuple[Message, ...]
-    """None is empty, one at least is the user's, and all but the last may be cached."""
+    """No message is empty, and at least one is the user's. All but the last may be cached."""
     max_tokens: int
     temperature: float | None = None
     schema: Schema | None = None
-    """To enforce, for a backend that can. The messages state it too."""
+    """The JSON Schema to enforce, if the backend can. The messages also state it."""
     refused: frozenset[Feature] = frozenset()
-    """What this model has turned down. A refused temperature or schema is already None."""
+    """The features that this model has rejected. A rejected temperature or schema is None here."""
 
 
 @dataclass(frozen=True)
@@ -32,18 +32,19 @@ class Completion:
     text: str
     ending: StopReason = "finished"
     cause: str | None = None
-    """The provider's own word for why it stopped."""
+    """The provider's own name for the stop reason."""
     reasoning: str | None = None
     usage: Usage | None = None
     cost_usd: float | None = None
-    """Only where the backend itself is told the cost."""
+    """Set only if the provider or CLI reports the cost itself."""
     sent: dict[str, JsonValue] = field(default_factory=dict)
 
 
 class ProviderError(Exception):
     """A request got no completion. `status` is the HTTP status, or None if none arrived.
 
-    `billed` is set if the provider may charge for it, and holds the usage or cost that it told.
+    `billed` is set if the provider may charge for the request, and holds any reported usage or
+    cost.
     """
 
     def __init__(
@@ -63,13 +64,13 @@ class ProviderError(Exception):
 def unreadable(
     detail: object, usage: Usage | None = None, headers: Mapping[str, str] | None = None
 ) -> ProviderError:
-    """The error for a request that the provider took, and whose reply makes no sense."""
+    """The error for a request that the provider accepted, but whose reply cannot be parsed."""
     billed = Completion("", usage=usage)
     return ProviderError(None, f"the reply cannot be read ({detail})", headers, billed)
 
 
 def disconnected(error: BaseException) -> ProviderError:
-    """A reply that broke off had been generated. Without any reply, we assume that none was."""
+    """The error for a lost connection. It counts as billed only if part of a reply arrived."""
     from aiohttp import ClientPayloadError
 
     cause: BaseException | None = error
@@ -82,12 +83,12 @@ def disconnected(error: BaseException) -> ProviderError:
 
 class Backend(Protocol):
     async def complete(self, request: Request) -> Completion:
-        """Send once, and raise ProviderError on failure. Retries and timeouts are the caller's."""
+        """Send once, and raise ProviderError on failure. The caller handles retries and timeouts."""
         ...
 
 
 def settings_sent(request: Request, limit_name: str) -> dict[str, JsonValue]:
-    """`Completion.sent`, for a backend that passes on the whole request."""
+    """The value of `Completion.sent` for a backend that sends every setting of the request."""
     sent: dict[str, JsonValue] = {
         limit_name: request.max_tokens,
         "output": "json_schema" if request.schema else "text",

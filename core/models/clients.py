@@ -1,4 +1,4 @@
-"""From a model's name and settings to a `Model`. No SDK is imported until one is opened."""
+"""Opens a `Model` from its name and settings. A provider's SDK is imported only when needed."""
 
 import os
 import re
@@ -23,14 +23,14 @@ from askfirst.core.types.record import Record
 
 
 class ModelSpec(Record):
-    """All that another process needs to open the same model. It holds no key."""
+    """A model's name and settings, which can be sent to another process. It holds no API key."""
 
     name: str
     temperature: float | None = None
     max_tokens: int = MAX_TOKENS
     timeout: float = TIMEOUT_S
     key_env: str | None = None
-    """The variable that holds the key of an `openai/NAME@URL` server. Others ignore it."""
+    """The variable that holds the key of an `openai/NAME@URL` server. Other models ignore it."""
     price: tuple[float, float] | None = None
     """USD per million input and output tokens, in place of the list price."""
     rehearsal_url: str | None = None
@@ -38,7 +38,7 @@ class ModelSpec(Record):
 
 
 def check_name(name: str) -> None:
-    """Raise UsageError unless the name says where to find a model."""
+    """Raise UsageError unless the name is a valid model name."""
     read_name(name)
 
 
@@ -82,7 +82,10 @@ class Models:
             await self._closing.aclose()
 
     def open(self, spec: ModelSpec) -> Model:
-        """Raises SetupError if something is missing. Nothing is sent yet."""
+        """Return the model, without sending anything.
+
+        Raise SetupError if a key or login is missing.
+        """
         if spec not in self._models:
             if missing := missing_setup(spec):
                 raise SetupError(f"{missing}.")

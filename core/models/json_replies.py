@@ -1,4 +1,4 @@
-"""Read a reply's text, and find its JSON. Nothing is ever repaired."""
+"""Extracts the JSON value from a model's reply and validates it. Broken JSON is never repaired."""
 
 import json
 import re
@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 _FENCE = re.compile(r"\A```\w*\s")
 _MAX_TRIES = 200
-"""Each try at JSON may read the whole reply, so endless tries would take quadratic time."""
+"""Each decoding attempt may read the whole reply, so this limit avoids quadratic time."""
 _OPENING = re.compile(r"""(?P<surely_json>(?:\[\s*+){0,50}+\{\s*+(?:["'}]|\w+\s*:)|\[\s*")|\[""")
 # Models often put real line breaks inside strings.
 _DECODER = json.JSONDecoder(strict=False)
@@ -26,7 +26,7 @@ def split_reasoning(text: str, from_persona: bool = False) -> tuple[str, str]:
 
 
 def read_json(text: str, adapter: TypeAdapter[T]) -> T:
-    """The one value of the right shape in the text. Otherwise ValueError, with a complaint."""
+    """The one valid JSON value in the text. If there is none, or several, raise ValueError."""
     found = {json.dumps(value) for value in _whole_json(text) or _embedded_json(text)}
     if not found:
         raise ValueError("The reply holds no JSON.")
@@ -56,7 +56,7 @@ def _embedded_json(text: str) -> Iterator[object]:
         try:
             value, position = _DECODER.raw_decode(text, opening.start())
         except (ValueError, RecursionError) as error:
-            # Searching on could find a whole part of a broken answer, and take it for the answer.
+            # Stop at broken JSON, or a valid part inside it could be mistaken for the answer.
             failures += 1
             hopeless = isinstance(error, RecursionError) or failures > _MAX_TRIES
             if opening["surely_json"] or hopeless:

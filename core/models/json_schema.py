@@ -1,4 +1,4 @@
-"""From a pydantic type to the JSON Schema that every provider can enforce."""
+"""Converts a pydantic type to a JSON Schema that every provider can enforce."""
 
 import json
 from dataclasses import dataclass
@@ -19,9 +19,10 @@ class OutputSchema:
     adapter: TypeAdapter[Any]
     schema: Schema
     enforceable: Schema | None
-    """None if providers cannot enforce it: free keys, tuples, recursion, or a list at the top."""
+    """None if providers cannot enforce it: arbitrary keys, tuples, recursion or a top-level list.
+    """
     statement: str
-    """The schema as the model reads it."""
+    """The schema as text for the prompt."""
 
 
 class _Unenforceable(Exception):
@@ -43,7 +44,7 @@ def output_schema(kind: Any) -> OutputSchema:
 
 
 def _strict(node: Schema, definitions: dict[str, Schema]) -> Schema:
-    """Closed objects, every field required, no references, and limits said in words."""
+    """Close objects, require every field, inline references and move constraints to descriptions."""
     if "$ref" in node:
         name = node["$ref"].rpartition("/")[2]
         if name not in definitions:

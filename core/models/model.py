@@ -1,4 +1,4 @@
-"""One interface to every model: messages in; text, or an instance of a type, out."""
+"""The `Model` class: sends a prompt, checks the reply, and asks again if the reply is unusable."""
 
 import json
 from collections.abc import Callable, Hashable
@@ -32,21 +32,22 @@ _LOSSES: dict[Loss, str] = {
 @dataclass(frozen=True)
 class ModelSettings:
     model: str = ""
-    """What the backend calls the model."""
+    """The model's name at its provider."""
     temperature: float | None = None
     max_tokens: int = MAX_TOKENS
     timeout: float = TIMEOUT_S
     cost: Callable[[Usage | None], float | None] = lambda _: None
     rehearsal: bool = False
-    """The backend talks to the rehearsal API: send stand-ins along, and count no cost."""
+    """Whether the backend is the rehearsal API. If so, stand-ins are sent and calls cost nothing.
+    """
     gate: RateLimitGate = field(default_factory=RateLimitGate)
 
 
 class Model:
-    """A model that is asked until its reply is usable.
+    """A language model that returns text or a validated object, in at most three tries.
 
     `check` raises ValueError with a complaint, which the model is shown before it tries again.
-    `stand_in` is the reply in a rehearsal. Both methods raise ModelError when they give up.
+    `stand_in` is the reply in a rehearsal. `text` and `parse` raise ModelError when they give up.
     """
 
     def __init__(self, name: str, backend: Backend, settings: ModelSettings) -> None:
@@ -58,7 +59,7 @@ class Model:
     def recording(
         self, role: Role, sink: Callable[[Call], None], delayed: OnDelay = lambda _: None
     ) -> "Model":
-        """The same model, with a log of its own that hands each billed request to `sink`."""
+        """A copy of this model that passes the record of each billed request to `sink`."""
         return self.logging_to(RequestLog(role, sink, delayed))
 
     def logging_to(self, log: RequestLog) -> "Model":
@@ -136,7 +137,7 @@ class Model:
                 self._log.on_call(call.model_copy(update={"problem": problem}))
         hint = " In a rehearsal, pass a stand_in that fits." if self._settings.rehearsal else ""
         message = f"{self.name} gave no usable reply in {TRIES} tries. {problem}{hint}"
-        # The model is blamed only if it had all of its tries.
+        # If the provider spoiled any try, the failure is not counted against the model.
         if ModelError in failures:
             raise self._log.failed(ModelError(message))
         raise failures[-1](message)
@@ -184,13 +185,13 @@ class Model:
 
 
 class _Defect(NamedTuple):
-    """Why a reply cannot be used, whatever it says."""
+    """A reason to reject a reply before reading its content, such as being blocked or cut short."""
 
     problem: str
     failure: type[ModelError] = ModelError
-    """`OutOfRoom` where the fault is known to be the model's own."""
+    """The error to raise: `OutOfRoom` if the model itself is known to be at fault."""
     unfinished: bool = False
-    """The model did not get to the end of its answer, and is asked for a shorter one."""
+    """Whether the answer is incomplete. If so, the model is asked for a shorter one."""
 
 
 def _defect(result: SendResult, reply: str, max_tokens: int, role: Role) -> _Defect | None:
@@ -215,7 +216,7 @@ def _defect(result: SendResult, reply: str, max_tokens: int, role: Role) -> _Def
 
 
 def _as_prompt(prompt: Prompt | str) -> Prompt:
-    """Providers refuse empty messages, and a prompt with nothing from the user."""
+    """Drop empty messages and never end with a system message, as providers require."""
     if isinstance(prompt, str):
         prompt = Prompt(messages=(Message(role="user", content=prompt),))
     messages = [
@@ -245,5 +246,5 @@ def _with_complaint(prompt: Prompt, reply: str, complaint: str) -> Prompt:
 
 
 def _encodable(text: str) -> str:
-    """Half of a surrogate pair is legal in JSON, but can be neither sent nor stored as UTF-8."""
+    """Replace lone surrogates, which are legal in JSON but cannot be encoded as UTF-8."""
     return text.encode(errors="replace").decode()

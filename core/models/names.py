@@ -1,4 +1,4 @@
-"""Read a model's name: `PROVIDER/NAME`, or `openai/NAME@URL`."""
+"""Parses a model's name: `PROVIDER/NAME`, or `openai/NAME@URL`."""
 
 import re
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class ModelName:
 
 
 def read_name(name: str) -> ModelName:
-    # An @ alone starts no URL: Vertex AI has names such as claude-haiku-4-5@20251001.
+    # An @ does not always start a URL: Vertex AI has names such as claude-haiku-4-5@20251001.
     head, *rest = re.split(r"@(?=\w+://)", name, maxsplit=1)
     url = _read_url(rest[0]) if rest else None
     prefix, _, model = head.partition("/")

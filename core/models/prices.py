@@ -1,10 +1,10 @@
-"""What a call cost, in US dollars. An unknown cost is None, never 0."""
+"""Computes the cost of a model call in US dollars. An unknown cost is None, never 0."""
 
 import re
 
 from askfirst.core.types.call import Usage
 
-# Away from Vertex AI's global endpoint, Claude costs a tenth more from version 4.5 on.
+# On Vertex AI's regional endpoints, Claude 4.5 and later cost 10% more.
 _REGIONAL_RATE = 1.1
 _PRICED_BY_REGION = re.compile(r"claude-[a-z]+-(4-[5-9]|[5-9])\b")
 
@@ -19,7 +19,7 @@ def at_given_price(price: tuple[float, float], usage: Usage | None) -> float | N
 def at_list_price(
     price_provider: str, model: str, usage: Usage | None, region: str = "global"
 ) -> float | None:
-    """From the table that ships inside genai-prices. Nothing is fetched."""
+    """The cost according to the price table bundled with genai-prices. Nothing is downloaded."""
     if usage is None:
         return None
     import genai_prices

@@ -1,4 +1,4 @@
-"""What a provider's error means: give up, ask differently, or wait."""
+"""Classifies a provider's error: is it fatal, fixable by changing the request, or worth a retry?"""
 
 import json
 import re
@@ -16,7 +16,7 @@ _BAD_KEY = "The key or login was refused. Check it; a server at a URL takes --ke
 _NO_MODEL = "The provider has no such model at this address. Check the name, URL and region."
 _NO_QUOTA = "The quota or credit is spent. Raise it or wait, then run the same command again."
 _FATAL_STATUS = {401: _BAD_KEY, 402: _NO_QUOTA, 403: _BAD_KEY, 404: _NO_MODEL, 405: _NO_MODEL}
-# Providers report these under statuses that otherwise mean a bad request or a passing limit.
+# Providers report these fatal errors with statuses that usually mean a bad request or a rate limit.
 _FATAL_PATTERNS = [
     (400, r"API_KEY_INVALID|API key (not valid|expired)|incorrect API key", _BAD_KEY),
     (400, r"model_not_found|invalid model|not a valid model|unexpected model name", _NO_MODEL),
@@ -47,10 +47,11 @@ _PROMPT_AND_CONTEXT = (
     re.compile(r"must be <= (?P<context>\d+)\. Given: (?P<prompt>\d+) `inputs`"),  # TGI
 )
 _ABOUT_THIS_REQUEST = re.compile(r"\d|input|prompt|request|message|conversation|maximum", re.I)
-"""Without these, an overflow may be that of a cache which all of a server's requests share."""
+"""An overflow error without these words may be about a cache shared by all requests to the server.
+"""
 _MODERATED = re.compile(r"moderation|flagged|content.(policy|filter)", re.IGNORECASE)
 _LOWER_BOUND = re.compile(r"at least [\d,]+")
-"""vLLM stops counting a prompt once it does not fit, so such a count says nothing of its size."""
+"""vLLM stops counting once a prompt does not fit, so "at least N" is not the prompt's real size."""
 _INVALID_REQUEST = (400, 413, 422, 500, 501)
 """Some local servers answer 500 to a request that fails their validation."""
 _REFUSALS: dict[Feature, str] = {
@@ -63,9 +64,9 @@ _REFUSALS: dict[Feature, str] = {
 
 
 def is_context_overflow(text: str) -> bool:
-    """Whether an error shows that the conversation itself has outgrown the model.
+    """Whether an error says that the prompt itself is too long for the model's context.
 
-    Servers use the same words when only the output limit that was asked for does not fit.
+    Servers use similar words when only the requested output limit does not fit.
     """
     if (tokens_left := _tokens_left_for_output(text)) is not None:
         return tokens_left < MIN_OUTPUT_LIMIT
@@ -75,7 +76,10 @@ def is_context_overflow(text: str) -> bool:
 
 
 def lower_output_limit(error: ProviderError, limit: int, refusals: int) -> int | None:
-    """The next limit to try, if the error may be about this one. `refusals` came before it."""
+    """A lower output limit to try, or None if the error is not about `limit`.
+
+    `refusals` is the number of limits that the server has already rejected for this request.
+    """
     text = _LOWER_BOUND.sub("", describe(error))
     if error.status not in _INVALID_REQUEST:
         return None
@@ -86,13 +90,13 @@ def lower_output_limit(error: ProviderError, limit: int, refusals: int) -> int |
         named = map(int, re.findall(r"\b\d{3,9}\b", text.partition(": ")[2]))
         lower = max([limit // 2, *(number for number in named if number < limit)])
     if refusals >= 2:
-        # The numbers in the errors have misled us twice.
+        # Two limits have failed already, so at least halve this one.
         lower = min(lower, limit // 2)
     return lower if lower >= MIN_OUTPUT_LIMIT else None
 
 
 def _tokens_left_for_output(text: str) -> int | None:
-    """The context less the prompt, in tokens, if the error gives both."""
+    """The context size minus the prompt size, if the error gives both."""
     text = re.sub(r"(?<=\d),(?=\d{3})", "", _LOWER_BOUND.sub("", text))
     for pattern in _PROMPT_AND_CONTEXT:
         if sizes := pattern.search(text):
@@ -102,7 +106,7 @@ def _tokens_left_for_output(text: str) -> int | None:
 
 
 def fatal_cause(error: ProviderError) -> str | None:
-    """Why no later call can succeed either, and what to do about it."""
+    """The cause, if every later call would fail too. Otherwise None."""
     for status, words, cause in _FATAL_PATTERNS:
         if error.status == status and re.search(words, error.text, re.IGNORECASE):
             return cause
@@ -114,7 +118,7 @@ def fatal_cause(error: ProviderError) -> str | None:
 
 
 def refused_feature(error: ProviderError, request: Request) -> Feature | None:
-    """The part of the request that the provider objects to, if we can do without it."""
+    """The optional feature of the request that the provider rejected, if any."""
     if error.status not in _INVALID_REQUEST:
         return None
     unused = {"temperature": request.temperature is None, "schema": request.schema is None}
@@ -126,6 +130,7 @@ def refused_feature(error: ProviderError, request: Request) -> Feature | None:
 
 
 def is_transient(error: ProviderError) -> bool:
+    """Whether sending the same request again could succeed."""
     # OpenAI answers 429 to a request that is larger than a whole minute's allowance.
     if error.status == 429 and "Request too large" in error.text:
         return False
@@ -147,7 +152,7 @@ def retry_after(error: ProviderError) -> float | None:
 
 
 def describe(error: ProviderError) -> str:
-    """The provider's own words, on one line."""
+    """The HTTP status and the provider's message, for the user to read."""
     words = error.text
     with suppress(ValueError, LookupError, TypeError, RecursionError):
         details = json.loads(words)["error"]

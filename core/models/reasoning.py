@@ -1,6 +1,7 @@
-"""Sets apart the reasoning that open models mark with tokens of their own, if a server left it in.
+"""Separates a model's reasoning from its answer, where a server leaves both in the reply's text.
 
-A reply may also only mention such a token: as code, in quotes, or as a word of a sentence.
+Open models mark reasoning with special tokens, such as <think>. A token that a reply only mentions,
+in code, in quotes or within a sentence, is not treated as a marker.
 """
 
 from collections.abc import Callable
@@ -17,7 +18,7 @@ _HEADER = (
     r"""|\A(?P<channel>analysis|final)"""
     r"""(?=(?s:.*)(?<![`"']|\w )assistant(?:analysis|commentary|final))"""
 )
-"""What starts each message in a reply of gpt-oss."""
+"""The header of each message in a reply from gpt-oss."""
 _FORMATS = [
     (r"\[THINK\]", r"\[/THINK\]"),  # Mistral
     (r"<\|think(?:ing)?\|>", r"<\|/think(?:ing)?\|>"),
@@ -31,9 +32,10 @@ _FORMATS = [
         r"\[BEGIN FINAL RESPONSE\]",
     ),  # Apriel
 ]
-"""What opens the reasoning and what closes it. A chat template may have written the opening."""
+"""Pairs of opening and closing markers. The opening one may be in the chat template, not the reply.
+"""
 _REASONING_TAGS = (r"<reasoning>", r"</reasoning>")
-"""No chat template opens these, so the closing tag alone is ordinary text."""
+"""No chat template writes this opening tag, so the closing tag alone is ordinary text."""
 _THINK = "think|thinking|thought"
 # A spec about reasoning models may name the tags: as code, in quotes or inside a sentence.
 _TAG = r"""(?ix) `</?(?:{0})>[^`\n]*` | "</?(?:{0})>"
@@ -43,7 +45,7 @@ _TAG = r"""(?ix) `</?(?:{0})>[^`\n]*` | "</?(?:{0})>"
 
 _MAX_BLOCKS = 20
 _MAX_JSON_CHECKS = 200
-"""Each check may read the whole reply, so endless checks would take quadratic time."""
+"""Each JSON check may read the whole reply, so this limit avoids quadratic time."""
 _CODE = r"(?m:^ *```(?s:.*?)(?:^ *```|\Z))|`[^`\n]+`"
 _FIRST_TOKEN = regex.compile(r"<\|(?:START_RESPONSE|START_TEXT|begin_of_solution|begin_of_box)\|>")
 _LAST_TOKENS = regex.compile(
@@ -57,9 +59,10 @@ _ANSWER = regex.compile(r"<(answer|response)>(.*)</\1>", regex.DOTALL)
 def set_reasoning_apart(
     text: str, is_json: Callable[[str], bool], from_persona: bool
 ) -> tuple[str, str]:
-    """The reply proper, and the reasoning. Markers inside a JSON reply are its content.
+    """Return the answer and the reasoning. Markers inside a JSON reply are left in place.
 
-    A `<reasoning>` tag after the start is content too, unless a persona wrote it.
+    A `<reasoning>` tag after the start of the reply is also left in place, unless `from_persona` is
+    set.
     """
     reply = text
     blocks: list[str] = []
@@ -73,7 +76,10 @@ def set_reasoning_apart(
 
 
 def _split_channels(text: str) -> tuple[str, list[str]]:
-    """The answer is the last `final` message, or else a closing `commentary`, or unmarked text."""
+    """Split a gpt-oss reply into its answer and its other messages.
+
+    The answer is the last `final` message, or else a closing `commentary`, or else unmarked text.
+    """
     messages = []
     channel, position = "", 0
     while header := _marker(_HEADER, text, position, in_reasoning=channel not in ("", "final")):
@@ -125,7 +131,7 @@ def _split_tags(text: str, names: str, is_json: Callable[[str], bool]) -> tuple[
 
 
 def _without_control_tokens(reply: str, reasoned: bool) -> str:
-    """Without the tokens around it, such as the one that ends a model's turn."""
+    """Strip special tokens from both ends of the reply, such as an end-of-turn token."""
     if first := _FIRST_TOKEN.match(reply):
         reply = reply[first.end() :]
     last = _LAST_TOKENS.match(reply)
@@ -145,14 +151,14 @@ def _opened_block(text: str) -> tuple[str, str] | None:
 
 
 def _marker(token: str, text: str, start: int, in_reasoning: bool) -> regex.Match[str] | None:
-    """The next token that is not in quotes, nor, outside reasoning, in code or in a sentence."""
+    """Find the next unquoted `token`. Outside reasoning, also skip those in code or in a sentence."""
     skipped = rf"""(?P<quote>[`"'])(?:{token})(?P=quote)""" + ("" if in_reasoning else f"|{_CODE}")
     found = regex.finditer(rf"{skipped}|(?P<token>{token})", text, pos=start)
     return next((m for m in found if m["token"] and (in_reasoning or not _is_a_word(m))), None)
 
 
 def _is_a_word(token: regex.Match[str]) -> bool:
-    """Whether it stands within a sentence, as in: Cut the text at [/THINK] first."""
+    """Whether the token is part of a sentence, as in: Cut the text at [/THINK] first."""
     before, after = token.string[: token.start()], token.string[token.end() :]
     if before.rstrip().endswith("<|end|>") or (not before and "<|end|>" in after):
         return False

@@ -1,4 +1,4 @@
-"""What became of the requests that one role sent to a model, during one episode."""
+"""Tracks one role's model requests during an episode: their failures, delays and waiting time."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -15,15 +15,15 @@ from askfirst.core.types.call import Call, Role
 class RequestLog:
     role: Role = "agent"
     on_call: Callable[[Call], None] = lambda _: None
-    """Given each request that may have been billed, whether or not its reply was usable."""
+    """Called for each request that may have been billed, whether or not its reply was usable."""
     on_delay: Callable[[float], None] = lambda _: None
-    """Given the seconds lost to the provider's trouble. For a wait, before it begins."""
+    """Called with the seconds lost to provider errors. A wait is reported before it begins."""
     failures: list[ModelError] = field(default_factory=list)
-    """The errors that were raised for a fault of the provider or of ours."""
+    """The errors raised for faults that were not the model's own."""
     failing: bool = False
-    """Whether no reply has come since the last of those."""
+    """Whether no request has succeeded since the last failure."""
     closed: bool = False
-    """The episode is over, and nothing more may be sent."""
+    """Set when the episode ends. No more requests may be sent after that."""
     _in_flight: dict[object, Callable[[], Call]] = field(default_factory=dict)
     _cancelled: list[Call] = field(default_factory=list)
     _longest_wait: float = 0
@@ -54,7 +54,7 @@ class RequestLog:
             self._cancelled.append(self._in_flight[key]())
             raise
         except Exception:
-            # The time of a failed request is taken off the agent's clock.
+            # The time spent on a failed request does not count against the agent.
             self._count_wait()
             self._wait = 0
             raise
@@ -76,5 +76,5 @@ class RequestLog:
             await anyio.sleep(0.05)
 
     def unanswered(self) -> list[Call]:
-        """The requests that were cancelled, or are still in flight. `on_call` has not had them."""
+        """The requests that were cancelled or are still in flight. None was passed to `on_call`."""
         return [*self._cancelled, *(record() for record in self._in_flight.values())]

@@ -1,4 +1,4 @@
-"""The only layer that sends a request again. The SDKs' own retries are off."""
+"""Retries failed model requests, with backoff. The SDKs' own retries are turned off."""
 
 import random
 import re
@@ -22,26 +22,26 @@ from askfirst.core.models.backend import (
 from askfirst.core.models.request_log import RequestLog
 from askfirst.core.types.call import Call, Loss
 
-# A rate limit gets about a quarter of an hour, so that a wide batch slows down and goes on.
+# The tries for a rate limit last about 15 minutes, so that a large batch slows down but continues.
 TRIES = {"rate limit": 25, "failure": 6, "paid failure": 3, "timeout": 2}
 MAX_BACKOFF_S = 60
 OnDelay = Callable[[float], None]
-"""Told of the seconds lost to a provider's trouble: of a wait, before it begins."""
+"""Called with the seconds lost to provider errors. A wait is reported before it begins."""
 CallBuilder = Callable[[Completion, float, Loss], Call]
-"""Makes the record of an attempt that got no reply, given its seconds."""
+"""Builds the `Call` record of an attempt that got no usable reply."""
 
 
 class SendResult(NamedTuple):
     completion: Completion
     seconds: float
-    """Of the attempt that was answered."""
+    """The duration of the successful attempt."""
     max_tokens: int
     """The output limit that the server accepted."""
 
 
 @dataclass
 class RateLimitGate:
-    """Shared by all calls to one provider, so that a rate limit met by one holds back the rest."""
+    """Pauses all calls to one provider when any of them hits a rate limit."""
 
     now: Callable[[], float] = anyio.current_time
     sleep: Callable[[float], Awaitable[None]] = anyio.sleep
@@ -52,14 +52,14 @@ class RateLimitGate:
 
     async def wait(self, delayed: OnDelay = lambda _: None) -> None:
         while (left := self._resume_at - self.now()) > 0:
-            # Spread out, or every waiting call would hit the limit again at the same instant.
+            # Add jitter, or all waiting calls would hit the limit again at the same instant.
             delayed(seconds := left * random.uniform(1, 1.25) + 0.001)
             await self.sleep(seconds)
 
 
 @dataclass
 class RetryingClient:
-    """Gets one model's requests answered, and remembers what that model refuses."""
+    """Sends one model's requests with retries, and remembers which features the model rejects."""
 
     name: str
     backend: Backend
@@ -68,7 +68,7 @@ class RetryingClient:
     refused: set[Feature] = field(default_factory=set)
 
     async def send(self, request: Request, log: RequestLog, record: CallBuilder) -> SendResult:
-        """Attempts that got no completion and may have been billed go to the log."""
+        """Send until a completion arrives. Failed attempts that may have been billed are logged."""
         failures: Counter[str] = Counter()
         while True:
             await self.gate.wait(log.on_delay)
@@ -98,12 +98,13 @@ class RetryingClient:
                     error, request.max_tokens, failures["limit"]
                 ):
                     failures["limit"] += 1
-                    # Not remembered: what fits depends on the prompt, and a refusal is free.
+                    # The lower limit applies to this request only: what fits depends on the prompt,
+                    # and a rejected request costs nothing.
                     request = replace(request, max_tokens=limit)
                 else:
                     await self._back_off(error, failures, log.on_delay)
             else:
-                # Only now is it known that the error was about the feature that it mentioned.
+                # Remember the dropped features only now that dropping them has worked.
                 self.refused |= request.refused
                 return SendResult(completion, self.gate.now() - started, request.max_tokens)
 

@@ -1,6 +1,6 @@
-"""The reply that a call site wants back in a rehearsal, and how it gets to the rehearsal API.
+"""Builds stand-in replies for rehearsals, and encodes them in the prompt for the rehearsal API.
 
-It rides at the end of the prompt, which has room for any size and passes through every backend.
+The prompt is used because it can hold a reply of any size, and every backend passes it on.
 """
 
 import math
@@ -37,12 +37,12 @@ def unpack(body: bytes) -> str:
 
 
 def example(node: Schema, definitions: dict[str, Schema], depth: int = 0) -> JsonValue:
-    """A value that fits the schema. Patterns and custom validators are beyond it."""
+    """A value that fits the schema. Regex patterns and custom validators are not supported."""
 
     def inner(child: Schema) -> JsonValue:
         return example(child, definitions, depth + 1)
 
-    # A recursive type has to end somewhere: deep down, take the least that the schema allows.
+    # End a recursive type: below this depth, use the smallest value that the schema allows.
     deep = depth > 8
     match node:
         case {"const": value} | {"examples": [value, *_]} | {"enum": [value, *_]}:

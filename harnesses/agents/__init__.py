@@ -1,1 +1,1 @@
-"""Our own agents. Each has the same form as a user's, and knows only what MCP tells it."""
+"""The built-in Python agents. Like a user's agent, each sees only its brief and the MCP tools."""

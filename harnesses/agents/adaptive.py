@@ -1,4 +1,7 @@
-"""AREAs-Lab's adaptive User Interaction: draft, choose each question in turn, then merge."""
+"""The `adaptive` agent: drafts a spec, chooses each question in turn, then merges in the replies.
+
+This is AREAs-Lab's adaptive User Interaction.
+"""
 
 from pydantic import BaseModel, Field
 

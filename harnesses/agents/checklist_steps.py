@@ -1,4 +1,4 @@
-"""Filling in a checklist: asking about its items, and reading other people's answers."""
+"""Steps shared by checklist agents: asking about items, reading priors and submitting answers."""
 
 import json
 import re
@@ -10,7 +10,7 @@ from askfirst.harnesses.python.tools import Tools
 
 
 def chosen_letter(item: Item, reply: str) -> str | None:
-    """A reply about a checklist item begins with its id and a letter, or with None."""
+    """The option letter in a reply of the form `ID: B. ...`, or None if the user chose none."""
     found = re.match(rf"{re.escape(item.id)}: ([A-Z])\.", reply)
     return found[1] if found else None
 
@@ -28,5 +28,6 @@ async def submit_answers(brief: Brief, tools: Tools, answers: Mapping[str, str])
 
 
 def read_priors(path: str | None) -> list[dict[str, str]]:
+    """Other people's answers: for each person, the chosen letter by item id."""
     others: list[dict[str, str]] = json.loads(Path(path).read_bytes()) if path else []
     return others

@@ -1,4 +1,7 @@
-"""AREAs-Lab's Data Interaction: read five rows, then write, saying what the rows changed."""
+"""The `data` agent: reads five rows of data, then writes the spec and notes what the rows changed.
+
+This is AREAs-Lab's Data Interaction.
+"""
 
 from pydantic import BaseModel
 

@@ -1,4 +1,7 @@
-"""AREAs-Lab's fixed User Interaction: preset questions, whose replies a model then writes up."""
+"""The `fixed` agent: asks preset questions, then has a model merge the replies into its draft.
+
+This is AREAs-Lab's fixed User Interaction.
+"""
 
 from askfirst.core.models.model import Model
 from askfirst.core.types.task import Brief

@@ -1,4 +1,7 @@
-"""AREAs-Lab's Hybrid: take turns with the data and the user, keep a memo, and write at the end."""
+"""The `hybrid` agent: alternates between reading data and asking the user, then writes the spec.
+
+This is AREAs-Lab's Hybrid. A memo carries its findings from turn to turn.
+"""
 
 from typing import Literal
 
@@ -62,7 +65,7 @@ async def run(brief: Brief, tools: Tools, model: Model) -> None:
 
 
 def _allowed(turn: int, left: dict[Move, int]) -> list[Move]:
-    """The first six turns alternate, as far as the budgets let them. Then the model chooses."""
+    """The moves allowed in this turn. The first six turns alternate if the budget permits."""
     affordable = [move for move, count in left.items() if count]
     if turn >= len(OPENING) or not affordable:
         return [*affordable, "stop"]

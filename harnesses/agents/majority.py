@@ -1,4 +1,4 @@
-"""Asks nothing, and predicts what most other people answered."""
+"""The `majority` agent: asks nothing, and predicts the answers that most other people gave."""
 
 from functools import lru_cache
 

@@ -1,4 +1,4 @@
-"""`native`: the model gets the same briefing as any agent, and freely picks its next action."""
+"""The `native` agent: a model gets the standard briefing and chooses each tool call itself."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""Asks everyone the same questions, and writes down the replies."""
+"""The `questionnaire` agent: asks preset questions, and appends the replies to the request."""
 
 from askfirst.core.briefing import count_words
 from askfirst.core.models.model import Model

@@ -1,4 +1,4 @@
-"""The built-in Python agents. A new one is a file and a line here."""
+"""The table of built-in Python agents, by name and kind of task."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,13 +11,13 @@ from askfirst.core.types.task import Budget, Kind
 class BuiltInAgent:
     module: str
     prompts: tuple[str, ...] = ()
-    """Its templates. An agent with none needs no model."""
+    """The names of its prompt templates. An agent without prompts needs no model."""
     calls: Callable[[Budget], int] = lambda budget: budget.questions + 2
     """About how many model calls an episode takes."""
     priors: bool = False
-    """It learns from other people's answers."""
+    """Whether it learns from other people's answers."""
     history: bool = False
-    """It reads the user's whole history, unless told otherwise."""
+    """Whether it reads the user's full history by default."""
 
     @property
     def source(self) -> str:

@@ -1,4 +1,4 @@
-"""The floor: asks nothing, and hands the request back, or answers A throughout."""
+"""The `silent` baseline agent: asks nothing, and submits the request unchanged or A for each item."""
 
 from askfirst.core.models.model import Model
 from askfirst.core.rehearsed import BARE_SPECS

@@ -1,4 +1,4 @@
-"""The steps that our agents share: looking at rows, and writing a spec within the word limit."""
+"""Steps shared by agents that write a spec: rendering prompts, asking, inspecting and drafting."""
 
 from pydantic import BaseModel
 
@@ -35,7 +35,7 @@ async def write_spec(model: Model, brief: Brief, name: str, **values: object) ->
 
 
 async def save_draft(model: Model, brief: Brief, tools: Tools) -> str:
-    """A first spec from the request alone, saved in case nothing better follows."""
+    """Write a spec from the request alone, and save it as a draft in case the agent is stopped."""
     draft = await write_spec(model, brief, "draft")
     await tools.submit_spec(draft, final=False)
     return draft
@@ -48,7 +48,7 @@ async def ask(tools: Tools, question: str, thought: str | None = None) -> Questi
 
 
 async def inspect_five_rows(tools: Tools) -> str | None:
-    """The paper's look at the data, or None when there is nothing more to see."""
+    """Five rows of data, as in the AREAs-Lab paper, or None if the server refuses."""
     try:
         return await tools.inspect_data(n_samples=5, split="non_defining")
     except Refused:

@@ -1,4 +1,7 @@
-"""AREAs-Lab's No Interaction: expand the request in one call."""
+"""The `zero-shot` agent: expands the request into a spec in one model call, and asks nothing.
+
+This is AREAs-Lab's No Interaction.
+"""
 
 from askfirst.core.models.model import Model
 from askfirst.core.types.task import Brief

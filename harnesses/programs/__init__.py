@@ -1,1 +1,1 @@
-"""Agents that are programs of their own: the agent CLIs, and whatever an agent file starts."""
+"""Agents that run as separate programs: agent CLIs, and the commands in agent files."""

@@ -1,4 +1,4 @@
-"""What an adapter declares about its CLI, and what it is told about one run."""
+"""The `Adapter` record that describes an agent CLI, and the options for launching one."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -15,10 +15,10 @@ from askfirst.harnesses.programs.process.launch import (
     read_variables,
 )
 
-# Models see this name in front of each tool's. Our own would be a hint to ask.
+# The name of our MCP server. Models see it before each tool's name, so "askfirst" would be a hint.
 SERVER = "bench"
-# In effect no limit: the persona's calls have timeouts of their own, and so has the episode.
-# JavaScript's timers overflow at 24.8 days, and then fire at once.
+# Long enough to be no limit: the persona's calls and the episode have their own timeouts. It cannot
+# be much longer, since JavaScript timers overflow at 24.8 days and fire at once.
 TOOL_TIMEOUT_S = 14 * 24 * 3600
 
 CliEvent = dict[str, Any]
@@ -26,7 +26,7 @@ CliEvent = dict[str, Any]
 
 @dataclass(frozen=True)
 class ModelChoice:
-    """A model as the user named it. Either part may be empty."""
+    """The value of --model, split into provider and name. Either part may be empty."""
 
     provider: str = ""
     name: str = ""
@@ -34,32 +34,36 @@ class ModelChoice:
 
 @dataclass(frozen=True)
 class Account:
-    """Who pays, and how the CLI proves it."""
+    """Who pays for the CLI's model calls, and the credentials that the CLI is given."""
 
     payer: str
     env: Mapping[str, str] = field(default_factory=dict)
     links: Mapping[str, Path] = field(default_factory=dict)
-    """Login files, by their place in the throw-away home."""
+    """Login files to link to, by their path in the temporary home folder."""
     missing: str | None = None
 
 
 @dataclass(frozen=True)
 class LaunchOptions:
+    """What an adapter needs to know to build one launch of its CLI."""
+
     folders: TempFolders
     model: ModelChoice
     account: Account
     mcp: McpAddress | None = None
-    """None switches all tools off."""
+    """The episode's MCP server. None launches the CLI without tools."""
     turns: int = 3
     system: str = ""
-    """Added to the CLI's own system prompt."""
+    """Text to append to the CLI's own system prompt."""
     bare: bool = False
-    """The CLI is used as a plain model: `system` replaces its own, and the caller retries."""
+    """Use the CLI as a plain model: `system` replaces its system prompt, and the caller retries."""
     skills: tuple[Path, ...] = ()
 
 
 @dataclass(frozen=True)
 class Adapter:
+    """How to install, log in to and launch one agent CLI, and how to parse its output."""
+
     name: str
     title: str
     binaries: tuple[str, ...]
@@ -67,29 +71,29 @@ class Adapter:
     install: str
     sign_in: str
     providers: tuple[str, ...] | None
-    """The prefixes that --model may have, its maker's first. None allows any."""
+    """The providers that --model may name, the CLI's own vendor first. None allows any."""
     account: Callable[[ModelChoice], Account]
     rehearsal: Callable[[str], Account] | None
-    """The account at a rehearsal API's URL, if the CLI can be pointed at one."""
+    """Builds the account for the rehearsal API's URL. None if the CLI cannot be rehearsed."""
     launch: Callable[[LaunchOptions], Launch]
-    """Without the binary, the account and the basic environment."""
+    """Builds the launch. The caller adds the binary, the account and the base environment."""
     parse_event: Callable[[CliEvent, ParsedOutput], None]
     parse_stderr: Callable[[str, ParsedOutput], None] = lambda _line, _output: None
-    """Reads a line of stderr."""
+    """Parses one line of stderr."""
     price_provider: str = ""
-    """Whose price list applies."""
+    """The provider whose list prices apply, by its id in genai-prices."""
     reports_cost: bool = False
     ask_tool: str = "ask_user"
     skill_tool: str | None = None
     """The tool that loads a skill, if the CLI can do that without reading files."""
 
     def parse_line(self, line: str, output: ParsedOutput) -> None:
-        # A warning among the events, or an event whose shape has changed, must not end a batch.
+        # Skip a line that is not JSON, or an event of an unexpected shape, and let the run go on.
         with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
             self.parse_event(json.loads(line), output)
 
     def tool_use(self, output: ParsedOutput) -> tuple[list[str], list[str]]:
-        """The foreign tools that ran, and those that were only tried."""
+        """The names of the foreign tools that ran, and of those that the CLI refused to run."""
         ran = [name for id, name in output.foreign_calls.items() if id in output.executed_ids]
         refused = [
             name for id, name in output.foreign_calls.items() if id not in output.executed_ids
@@ -98,10 +102,12 @@ class Adapter:
 
 
 def first_set(*names: str) -> str:
+    """The value of the first of these environment variables that is set, or ""."""
     return next(iter(read_variables(names).values()), "")
 
 
 def key_account(variable: str, *others: str) -> Account:
+    """The account of the API key in `variable`. `others` are passed on if they are set."""
     missing = None if first_set(variable) else f"{variable}: set it or put it in .env"
     return Account(
         f"the API key in {variable}", read_variables([variable, *others]), missing=missing

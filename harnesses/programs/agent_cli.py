@@ -1,4 +1,4 @@
-"""An agent CLI behind its adapter, as it comes or as an agent file varies it."""
+"""Runs an agent CLI through its adapter, with any additions from an agent file."""
 
 import re
 import shutil
@@ -26,7 +26,7 @@ from askfirst.harnesses.programs.process.launch import (
 from askfirst.harnesses.programs.program import Program, version_output
 
 LOGIN_TIMEOUT_S = 120
-# The server enforces the budget. The CLI's own limit only ends a model that ignores refusals.
+# The server enforces the budget. The CLI's turn limit only stops a model that ignores refusals.
 SPARE_TURNS = 10
 
 
@@ -126,7 +126,7 @@ class AgentCli(Program):
     def as_model(
         self, folders: TempFolders, *, model: str | None, system: str, rehearsal_url: str | None
     ) -> Launch:
-        """With no tools, and with `system` in place of the CLI's own system prompt."""
+        """A launch with no tools, and with `system` in place of the CLI's own system prompt."""
         choice = self._choice(model)
         system = system or render("harnesses/programs/prompts/assistant.md").text
         account = self._account(choice, rehearsal_url)
@@ -138,7 +138,7 @@ class AgentCli(Program):
 
     def _query_version(self) -> str | None:
         def launch(folders: TempFolders) -> Launch:
-            # The adapter's settings are what keeps the CLI from looking for updates.
+            # Use the adapter's settings here too, since they turn off the CLI's update check.
             no_updates = self._complete(
                 LaunchOptions(folders, ModelChoice(), Account("")), rehearsal=True
             )
@@ -149,6 +149,7 @@ class AgentCli(Program):
         return number[0] if number else printed
 
     def _complete(self, options: LaunchOptions, *, rehearsal: bool) -> Launch:
+        """The adapter's launch, plus the binary, the account and the base environment."""
         launch, folders, account = self._adapter.launch(options), options.folders, options.account
         logins = {folders.home / name: path for name, path in account.links.items()}
         env = environment(folders, options.mcp, rehearsal=rehearsal)
@@ -170,7 +171,7 @@ class AgentCli(Program):
         if not self._adapter.rehearsal:
             raise SetupError(f"{self._no_rehearsal()}.")
         account = self._adapter.rehearsal(rehearsal_url)
-        # The rehearsal API is no proxy, so a request to any other host ends there.
+        # Block all other hosts: the rehearsal API rejects proxy requests.
         return replace(account, env={**account.env, "HTTPS_PROXY": rehearsal_url})
 
     def _no_rehearsal(self) -> str:
@@ -180,6 +181,7 @@ class AgentCli(Program):
         )
 
     def _choice(self, model: str | None) -> ModelChoice:
+        """Parse --model, or raise UsageError if this CLI cannot use that model."""
         if not (model := model or self._variant.model):
             return ModelChoice()
         adapter = self._adapter

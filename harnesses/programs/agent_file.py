@@ -1,4 +1,4 @@
-"""Reads an agent file: a `command` to start, or an adapter that it `extends`."""
+"""Reads an agent file: a TOML file that gives a `command` to start, or `extends` an agent CLI."""
 
 import hashlib
 import os
@@ -29,7 +29,7 @@ _ONLY_WITH = {
 
 
 class AgentFileFields(Record):
-    """Each description is an example, for error messages."""
+    """The fields of an agent file. Each description is an example value, shown in errors."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -131,7 +131,7 @@ class _AgentFile:
             if Path(name).is_absolute() or ".." in Path(name).parts or not Path(name).name:
                 self._reject(f"`files`: {name!r} is not in the working folder. Give a plain name.")
             if Path(name).name in _ONLY_WITH["command"] | {"env", "model"}:
-                self._reject(f"`{name}` stands under [files]. Move it above that line.")
+                self._reject(f"`{name}` is under [files]. Move it above the [files] line.")
 
     def _fill_argv(
         self, name: str, words: Iterable[str], deferred: tuple[str, ...]
@@ -147,6 +147,7 @@ class _AgentFile:
     def _fill_text(
         self, name: str, text: str, deferred: tuple[str, ...], file_name: str = ""
     ) -> str:
+        """Fill in the file's placeholders. Those in `deferred` are filled in per episode."""
         known = (*_FILE_PLACEHOLDERS, *deferred)
         for found in set(PLACEHOLDER.findall(text)).difference(known):
             near = get_close_matches(
@@ -160,7 +161,10 @@ class _AgentFile:
         )
 
     def _resolve_file(self, word: str) -> str:
-        """The program starts in an empty folder, so a file beside this one needs its full path."""
+        """Make a word absolute if it names a file beside the agent file.
+
+        The program starts in an empty folder, where a relative path would not be found.
+        """
         path = self._here / word
         if word == sys.executable or not re.search(r"[./]", word) or not os.path.isfile(path):  # noqa: PTH113
             return word
@@ -200,7 +204,10 @@ class _AgentFile:
 
     @property
     def content(self) -> str:
-        """The settings, not the file's text: a comment or another encoding changes no result."""
+        """The text that the agent's version is hashed from: its fields and the files that it uses.
+
+        Comments and the file's encoding are left out, since they change no result.
+        """
         return "\n".join([self.fields.model_dump_json(exclude_defaults=True), *self._dependencies])
 
     def _reject(self, problem: str) -> NoReturn:

@@ -1,4 +1,4 @@
-"""An agent CLI as a plain model, with all tools off: `cli/claudecode`, `cli/claudecode/haiku`."""
+"""Uses an agent CLI as a plain model without tools, as in `cli/claudecode/haiku`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -33,7 +33,7 @@ class _Backend:
     spec: ModelSpec
 
     async def complete(self, request: Request) -> Completion:
-        """A CLI takes no temperature, output limit or schema, and `sent` claims none."""
+        """Run the CLI once. It takes no temperature, output limit or schema, so none is sent."""
         system = "\n\n".join(m.content for m in request.messages if m.role == "system")
         launch = partial(
             self.cli.as_model,
@@ -65,7 +65,10 @@ class _Backend:
 
 
 def _as_one_message(messages: Sequence[Message]) -> str:
-    """A CLI takes one message, and reads one that starts with / or ! as a command to itself."""
+    """Join a conversation into the single message that a CLI accepts.
+
+    A message that starts with / or ! is wrapped too, or the CLI would run it as a command.
+    """
     if len(messages) == 1 and not messages[0].content.lstrip().startswith(("/", "!")):
         return messages[0].content
     return render("harnesses/programs/prompts/conversation.md", messages=messages).text

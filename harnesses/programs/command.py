@@ -1,4 +1,4 @@
-"""Any program that speaks MCP, as an agent file's `command` starts it."""
+"""Runs the `command` of an agent file, which may be any program that is an MCP client."""
 
 import json
 import re
@@ -30,7 +30,7 @@ PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
 
 @dataclass(frozen=True)
 class CommandSpec:
-    """Its texts still hold the placeholders that differ from episode to episode."""
+    """A parsed agent file. Per-episode placeholders, such as {mcp_url}, are not yet filled in."""
 
     path: Path
     digest: str
@@ -75,7 +75,7 @@ class Command(Program):
             raise UsageError(f"{self.name} takes no model. Put {{model}} in it, or drop --model.")
 
     async def prove_login(self, model: str | None) -> None:
-        """We know of no login, but a model that was never named would fail every episode too."""
+        """There is no login to test, so check only that a model is named if one is needed."""
         self._model(model)
 
     def launch(
@@ -135,14 +135,14 @@ class Command(Program):
 
 
 def fill_placeholders(text: str, values: dict[str, str], file_name: str = "") -> str:
-    """Other braces are left alone. In JSON and TOML, a value cannot end the string it is in."""
+    """Replace each {name} that is in `values`. In JSON and TOML files, escape the value."""
     if file_name.endswith((".json", ".toml")):
         values = {name: json.dumps(it, ensure_ascii=False)[1:-1] for name, it in values.items()}
     return PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), text)
 
 
 def _bridge_script(mcp: McpAddress) -> str:
-    """One executable that needs no arguments and no environment, so that it fits any client."""
+    """A script that starts the stdio bridge, and needs no arguments or environment variables."""
     bridge = shlex.join([sys.executable, "-P", "-m", "askfirst.harnesses.programs.stdio_bridge"])
     episode = f"{URL_VARIABLE}={shlex.quote(mcp.url)} {TOKEN_VARIABLE}={shlex.quote(mcp.token)}"
     return f"#!/bin/sh\nexport {episode}\nexec {bridge}\n"

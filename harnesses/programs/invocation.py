@@ -1,4 +1,4 @@
-"""One run of a program: what it printed, what it cost and how it ended."""
+"""Runs a program once, and works out its cost and outcome from its output."""
 
 import time
 from collections.abc import Callable
@@ -17,7 +17,7 @@ _PRICE_PROVIDERS = {provider.prefix: provider.price_provider for provider in PRO
 
 
 class Invocation:
-    """Without an adapter, the output is kept but not read."""
+    """One run of a program. Its output is always captured, and parsed if there is an adapter."""
 
     def __init__(self, adapter: Adapter | None, model: ModelChoice) -> None:
         self.output = ParsedOutput()
@@ -49,14 +49,16 @@ class Invocation:
 
     @property
     def priced(self) -> bool:
+        """Whether the CLI reports its cost, or the model has a list price."""
         reported = self._adapter and self._adapter.reports_cost
         return bool(reported) or self._at_list_price(self.model, Usage()) is not None
 
     @property
     def last_wait(self) -> float:
-        """How long a CLI had been waiting for its model when it was stopped.
+        """How many seconds a CLI had been waiting for its model when it was stopped.
 
-        Its own tools are off and it prints each step, so silence after it has started is that wait.
+        A CLI has only our tools and prints each step, so once it has started, any time without
+        output is spent waiting for the model.
         """
         started = self.output.models or self.supervisor.stdout.text
         return self.supervisor.silence if self._adapter and started else 0
@@ -86,6 +88,7 @@ class Invocation:
         )
 
     def _infra_error(self) -> tuple[str | None, bool]:
+        """The error that was not the agent's fault, if any, and whether it is fatal to the run."""
         if self.supervisor.reaper_killed:
             return "The process that watched the agent was killed.", False
         if not (adapter := self._adapter):

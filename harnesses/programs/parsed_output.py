@@ -1,4 +1,4 @@
-"""What a CLI's output says, in the same terms for every CLI, and what follows from it."""
+"""The replies, usage, errors and tool calls parsed from a CLI's output, in one form for all CLIs."""
 
 import re
 from dataclasses import dataclass, field
@@ -18,33 +18,34 @@ _STATUS = re.compile(r"(?:status|code|error|http)\D{0,10}\b([45]\d\d)\b", re.IGN
 
 @dataclass
 class ParsedOutput:
-    """An adapter fills this in, event by event."""
+    """Filled in by an adapter, one event at a time."""
 
     text: str = ""
     """The model's last message."""
     cut_short: bool = False
     models: list[str] = field(default_factory=list)
     usage: dict[str, Usage] = field(default_factory=dict)
-    """By model. The name is empty where the CLI does not give it."""
+    """Token usage by model name. The name is empty if the CLI does not report it."""
     cost_usd: float | None = None
     usage_complete: bool = False
-    """`usage` and `cost_usd` cover the whole run."""
+    """Whether `usage` and `cost_usd` cover the whole run."""
     error: ProviderError | None = None
-    """Trouble with the provider that the CLI has not got past."""
+    """The latest provider error, unless the CLI has since recovered from it."""
     infra_error: str | None = None
     agent_error: str | None = None
     finished: bool = False
-    """Nothing useful can follow."""
+    """Whether the CLI has printed its final event or cannot go on, and so may be stopped."""
     foreign_calls: dict[str, str] = field(default_factory=dict)
-    """The name of the tool in each call that was not to our server, by the call's id."""
+    """Calls to foreign tools (any that our server does not offer): the tool's name by call id."""
     executed_ids: set[str] = field(default_factory=set)
-    """The ids of calls that were carried out."""
+    """The ids of the tool calls that the CLI executed."""
 
     def add_model(self, model: str) -> None:
         if model not in self.models:
             self.models.append(model)
 
     def record_error(self, text: str, status: int | None = None) -> None:
+        """Record a failed model request. A context overflow counts as the agent's own error."""
         status_in_text = _STATUS.search(text)
         status = status or (int(status_in_text[1]) if status_in_text else None)
         if provider_errors.is_context_overflow(text) and status != 429 and (status or 0) < 500:
@@ -69,7 +70,7 @@ def signed_out(text: str) -> bool:
 
 
 def fatal_hint(error: ProviderError, sign_in: str) -> str | None:
-    """What to do about an error that every later run would meet too."""
+    """A hint for the user if every later episode would hit this error too, otherwise None."""
     if _PLAN_LIMIT.search(error.text):
         return "The plan's limit is reached. Run the same command again when it has reset."
     cause = provider_errors.fatal_cause(error)

@@ -1,4 +1,4 @@
-"""What the rest of askfirst knows of an agent that is a program."""
+"""The interface of an agent that is a separate program, and how it plays an episode."""
 
 import os
 from abc import ABC, abstractmethod
@@ -28,26 +28,26 @@ _NO_PLAN = "No planning step was run: the tools of an agent file's command canno
 
 
 class Program(ABC):
-    """`model` is always what the user gave to --model."""
+    """An agent CLI or an agent file's command. In each method, `model` is the value of --model."""
 
     name: str
     adapter: str | None = None
     digest: str | None = None
-    """The hash of the agent file and of the files that it pulls in."""
+    """The hash of the agent file and of the files that it uses."""
     misread_digest: str | None = None
-    """The same, with the text taken for Windows-1252."""
+    """`digest` with the text decoded as Windows-1252, to recognise runs that stored that hash."""
     takes_model: bool = True
     ask_tool: str = "ask_user"
     """The name under which `ask_user` must be served."""
     tested_version: str | None = None
     commands: tuple[tuple[str, ...], ...]
-    """What it starts, for the user to read: without the flags that an adapter adds."""
+    """The commands that it starts, to show to the user. An adapter's own flags are left out."""
     variables: tuple[str, ...]
-    """The variables that its agent file asks for."""
+    """The environment variables that its agent file asks for."""
 
     @abstractmethod
     def missing_setup(self, rehearse: bool) -> list[str]:
-        """What the user has to do first, whichever model is used."""
+        """What the user must install or set before the program can run with any model."""
 
     @abstractmethod
     def payer(self, model: str | None) -> str: ...
@@ -70,7 +70,7 @@ class Program(ABC):
         steps: int,
         rehearsal_url: str | None,
     ) -> Launch:
-        """Without `mcp`, it is to have no tools."""
+        """Describe how to start the program. If `mcp` is None, it gets no tools."""
 
     @abstractmethod
     def new_invocation(self, model: str | None) -> Invocation: ...
@@ -83,13 +83,15 @@ class Program(ABC):
         return self.new_invocation(model).priced
 
     def version(self) -> str | None:
-        """None if the program is not installed, or does not say."""
+        """The program's version, or None if it is not installed or reports none."""
         return self._version
 
     def agent(self, model: str | None, *, plan_first: bool, rehearsal_url: str | None) -> Agent:
         return ProgramAgent(self, model, plan_first, rehearsal_url)
 
     def preview(self, brief: Brief, model: str | None, plan_first: bool) -> str:
+        """The command line, environment and config files, as a dry run shows them."""
+
         def shown(mcp: McpAddress | None) -> str:
             folders, steps = TempFolders(Path("/TEMP")), brief.budget.steps
             launch = self.launch(folders, model=model, mcp=mcp, steps=steps, rehearsal_url=None)
@@ -108,7 +110,7 @@ class Program(ABC):
 
 
 def version_output(make_launch: Callable[[TempFolders], Launch]) -> str | None:
-    """What a short command prints, if it succeeds."""
+    """Run a version command and return what it prints, or None if it fails."""
 
     async def ask() -> str | None:
         command = Supervisor()
@@ -122,6 +124,8 @@ def version_output(make_launch: Callable[[TempFolders], Launch]) -> str | None:
 
 @dataclass(frozen=True)
 class ProgramAgent:
+    """Plays an episode by running a program. With `plan_first`, a run without tools comes first."""
+
     program: Program
     model: str | None
     plan_first: bool
@@ -157,7 +161,8 @@ class ProgramAgent:
         )
         script = f"\n\n{self._script(handle)}" if self.rehearsal_url and mcp else ""
         run = self.program.new_invocation(self.model)
-        # A submission is stored before the program has told its cost, and we may be killed between.
+        # Mark the cost as unknown while the program runs: its submission is saved before it reports
+        # the cost, and askfirst could be killed in between.
         metered, trace.metered = trace.metered, bool(self.rehearsal_url)
         try:
             await run.execute(launch, prompt.text + script)
@@ -167,6 +172,7 @@ class ProgramAgent:
         return run
 
     def _script(self, handle: EpisodeHandle) -> str:
+        """The tool calls for the rehearsal API to return, encoded for the prompt."""
         served = {"ask_user": self.program.ask_tool}
         calls = rehearsed_calls(handle.brief)
         return scripts.pack([(served.get(tool, tool), arguments) for tool, arguments in calls])
@@ -174,6 +180,8 @@ class ProgramAgent:
     def _record(
         self, run: Invocation, prompt: Prompt, version: str | None, token: str, trace: Trace
     ) -> None:
+        """Add the run's output, outcome and cost to the trace, with secrets masked."""
+
         def masked(text: str) -> str:
             for name in self.program.variables:
                 text = mask_key(text, os.environ.get(name, "").strip())

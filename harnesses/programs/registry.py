@@ -1,4 +1,4 @@
-"""From a name or an agent file to a `Program`."""
+"""Lists the built-in CLI adapters, and loads a `Program` from a CLI's name or an agent file."""
 
 from pathlib import Path
 
@@ -20,7 +20,7 @@ ADAPTERS: dict[str, Adapter] = {
 
 
 def load_program(name_or_path: str) -> Program:
-    """Runs nothing."""
+    """Load a built-in CLI or an agent file, without starting any process."""
     if name_or_path in ADAPTERS:
         return AgentCli(ADAPTERS[name_or_path])
     if name_or_path.lower().endswith(".toml"):
@@ -29,7 +29,7 @@ def load_program(name_or_path: str) -> Program:
 
 
 def tool_use(process: Process) -> tuple[list[str], list[str]]:
-    """The foreign tools that ran, and those that were refused, by the stored stream."""
+    """The foreign tools that ran, and those that were refused, parsed from a stored process."""
     if not (adapter := ADAPTERS.get(process.adapter or "")):
         return [], []
     output = ParsedOutput()

@@ -1,4 +1,4 @@
-"""An MCP server on stdio that passes everything on to an episode: `{mcp_command}`."""
+"""Forwards MCP requests from stdio to an episode's HTTP server. `{mcp_command}` starts this."""
 
 import os
 from typing import Any

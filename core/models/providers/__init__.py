@@ -1,4 +1,4 @@
-"""The providers. Each is a line in the table and a module, imported only when it is used."""
+"""The table of model providers. Each provider's module is imported only when it is used."""
 
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -12,19 +12,19 @@ from askfirst.core.models.backend import Backend
 class Provider:
     prefix: str
     module: str
-    """Offers `connect(endpoint) -> Connection`."""
+    """The module in this package that defines `connect(endpoint) -> Connection`."""
     price_provider: str
     """Its id in genai-prices."""
     families: tuple[str, ...]
-    """How the names of its models begin."""
+    """The prefixes of its models' names."""
     key: tuple[str, ...] = ()
-    """The variables that may hold its key; the first one set wins. Likewise project and region."""
+    """The variables that may hold its key. The first one set is used, as for project and region."""
     project: tuple[str, ...] = ()
     region: tuple[str, ...] = ()
     base_path: str = ""
     """What its SDK expects after the host in a base URL."""
     url_variable: str = ""
-    """The variable by which its SDK can be sent to another address."""
+    """The environment variable that overrides its SDK's base URL."""
 
 
 PROVIDERS = (
@@ -77,21 +77,21 @@ PROVIDERS = (
 
 @dataclass(frozen=True)
 class ProviderEndpoint:
-    """Where a client connects, and as whom. With a project, that is Vertex AI."""
+    """A provider's address and credentials. If `project` is set, the provider is Vertex AI."""
 
     provider: Provider
     key: str | None = field(default=None, repr=False)
     """On Vertex AI, an access token to use in place of the Google login."""
     url: str | None = None
-    """None is the provider's own."""
+    """None means the provider's default URL."""
     project: str | None = None
     region: str = "global"
     compatible: bool = False
-    """Someone else's server, which only speaks the provider's wire format."""
+    """Whether this is a third-party server that implements the provider's API."""
 
     @property
     def local(self) -> bool:
-        """On this machine, where a proxy named in the environment could not reach it."""
+        """Whether the server is on this machine, and so must be reached without a proxy."""
         return urlsplit(self.url or "").hostname in ("127.0.0.1", "localhost", "::1")
 
 

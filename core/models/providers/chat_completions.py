@@ -1,4 +1,4 @@
-"""OpenAI, and any server that speaks its chat completions."""
+"""The backend for OpenAI, and for any server with an OpenAI-compatible chat completions API."""
 
 import json
 import re
@@ -52,7 +52,8 @@ class ChatCompletions:
                 event_hooks={"request": [self._drop_account_headers] if endpoint.url else []},
             ),
         )
-        # What the SDK is not told, it works out for each call. Its telemetry doubles the headers.
+        # Compute the URL and options once, or the SDK does so on every call. Omit its telemetry
+        # headers, which would double the number of headers.
         base = self._client.base_url
         self._url = str(base.copy_with(raw_path=base.raw_path + b"chat/completions"))
         telemetry = [name for name in self._client.default_headers if "stainless" in name.lower()]
@@ -64,7 +65,8 @@ class ChatCompletions:
 
     async def complete(self, request: Request) -> Completion:
         compatible = self._endpoint.compatible
-        # OpenAI wants the new name. Other servers may ignore it silently, and so have no limit.
+        # OpenAI requires max_completion_tokens. Other servers may silently ignore it, so they get
+        # max_tokens. If a server rejects one name, use the other.
         old_name = compatible != ("limit_name" in request.refused)
         limit_name = "max_tokens" if old_name else "max_completion_tokens"
         body: dict[str, Any] = {
@@ -80,7 +82,7 @@ class ChatCompletions:
                 "json_schema": {"name": "reply", "strict": True, "schema": request.schema},
             }
         try:
-            # The SDK would walk the whole conversation twice, to convert what is plain already.
+            # Post the JSON directly: the SDK's typed method would needlessly convert every message.
             response = await self._client.post(
                 self._url, content=to_json(body), cast_to=httpx2.Response, options=self._options
             )
@@ -94,7 +96,7 @@ class ChatCompletions:
         completion = _read(self._without_key(response.text), response.headers)
         return replace(
             completion,
-            # Again, since JSON has many ways to spell a key.
+            # Mask again after decoding, since JSON escapes could have hidden the key.
             text=self._without_key(completion.text),
             reasoning=self._without_key(completion.reasoning or ""),
             sent=settings_sent(request, limit_name),
@@ -104,19 +106,19 @@ class ChatCompletions:
         await self._client.close()
 
     async def _drop_account_headers(self, request: httpx2.Request) -> None:
-        """The SDK adds headers from OPENAI_* variables, which are for OpenAI alone."""
+        """Remove the headers that the SDK adds from OPENAI_* variables, meant only for OpenAI."""
         for name in list(request.headers):
             own_key = name == "authorization" and self._endpoint.key
             if not own_key and not _PLAIN_HEADERS.fullmatch(name):
                 del request.headers[name]
 
     def _without_key(self, text: str) -> str:
-        """Servers echo keys, and a reply goes on to other models and into the run folder."""
+        """Mask the key. A server may echo it, and replies are stored and shown to other models."""
         return mask_key(text, self._endpoint.key or "")
 
 
 def _read(text: str, headers: Mapping[str, str]) -> Completion:
-    """The usage is read on its own, since a reply that makes no sense is billed all the same."""
+    """Parse a response. Usage is parsed separately, since an invalid reply is still billed."""
     try:
         body = json.loads(text)
     except (ValueError, RecursionError):
@@ -157,7 +159,7 @@ def _usage_in_error(text: str) -> Usage | None:
 
 
 def _merge_same_role(request: Request) -> list[dict[str, Any]]:
-    """Many chat templates refuse two messages in a row from the same role."""
+    """Merge consecutive messages from the same role, which many chat templates reject."""
     return [
         {"role": role, "content": "\n\n".join(message.content for message in run)}
         for role, run in groupby(request.messages, key=lambda message: message.role)
@@ -165,7 +167,7 @@ def _merge_same_role(request: Request) -> list[dict[str, Any]]:
 
 
 def _with_cache_marks(request: Request) -> list[dict[str, Any]]:
-    """From GPT-5.6 on, a prefix is cached up to a breakpoint. Earlier models need none."""
+    """The messages, with the cache breakpoints that GPT-5.6 and later need."""
     messages = [message.model_dump() for message in request.messages]
     version = re.match(r"gpt-(\d+)(?:\.(\d+))?", request.model)
     recent = version and (int(version[1]), int(version[2] or 0)) >= (5, 6)
@@ -178,7 +180,8 @@ def _with_cache_marks(request: Request) -> list[dict[str, Any]]:
     return messages
 
 
-# The SDK's own types are not validated, and compatible servers leave out or add what they like.
+# Our own response types: the SDK does not validate its own, and compatible servers vary in their
+# fields.
 class _Part(BaseModel):
     type: str = "text"
     text: str | None = None

@@ -1,4 +1,4 @@
-"""Claude, from Anthropic or through Vertex AI."""
+"""The backend for Claude, from Anthropic or through Vertex AI."""
 
 from dataclasses import replace
 from typing import Any
@@ -57,7 +57,7 @@ class Claude:
         self._client = client
 
     async def complete(self, request: Request) -> Completion:
-        # The API has taken no temperature since its version 2026-10-21.
+        # The API does not accept a temperature since version 2026-10-21.
         request = replace(request, temperature=None)
         try:
             message = await self._client.messages.create(**_body(request))

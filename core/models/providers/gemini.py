@@ -1,4 +1,4 @@
-"""Gemini, from Google's developer API or through Vertex AI. It caches prefixes by itself."""
+"""The backend for Gemini, from Google's developer API or through Vertex AI."""
 
 import json
 
@@ -40,7 +40,7 @@ class Gemini:
         options = types.HttpOptions(
             base_url=endpoint.url,
             aiohttp_client=self._session,
-            # With no retry options at all, the SDK sends again after a dropped connection.
+            # Without explicit retry options, the SDK retries after a dropped connection.
             retry_options=types.HttpRetryOptions(attempts=1),
         )
         if endpoint.project is None:

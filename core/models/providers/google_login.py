@@ -1,4 +1,4 @@
-"""Vertex AI takes Google's application-default login, which the SDKs load on the first call."""
+"""Converts a failure of Google's application-default login, used by Vertex AI, to a ProviderError."""
 
 from google.auth.exceptions import GoogleAuthError, TransportError
 

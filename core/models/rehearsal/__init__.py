@@ -1,4 +1,4 @@
-"""A stand-in for every provider's API on loopback, so that real SDKs and CLIs run without a key."""
+"""The rehearsal API: a local mock of every provider's API, so that SDKs and CLIs run without keys."""
 
 from contextlib import AbstractAsyncContextManager
 

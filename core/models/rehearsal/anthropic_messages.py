@@ -1,4 +1,4 @@
-"""Anthropic's Messages API, and the same through Vertex AI."""
+"""A mock of Anthropic's Messages API, direct or through Vertex AI."""
 
 import json
 import re

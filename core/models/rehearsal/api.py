@@ -1,4 +1,4 @@
-"""Route each request to its wire format, and answer with the script or stand-in that it carries."""
+"""The rehearsal API's web app: answers each request with the script or stand-in in its prompt."""
 
 import json
 from functools import partial
@@ -45,7 +45,8 @@ async def _answer(wire: WireFormat, http: Request) -> Response:
     try:
         request = ReceivedRequest(json.loads(raw), http.headers, http.path_params, len(raw))
         streamed = request.body.get("stream") or http.url.path.endswith(":streamGenerateContent")
-        # The checks are for our own requests, which never stream. The CLIs use preview features.
+        # Validate only askfirst's own requests, which never stream. The CLIs stream, and use
+        # preview features that the checks would reject.
         if not streamed:
             wire.check(request)
         call = scripts.next_call(raw, *wire.tools(request))

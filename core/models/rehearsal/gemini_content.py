@@ -1,4 +1,4 @@
-"""Gemini's generateContent, and the same through Vertex AI."""
+"""A mock of Gemini's generateContent API, direct or through Vertex AI."""
 
 import json
 import re
@@ -61,7 +61,7 @@ def check(request: ReceivedRequest) -> None:
 
 def tools(request: ReceivedRequest) -> tuple[list[str], int]:
     groups = request.body.get("tools", [])
-    # Here and not in `check`, which streamed requests skip.
+    # This is checked here because streamed requests skip `check`.
     require(all(any(v != [] for v in g.values()) for g in groups), "A tool cannot be empty.")
     offered = [tool["name"] for group in groups for tool in group.get("functionDeclarations", [])]
     parts = [part for content in request.body["contents"] for part in content["parts"]]
@@ -71,7 +71,7 @@ def tools(request: ReceivedRequest) -> tuple[list[str], int]:
 def reply(request: ReceivedRequest, text: str, call: ScriptedCall | None = None) -> Json:
     schema = request.body.get("generationConfig", {}).get("responseJsonSchema")
     if schema and "GeminiCLI" in request.headers.get("user-agent", ""):
-        # Gemini CLI asks which model to route to, and retries for long if it gets no JSON.
+        # Gemini CLI first asks which model to route to, and keeps retrying unless it gets JSON.
         standard = json.loads(re.sub(r'"[A-Z]+"', lambda kind: kind[0].lower(), json.dumps(schema)))
         text = json.dumps(stand_ins.example(standard, standard.get("$defs", {})))
     part = {"functionCall": {"name": call.name, "args": call.arguments}} if call else {"text": text}

@@ -1,4 +1,4 @@
-"""OpenAI's chat completions. Under /compatible, without the rules of OpenAI's own service."""
+"""A mock of OpenAI's chat completions API. Under /compatible, OpenAI-only rules are not applied."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""OpenAI's Responses API, as far as agents need it."""
+"""A mock of the parts of OpenAI's Responses API that agent CLIs use."""
 
 import json
 
@@ -18,7 +18,11 @@ def check(request: ReceivedRequest) -> None:
 
 
 def tools(request: ReceivedRequest) -> tuple[list[str], int]:
-    """A tool in a namespace is named NAMESPACE.TOOL here. Some models get theirs in the input."""
+    """The offered tools' names, and the number of tool results so far.
+
+    A tool in a namespace is named NAMESPACE.TOOL. For some models, the tools are listed in the
+    input.
+    """
     given = request.body["input"]
     items = given if isinstance(given, list) else []
     groups = [tool for holder in (request.body, *items) for tool in holder.get("tools") or []]

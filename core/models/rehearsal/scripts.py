@@ -1,7 +1,7 @@
-"""The tool calls that a rehearsed agent's model is to make, and how they get to the rehearsal API.
+"""Encodes a rehearsed agent's tool calls in its prompt, for the rehearsal API to play back.
 
-They ride in the prompt, as stand-ins do. The API keeps no state, so it serves any number of
-episodes at once: the number of tool results in a request says which call is next.
+The API stores no state, so it can serve many episodes at once. The number of tool results in a
+request determines which call is next.
 """
 
 import json
@@ -24,7 +24,10 @@ def pack(calls: Sequence[tuple[str, dict[str, Any]]]) -> str:
 
 
 def next_call(body: bytes, offered: Sequence[str], done: int) -> ScriptedCall | None:
-    """Each client puts a prefix of its own before our tools' names."""
+    """The next scripted call, or None.
+
+    Tools are matched by suffix, since each client adds a prefix.
+    """
     marks = _MARK.findall(body) if offered else []
     script = json.loads(urlsafe_b64decode(marks[-1])) if marks else []
     if done >= len(script):

@@ -1,4 +1,4 @@
-"""What the wire formats share. Each one checks a request, builds a reply and words a refusal."""
+"""The `WireFormat` protocol that each mock API implements, and shared functions to check requests."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Learns from other people how answers go together, and asks what tells most about the rest."""
+"""The `bayes` agent: fits a model to other people's answers, and asks the most informative items."""
 
 import threading
 from functools import cache, lru_cache
@@ -20,7 +20,7 @@ async def run(brief: Brief, tools: Tools, model: Model) -> None:
     _limit_blas_threads(threading.current_thread())
     items = {item.id: item for item in brief.checklist}
     by_wording = tuple(sorted(items, key=lambda id: items[id].question.casefold()))
-    # In a thread, so that the worker's other episodes go on meanwhile.
+    # Fit in a thread, so that the worker's other episodes are not blocked.
     async with _fitting:
         belief = await anyio.to_thread.run_sync(_fitted, brief.priors, by_wording)
     replies: dict[str, str | None] = {}
@@ -40,5 +40,8 @@ def _fitted(priors: str | None, items: tuple[str, ...]) -> Belief:
 
 @cache
 def _limit_blas_threads(thread: threading.Thread) -> None:
-    """On matrices this small, more only spin. Some builds keep the limit for each thread."""
+    """Use one BLAS thread, since more only waste CPU on such small matrices.
+
+    Some BLAS builds store this limit per thread, so it is set once for each calling thread.
+    """
     threadpool_limits(1, user_api="blas")

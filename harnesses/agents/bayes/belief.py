@@ -1,4 +1,4 @@
-"""What is believed of one person: how likely each type is, given what they have said."""
+"""The posterior over types of people for one user: updates it and picks the next question."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,21 +11,21 @@ from askfirst.harnesses.agents.bayes.columns import Columns, Matrix
 from askfirst.harnesses.agents.bayes.latent_models import Population
 
 DRAWS = 256
-"""Types that stand for all, when questions are compared."""
+"""How many types are sampled to compare questions."""
 TARGETS = 256
-"""The options most in doubt, on which a question's worth is measured."""
+"""How many of the most uncertain options are used to measure a question's value."""
 
 
 @dataclass(frozen=True)
 class Belief:
     columns: Columns
     chosen: Matrix
-    """For each type, the chance that it answers an item with each option."""
+    """For each type, the probability that it chooses each option."""
     answering: Matrix
-    """For each type, the chance that it answers each item at all."""
+    """For each type, the probability that it answers each item at all."""
     model_of: NDArray[np.intp]
     types: NDArray[np.float64]
-    """Each type's probability. Those of one model always add up to that model's weight."""
+    """Each type's probability. The types of one model always sum to that model's weight."""
     asked: tuple[int, ...] = ()
 
     @classmethod
@@ -47,7 +47,7 @@ class Belief:
         )
 
     def after(self, item: str, letter: str | None) -> "Belief":
-        """Having no opinion is evidence too."""
+        """The belief after an answer. A `letter` of None means no opinion, which is evidence too."""
         if (number := self.columns.number.get(item)) is None:
             return self
         if letter is None:
@@ -61,7 +61,7 @@ class Belief:
         return replace(self, types=types * scale[self.model_of], asked=(*self.asked, number))
 
     def likeliest(self) -> dict[str, str]:
-        """For each item, the likeliest answer if there is one."""
+        """The most likely letter for each item that anyone else answered."""
         rising = np.argsort(self.types @ self.chosen, kind="stable")
         return dict(self.columns.options[column] for column in rising)
 
@@ -78,7 +78,7 @@ class Belief:
         drawn, times = np.unique(evenly, return_counts=True)
         shares = (times / DRAWS).astype(np.float32)
         chosen, answering = self.chosen[drawn], self.answering[drawn]
-        # How far each type is from the present prediction, on the items that it would answer.
+        # Each type's deviation from the current prediction, on the items that it would answer.
         scored = (shares @ answering)[item_of]
         errors = (chosen - answering[:, item_of] * (shares @ chosen / scored)) / np.sqrt(scored)
         errors[:, np.isin(item_of, self.asked)] = 0

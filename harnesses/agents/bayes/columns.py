@@ -1,4 +1,4 @@
-"""Answer sheets as a matrix of ones and zeros."""
+"""Encodes people's checklist answers as a one-hot matrix."""
 
 from collections.abc import Mapping, Sequence
 
@@ -9,11 +9,11 @@ Matrix = NDArray[np.float32]
 
 
 class Columns:
-    """A column for each option, and then two for each item: answered, and left blank.
+    """The matrix layout: a column per option, then two per item (answered, and left blank).
 
-    An item's options are a group, and so are its two further columns. Chances add up to 1 within
-    a group. Only options that someone else chose are here: that any other is on the checklist at
-    all may be this person's doing.
+    An item's options form a group, and so do its answered and blank columns. Probabilities sum to 1
+    within a group. Only options that another person chose get a column, since any other option may
+    be on the checklist only because this user chose it.
     """
 
     def __init__(self, others: Sequence[Mapping[str, str]], items: Sequence[str]) -> None:
@@ -40,7 +40,7 @@ class Columns:
         return table
 
     def totals(self, table: Matrix) -> Matrix:
-        """In each column, the sum over its group."""
+        """For each column, the sum over its group."""
         return np.add.reduceat(table, self.starts, axis=-1).take(self.group_of, axis=-1)
 
     def shares(self, table: Matrix) -> Matrix:
@@ -48,12 +48,12 @@ class Columns:
         return shares
 
     def weights(self, blanks: float) -> Matrix:
-        """1 for what was chosen, and `blanks` for whether anything was."""
+        """A weight per column: 1 for options, and `blanks` for the answered and blank columns."""
         return np.where(self.group_of < len(self.items), 1, blanks).astype(np.float32)
 
 
 def softmax(scores: Matrix) -> Matrix:
-    # The floor keeps out subnormal numbers, which are very slow to multiply.
+    # The lower bound avoids subnormal numbers, which are very slow to multiply.
     powers: Matrix = np.exp(np.maximum(scores - scores.max(axis=-1, keepdims=True), -30))
     powers /= powers.sum(axis=-1, keepdims=True, dtype=np.float32)
     return powers

@@ -1,4 +1,4 @@
-"""Weighs the models by how well each predicts people whom it has not seen."""
+"""Fits several latent models, and weights each by how well it predicts held-out people."""
 
 from collections.abc import Mapping, Sequence
 
@@ -16,16 +16,16 @@ MODELS: tuple[Classes | Traits, ...] = (
 )
 MAX_PEOPLE = 4000
 MAX_CELLS = 2_000_000
-"""Of the people's answers and blanks. Beyond either limit, a sample is fitted."""
+"""The limit on people times items. Above this or MAX_PEOPLE, a random sample is fitted."""
 TRIALS = 400
-"""Interviews of held-out people."""
+"""How many interviews of held-out people are simulated."""
 MAX_SHOWN = 10
-"""The most answers that such an interview shows."""
+"""The most answers that a simulated interview reveals, on average."""
 MIN_WEIGHT = 0.02
 
 
 def learn(others: Sequence[Mapping[str, str]], items: Sequence[str], seed: int = 0) -> Belief:
-    """What to believe of a person who has said nothing yet."""
+    """The prior belief about a user, before any question is asked."""
     random = np.random.default_rng(seed)
     most = min(MAX_PEOPLE, MAX_CELLS // len(items))
     sample = [others[n] for n in random.permutation(len(others))[:most]]
@@ -41,7 +41,7 @@ def learn(others: Sequence[Mapping[str, str]], items: Sequence[str], seed: int =
 
 
 def _weights(people: Matrix, columns: Columns, random: Generator) -> list[float]:
-    """Stacking: the blend that gives the hidden answers of a held-out quarter most likelihood."""
+    """Stacking weights, which maximise the likelihood of hidden answers of a held-out quarter."""
     weights = np.full(len(MODELS), 1 / len(MODELS))
     held_out, rest = np.split(people, [len(people) // 4])
     if len(held_out) < 5:

@@ -1,4 +1,4 @@
-"""Two accounts of why answers go together. Either ends as a crowd of typical people."""
+"""A latent class model and a latent trait model of how people's answers are correlated."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,22 +13,22 @@ TYPES = 256
 
 
 class Population(NamedTuple):
-    """Types of people. Within a type, the answers are independent."""
+    """A fitted model, as a mixture of types of people. Within a type, answers are independent."""
 
     shares: Matrix
     chances: Matrix
-    """For each type, the chance of each column."""
+    """For each type, the probability of each column."""
 
 
 @dataclass(frozen=True)
 class Classes:
-    """People fall into a few classes. Fits from several random starts are pooled."""
+    """A latent class model, fitted by EM. Fits from several random starts are pooled."""
 
     count: int
     blanks: float
-    """How much it matters, beside the answers, which items a person left blank."""
+    """The weight of whether an item was left blank, relative to the weight of an answer."""
     smoothing: float = 2
-    """How many average people join each class."""
+    """The pseudo-count: how many average people are added to each class."""
 
     def fit(self, people: Matrix, columns: Columns, random: Generator) -> Population:
         starts = min(TYPES // self.count, 8)
@@ -46,12 +46,12 @@ class Classes:
 
 @dataclass(frozen=True)
 class Traits:
-    """People differ by degrees, along a few traits on which each option's log-odds depend."""
+    """A latent trait model: each option's log-odds depend on a few continuous traits."""
 
     count: int
     blanks: float
     ordered: bool = False
-    """Whether options are steps of a scale, so that a trait pushes an answer up or down it."""
+    """Whether the options form an ordered scale, along which a trait shifts the answer."""
     ridge: float = 0.5
     jitter: float = 0.5
 
@@ -107,7 +107,7 @@ def _average(people: Matrix, columns: Columns) -> Matrix:
 
 
 def _steps(columns: Columns) -> Matrix:
-    """Each column's place in its group, from -1 to 1."""
+    """Each column's position in its group, scaled from -1 to 1."""
     place = (np.arange(len(columns.group_of)) - columns.starts[columns.group_of]).astype(np.float32)
     last = columns.totals(np.ones_like(place)) - 1
     steps: Matrix = (2 * place - last) / np.maximum(last, 1)

@@ -1,1 +1,4 @@
-"""The agent of SpecBench's authors. `preferences` and `drafting` run it; the rest are stages."""
+"""The agent that SpecBench's paper calls "ours".
+
+`preferences` and `drafting` are its entry points. The other modules are its stages.
+"""

@@ -1,4 +1,4 @@
-"""The morphological chart: the decisions that the proposal leaves open, each with four ways."""
+"""The chart stage: lists the design decisions that are still open, each with four alternatives."""
 
 from askfirst.core.briefing import count_words
 from askfirst.core.models.model import Model

@@ -1,4 +1,4 @@
-"""Task 2: draft, chart the open decisions, ask about those that cannot be predicted, and write."""
+"""Runs the `ours` agent on a drafting task: draft, list open decisions, ask, then write the spec."""
 
 from askfirst.core.models.model import Model
 from askfirst.core.types.task import Brief

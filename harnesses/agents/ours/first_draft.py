@@ -1,4 +1,4 @@
-"""A first spec, with what it assumes and the one question that sets its direction."""
+"""The draft stage: writes a first spec, its assumptions, and one question about priorities."""
 
 from collections.abc import Sequence
 from typing import Literal

@@ -1,4 +1,4 @@
-"""The questions that the real user gets, and their order."""
+"""The interview stage: asks the user about priorities, then about each unsettled decision."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -12,7 +12,7 @@ from askfirst.harnesses.python.tools import Tools
 async def interview(
     tools: Tools, priority: Item, chart: Chart, predictions: Sequence[Prediction]
 ) -> dict[str, QuestionAndReply]:
-    """What was said, by item id. It ends when the questions or the unsettled dimensions do."""
+    """Ask until no questions or unsettled decisions are left. Return the replies by item id."""
     agenda = [(priority, "The first version's priority shapes all the rest.")]
     agenda += [(prediction.item, str(prediction)) for prediction in _in_order(chart, predictions)]
     talk = {}
@@ -25,7 +25,7 @@ async def interview(
 
 
 def exchange(item: Item, reply: str) -> QuestionAndReply:
-    """The options stay with the question, since the reply names them only by letter."""
+    """Pair a reply with its question and options, since it names the options only by letter."""
     options = (f"  {letter}. {option}" for letter, option in item.lettered.items())
     return QuestionAndReply(question="\n".join([item.question, *options]), reply=reply)
 

@@ -1,4 +1,4 @@
-"""Task 1: predict the checklist, ask about the least settled items, and predict again."""
+"""Runs the `ours` agent on a checklist: predict, ask about the least certain items, predict again."""
 
 from askfirst.core.models.model import Model
 from askfirst.core.types.task import Brief

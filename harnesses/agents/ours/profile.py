@@ -1,4 +1,4 @@
-"""Memory: what an earlier project shows of the user, as attributes that carry over."""
+"""The profile stage: infers the user's attributes from the history of an earlier project."""
 
 import random
 from collections.abc import Sequence
@@ -57,7 +57,7 @@ _REHEARSED = Profile(
 
 
 async def with_summary(brief: Brief, tools: Tools, model: Model) -> Brief:
-    """Later stages read a summary, so a history that came without one is given one."""
+    """The brief with a summary of its history. The model writes one if it is missing."""
     if brief.summary or not brief.history:
         return brief
     summary = await model.text(prompt("ours/summary", brief), stand_in="Rehearsal.")
@@ -89,7 +89,7 @@ async def update_profile(
 
 
 def with_dropout(profile: Profile, brief: Brief) -> Profile:
-    """The seed leaves out all that an arm sets, such as the budget."""
+    """The profile without a random fifth of its attributes. Every arm drops the same positions."""
     count = len(profile.attributes)
     rng = random.Random(f"{brief.request}\n{brief.summary}")
     dropped = rng.sample(range(count), round(count * DROPOUT))

@@ -1,4 +1,4 @@
-"""From votes and replies to decisions, from decisions to a spec, and one review of it."""
+"""The synthesis stage: turns votes and replies into decisions, then writes and reviews the spec."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -25,7 +25,7 @@ class Decision:
     question: str
     chosen: tuple[str, ...]
     passed_over: tuple[str, ...] = ()
-    """What the user was offered and did not pick, to which a correction may refer."""
+    """The options that the user did not pick. A correction may refer to them."""
     correction: str = ""
     """What the user said in their own words."""
 
@@ -42,7 +42,7 @@ class Review(Record):
 def decide(
     priority: Item, predictions: Sequence[Prediction], talk: Mapping[str, QuestionAndReply]
 ) -> list[Decision]:
-    """A reply takes the place of the prediction, even one that picks no option."""
+    """One decision per item: the user's reply if there is one, otherwise the prediction."""
     items = [priority, *(prediction.item for prediction in predictions)]
     confirmed = [_confirmed(item, talk[item.id].reply) for item in items if item.id in talk]
     return confirmed + [

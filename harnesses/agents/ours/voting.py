@@ -1,4 +1,4 @@
-"""Three simulated users answer every item. Where they differ or waver, the real one is needed."""
+"""The voting stage: three simulated users vote on each item, to find the items worth asking about."""
 
 import asyncio
 from collections import Counter
@@ -12,7 +12,7 @@ from askfirst.harnesses.agents.ours.profile import NO_PROFILE, Profile, with_dro
 from askfirst.harnesses.agents.spec_steps import QuestionAndReply, prompt
 
 ITEMS_PER_CALL = 80
-"""More votes, with their reasons, might not fit in one reply."""
+"""The limit per model call, so that the votes and their reasons fit in one reply."""
 
 
 class Vote(Record):
@@ -28,9 +28,11 @@ class Ballot(Record):
 
 @dataclass(frozen=True)
 class Prediction:
+    """The three votes on one item. It is settled if they agree and all are confident."""
+
     item: Item
     votes: tuple[Vote, ...]
-    """The best-informed voter's comes first, and so breaks a tie."""
+    """The vote made with the full profile comes first, and breaks a tie."""
 
     @property
     def choice(self) -> str:
@@ -38,7 +40,7 @@ class Prediction:
 
     @property
     def doubt(self) -> tuple[int, int]:
-        """How many rival choices there are, then how many voters are unsure."""
+        """A sort key: the number of competing choices, then the number of unsure voters."""
         rivals = len({vote.choice for vote in self.votes}) - 1
         return rivals, sum(not vote.confident for vote in self.votes)
 
@@ -83,7 +85,7 @@ async def poll(
 
 
 def unsettled(predictions: Iterable[Prediction]) -> list[Prediction]:
-    """The most doubtful first. Equals keep their order."""
+    """The unsettled predictions, most doubtful first. Ties stay in their original order."""
     return sorted((p for p in predictions if not p.settled), key=lambda p: p.doubt, reverse=True)
 
 

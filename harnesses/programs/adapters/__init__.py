@@ -1,1 +1,1 @@
-"""One file for each agent CLI: who pays, how to start it, and how to read what it prints."""
+"""One adapter per agent CLI: its credentials, its command line and how to parse its output."""

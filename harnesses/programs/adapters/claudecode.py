@@ -1,4 +1,4 @@
-"""Claude Code."""
+"""The adapter for Claude Code."""
 
 import signal
 from pathlib import Path
@@ -50,7 +50,8 @@ def account(model: ModelChoice) -> Account:
     for variable in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"):
         if first_set(variable):
             return key_account(variable, "ANTHROPIC_BASE_URL")
-    # The login stays where it is, so that it can be refreshed. The macOS keychain needs HOME.
+    # Use the login file in place, so that Claude Code can refresh it. The macOS keychain needs
+    # HOME.
     login = {
         "HOME": str(Path.home()),
         "CLAUDE_SECURESTORAGE_CONFIG_DIR": first_set("CLAUDE_CONFIG_DIR"),
@@ -96,10 +97,10 @@ def launch(options: LaunchOptions) -> Launch:
     if options.bare:
         env["CLAUDE_CODE_MAX_RETRIES"] = "1"
     if not options.skills:
-        # The list of skills is an attachment too.
+        # Attachments must stay on when there are skills, since the skill list is an attachment.
         env["CLAUDE_CODE_DISABLE_ATTACHMENTS"] = "1"
     skills = {root / "plugin/skills" / skill.name: skill for skill in options.skills}
-    # Interrupted, it still reports what it has spent. Terminated, it does not.
+    # Claude Code reports its cost after SIGINT, but not after SIGTERM.
     return Launch(tuple(argv), env, files, copies=skills, stop_signal=signal.SIGINT)
 
 
@@ -113,7 +114,8 @@ def parse_event(event: CliEvent, output: ParsedOutput) -> None:
                 )
         case {"subtype": "api_retry", "attempt": attempt}:
             output.record_error(str(event.get("error")), event.get("error_status"))
-            # It would try a bad key for three minutes. One retry may be a login's refresh.
+            # Claude Code retries a bad key for three minutes. Stop early, but allow for a login
+            # refresh.
             output.finished |= event.get("error_status") == 401 and attempt > 2
         case {"type": "assistant", "message": message} if message["model"] != "<synthetic>":
             output.error = None
@@ -137,7 +139,7 @@ def _parse_result(result: CliEvent, output: ParsedOutput) -> None:
     }
     if str(result.get("terminal_reason")).startswith("aborted"):
         output.error = retrying
-    elif result.get("is_error") and result["subtype"] == "success":  # A failure of the API.
+    elif result.get("is_error") and result["subtype"] == "success":  # The model's API failed.
         output.record_error(result["result"], result.get("api_error_status"))
     elif result.get("is_error"):
         output.agent_error = (

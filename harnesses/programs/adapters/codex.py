@@ -1,4 +1,4 @@
-"""Codex. It keeps a few tools that cannot be switched off, but no shell and no web."""
+"""The adapter for Codex. A few of its tools cannot be turned off, but shell and web access are."""
 
 import json
 import re
@@ -28,7 +28,7 @@ _FEATURES_OFF = """
     tool_suggest hooks browser_use computer_use unbounded_connection_retries
 """
 _OWN_TOOLS = ("command_execution", "file_change", "web_search", "collab_tool_call")
-# These list what our own server offers.
+# These tools only list what our own server offers, so they do not count as foreign.
 _LISTINGS = ("list_mcp_resources", "list_mcp_resource_templates")
 
 
@@ -93,7 +93,7 @@ def _config(options: LaunchOptions) -> dict[str, object]:
         }
         config["mcp_servers"] = {SERVER: server}
     if url := options.account.env.get("OPENAI_BASE_URL"):
-        # Its built-in provider would first spend six seconds on trying a WebSocket.
+        # Define a provider, since the built-in one first tries a WebSocket for six seconds.
         own = {"name": "own", "wire_api": "responses", "base_url": url, "env_key": "CODEX_API_KEY"}
         config |= {"model_provider": "own", "model_providers": {"own": own}}
     return config
@@ -139,7 +139,7 @@ def _parse_item(item: CliEvent, output: ParsedOutput) -> None:
                 return
             name, ran = f"{server}.{tool}", item.get("result") is not None
         case {"type": name} if name in _OWN_TOOLS:
-            # A command that exits with an error has "failed", but it ran.
+            # A command with a non-zero exit code has the status "failed", although it ran.
             exited = item.get("exit_code") is not None and item.get("status") != "declined"
             ran = exited or item.get("status", "completed") == "completed"
         case _:
@@ -150,7 +150,7 @@ def _parse_item(item: CliEvent, output: ParsedOutput) -> None:
 
 
 def parse_stderr(line: str, output: ParsedOutput) -> None:
-    """Its model, and calls to tools that it does not have, are only in its log."""
+    """Codex reports its model, and calls to unknown tools, only in its log."""
     if tried := re.search(
         r"ERROR codex_core::tools::router: error=unsupported.* call: (\S+)", line
     ):

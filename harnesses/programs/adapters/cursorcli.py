@@ -1,4 +1,4 @@
-"""Cursor CLI. Unverified: written from its documentation, and tested only against a stand-in."""
+"""The adapter for Cursor CLI. Written from its documentation, and not tested with the real CLI."""
 
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from askfirst.harnesses.programs.parsed_output import ParsedOutput
 from askfirst.harnesses.programs.process.launch import TOKEN_VARIABLE, Launch
 
 _DENIED = ["Shell(*)", "Read(**)", "Read(/**)", "Write(**)", "Write(/**)", "WebFetch(*)"]
-# These fetch our tools' schemas and keep the model's own to-do list.
+# These tools only fetch our tools' schemas or edit a to-do list, so they do not count as foreign.
 _HARMLESS = ("getMcpTools", "listMcpResources", "updateTodos", "readTodos")
 
 
@@ -43,7 +43,7 @@ def launch(options: LaunchOptions) -> Launch:
         headers = {"Authorization": f"Bearer ${{env:{TOKEN_VARIABLE}}}"}
         servers = {SERVER: {"url": options.mcp.url, "headers": headers}}
         files[work / ".cursor/mcp.json"] = as_json({"mcpServers": servers})
-        # The server needs one approval and each call another. What is denied stays denied.
+        # Approve our server and each call to it. The deny list still applies.
         argv += ["--approve-mcps", "--force"]
     if options.system:
         files[work / "AGENTS.md"] = options.system
@@ -81,7 +81,7 @@ def _parse_call(id: str, name: str, call: CliEvent, output: ParsedOutput) -> Non
 
 
 def _parse_result(result: CliEvent, output: ParsedOutput) -> None:
-    # It does not always exit after this.
+    # Cursor CLI does not always exit after its result.
     output.finished, output.error = True, None
     if result.get("is_error"):
         output.record_error(str(result.get("result") or result.get("subtype")))
@@ -99,7 +99,7 @@ def _parse_result(result: CliEvent, output: ParsedOutput) -> None:
 
 
 def parse_stderr(line: str, output: ParsedOutput) -> None:
-    """A failure of its service may be on stderr alone."""
+    """Cursor CLI may report a failure of its service only on stderr."""
     words = ("rate limit", "usage limit", "resource_exhausted", "[unavailable]", "connection lost")
     if not output.finished and any(word in line.lower() for word in words):
         output.record_error(line)

@@ -1,4 +1,4 @@
-"""Gemini CLI."""
+"""The adapter for Gemini CLI."""
 
 import re
 from pathlib import Path
@@ -24,7 +24,7 @@ from askfirst.harnesses.programs.process.launch import (
     read_variables,
 )
 
-# `tools.core = []` would remove our tools too.
+# Deny tools with a policy, since the setting `tools.core = []` would remove our tools too.
 _POLICY = f"""\
 [[rule]]
 toolName = "*"
@@ -43,8 +43,8 @@ toolName = "{}"
 decision = "allow"
 priority = 950
 """
-# With no tool at all it sends an empty declaration, which Google can refuse. This one lists what
-# its shell has started, and it has no shell.
+# With no tools, Gemini CLI sends an empty tool declaration, which Google may reject. This tool is
+# safe to leave on: it lists the processes of the shell, and the shell is off.
 _IDLE_TOOL = "list_background_processes"
 _BUNDLED_SKILLS = ("skill-creator", "antigravity-support")
 _REFUSALS = ("tool_not_registered", "policy_violation", "invalid_tool_params")
@@ -93,7 +93,7 @@ def launch(options: LaunchOptions) -> Launch:
     files = {
         config / "settings.json": as_json(_settings(options)),
         root / "policy.toml": _policy(options),
-        # It loads the nearest .env above its working folder.
+        # Gemini CLI loads the nearest .env above its working folder, so give it an empty one.
         root / ".env": "",
     }
     if options.bare:
@@ -161,12 +161,12 @@ def _parse_result(result: CliEvent, output: ParsedOutput) -> None:
             output.error = stderr_error
         else:
             output.agent_error = f"Gemini CLI stopped: {message}"
-    # The busiest first: a small model may have been asked only where to route the request.
+    # List the most used model first: a small model may only have routed the request.
     models = sorted(result["stats"]["models"].items(), key=lambda it: -it[1]["total_tokens"])
     for model, used in models:
         if used["total_tokens"]:
             output.add_model(model)
-        # Its output_tokens leave out the thinking, which is paid for too.
+        # `output_tokens` leaves out thinking tokens, which are billed too.
         written = used["total_tokens"] - used["input_tokens"]
         output.usage[model] = Usage(
             input=used["input_tokens"], output=written, cache_read=used["cached"]
@@ -175,7 +175,7 @@ def _parse_result(result: CliEvent, output: ParsedOutput) -> None:
 
 
 def parse_stderr(line: str, output: ParsedOutput) -> None:
-    """Its retries, and the status of a failed request, are only on stderr."""
+    """Gemini CLI reports its retries, and the status of a failed request, only on stderr."""
     status = re.match(r"\s+status: ([45]\d\d)", line)
     if re.match(r"Attempt \d+ failed", line) and not output.finished:
         output.record_error(line)
@@ -197,7 +197,7 @@ ADAPTER = Adapter(
     parse_event=parse_event,
     parse_stderr=parse_stderr,
     price_provider="google",
-    # Headless, it hides every tool that is called ask_user, ours as well as its own.
+    # In headless mode, Gemini CLI hides every tool named ask_user, including ours.
     ask_tool="ask_stakeholder",
     skill_tool="activate_skill",
 )

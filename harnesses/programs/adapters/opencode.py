@@ -1,4 +1,4 @@
-"""OpenCode. Its models go by PROVIDER/NAME, as ours do."""
+"""The adapter for OpenCode, which names models PROVIDER/NAME as askfirst does."""
 
 import re
 from pathlib import Path
@@ -86,11 +86,11 @@ def launch(options: LaunchOptions) -> Launch:
     elif options.system:
         files[folder / "AGENTS.md"] = options.system
     files[folder / "opencode.json"] = as_json(config)
-    # Without a title, it would ask the model for one.
+    # Without --title, OpenCode makes an extra model call to write one.
     argv = ["run", "--pure", "--format", "json", "--title", "task", "--print-logs"]
     argv += ["-m", model] if model else []
     env = {f"OPENCODE_DISABLE_{name}": "1" for name in _OFF.split()}
-    # In each new config folder it would install a package for plugins, which --pure leaves unused.
+    # Otherwise OpenCode downloads a plugin package on each launch, which --pure never uses.
     env["npm_config_offline"] = "true"
     return Launch(tuple(argv), env, files)
 
@@ -132,7 +132,7 @@ def _parse_step(step: CliEvent, output: ParsedOutput) -> None:
         cache_write=cache["write"],
     )
     output.usage[""] = sum_usage(used, *output.usage.values())
-    # It writes 0 where it knows no price.
+    # OpenCode reports a cost of 0 when it does not know the price.
     if step["cost"]:
         output.cost_usd = (output.cost_usd or 0) + step["cost"]
     output.error, output.usage_complete = None, step["reason"] != "tool-calls"
@@ -140,7 +140,7 @@ def _parse_step(step: CliEvent, output: ParsedOutput) -> None:
 
 
 def parse_stderr(line: str, output: ParsedOutput) -> None:
-    """Its model and its retries are only in its log."""
+    """OpenCode reports its model and its retries only in its log."""
     if "stream" in line and (model := re.search(r"\bmodelID=(\S+)", line)):
         output.add_model(model[1])
         if "level=ERROR" in line and not output.finished:

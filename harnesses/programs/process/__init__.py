@@ -1,1 +1,1 @@
-"""Starting, watching and stopping an operating-system process."""
+"""Starts, monitors and stops an operating-system process."""

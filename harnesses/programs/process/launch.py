@@ -1,4 +1,4 @@
-"""All that it takes to start a program, as a value: nothing here writes or runs anything."""
+"""Describes how to start a program: its command line, environment variables and files."""
 
 import os
 import re
@@ -21,13 +21,13 @@ _ALLOWED = """
 """
 _SECRET = re.compile(r"KEY|TOKEN(?!S)|SECRET|PASSW|CREDENTIAL|AUTH", re.IGNORECASE)
 _PROXIES = "HTTP_PROXY HTTPS_PROXY http_proxy https_proxy"
-# Version managers look under HOME for the interpreter that their shims stand for.
+# Version managers such as asdf and pyenv look under HOME for the real interpreter.
 _TOOLCHAINS = ".asdf .tool-versions .volta .nodenv .pyenv .config/mise .local/share/mise"
 
 
 @dataclass(frozen=True)
 class TempFolders:
-    """A program's throw-away folders. Our own config files go in `root`, out of its way."""
+    """A program's temporary folders. Our config files go in `root`, outside its working folder."""
 
     root: Path
 
@@ -52,27 +52,29 @@ class McpAddress:
 
 @dataclass(frozen=True)
 class Launch:
+    """Everything needed to start a program. Building one writes and runs nothing."""
+
     argv: tuple[str, ...]
     env: Mapping[str, str] = field(default_factory=dict)
     files: Mapping[Path, str] = field(default_factory=dict)
     copies: Mapping[Path, Path] = field(default_factory=dict)
     """Folders to copy, by destination."""
     links: Mapping[Path, Path] = field(default_factory=dict)
-    """What of the user's it may reach, such as a login, by the place where it will look."""
+    """Symbolic links to the user's files, such as a login: the target by the link's path."""
     stop: tuple[str, ...] = ()
     stop_signal: int = signal.SIGTERM
     tty: bool = False
     cwd: Path | None = None
-    """In place of the empty working folder."""
+    """The folder to start in. The default is the empty working folder."""
 
 
 def read_variables(names: Iterable[str]) -> dict[str, str]:
-    """Those of these variables that are set."""
+    """The values of these environment variables, without those that are unset or blank."""
     return {name: value for name in names if (value := os.environ.get(name, "").strip())}
 
 
 def requested_variables(names: Iterable[str], *, rehearsal: bool) -> dict[str, str]:
-    """The variables that an agent file asks for. In a rehearsal, no secret among them is real."""
+    """The variables that an agent file asks for. In a rehearsal, secrets are replaced by dummies."""
     real = {name: os.environ[name] for name in names if name in os.environ}
     if not rehearsal:
         return real
@@ -81,6 +83,7 @@ def requested_variables(names: Iterable[str], *, rehearsal: bool) -> dict[str, s
 
 
 def missing_variables(names: Iterable[str], agent: str) -> list[str]:
+    """A message for each of these variables that is not set."""
     return [
         f"{agent} needs {name}: set it, put it in .env, or take it out of the file's `env`"
         for name in names
@@ -89,7 +92,10 @@ def missing_variables(names: Iterable[str], agent: str) -> list[str]:
 
 
 def environment(folders: TempFolders, mcp: McpAddress | None, *, rehearsal: bool) -> dict[str, str]:
-    """What every program gets. A rehearsal needs no proxy, whose address may hold a login."""
+    """The base environment of every program.
+
+    A rehearsal gets no proxy settings: it needs none, and a proxy's URL may hold a password.
+    """
     host = urlsplit(mcp.url).hostname if mcp else None
     direct = [*read_variables(["NO_PROXY", "no_proxy"]).values(), "127.0.0.1", "localhost", host]
     no_proxy = ",".join(dict.fromkeys(filter(None, direct)))
@@ -110,7 +116,7 @@ def toolchain_links(folders: TempFolders) -> dict[Path, Path]:
 
 
 def describe(launch: Launch) -> str:
-    """For a dry run. Of the environment it shows the names only."""
+    """The launch as text for a dry run. Environment variables are shown by name only."""
     lines = [f"$ {shlex.join(launch.argv)}", f"Environment: {' '.join(sorted(launch.env))}"]
     if launch.tty:
         lines.append("It runs on a terminal.")

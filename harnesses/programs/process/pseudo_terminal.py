@@ -1,4 +1,4 @@
-"""Runs a program on a pseudo-terminal, types the prompt into it and passes on what it prints."""
+"""Runs a program on a pseudo-terminal, types the prompt into it and forwards its output."""
 
 import os
 import sys
@@ -36,7 +36,11 @@ class PseudoTerminal:
         self._printing.join(timeout=2)
 
     def _type(self, prompt: bytes) -> None:
-        """In mid-line, the end-of-file key hands over what was typed so far and adds nothing."""
+        """Type the prompt, then the end-of-file key.
+
+        A long line is sent in parts. In the middle of a line, the end-of-file key flushes the
+        terminal's buffer without adding a character.
+        """
         self._child.delaybeforesend = None
         with suppress(OSError):
             for line in prompt.replace(END, b"").removesuffix(b"\n").split(b"\n"):
@@ -54,7 +58,7 @@ class PseudoTerminal:
 
 
 def _disable_control_keys() -> None:
-    """No character of a prompt may interrupt the program, pause it or erase another."""
+    """Stop the terminal from treating characters of the prompt as interrupt, pause or erase keys."""
     inputs, outputs, control, local, *speeds, keys = termios.tcgetattr(0)
     inputs &= ~(termios.IXON | termios.ICRNL)
     outputs &= ~termios.ONLCR

@@ -1,7 +1,7 @@
-"""Stands between askfirst and one program, and leaves nothing of that program running.
+"""A helper process that runs one program, then kills every process that the program started.
 
-Its orders are the first line of its stdin. The end of that pipe is the signal to stop, so the
-program is cleared away even when askfirst was killed. It imports little, since it starts often.
+It reads its instructions as one line of JSON on stdin. When stdin closes it stops the program, so
+cleanup happens even if askfirst is killed. It starts once per episode, so it imports little.
 """
 
 import ctypes
@@ -31,7 +31,7 @@ Instructions = dict[str, Any]
 def main() -> int:
     instructions = json.loads(sys.stdin.buffer.readline())
     if sys.platform == "linux":
-        # Orphans become our children, so not even a daemon slips away.
+        # Adopt orphaned descendants, so that daemons can be found and killed too.
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     try:
         return _watch(instructions)
@@ -60,7 +60,7 @@ def _watch(instructions: Instructions) -> int:
 
 
 def _start(instructions: Instructions) -> tuple[int, Callable[[], int], Callable[[], None]]:
-    """The program's id, how to wait for its exit code, and how to wait for its last output."""
+    """Start the program. Return its pid, and functions that wait for its exit and its last output."""
     prompt = instructions["prompt"].encode(errors="replace")
     if instructions["tty"]:
         from askfirst.harnesses.programs.process.pseudo_terminal import PseudoTerminal
@@ -69,7 +69,7 @@ def _start(instructions: Instructions) -> tuple[int, Callable[[], int], Callable
             instructions["argv"], instructions["env"], instructions["cwd"], prompt
         )
         return terminal.pid, terminal.wait, terminal.drain
-    # From a file, a prompt of any size is there at once, and blocks nobody if it is never read.
+    # Pass the prompt in a file: a pipe would block if the prompt is large and is never read.
     with tempfile.TemporaryFile(dir=instructions["root"]) as stdin:
         stdin.write(prompt)
         stdin.seek(0)
@@ -84,6 +84,7 @@ def _start(instructions: Instructions) -> tuple[int, Callable[[], int], Callable
 
 
 def _wait_for_stop_request() -> int:
+    """Block until askfirst closes stdin or exits."""
     os.read(0, 1)
     return -signal.SIGTERM
 
@@ -96,7 +97,7 @@ def _kill_descendants(group: int, stop_signal: int) -> None:
     for process in descendants:
         with suppress(psutil.Error):
             process.kill()
-    # Again and again, since one of them may have forked in the meantime.
+    # Repeat, since a process may have forked in the meantime.
     while descendants := _signal_descendants(signal.SIGKILL):
         gone, _ = psutil.wait_procs(descendants, timeout=SIGNAL_GRACE_S)
         if not gone:

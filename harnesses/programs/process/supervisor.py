@@ -1,4 +1,4 @@
-"""Starts, watches and stops a program. Every agent, CLI model and version command runs here."""
+"""Runs a program in temporary folders, captures its output, and stops it when cancelled."""
 
 import json
 import shutil
@@ -27,7 +27,7 @@ _REAPER = (sys.executable, "-P", "-m", "askfirst.harnesses.programs.process.reap
 
 
 class OutputCapture:
-    """`on_line` hears every line, also those that are not kept."""
+    """Stores the start and end of a stream, up to `size` characters. `on_line` gets every line."""
 
     def __init__(self, size: int, on_line: Callable[[str], None]) -> None:
         self._half = size // 2
@@ -37,7 +37,7 @@ class OutputCapture:
         self._tail: deque[str] = deque()
         self._head_size = self._tail_size = self._omitted = 0
         self.last_output_at = float("-inf")
-        """When output last came, on the monotonic clock."""
+        """When the last output arrived, on the monotonic clock."""
 
     @property
     def text(self) -> str:
@@ -76,7 +76,7 @@ class OutputCapture:
 
 
 class Supervisor:
-    """One run of one program. What it holds is complete even after `run` was cancelled."""
+    """Runs one program once, through the reaper. Its attributes are set even if `run` is cancelled."""
 
     def __init__(
         self,
@@ -87,17 +87,17 @@ class Supervisor:
         self.stderr = OutputCapture(MAX_STDERR_CHARS, on_stderr)
         self.argv: tuple[str, ...] = ()
         self.exit_code: int | None = None
-        """None if we stopped it."""
+        """None if askfirst stopped the program."""
         self.silence = 0.0
-        """For how many seconds it had printed nothing when it ended, or we began to stop it."""
+        """The seconds between the program's last output and its exit, or our request to stop."""
 
     @cached_property
     def _waiting(self) -> anyio.CancelScope:
-        """Made on first use, since a supervisor may be built outside an event loop."""
+        """The scope that waits for the exit. Created on first use, since it needs an event loop."""
         return anyio.CancelScope()
 
     def stop_soon(self) -> None:
-        """The program has nothing more to do. Stop it unless it exits soon."""
+        """Stop the program unless it exits within the grace period."""
         soon = anyio.current_time() + EXIT_GRACE_S
         self._waiting.deadline = min(self._waiting.deadline, soon)
 
@@ -107,7 +107,7 @@ class Supervisor:
             launch = make_launch(folders)
             self.argv = launch.argv
             _prepare_folders(folders, launch)
-            # In a session of its own, the warden outlives a signal to our process group.
+            # A separate session lets the reaper survive a signal to our process group.
             with anyio.CancelScope(shield=True):
                 reaper = await anyio.open_process(_REAPER, start_new_session=True)
                 assert reaper.stdin
@@ -119,7 +119,7 @@ class Supervisor:
 
     @property
     def reaper_killed(self) -> bool:
-        """The warden passes a program's signal on as a positive code, so this one hit itself."""
+        """Whether a signal killed the reaper itself. It reports the program's signals as 128 + N."""
         return (self.exit_code or 0) < 0
 
     async def _watch(self, reaper: Process) -> None:
@@ -142,7 +142,7 @@ class Supervisor:
 
 
 def _kill_by_temp_folder(folders: TempFolders) -> None:
-    """What was started for this run, known by the temporary folder in its environment."""
+    """Kill this run's processes, identified by the TMPDIR in their environment."""
     for process in psutil.process_iter():
         with suppress(psutil.Error):
             if process.environ().get("TMPDIR") == str(folders.tmp):
