@@ -1,8 +1,9 @@
 """The adapter for Codex. A few of its tools cannot be turned off, but shell and web access are."""
 
-import json
 import re
 from pathlib import Path
+
+import tomli_w
 
 from askfirst.core.types.call import Usage
 from askfirst.harnesses.programs.adapter import (
@@ -61,7 +62,7 @@ def launch(options: LaunchOptions) -> Launch:
         config["model_instructions_file"] = str(home / "system.md")
     elif options.system:
         config["developer_instructions"] = options.system
-    files[home / "config.toml"] = _as_toml(config)
+    files[home / "config.toml"] = tomli_w.dumps(config)
     return Launch(
         tuple(argv),
         {"CODEX_HOME": str(home), "RUST_LOG": "error,codex_core::session::session=debug"},
@@ -97,15 +98,6 @@ def _config(options: LaunchOptions) -> dict[str, object]:
         own = {"name": "own", "wire_api": "responses", "base_url": url, "env_key": "CODEX_API_KEY"}
         config |= {"model_provider": "own", "model_providers": {"own": own}}
     return config
-
-
-def _as_toml(table: dict[str, object], prefix: str = "") -> str:
-    return "".join(
-        _as_toml(value, f"{prefix}{key}.")
-        if isinstance(value, dict)
-        else f"{prefix}{key} = {json.dumps(value, ensure_ascii=False)}\n"
-        for key, value in table.items()
-    )
 
 
 def parse_event(event: CliEvent, output: ParsedOutput) -> None:
