@@ -8,7 +8,7 @@ rendered, so inserted text cannot start a new message.
 """
 
 import re
-from collections.abc import Iterator, Mapping, MutableMapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, lru_cache
@@ -105,13 +105,7 @@ def _template_errors(id: str) -> Iterator[None]:
         ) from None
 
 
-class _Jinja(Environment):
-    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
-        """We use none of Jinja's, and copying them took longer than filling in a template."""
-        return {}
-
-
-class _Sandbox(_Jinja, ImmutableSandboxedEnvironment):
+class _Sandbox(ImmutableSandboxedEnvironment):
     """Renders templates from a run folder, which are untrusted."""
 
     def is_safe_callable(self, obj: Any) -> bool:
@@ -126,13 +120,15 @@ class _Templates:
     def __init__(self, replacements: dict[str, str]) -> None:
         self.replacements = replacements
         self.texts = {**packaged(), **replacements}
-        self._jinja = (_Sandbox if replacements else _Jinja)(
+        self._jinja = (_Sandbox if replacements else Environment)(
             loader=DictLoader(self.texts),
             undefined=StrictUndefined,
             trim_blocks=True,
             lstrip_blocks=True,
             auto_reload=False,
         )
+        # No template uses Jinja's globals, and it would copy them on every render.
+        self._jinja.globals.clear()
         self._jinja.filters["quoted"] = quoted
         self.parts = cache(self._parts)
         self.hashes = cache(self._hashes)
