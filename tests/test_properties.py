@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from askfirst.core.briefing import count_words
-from askfirst.core.models.json_replies import read_json, split_reasoning
+from askfirst.core.models.json_replies import read_json
+from askfirst.core.models.reasoning import split_reasoning
 from askfirst.core.sections import SECTIONS
 from askfirst.core.storage.spend_log import SpendLog
 from askfirst.core.text import printable

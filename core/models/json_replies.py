@@ -8,8 +8,6 @@ from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from askfirst.core.models.reasoning import set_reasoning_apart
-
 T = TypeVar("T")
 
 _FENCE = re.compile(r"\A```\w*\s")
@@ -20,9 +18,9 @@ _OPENING = re.compile(r"""(?P<surely_json>(?:\[\s*+){0,50}+\{\s*+(?:["'}]|\w+\s*
 _DECODER = json.JSONDecoder(strict=False)
 
 
-def split_reasoning(text: str, from_persona: bool = False) -> tuple[str, str]:
-    """The reply proper, and the reasoning that was written into it."""
-    return set_reasoning_apart(text, lambda part: bool(_whole_json(part)), from_persona)
+def is_json(text: str) -> bool:
+    """Whether the whole text is one JSON value, with or without a code fence."""
+    return bool(_whole_json(text))
 
 
 def read_json(text: str, adapter: TypeAdapter[T]) -> T:

@@ -10,8 +10,9 @@ from typing import NamedTuple, TypeVar, cast
 from askfirst.core.errors import ModelError, OutOfRoom, UnreadableReply
 from askfirst.core.models import stand_ins
 from askfirst.core.models.backend import Backend, Completion, Request, Schema
-from askfirst.core.models.json_replies import read_json, split_reasoning
+from askfirst.core.models.json_replies import read_json
 from askfirst.core.models.json_schema import output_schema
+from askfirst.core.models.reasoning import split_reasoning
 from askfirst.core.models.request_log import RequestLog
 from askfirst.core.models.retries import OnDelay, RateLimitGate, RetryingClient, SendResult
 from askfirst.core.prompts import render

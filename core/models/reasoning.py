@@ -4,9 +4,9 @@ Open models mark reasoning with special tokens, such as <think>. A token that a 
 in code, in quotes or within a sentence, is not treated as a marker.
 """
 
-from collections.abc import Callable
-
 import regex
+
+from askfirst.core.models.json_replies import is_json
 
 _CHANNEL = r"(?:<\|start\|>\s?)?(?:assistant\s?)?<\|channel\|>\s?"
 _MESSAGE = r"(?:[^<\n]{0,80}<\|constrain\|>)?[^<\n]{0,80}\n?<\|message\|>"
@@ -56,9 +56,7 @@ _LAST_TOKENS = regex.compile(
 _ANSWER = regex.compile(r"<(answer|response)>(.*)</\1>", regex.DOTALL)
 
 
-def set_reasoning_apart(
-    text: str, is_json: Callable[[str], bool], from_persona: bool
-) -> tuple[str, str]:
+def split_reasoning(text: str, from_persona: bool = False) -> tuple[str, str]:
     """Return the answer and the reasoning. Markers inside a JSON reply are left in place.
 
     A `<reasoning>` tag after the start of the reply is also left in place, unless `from_persona` is
@@ -70,7 +68,7 @@ def set_reasoning_apart(
         reply, blocks = _split_channels(text.strip())
         reply, marked = _split_markers(reply)
         blocks += marked
-    reply, tagged = _split_tags(reply, f"{_THINK}|reasoning" if from_persona else _THINK, is_json)
+    reply, tagged = _split_tags(reply, f"{_THINK}|reasoning" if from_persona else _THINK)
     reasoning = "\n\n".join(filter(None, map(str.strip, blocks + tagged)))
     return _without_control_tokens(reply, bool(reasoning)), reasoning
 
@@ -111,7 +109,7 @@ def _split_markers(reply: str) -> tuple[str, list[str]]:
     return reply, blocks
 
 
-def _split_tags(text: str, names: str, is_json: Callable[[str], bool]) -> tuple[str, list[str]]:
+def _split_tags(text: str, names: str) -> tuple[str, list[str]]:
     reply: list[str] = []
     reasoning: list[str] = []
     position, inside = 0, False

@@ -6,8 +6,8 @@ from typing import Literal
 import regex
 from pydantic import BaseModel
 
-from askfirst.core.models.json_replies import split_reasoning
 from askfirst.core.models.model import Model
+from askfirst.core.models.reasoning import split_reasoning
 from askfirst.core.prompts import render
 from askfirst.core.text import QUESTION_MARKS, UNSPACED, split_words
 from askfirst.core.types.event import Asked, Question, Reply
