@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from enum import StrEnum
 
 from askfirst.core.models.backend import Feature, ProviderError, Request
 from askfirst.core.secrets import redact
@@ -12,19 +13,35 @@ from askfirst.core.secrets import redact
 MAX_WAIT_S = 900
 MIN_OUTPUT_LIMIT = 256
 
-_BAD_KEY = "The key or login was refused. Check it; a server at a URL takes --key-env."
-_NO_MODEL = "The provider has no such model at this address. Check the name, URL and region."
-_NO_QUOTA = "The quota or credit is spent. Raise it or wait, then run the same command again."
-_FATAL_STATUS = {401: _BAD_KEY, 402: _NO_QUOTA, 403: _BAD_KEY, 404: _NO_MODEL, 405: _NO_MODEL}
+
+class FatalCause(StrEnum):
+    """Why no later call can succeed. Each value is the message for the user."""
+
+    BAD_KEY = "The key or login was refused. Check it; a server at a URL takes --key-env."
+    NO_MODEL = "The provider has no such model at this address. Check the name, URL and region."
+    NO_QUOTA = "The quota or credit is spent. Raise it or wait, then run the same command again."
+
+
+_FATAL_STATUS = {
+    401: FatalCause.BAD_KEY,
+    402: FatalCause.NO_QUOTA,
+    403: FatalCause.BAD_KEY,
+    404: FatalCause.NO_MODEL,
+    405: FatalCause.NO_MODEL,
+}
 # Providers report these fatal errors with statuses that usually mean a bad request or a rate limit.
 _FATAL_PATTERNS = [
-    (400, r"API_KEY_INVALID|API key (not valid|expired)|incorrect API key", _BAD_KEY),
-    (400, r"model_not_found|invalid model|not a valid model|unexpected model name", _NO_MODEL),
-    (400, r"credit balance|billing_hard_limit|API usage limits", _NO_QUOTA),
+    (400, r"API_KEY_INVALID|API key (not valid|expired)|incorrect API key", FatalCause.BAD_KEY),
+    (
+        400,
+        r"model_not_found|invalid model|not a valid model|unexpected model name",
+        FatalCause.NO_MODEL,
+    ),
+    (400, r"credit balance|billing_hard_limit|API usage limits", FatalCause.NO_QUOTA),
     (
         429,
         r"insufficient_quota|per[ _-]?day|daily|spend(ing)?[ _](limit|cap)|limit: 0\b",
-        _NO_QUOTA,
+        FatalCause.NO_QUOTA,
     ),
 ]
 _OVERFLOW = re.compile(
@@ -70,6 +87,7 @@ def is_context_overflow(text: str) -> bool:
     """
     if (tokens_left := _tokens_left_for_output(text)) is not None:
         return tokens_left < MIN_OUTPUT_LIMIT
+    # A leading status code must not be mistaken for a token count.
     words = re.sub(r"^HTTP \d+:", "", text)
     about_prompt = _ABOUT_THIS_REQUEST.search(words) and not _OUTPUT_LIMIT.search(words)
     return bool(about_prompt and _OVERFLOW.search(words))
@@ -80,14 +98,14 @@ def lower_output_limit(error: ProviderError, limit: int, refusals: int) -> int |
 
     `refusals` is the number of limits that the server has already rejected for this request.
     """
-    text = _LOWER_BOUND.sub("", describe(error))
+    text = _LOWER_BOUND.sub("", _message(error))
     if error.status not in _INVALID_REQUEST:
         return None
     if not (_OVERFLOW.search(text) or _OUTPUT_LIMIT.search(text) or str(limit) in text):
         return None
     lower = _tokens_left_for_output(text)
     if lower is None or lower >= limit:
-        named = map(int, re.findall(r"\b\d{3,9}\b", text.partition(": ")[2]))
+        named = map(int, re.findall(r"\b\d{3,9}\b", text))
         lower = max([limit // 2, *(number for number in named if number < limit)])
     if refusals >= 2:
         # Two limits have failed already, so at least halve this one.
@@ -105,13 +123,13 @@ def _tokens_left_for_output(text: str) -> int | None:
     return int(context[1]) - int(prompt[1]) if context and prompt else None
 
 
-def fatal_cause(error: ProviderError) -> str | None:
+def fatal_cause(error: ProviderError) -> FatalCause | None:
     """The cause, if every later call would fail too. Otherwise None."""
     for status, words, cause in _FATAL_PATTERNS:
         if error.status == status and re.search(words, error.text, re.IGNORECASE):
             return cause
     if error.status == 429 and (retry_after(error) or 0) > MAX_WAIT_S:
-        return _NO_QUOTA
+        return FatalCause.NO_QUOTA
     if error.status == 403 and _MODERATED.search(error.text):
         return None
     return _FATAL_STATUS.get(error.status or 0)
@@ -153,11 +171,15 @@ def retry_after(error: ProviderError) -> float | None:
 
 def describe(error: ProviderError) -> str:
     """The HTTP status and the provider's message, for the user to read."""
+    return f"HTTP {error.status}: {_message(error)}" if error.status else _message(error)
+
+
+def _message(error: ProviderError) -> str:
+    """The provider's message on one line, shortened, with secrets masked."""
     words = error.text
     with suppress(ValueError, LookupError, TypeError, RecursionError):
         details = json.loads(words)["error"]
         words = str(details["message"])
-        # OpenRouter passes on the words of the provider behind it.
+        # OpenRouter includes the message of the upstream provider.
         words += f": {details['metadata']['raw']}"
-    words = " ".join(redact(words).split())[:400].rstrip(".")
-    return f"HTTP {error.status}: {words}" if error.status else words
+    return " ".join(redact(words).split())[:400].rstrip(".")

@@ -49,10 +49,8 @@ class ParsedOutput:
         status_in_text = _STATUS.search(text)
         status = status or (int(status_in_text[1]) if status_in_text else None)
         if provider_errors.is_context_overflow(text) and status != 429 and (status or 0) < 500:
-            self.agent_error, self.error = (
-                f"The agent outgrew its model's limits: {text[:300]}",
-                None,
-            )
+            self.agent_error = f"The agent outgrew its model's limits: {text[:300]}"
+            self.error = None
         else:
             self.error = ProviderError(status, text)
 
@@ -74,7 +72,6 @@ def fatal_hint(error: ProviderError, sign_in: str) -> str | None:
     if _PLAN_LIMIT.search(error.text):
         return "The plan's limit is reached. Run the same command again when it has reset."
     cause = provider_errors.fatal_cause(error)
-    bad_key = cause == provider_errors.fatal_cause(ProviderError(401, ""))
-    return (
-        f"The key or login was refused. {sign_in}" if bad_key or signed_out(error.text) else cause
-    )
+    if cause is provider_errors.FatalCause.BAD_KEY or signed_out(error.text):
+        return f"The key or login was refused. {sign_in}"
+    return cause

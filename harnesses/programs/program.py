@@ -116,8 +116,10 @@ def version_output(make_launch: Callable[[TempFolders], Launch]) -> str | None:
         command = Supervisor()
         with anyio.move_on_after(VERSION_TIMEOUT_S):
             await command.run(make_launch, "")
+        if command.exit_code != 0:
+            return None
         printed = command.stdout.text.strip() or command.stderr.text
-        return " ".join(printed.split())[:200] or None if command.exit_code == 0 else None
+        return " ".join(printed.split())[:200] or None
 
     return anyio.run(ask)
 

@@ -108,10 +108,8 @@ def parse_event(event: CliEvent, output: ParsedOutput) -> None:
     match event:
         case {"subtype": "init", "mcp_servers": servers}:
             if any(s["name"] == SERVER and s["status"] == "failed" for s in servers):
-                output.infra_error, output.finished = (
-                    "Claude Code could not reach the MCP server.",
-                    True,
-                )
+                output.infra_error = "Claude Code could not reach the MCP server."
+                output.finished = True
         case {"subtype": "api_retry", "attempt": attempt}:
             output.record_error(str(event.get("error")), event.get("error_status"))
             # Claude Code retries a bad key for three minutes. Stop early, but allow for a login
