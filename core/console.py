@@ -17,7 +17,7 @@ def say(text: str) -> None:
 
 
 async def prompt_line(prompt: str) -> str | None:
-    """Read a line, or return None at the end of input. At a terminal, a paste counts as one line."""
+    """The next line, or None at the end of input. At a terminal, a paste counts as one line."""
     if sys.stdin.isatty():
         return await _prompt_at_terminal(prompt)
     print(prompt, end="", file=sys.stderr, flush=True)

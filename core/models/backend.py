@@ -83,7 +83,7 @@ def disconnected(error: BaseException) -> ProviderError:
 
 class Backend(Protocol):
     async def complete(self, request: Request) -> Completion:
-        """Send once, and raise ProviderError on failure. The caller handles retries and timeouts."""
+        """Send once, or raise ProviderError. The caller handles retries and timeouts."""
         ...
 
 

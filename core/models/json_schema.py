@@ -44,7 +44,7 @@ def output_schema(kind: Any) -> OutputSchema:
 
 
 def _strict(node: Schema, definitions: dict[str, Schema]) -> Schema:
-    """Close objects, require every field, inline references and move constraints to descriptions."""
+    """Close objects, require every field, inline $refs and move constraints to descriptions."""
     if "$ref" in node:
         name = node["$ref"].rpartition("/")[2]
         if name not in definitions:

@@ -149,7 +149,7 @@ def _opened_block(text: str) -> tuple[str, str] | None:
 
 
 def _marker(token: str, text: str, start: int, in_reasoning: bool) -> regex.Match[str] | None:
-    """Find the next unquoted `token`. Outside reasoning, also skip those in code or in a sentence."""
+    """The next unquoted `token`. Outside reasoning, also skip those in code or in a sentence."""
     skipped = rf"""(?P<quote>[`"'])(?:{token})(?P=quote)""" + ("" if in_reasoning else f"|{_CODE}")
     found = regex.finditer(rf"{skipped}|(?P<token>{token})", text, pos=start)
     return next((m for m in found if m["token"] and (in_reasoning or not _is_a_word(m))), None)

@@ -1,4 +1,4 @@
-"""The `questionnaire` agent for checklist tasks: asks the first items, and answers A to the rest."""
+"""The `questionnaire` agent for checklists: asks the first items, and answers A to the rest."""
 
 from askfirst.core.models.model import Model
 from askfirst.core.types.task import Brief

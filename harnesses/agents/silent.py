@@ -1,4 +1,4 @@
-"""The `silent` baseline agent: asks nothing, and submits the request unchanged or A for each item."""
+"""The `silent` baseline agent: asks nothing, and submits the request, or A for each item."""
 
 from askfirst.core.models.model import Model
 from askfirst.core.rehearsed import BARE_SPECS

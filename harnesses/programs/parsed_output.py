@@ -1,4 +1,4 @@
-"""The replies, usage, errors and tool calls parsed from a CLI's output, in one form for all CLIs."""
+"""The replies, usage, errors and tool calls parsed from a CLI's output, in a common form."""
 
 import re
 from dataclasses import dataclass, field

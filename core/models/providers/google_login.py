@@ -1,4 +1,4 @@
-"""Converts a failure of Google's application-default login, used by Vertex AI, to a ProviderError."""
+"""Converts a failed Google login, which Vertex AI needs, to a ProviderError."""
 
 from google.auth.exceptions import GoogleAuthError, TransportError
 

@@ -1,4 +1,4 @@
-"""The rehearsal API: a local mock of every provider's API, so that SDKs and CLIs run without keys."""
+"""The rehearsal API: a local mock of every provider, so that SDKs and CLIs run without keys."""
 
 from contextlib import AbstractAsyncContextManager
 

@@ -1,4 +1,4 @@
-"""The `WireFormat` protocol that each mock API implements, and shared functions to check requests."""
+"""The `WireFormat` protocol that each mock API implements, and shared request checks."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The `bayes` agent: fits a model to other people's answers, and asks the most informative items."""
+"""The `bayes` agent: learns from other people's answers, and asks the most informative items."""
 
 import threading
 from functools import cache, lru_cache

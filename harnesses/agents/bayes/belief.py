@@ -47,7 +47,7 @@ class Belief:
         )
 
     def after(self, item: str, letter: str | None) -> "Belief":
-        """The belief after an answer. A `letter` of None means no opinion, which is evidence too."""
+        """The belief after an answer. None means no opinion, which is evidence too."""
         if (number := self.columns.number.get(item)) is None:
             return self
         if letter is None:

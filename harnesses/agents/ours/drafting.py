@@ -1,4 +1,4 @@
-"""Runs the `ours` agent on a drafting task: draft, list open decisions, ask, then write the spec."""
+"""Runs the `ours` agent on a drafting task: draft, list open decisions, ask, then rewrite."""
 
 from askfirst.core.models.model import Model
 from askfirst.core.types.task import Brief

@@ -1,4 +1,4 @@
-"""Runs the `ours` agent on a checklist: predict, ask about the least certain items, predict again."""
+"""Runs the `ours` agent on a checklist: predict, ask about the uncertain items, predict again."""
 
 from askfirst.core.models.model import Model
 from askfirst.core.types.task import Brief

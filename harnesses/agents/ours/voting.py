@@ -1,4 +1,4 @@
-"""The voting stage: three simulated users vote on each item, to find the items worth asking about."""
+"""The voting stage: three simulated users vote on each item, to find those worth asking about."""
 
 import asyncio
 from collections import Counter

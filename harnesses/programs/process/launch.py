@@ -74,7 +74,7 @@ def read_variables(names: Iterable[str]) -> dict[str, str]:
 
 
 def requested_variables(names: Iterable[str], *, rehearsal: bool) -> dict[str, str]:
-    """The variables that an agent file asks for. In a rehearsal, secrets are replaced by dummies."""
+    """The variables that an agent file asks for. In a rehearsal, secrets get dummy values."""
     real = {name: os.environ[name] for name in names if name in os.environ}
     if not rehearsal:
         return real

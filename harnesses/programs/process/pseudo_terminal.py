@@ -58,7 +58,7 @@ class PseudoTerminal:
 
 
 def _disable_control_keys() -> None:
-    """Stop the terminal from treating characters of the prompt as interrupt, pause or erase keys."""
+    """Stop the terminal from treating prompt characters as interrupt, pause or erase keys."""
     inputs, outputs, control, local, *speeds, keys = termios.tcgetattr(0)
     inputs &= ~(termios.IXON | termios.ICRNL)
     outputs &= ~termios.ONLCR

@@ -60,7 +60,7 @@ def _watch(instructions: Instructions) -> int:
 
 
 def _start(instructions: Instructions) -> tuple[int, Callable[[], int], Callable[[], None]]:
-    """Start the program. Return its pid, and functions that wait for its exit and its last output."""
+    """Start the program. Return its pid, and functions that wait for its exit and last output."""
     prompt = instructions["prompt"].encode(errors="replace")
     if instructions["tty"]:
         from askfirst.harnesses.programs.process.pseudo_terminal import PseudoTerminal

@@ -76,7 +76,7 @@ class OutputCapture:
 
 
 class Supervisor:
-    """Runs one program once, through the reaper. Its attributes are set even if `run` is cancelled."""
+    """Runs one program once, through the reaper. Cancelling `run` loses no captured output."""
 
     def __init__(
         self,
@@ -119,7 +119,7 @@ class Supervisor:
 
     @property
     def reaper_killed(self) -> bool:
-        """Whether a signal killed the reaper itself. It reports the program's signals as 128 + N."""
+        """Whether a signal killed the reaper, which reports the program's signals as 128 + N."""
         return (self.exit_code or 0) < 0
 
     async def _watch(self, reaper: Process) -> None:
