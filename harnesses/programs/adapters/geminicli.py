@@ -197,7 +197,7 @@ ADAPTER = Adapter(
     parse_event=parse_event,
     parse_stderr=parse_stderr,
     price_provider="google",
-    # In headless mode, Gemini CLI hides every tool named ask_user, including ours.
+    # In headless mode, Gemini CLI hides every tool named ask_user, even from our server.
     ask_tool="ask_stakeholder",
     skill_tool="activate_skill",
 )
