@@ -1,14 +1,14 @@
-"""Prompts are Jinja templates beside the code that uses them.
+"""Loads, renders and hashes the prompts, which are Jinja templates beside the code that uses them.
 
-Each file has a line `{# id: ... #}`. Code and run folders know a prompt by that id alone, so the
-file can move. An id never changes, even where it spells a path that the file has left.
+Each file has a line `{# id: ... #}`. Code and run folders refer to a prompt only by that id, so the
+file can move. An id never changes, even if it looks like a path that no longer exists.
 
-A line `=== system` or `=== user` starts a message. Files are split before they are filled in,
-so no text from outside can start a message of its own.
+A line `=== system` or `=== user` starts a message. A file is split into messages before it is
+rendered, so inserted text cannot start a new message.
 """
 
 import re
-from collections.abc import Iterator, Mapping, MutableMapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, lru_cache
@@ -36,7 +36,7 @@ _ROLE_LINE = re.compile(r"^=== (system|user)\n", re.MULTILINE)
 
 
 def render(id: str, /, **values: object) -> Prompt:
-    with _naming_faults(id):
+    with _template_errors(id):
         messages = tuple(
             Message.model_validate({"role": role, "content": part.render(values).strip()})
             for role, part in _in_use().parts(id)
@@ -46,7 +46,7 @@ def render(id: str, /, **values: object) -> Prompt:
 
 def hashes(id: str) -> dict[str, str]:
     """The hash of a template and of each one that it includes."""
-    with _naming_faults(id):
+    with _template_errors(id):
         return _in_use().hashes(id)
 
 
@@ -68,9 +68,9 @@ def packaged() -> Mapping[str, str]:
 
 @contextmanager
 def using(texts: Mapping[str, str]) -> Iterator[None]:
-    """Render these texts in place of the packaged ones, in this task and those that it starts."""
-    ours = packaged()
-    different = frozenset((id, text) for id, text in texts.items() if ours.get(id) != text)
+    """Use these texts in place of the packaged templates, in this async task and its children."""
+    defaults = packaged()
+    different = frozenset((id, text) for id, text in texts.items() if defaults.get(id) != text)
     token = _IN_USE.set(_templates(different))
     try:
         yield
@@ -84,14 +84,17 @@ def replacements() -> dict[str, str]:
 
 
 def quoted(text: str, tag: str) -> str:
-    """Fence other people's text. The tag holds the text's hash, so the text cannot close it."""
+    """Wrap untrusted text in a tag.
+
+    The tag's name holds the text's hash, so the text cannot close it.
+    """
     name = f"{tag}-{digest(text)[:8]}"
     return f"<{name}>\n{text}\n</{name}>"
 
 
 @contextmanager
-def _naming_faults(id: str) -> Iterator[None]:
-    """A template from a run folder can raise anything."""
+def _template_errors(id: str) -> Iterator[None]:
+    """Report any error as a UsageError while templates from a run folder are in use."""
     try:
         yield
     except Exception as error:
@@ -102,17 +105,11 @@ def _naming_faults(id: str) -> Iterator[None]:
         ) from None
 
 
-class _Jinja(Environment):
-    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
-        """We use none of Jinja's, and copying them took longer than filling in a template."""
-        return {}
-
-
-class _Sandbox(_Jinja, ImmutableSandboxedEnvironment):
-    """For templates from a run folder, which anyone may have written."""
+class _Sandbox(ImmutableSandboxedEnvironment):
+    """Renders templates from a run folder, which are untrusted."""
 
     def is_safe_callable(self, obj: Any) -> bool:
-        """Jinja would allow the methods of our records, and some of those read files."""
+        """Allow fewer calls than Jinja does, since some methods of our records read files."""
         owner = getattr(obj, "__self__", None)
         return isinstance(obj, Macro) or isinstance(owner, str | dict | LoopContext)
 
@@ -123,13 +120,15 @@ class _Templates:
     def __init__(self, replacements: dict[str, str]) -> None:
         self.replacements = replacements
         self.texts = {**packaged(), **replacements}
-        self._jinja = (_Sandbox if replacements else _Jinja)(
+        self._jinja = (_Sandbox if replacements else Environment)(
             loader=DictLoader(self.texts),
             undefined=StrictUndefined,
             trim_blocks=True,
             lstrip_blocks=True,
             auto_reload=False,
         )
+        # No template uses Jinja's globals, and it would copy them on every render.
+        self._jinja.globals.clear()
         self._jinja.filters["quoted"] = quoted
         self.parts = cache(self._parts)
         self.hashes = cache(self._hashes)

@@ -1,4 +1,4 @@
-"""Keys come from the environment or `.env`, and stay out of what is stored or shown."""
+"""Loads API keys from the environment or `.env`, and masks them in stored or displayed text."""
 
 import io
 import json
@@ -14,9 +14,9 @@ from askfirst.core.files import FileError, read_text, warn_once
 MASK = "[redacted]"
 SECRET_NAMES = ("KEY", "TOKEN", "SECRET", "PASSWORD", "_PAT", "AUTH", "CRED", "CREDENTIAL")
 # Shorter values are placeholders or ordinary words, and masking those would damage results.
-SHORTEST_SECRET = 12
-# Of a value that is known to be a key, such as sk-1234. It must mix letters and digits.
-SHORTEST_KEY = 6
+MIN_SECRET_LENGTH = 12
+# The minimum for a value known to be a key, such as sk-1234, if it mixes letters and digits.
+MIN_KEY_LENGTH = 6
 _key_variables: set[str] = set()
 
 _URL_LOGIN = re.compile(r"""://(?:[^\s/?#:"'<>\\\[]*:[^\s/?#"<>\\]+|[\w-]{20,})@""")
@@ -43,14 +43,14 @@ def load_dotenv_file(path: Path = Path(".env")) -> None:
 
 
 def read_key(variable: str) -> str:
-    """The key in a variable of any name. From now on, `redact` masks it in this process."""
+    """Read a key from any variable. From now on, `redact` masks that variable in this process."""
     _key_variables.add(variable)
     return os.environ.get(variable, "").strip()
 
 
 def mask_key(text: str, key: str) -> str:
-    for spelling in _spellings(key) if _is_distinctive(key) else ():
-        text = text.replace(spelling, MASK)
+    for encoded in _encodings(key) if _is_distinctive(key) else ():
+        text = text.replace(encoded, MASK)
     return text
 
 
@@ -75,21 +75,21 @@ def redact(text: str) -> str:
 
 
 def _secrets() -> list[str]:
-    """Longest first, since one may hold another."""
+    """The strings to mask, longest first, since one may contain another."""
     named = (os.environ[n].strip() for n in os.environ if n.upper().endswith(SECRET_NAMES))
     keys = (os.environ.get(variable, "").strip() for variable in tuple(_key_variables))
-    values = {*(v for v in named if len(v) >= SHORTEST_SECRET), *filter(_is_distinctive, keys)}
-    return sorted({each for value in values for each in _spellings(value)}, key=len, reverse=True)
+    values = {*(v for v in named if len(v) >= MIN_SECRET_LENGTH), *filter(_is_distinctive, keys)}
+    return sorted({each for value in values for each in _encodings(value)}, key=len, reverse=True)
 
 
 def _is_distinctive(key: str) -> bool:
     """Whether a key is unlike ordinary text. Placeholders such as `EMPTY` or `ollama` are not."""
     mixed = any(map(str.isdigit, key)) and any(map(str.isalpha, key))
-    return len(key) >= (SHORTEST_KEY if mixed else SHORTEST_SECRET)
+    return len(key) >= (MIN_KEY_LENGTH if mixed else MIN_SECRET_LENGTH)
 
 
-def _spellings(secret: str) -> set[str]:
-    """Plain, and as JSON and URLs spell it."""
+def _encodings(secret: str) -> set[str]:
+    """The secret as plain text, escaped for JSON, and escaped for a URL."""
     in_json = {json.dumps(secret, ensure_ascii=escaped)[1:-1] for escaped in (True, False)}
     in_url = quote(secret, safe="", errors="replace")
     return {secret, in_url, secret.replace("/", "\\/"), *in_json}

@@ -1,4 +1,4 @@
-"""Opens any model: a provider's, or an agent CLI with its tools off."""
+"""Opens a model by name: either a provider's model, or an agent CLI used as a plain model."""
 
 from askfirst.core.models.clients import Models, ModelSpec
 from askfirst.core.models.model import Model
@@ -15,6 +15,6 @@ def cli_parts(name: str) -> tuple[str, str | None] | None:
 def open_model(models: Models, spec: ModelSpec) -> Model:
     if not (parts := cli_parts(spec.name)):
         return models.open(spec)
-    from askfirst.harnesses.programs.as_model import cli_model
+    from askfirst.harnesses.programs.cli_model import cli_model
 
     return cli_model(spec, *parts)

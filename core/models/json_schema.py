@@ -1,4 +1,4 @@
-"""From a pydantic type to the JSON Schema that every provider can enforce."""
+"""Converts a pydantic type to a JSON Schema that every provider can enforce."""
 
 import json
 from dataclasses import dataclass
@@ -10,18 +10,19 @@ from pydantic import TypeAdapter
 from askfirst.core.models.backend import Schema
 
 _STRUCTURE = {"type", "properties", "required", "additionalProperties", "items", "enum", "const"}
-_UNSAID = {"title", "description", "discriminator", "anyOf", "oneOf", "$defs", *_STRUCTURE}
+_NOT_CONSTRAINTS = {"title", "description", "discriminator", "anyOf", "oneOf", "$defs", *_STRUCTURE}
 _JSON_TYPES = {str: "string", int: "integer", float: "number"}
 
 
 @dataclass(frozen=True)
-class Shape:
+class OutputSchema:
     adapter: TypeAdapter[Any]
     schema: Schema
     enforceable: Schema | None
-    """None if providers cannot enforce it: free keys, tuples, recursion, or a list at the top."""
+    """None if providers cannot enforce it: arbitrary keys, tuples, recursion or a top-level list.
+    """
     statement: str
-    """The schema as the model reads it."""
+    """The schema as text for the prompt."""
 
 
 class _Unenforceable(Exception):
@@ -29,7 +30,7 @@ class _Unenforceable(Exception):
 
 
 @lru_cache(maxsize=256)
-def shape_of(kind: Any) -> Shape:
+def output_schema(kind: Any) -> OutputSchema:
     adapter = TypeAdapter(kind)
     schema = adapter.json_schema()
     try:
@@ -37,11 +38,13 @@ def shape_of(kind: Any) -> Shape:
     except _Unenforceable:
         strict = {}
     enforceable = strict if strict.get("type") == "object" else None
-    return Shape(adapter, schema, enforceable, json.dumps(strict or schema, ensure_ascii=False))
+    return OutputSchema(
+        adapter, schema, enforceable, json.dumps(strict or schema, ensure_ascii=False)
+    )
 
 
 def _strict(node: Schema, definitions: dict[str, Schema]) -> Schema:
-    """Closed objects, every field required, no references, and limits said in words."""
+    """Close objects, require every field, inline $refs and move constraints to descriptions."""
     if "$ref" in node:
         name = node["$ref"].rpartition("/")[2]
         if name not in definitions:
@@ -49,7 +52,9 @@ def _strict(node: Schema, definitions: dict[str, Schema]) -> Schema:
         beside = {key: value for key, value in node.items() if key != "$ref"}
         others = {key: value for key, value in definitions.items() if key != name}
         return _strict(definitions[name] | beside, others)
-    limits = [f"{key}: {json.dumps(value)}" for key, value in node.items() if key not in _UNSAID]
+    limits = [
+        f"{key}: {json.dumps(value)}" for key, value in node.items() if key not in _NOT_CONSTRAINTS
+    ]
     words = f"{node.get('description', '')} {'(' + ', '.join(limits) + ')' if limits else ''}"
     return _structure(node, definitions) | ({"description": words.strip()} if words.strip() else {})
 

@@ -1,4 +1,4 @@
-"""One interface to every model: messages in; text, or an instance of a type, out."""
+"""The `Model` class: sends a prompt, checks the reply, and asks again if the reply is unusable."""
 
 import json
 from collections.abc import Callable, Hashable
@@ -10,10 +10,11 @@ from typing import NamedTuple, TypeVar, cast
 from askfirst.core.errors import ModelError, OutOfRoom, UnreadableReply
 from askfirst.core.models import stand_ins
 from askfirst.core.models.backend import Backend, Completion, Request, Schema
-from askfirst.core.models.json_schema import shape_of
-from askfirst.core.models.replies import read_json, split_reasoning
+from askfirst.core.models.json_replies import read_json
+from askfirst.core.models.json_schema import output_schema
+from askfirst.core.models.reasoning import split_reasoning
 from askfirst.core.models.request_log import RequestLog
-from askfirst.core.models.retries import Answered, Delayed, RateLimitGate, RetryingClient
+from askfirst.core.models.retries import OnDelay, RateLimitGate, RetryingClient, SendResult
 from askfirst.core.prompts import render
 from askfirst.core.types.call import Call, Loss, Message, Prompt, Role, Usage
 
@@ -30,35 +31,36 @@ _LOSSES: dict[Loss, str] = {
 
 
 @dataclass(frozen=True)
-class Settings:
+class ModelSettings:
     model: str = ""
-    """What the backend calls the model."""
+    """The model's name at its provider."""
     temperature: float | None = None
     max_tokens: int = MAX_TOKENS
     timeout: float = TIMEOUT_S
     cost: Callable[[Usage | None], float | None] = lambda _: None
     rehearsal: bool = False
-    """The backend talks to the rehearsal API: send stand-ins along, and count no cost."""
+    """Whether the backend is the rehearsal API. If so, stand-ins are sent and calls cost nothing.
+    """
     gate: RateLimitGate = field(default_factory=RateLimitGate)
 
 
 class Model:
-    """A model that is asked until its reply is usable.
+    """A language model that returns text or a validated object, in at most three tries.
 
     `check` raises ValueError with a complaint, which the model is shown before it tries again.
-    `stand_in` is the reply in a rehearsal. Both methods raise ModelError when they give up.
+    `stand_in` is the reply in a rehearsal. `text` and `parse` raise ModelError when they give up.
     """
 
-    def __init__(self, name: str, backend: Backend, settings: Settings) -> None:
+    def __init__(self, name: str, backend: Backend, settings: ModelSettings) -> None:
         self.name = name
         self._settings = settings
-        self._sender = RetryingClient(name, backend, settings.gate, settings.timeout)
+        self._client = RetryingClient(name, backend, settings.gate, settings.timeout)
         self._log = RequestLog()
 
     def recording(
-        self, role: Role, sink: Callable[[Call], None], delayed: Delayed = lambda _: None
+        self, role: Role, sink: Callable[[Call], None], delayed: OnDelay = lambda _: None
     ) -> "Model":
-        """The same model, with a log of its own that hands each billed request to `sink`."""
+        """A copy of this model that passes the record of each billed request to `sink`."""
         return self.logging_to(RequestLog(role, sink, delayed))
 
     def logging_to(self, log: RequestLog) -> "Model":
@@ -85,22 +87,26 @@ class Model:
         check: Callable[[T], None] | None = None,
     ) -> T:
         """The reply as an instance of `shape`, which is any type that pydantic can validate."""
-        form = shape_of(cast(Hashable, shape))
+        expected = output_schema(cast(Hashable, shape))
         if not self._settings.rehearsal:
             rehearsed = ""
         elif stand_in is None:
-            rehearsed = json.dumps(stand_ins.example(form.schema, form.schema.get("$defs", {})))
+            rehearsed = json.dumps(
+                stand_ins.example(expected.schema, expected.schema.get("$defs", {}))
+            )
         else:
-            rehearsed = form.adapter.dump_json(stand_in, by_alias=True, round_trip=True).decode()
+            rehearsed = expected.adapter.dump_json(
+                stand_in, by_alias=True, round_trip=True
+            ).decode()
         # Some servers enforce a schema without showing it to the model, and others ignore it.
-        statement = render("core/models/prompts/shape.md", schema=form.statement)
-        stated = _ending_with(_as_prompt(prompt), statement.text, statement.templates)
+        statement = render("core/models/prompts/shape.md", schema=expected.statement)
+        stated = _with_suffix(_as_prompt(prompt), statement.text, statement.templates)
 
         def read(reply: str) -> T:
-            value: T = read_json(reply, form.adapter)
+            value: T = read_json(reply, expected.adapter)
             return value
 
-        return await self._ask(stated, form.enforceable, rehearsed, read, check)
+        return await self._ask(stated, expected.enforceable, rehearsed, read, check)
 
     async def _ask(
         self,
@@ -123,16 +129,16 @@ class Model:
                 failures.append(defect.failure)
                 if defect.unfinished:
                     note = render("core/models/prompts/unfinished.md", tries=tries)
-                    prompt = _ending_with(prompt, note.text, note.templates)
+                    prompt = _with_suffix(prompt, note.text, note.templates)
             except ValueError as complaint:
                 problem = str(complaint) or "It failed a check."
                 failures.append(UnreadableReply)
-                prompt = _asking_again(prompt, call.reply, problem)
+                prompt = _with_complaint(prompt, call.reply, problem)
             finally:
                 self._log.on_call(call.model_copy(update={"problem": problem}))
         hint = " In a rehearsal, pass a stand_in that fits." if self._settings.rehearsal else ""
         message = f"{self.name} gave no usable reply in {TRIES} tries. {problem}{hint}"
-        # The model is blamed only if it had all of its tries.
+        # If the provider spoiled any try, the failure is not counted against the model.
         if ModelError in failures:
             raise self._log.failed(ModelError(message))
         raise failures[-1](message)
@@ -141,19 +147,19 @@ class Model:
         self, prompt: Prompt, schema: Schema | None, stand_in: str
     ) -> tuple[Call, "_Defect | None"]:
         settings = self._settings
-        sent = _ending_with(prompt, stand_ins.pack(stand_in), {}) if settings.rehearsal else prompt
+        sent = _with_suffix(prompt, stand_ins.pack(stand_in), {}) if settings.rehearsal else prompt
         request = Request(
             settings.model, sent.messages, settings.max_tokens, settings.temperature, schema
         )
         try:
-            answered = await self._sender.send(request, self._log, partial(self._record, prompt))
+            result = await self._client.send(request, self._log, partial(self._record, prompt))
         except ModelError as error:
             if not isinstance(error, OutOfRoom):
                 self._log.failed(error)
             raise
         self._log.failing = False
-        call = self._record(prompt, answered.completion, answered.seconds)
-        defect = _defect(answered, call.reply, settings.max_tokens, self._log.role)
+        call = self._record(prompt, result.completion, result.seconds)
+        defect = _defect(result, call.reply, settings.max_tokens, self._log.role)
         return call.model_copy(update={"problem": defect.problem}) if defect else call, defect
 
     def _record(
@@ -180,17 +186,17 @@ class Model:
 
 
 class _Defect(NamedTuple):
-    """Why a reply cannot be used, whatever it says."""
+    """A reason to reject a reply before reading its content, such as being blocked or cut short."""
 
     problem: str
     failure: type[ModelError] = ModelError
-    """`OutOfRoom` where the fault is known to be the model's own."""
+    """The error to raise: `OutOfRoom` if the model itself is known to be at fault."""
     unfinished: bool = False
-    """The model did not get to the end of its answer, and is asked for a shorter one."""
+    """Whether the answer is incomplete. If so, the model is asked for a shorter one."""
 
 
-def _defect(answered: Answered, reply: str, max_tokens: int, role: Role) -> _Defect | None:
-    completion = answered.completion
+def _defect(result: SendResult, reply: str, max_tokens: int, role: Role) -> _Defect | None:
+    completion = result.completion
     cause = f" ({completion.cause})" if completion.cause else ""
     if completion.ending == "blocked":
         return _Defect(f"The provider blocked the reply{cause}.")
@@ -200,9 +206,9 @@ def _defect(answered: Answered, reply: str, max_tokens: int, role: Role) -> _Def
         return None if reply else _Defect("The reply was empty.", unfinished=True)
     what = "The reply was cut short" if reply else "Reasoning used up the output limit"
     flag = "--agent-max-tokens" if role == "agent" else "--max-tokens"
-    if answered.max_tokens < max_tokens:
+    if result.max_tokens < max_tokens:
         return _Defect(
-            f"{what}, and the server allowed only {answered.max_tokens} of {max_tokens} tokens. "
+            f"{what}, and the server allowed only {result.max_tokens} of {max_tokens} tokens. "
             f"Raise its limit or context size, or accept that limit with {flag}.",
             unfinished=True,
         )
@@ -211,7 +217,7 @@ def _defect(answered: Answered, reply: str, max_tokens: int, role: Role) -> _Def
 
 
 def _as_prompt(prompt: Prompt | str) -> Prompt:
-    """Providers refuse empty messages, and a prompt with nothing from the user."""
+    """Drop empty messages and never end with a system message, as providers require."""
     if isinstance(prompt, str):
         prompt = Prompt(messages=(Message(role="user", content=prompt),))
     messages = [
@@ -226,13 +232,13 @@ def _as_prompt(prompt: Prompt | str) -> Prompt:
     return Prompt(messages=tuple(messages), templates=prompt.templates)
 
 
-def _ending_with(prompt: Prompt, text: str, templates: dict[str, str]) -> Prompt:
+def _with_suffix(prompt: Prompt, text: str, templates: dict[str, str]) -> Prompt:
     *stable, last = prompt.messages
     longer = Message(role=last.role, content=f"{last.content}\n\n{text}")
     return Prompt(messages=(*stable, longer), templates=prompt.templates | templates)
 
 
-def _asking_again(prompt: Prompt, reply: str, complaint: str) -> Prompt:
+def _with_complaint(prompt: Prompt, reply: str, complaint: str) -> Prompt:
     again = render("core/models/prompts/again.md", complaint=complaint)
     return Prompt(
         messages=(*prompt.messages, Message(role="assistant", content=reply), *again.messages),
@@ -241,5 +247,5 @@ def _asking_again(prompt: Prompt, reply: str, complaint: str) -> Prompt:
 
 
 def _encodable(text: str) -> str:
-    """Half of a surrogate pair is legal in JSON, but can be neither sent nor stored as UTF-8."""
+    """Replace lone surrogates, which are legal in JSON but cannot be encoded as UTF-8."""
     return text.encode(errors="replace").decode()

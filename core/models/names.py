@@ -1,4 +1,4 @@
-"""Read a model's name: `PROVIDER/NAME`, or `openai/NAME@URL`."""
+"""Parses a model's name: `PROVIDER/NAME`, or `openai/NAME@URL`."""
 
 import re
 from dataclasses import dataclass
@@ -14,14 +14,14 @@ _FORMS = ", ".join(f"{prefix}/NAME" for prefix in _PREFIXES) + " or openai/NAME@
 
 
 @dataclass(frozen=True)
-class Name:
+class ModelName:
     provider: Provider
     model: str
     url: str | None
 
 
-def read_name(name: str) -> Name:
-    # An @ alone starts no URL: Vertex AI has names such as claude-haiku-4-5@20251001.
+def read_name(name: str) -> ModelName:
+    # An @ does not always start a URL: Vertex AI has names such as claude-haiku-4-5@20251001.
     head, *rest = re.split(r"@(?=\w+://)", name, maxsplit=1)
     url = _read_url(rest[0]) if rest else None
     prefix, _, model = head.partition("/")
@@ -48,7 +48,7 @@ def read_name(name: str) -> Name:
         offered = [provider for provider in offered if model.startswith(provider.families)]
         if not offered:
             raise UsageError(f"Unknown model {shown}. After {prefix}/ comes a {families} model.")
-    return Name(offered[0], model, url)
+    return ModelName(offered[0], model, url)
 
 
 def _read_url(url: str) -> str:

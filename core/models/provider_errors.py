@@ -1,30 +1,47 @@
-"""What a provider's error means: give up, ask differently, or wait."""
+"""Classifies a provider's error: is it fatal, fixable by changing the request, or worth a retry?"""
 
 import json
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from enum import StrEnum
 
 from askfirst.core.models.backend import Feature, ProviderError, Request
 from askfirst.core.secrets import redact
 
-LONGEST_WAIT_S = 900
-SMALLEST_OUTPUT_LIMIT = 256
+MAX_WAIT_S = 900
+MIN_OUTPUT_LIMIT = 256
 
-_BAD_KEY = "The key or login was refused. Check it; a server at a URL takes --key-env."
-_NO_MODEL = "The provider has no such model at this address. Check the name, URL and region."
-_NO_QUOTA = "The quota or credit is spent. Raise it or wait, then run the same command again."
-_FATAL_STATUS = {401: _BAD_KEY, 402: _NO_QUOTA, 403: _BAD_KEY, 404: _NO_MODEL, 405: _NO_MODEL}
-# Providers report these under statuses that otherwise mean a bad request or a passing limit.
-_FATAL_WORDS = [
-    (400, r"API_KEY_INVALID|API key (not valid|expired)|incorrect API key", _BAD_KEY),
-    (400, r"model_not_found|invalid model|not a valid model|unexpected model name", _NO_MODEL),
-    (400, r"credit balance|billing_hard_limit|API usage limits", _NO_QUOTA),
+
+class FatalCause(StrEnum):
+    """Why no later call can succeed. Each value is the message for the user."""
+
+    BAD_KEY = "The key or login was refused. Check it; a server at a URL takes --key-env."
+    NO_MODEL = "The provider has no such model at this address. Check the name, URL and region."
+    NO_QUOTA = "The quota or credit is spent. Raise it or wait, then run the same command again."
+
+
+_FATAL_STATUS = {
+    401: FatalCause.BAD_KEY,
+    402: FatalCause.NO_QUOTA,
+    403: FatalCause.BAD_KEY,
+    404: FatalCause.NO_MODEL,
+    405: FatalCause.NO_MODEL,
+}
+# Providers report these fatal errors with statuses that usually mean a bad request or a rate limit.
+_FATAL_PATTERNS = [
+    (400, r"API_KEY_INVALID|API key (not valid|expired)|incorrect API key", FatalCause.BAD_KEY),
+    (
+        400,
+        r"model_not_found|invalid model|not a valid model|unexpected model name",
+        FatalCause.NO_MODEL,
+    ),
+    (400, r"credit balance|billing_hard_limit|API usage limits", FatalCause.NO_QUOTA),
     (
         429,
         r"insufficient_quota|per[ _-]?day|daily|spend(ing)?[ _](limit|cap)|limit: 0\b",
-        _NO_QUOTA,
+        FatalCause.NO_QUOTA,
     ),
 ]
 _OVERFLOW = re.compile(
@@ -46,11 +63,12 @@ _PROMPT_AND_CONTEXT = (
     re.compile(r"(?P<prompt>\d+) \+ \d+ > (?P<context>\d+)"),  # Anthropic
     re.compile(r"must be <= (?P<context>\d+)\. Given: (?P<prompt>\d+) `inputs`"),  # TGI
 )
-_OF_THIS_REQUEST = re.compile(r"\d|input|prompt|request|message|conversation|maximum", re.I)
-"""Without these, an overflow may be that of a cache which all of a server's requests share."""
+_ABOUT_THIS_REQUEST = re.compile(r"\d|input|prompt|request|message|conversation|maximum", re.I)
+"""An overflow error without these words may be about a cache shared by all requests to the server.
+"""
 _MODERATED = re.compile(r"moderation|flagged|content.(policy|filter)", re.IGNORECASE)
 _LOWER_BOUND = re.compile(r"at least [\d,]+")
-"""vLLM stops counting a prompt once it does not fit, so such a count says nothing of its size."""
+"""vLLM stops counting once a prompt does not fit, so "at least N" is not the prompt's real size."""
 _INVALID_REQUEST = (400, 413, 422, 500, 501)
 """Some local servers answer 500 to a request that fails their validation."""
 _REFUSALS: dict[Feature, str] = {
@@ -62,37 +80,41 @@ _REFUSALS: dict[Feature, str] = {
 }
 
 
-def overflowed(text: str) -> bool:
-    """Whether an error shows that the conversation itself has outgrown the model.
+def is_context_overflow(text: str) -> bool:
+    """Whether an error says that the prompt itself is too long for the model's context.
 
-    Servers use the same words when only the output limit that was asked for does not fit.
+    Servers use similar words when only the requested output limit does not fit.
     """
-    if (room := _room_for_output(text)) is not None:
-        return room < SMALLEST_OUTPUT_LIMIT
+    if (tokens_left := _tokens_left_for_output(text)) is not None:
+        return tokens_left < MIN_OUTPUT_LIMIT
+    # A leading status code must not be mistaken for a token count.
     words = re.sub(r"^HTTP \d+:", "", text)
-    ours = _OF_THIS_REQUEST.search(words) and not _OUTPUT_LIMIT.search(words)
-    return bool(ours and _OVERFLOW.search(words))
+    about_prompt = _ABOUT_THIS_REQUEST.search(words) and not _OUTPUT_LIMIT.search(words)
+    return bool(about_prompt and _OVERFLOW.search(words))
 
 
 def lower_output_limit(error: ProviderError, limit: int, refusals: int) -> int | None:
-    """The next limit to try, if the error may be about this one. `refusals` came before it."""
-    text = _LOWER_BOUND.sub("", describe(error))
+    """A lower output limit to try, or None if the error is not about `limit`.
+
+    `refusals` is the number of limits that the server has already rejected for this request.
+    """
+    text = _LOWER_BOUND.sub("", _message(error))
     if error.status not in _INVALID_REQUEST:
         return None
     if not (_OVERFLOW.search(text) or _OUTPUT_LIMIT.search(text) or str(limit) in text):
         return None
-    lower = _room_for_output(text)
+    lower = _tokens_left_for_output(text)
     if lower is None or lower >= limit:
-        named = map(int, re.findall(r"\b\d{3,9}\b", text.partition(": ")[2]))
+        named = map(int, re.findall(r"\b\d{3,9}\b", text))
         lower = max([limit // 2, *(number for number in named if number < limit)])
     if refusals >= 2:
-        # The numbers in the errors have misled us twice.
+        # Two limits have failed already, so at least halve this one.
         lower = min(lower, limit // 2)
-    return lower if lower >= SMALLEST_OUTPUT_LIMIT else None
+    return lower if lower >= MIN_OUTPUT_LIMIT else None
 
 
-def _room_for_output(text: str) -> int | None:
-    """The context less the prompt, in tokens, if the error gives both."""
+def _tokens_left_for_output(text: str) -> int | None:
+    """The context size minus the prompt size, if the error gives both."""
     text = re.sub(r"(?<=\d),(?=\d{3})", "", _LOWER_BOUND.sub("", text))
     for pattern in _PROMPT_AND_CONTEXT:
         if sizes := pattern.search(text):
@@ -101,20 +123,20 @@ def _room_for_output(text: str) -> int | None:
     return int(context[1]) - int(prompt[1]) if context and prompt else None
 
 
-def fatal_cause(error: ProviderError) -> str | None:
-    """Why no later call can succeed either, and what to do about it."""
-    for status, words, cause in _FATAL_WORDS:
+def fatal_cause(error: ProviderError) -> FatalCause | None:
+    """The cause, if every later call would fail too. Otherwise None."""
+    for status, words, cause in _FATAL_PATTERNS:
         if error.status == status and re.search(words, error.text, re.IGNORECASE):
             return cause
-    if error.status == 429 and (retry_after(error) or 0) > LONGEST_WAIT_S:
-        return _NO_QUOTA
+    if error.status == 429 and (retry_after(error) or 0) > MAX_WAIT_S:
+        return FatalCause.NO_QUOTA
     if error.status == 403 and _MODERATED.search(error.text):
         return None
     return _FATAL_STATUS.get(error.status or 0)
 
 
 def refused_feature(error: ProviderError, request: Request) -> Feature | None:
-    """The part of the request that the provider objects to, if we can do without it."""
+    """The optional feature of the request that the provider rejected, if any."""
     if error.status not in _INVALID_REQUEST:
         return None
     unused = {"temperature": request.temperature is None, "schema": request.schema is None}
@@ -125,12 +147,13 @@ def refused_feature(error: ProviderError, request: Request) -> Feature | None:
     return None
 
 
-def may_pass(error: ProviderError) -> bool:
+def is_transient(error: ProviderError) -> bool:
+    """Whether sending the same request again could succeed."""
     # OpenAI answers 429 to a request that is larger than a whole minute's allowance.
     if error.status == 429 and "Request too large" in error.text:
         return False
-    if error.status and (told := error.headers.get("x-should-retry")) in ("true", "false"):
-        return told == "true"
+    if error.status and (should_retry := error.headers.get("x-should-retry")) in ("true", "false"):
+        return should_retry == "true"
     return error.status is None or error.status in (408, 409, 429, 499) or error.status >= 500
 
 
@@ -147,12 +170,16 @@ def retry_after(error: ProviderError) -> float | None:
 
 
 def describe(error: ProviderError) -> str:
-    """The provider's own words, on one line."""
+    """The HTTP status and the provider's message, for the user to read."""
+    return f"HTTP {error.status}: {_message(error)}" if error.status else _message(error)
+
+
+def _message(error: ProviderError) -> str:
+    """The provider's message on one line, shortened, with secrets masked."""
     words = error.text
     with suppress(ValueError, LookupError, TypeError, RecursionError):
         details = json.loads(words)["error"]
         words = str(details["message"])
-        # OpenRouter passes on the words of the provider behind it.
+        # OpenRouter includes the message of the upstream provider.
         words += f": {details['metadata']['raw']}"
-    words = " ".join(redact(words).split())[:400].rstrip(".")
-    return f"HTTP {error.status}: {words}" if error.status else words
+    return " ".join(redact(words).split())[:400].rstrip(".")

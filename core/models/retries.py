@@ -1,4 +1,4 @@
-"""The only layer that sends a request again. The SDKs' own retries are off."""
+"""Retries failed model requests, with backoff. The SDKs' own retries are turned off."""
 
 import random
 import re
@@ -22,26 +22,26 @@ from askfirst.core.models.backend import (
 from askfirst.core.models.request_log import RequestLog
 from askfirst.core.types.call import Call, Loss
 
-# A rate limit gets about a quarter of an hour, so that a wide batch slows down and goes on.
+# The tries for a rate limit last about 15 minutes, so that a large batch slows down but continues.
 TRIES = {"rate limit": 25, "failure": 6, "paid failure": 3, "timeout": 2}
-LONGEST_BACKOFF_S = 60
-Delayed = Callable[[float], None]
-"""Told of the seconds lost to a provider's trouble: of a wait, before it begins."""
-Recorder = Callable[[Completion, float, Loss], Call]
-"""Makes the record of an attempt that got no reply, given its seconds."""
+MAX_BACKOFF_S = 60
+OnDelay = Callable[[float], None]
+"""Called with the seconds lost to provider errors. A wait is reported before it begins."""
+CallBuilder = Callable[[Completion, float, Loss], Call]
+"""Builds the `Call` record of an attempt that got no usable reply."""
 
 
-class Answered(NamedTuple):
+class SendResult(NamedTuple):
     completion: Completion
     seconds: float
-    """Of the attempt that was answered."""
+    """The duration of the successful attempt."""
     max_tokens: int
     """The output limit that the server accepted."""
 
 
 @dataclass
 class RateLimitGate:
-    """Shared by all calls to one provider, so that a rate limit met by one holds back the rest."""
+    """Pauses all calls to one provider when any of them hits a rate limit."""
 
     now: Callable[[], float] = anyio.current_time
     sleep: Callable[[float], Awaitable[None]] = anyio.sleep
@@ -50,16 +50,16 @@ class RateLimitGate:
     def pause(self, seconds: float) -> None:
         self._resume_at = max(self._resume_at, self.now() + seconds)
 
-    async def wait(self, delayed: Delayed = lambda _: None) -> None:
+    async def wait(self, delayed: OnDelay = lambda _: None) -> None:
         while (left := self._resume_at - self.now()) > 0:
-            # Spread out, or every waiting call would hit the limit again at the same instant.
+            # Add jitter, or all waiting calls would hit the limit again at the same instant.
             delayed(seconds := left * random.uniform(1, 1.25) + 0.001)
             await self.sleep(seconds)
 
 
 @dataclass
 class RetryingClient:
-    """Gets one model's requests answered, and remembers what that model refuses."""
+    """Sends one model's requests with retries, and remembers which features the model rejects."""
 
     name: str
     backend: Backend
@@ -67,8 +67,8 @@ class RetryingClient:
     timeout: float
     refused: set[Feature] = field(default_factory=set)
 
-    async def send(self, request: Request, log: RequestLog, record: Recorder) -> Answered:
-        """Attempts that got no completion and may have been billed go to the log."""
+    async def send(self, request: Request, log: RequestLog, record: CallBuilder) -> SendResult:
+        """Send until a completion arrives. Failed attempts that may have been billed are logged."""
         failures: Counter[str] = Counter()
         while True:
             await self.gate.wait(log.on_delay)
@@ -90,24 +90,25 @@ class RetryingClient:
                 if error.billed:
                     log.on_call(record(error.billed, seconds, "unreadable"))
                 if cause := provider_errors.fatal_cause(error):
-                    said = provider_errors.describe(error)
-                    raise FatalModelError(f"{self.name}: {said}. {cause}") from None
+                    message = provider_errors.describe(error)
+                    raise FatalModelError(f"{self.name}: {message}. {cause}") from None
                 if feature := provider_errors.refused_feature(error, request):
                     request = _without(request, {feature})
                 elif limit := provider_errors.lower_output_limit(
                     error, request.max_tokens, failures["limit"]
                 ):
                     failures["limit"] += 1
-                    # Not remembered: what fits depends on the prompt, and a refusal is free.
+                    # The lower limit applies to this request only: what fits depends on the prompt,
+                    # and a rejected request costs nothing.
                     request = replace(request, max_tokens=limit)
                 else:
                     await self._back_off(error, failures, log.on_delay)
             else:
-                # Only now is it known that the error was about the feature that it mentioned.
+                # Remember the dropped features only now that dropping them has worked.
                 self.refused |= request.refused
-                return Answered(completion, self.gate.now() - started, request.max_tokens)
+                return SendResult(completion, self.gate.now() - started, request.max_tokens)
 
-    async def _attempt(self, request: Request, log: RequestLog, record: Recorder) -> Completion:
+    async def _attempt(self, request: Request, log: RequestLog, record: CallBuilder) -> Completion:
         if log.closed:
             raise ModelError("The episode is over, so its model takes no more requests.")
         with (
@@ -121,33 +122,33 @@ class RetryingClient:
                 raise unreadable(repr(error)) from None
 
     async def _back_off(
-        self, error: ProviderError, failures: Counter[str], delayed: Delayed
+        self, error: ProviderError, failures: Counter[str], delayed: OnDelay
     ) -> None:
-        said = provider_errors.describe(error)
-        if not provider_errors.may_pass(error):
-            too_high = re.search(r"max_?\w*tokens|completion", said, re.IGNORECASE)
+        message = provider_errors.describe(error)
+        if not provider_errors.is_transient(error):
+            too_high = re.search(r"max_?\w*tokens|completion", message, re.IGNORECASE)
             hint = (
                 " Try a lower --max-tokens (for an agent, --agent-max-tokens)." if too_high else ""
             )
-            failure = OutOfRoom if provider_errors.overflowed(said) else ModelError
-            raise failure(f"{self.name} refused the request: {said}.{hint}") from None
+            failure = OutOfRoom if provider_errors.is_context_overflow(message) else ModelError
+            raise failure(f"{self.name} refused the request: {message}.{hint}") from None
         paid = error.billed and error.billed.usage
         kind = "rate limit" if error.status == 429 else "paid failure" if paid else "failure"
         failures[kind] += 1
         if failures[kind] == TRIES[kind]:
             hint = "Lower --parallel" if kind == "rate limit" else "Check that the server is up"
             raise ModelError(
-                f"{self.name} failed {TRIES[kind]} times: {said}. {hint}, then run again."
+                f"{self.name} failed {TRIES[kind]} times: {message}. {hint}, then run again."
             ) from None
         wait = provider_errors.retry_after(error)
         # A rate limit that keeps saying "no wait" would otherwise use up its tries at once.
         if wait is None or (kind == "rate limit" and failures[kind] > 3):
-            backoff = min(2 ** (failures[kind] - 1), LONGEST_BACKOFF_S) * random.uniform(0.5, 1)
+            backoff = min(2 ** (failures[kind] - 1), MAX_BACKOFF_S) * random.uniform(0.5, 1)
             wait = max(wait or 0, backoff)
         if kind == "rate limit":
             self.gate.pause(wait)
         else:
-            delayed(wait := min(wait, provider_errors.LONGEST_WAIT_S))
+            delayed(wait := min(wait, provider_errors.MAX_WAIT_S))
             await self.gate.sleep(wait)
 
 

@@ -1,4 +1,4 @@
-"""The floor: asks nothing, and hands the request back, or answers A throughout."""
+"""The `silent` baseline agent: asks nothing, and submits the request, or A for each item."""
 
 from askfirst.core.kinds import KINDS
 from askfirst.core.models.model import Model

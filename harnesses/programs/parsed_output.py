@@ -1,4 +1,4 @@
-"""What a CLI's output says, in the same terms for every CLI, and what follows from it."""
+"""The replies, usage, errors and tool calls parsed from a CLI's output, in a common form."""
 
 import re
 from dataclasses import dataclass, field
@@ -12,55 +12,54 @@ _SIGNED_OUT = re.compile(
     r"|(load|find) (the )?default credentials",
     re.IGNORECASE,
 )
-_PLAN_SPENT = re.compile(r"usage limit|hit your .{0,20}limit", re.IGNORECASE)
+_PLAN_LIMIT = re.compile(r"usage limit|hit your .{0,20}limit", re.IGNORECASE)
 _STATUS = re.compile(r"(?:status|code|error|http)\D{0,10}\b([45]\d\d)\b", re.IGNORECASE)
 
 
 @dataclass
 class ParsedOutput:
-    """An adapter fills this in, event by event."""
+    """Filled in by an adapter, one event at a time."""
 
     text: str = ""
     """The model's last message."""
     cut_short: bool = False
     models: list[str] = field(default_factory=list)
     usage: dict[str, Usage] = field(default_factory=dict)
-    """By model. The name is empty where the CLI does not give it."""
+    """Token usage by model name. The name is empty if the CLI does not report it."""
     cost_usd: float | None = None
-    totalled: bool = False
-    """`usage` and `cost_usd` cover the whole run."""
+    usage_complete: bool = False
+    """Whether `usage` and `cost_usd` cover the whole run."""
     error: ProviderError | None = None
-    """Trouble with the provider that the CLI has not got past."""
+    """The latest provider error, unless the CLI has since recovered from it."""
     infra_error: str | None = None
     agent_error: str | None = None
-    over: bool = False
-    """Nothing useful can follow."""
-    foreign: dict[str, str] = field(default_factory=dict)
-    """The name of the tool in each call that was not to our server, by the call's id."""
-    ran: set[str] = field(default_factory=set)
-    """The ids of calls that were carried out."""
+    finished: bool = False
+    """Whether the CLI has printed its final event or cannot go on, and so may be stopped."""
+    foreign_calls: dict[str, str] = field(default_factory=dict)
+    """Calls to foreign tools (any that our server does not offer): the tool's name by call id."""
+    executed_ids: set[str] = field(default_factory=set)
+    """The ids of the tool calls that the CLI executed."""
 
-    def uses(self, model: str) -> None:
+    def add_model(self, model: str) -> None:
         if model not in self.models:
             self.models.append(model)
 
-    def fails(self, text: str, status: int | None = None) -> None:
-        said = _STATUS.search(text)
-        status = status or (int(said[1]) if said else None)
-        if provider_errors.overflowed(text) and status != 429 and (status or 0) < 500:
-            self.agent_error, self.error = (
-                f"The agent outgrew its model's limits: {text[:300]}",
-                None,
-            )
+    def record_error(self, text: str, status: int | None = None) -> None:
+        """Record a failed model request. A context overflow counts as the agent's own error."""
+        status_in_text = _STATUS.search(text)
+        status = status or (int(status_in_text[1]) if status_in_text else None)
+        if provider_errors.is_context_overflow(text) and status != 429 and (status or 0) < 500:
+            self.agent_error = f"The agent outgrew its model's limits: {text[:300]}"
+            self.error = None
         else:
             self.error = ProviderError(status, text)
 
     @property
-    def total(self) -> Usage | None:
-        return added(*self.usage.values()) if self.usage else None
+    def total_usage(self) -> Usage | None:
+        return sum_usage(*self.usage.values()) if self.usage else None
 
 
-def added(*parts: Usage) -> Usage:
+def sum_usage(*parts: Usage) -> Usage:
     return Usage(**{name: sum(getattr(p, name) for p in parts) for name in Usage.model_fields})
 
 
@@ -68,12 +67,11 @@ def signed_out(text: str) -> bool:
     return bool(_SIGNED_OUT.search(text))
 
 
-def fatal_cure(error: ProviderError, sign_in: str) -> str | None:
-    """What to do about an error that every later run would meet too."""
-    if _PLAN_SPENT.search(error.text):
+def fatal_hint(error: ProviderError, sign_in: str) -> str | None:
+    """A hint for the user if every later episode would hit this error too, otherwise None."""
+    if _PLAN_LIMIT.search(error.text):
         return "The plan's limit is reached. Run the same command again when it has reset."
     cause = provider_errors.fatal_cause(error)
-    bad_key = cause == provider_errors.fatal_cause(ProviderError(401, ""))
-    return (
-        f"The key or login was refused. {sign_in}" if bad_key or signed_out(error.text) else cause
-    )
+    if cause is provider_errors.FatalCause.BAD_KEY or signed_out(error.text):
+        return f"The key or login was refused. {sign_in}"
+    return cause

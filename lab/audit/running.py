@@ -12,8 +12,8 @@ from askfirst.batch.planning import preflight
 from askfirst.batch.planning.judges import ResolvedJudge
 from askfirst.batch.planning.personas import ResolvedPersona
 from askfirst.core.errors import ModelError
+from askfirst.core.models.json_replies import read_json
 from askfirst.core.models.model import Model
-from askfirst.core.models.replies import read_json
 from askfirst.core.text import split_words
 from askfirst.core.types.call import Call
 from askfirst.core.types.event import Question

@@ -1,4 +1,4 @@
-"""Gemini, from Google's developer API or through Vertex AI. It caches prefixes by itself."""
+"""The backend for Gemini, from Google's developer API or through Vertex AI."""
 
 import json
 
@@ -10,37 +10,37 @@ from google.oauth2.credentials import Credentials
 
 from askfirst.core.models.backend import (
     Completion,
-    Ending,
     ProviderError,
     Request,
+    StopReason,
     disconnected,
     settings_sent,
     unreadable,
 )
-from askfirst.core.models.providers import Endpoint
+from askfirst.core.models.providers import ProviderEndpoint
 from askfirst.core.models.providers.google_login import login_error
 from askfirst.core.types.call import Usage
 
-_ENDINGS: dict[types.FinishReason | None, Ending] = {
+_STOP_REASONS: dict[types.FinishReason | None, StopReason] = {
     None: "finished",
     types.FinishReason.STOP: "finished",
     types.FinishReason.MAX_TOKENS: "cut short",
 }
 
 
-def connect(endpoint: Endpoint) -> "Gemini":
+def connect(endpoint: ProviderEndpoint) -> "Gemini":
     return Gemini(endpoint)
 
 
 class Gemini:
-    def __init__(self, endpoint: Endpoint) -> None:
+    def __init__(self, endpoint: ProviderEndpoint) -> None:
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0), trust_env=not endpoint.local
         )
         options = types.HttpOptions(
             base_url=endpoint.url,
             aiohttp_client=self._session,
-            # With no retry options at all, the SDK sends again after a dropped connection.
+            # Without explicit retry options, the SDK retries after a dropped connection.
             retry_options=types.HttpRetryOptions(attempts=1),
         )
         if endpoint.project is None:
@@ -75,7 +75,7 @@ class Gemini:
         cause = blocked or candidate.finish_reason
         return Completion(
             text="".join(part.text or "" for part in parts if not part.thought),
-            ending="blocked" if blocked else _ENDINGS.get(candidate.finish_reason, "blocked"),
+            ending="blocked" if blocked else _STOP_REASONS.get(candidate.finish_reason, "blocked"),
             cause=cause.value if cause else None,
             reasoning="\n\n".join(part.text or "" for part in parts if part.thought),
             usage=_usage(response.usage_metadata),

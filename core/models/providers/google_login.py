@@ -1,4 +1,4 @@
-"""Vertex AI takes Google's application-default login, which the SDKs load on the first call."""
+"""Converts a failed Google login, which Vertex AI needs, to a ProviderError."""
 
 from google.auth.exceptions import GoogleAuthError, TransportError
 

@@ -1,4 +1,4 @@
-"""Route each request to its wire format, and answer with the script or stand-in that it carries."""
+"""The rehearsal API's web app: answers each request with the script or stand-in in its prompt."""
 
 import json
 from functools import partial
@@ -16,7 +16,12 @@ from askfirst.core.models.rehearsal import (
     openai_responses,
     scripts,
 )
-from askfirst.core.models.rehearsal.wire import Json, Received, Refusal, WireFormat
+from askfirst.core.models.rehearsal.wire_format import (
+    Json,
+    ReceivedRequest,
+    RejectedRequest,
+    WireFormat,
+)
 
 FORMATS: tuple[WireFormat, ...] = (
     anthropic_messages,
@@ -38,21 +43,22 @@ def application() -> Starlette:
 async def _answer(wire: WireFormat, http: Request) -> Response:
     raw = await http.body()
     try:
-        request = Received(json.loads(raw), http.headers, http.path_params, len(raw))
+        request = ReceivedRequest(json.loads(raw), http.headers, http.path_params, len(raw))
         streamed = request.body.get("stream") or http.url.path.endswith(":streamGenerateContent")
-        # The checks are for our own requests, which never stream. The CLIs use preview features.
+        # Validate only askfirst's own requests, which never stream. The CLIs stream, and use
+        # preview features that the checks would reject.
         if not streamed:
             wire.check(request)
         call = scripts.next_call(raw, *wire.tools(request))
         reply = wire.reply(request, stand_ins.unpack(raw), call)
         return _events(wire.stream(reply)) if streamed else JSONResponse(reply)
-    except Refusal as error:
-        refusal = error
+    except RejectedRequest as error:
+        rejection = error
     except KeyError as error:
-        refusal = Refusal(f"The field {error} is required.")
+        rejection = RejectedRequest(f"The field {error} is required.")
     except (ValueError, TypeError, AttributeError) as error:
-        refusal = Refusal(f"The request is malformed: {error}")
-    return JSONResponse(wire.error(refusal), refusal.status)
+        rejection = RejectedRequest(f"The request is malformed: {error}")
+    return JSONResponse(wire.error(rejection), rejection.status)
 
 
 def _events(events: list[Json]) -> Response:

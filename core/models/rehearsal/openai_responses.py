@@ -1,24 +1,28 @@
-"""OpenAI's Responses API, as far as agents need it."""
+"""A mock of the parts of OpenAI's Responses API that agent CLIs use."""
 
 import json
 
 from askfirst.core.models.rehearsal import openai_chat
-from askfirst.core.models.rehearsal.scripts import ToolCall
-from askfirst.core.models.rehearsal.wire import Json, Received, require, tokens
+from askfirst.core.models.rehearsal.scripts import ScriptedCall
+from askfirst.core.models.rehearsal.wire_format import Json, ReceivedRequest, require, tokens
 
 ROUTES: tuple[str, ...] = ("/v1/responses",)
 
 error = openai_chat.error
 
 
-def check(request: Received) -> None:
+def check(request: ReceivedRequest) -> None:
     require(request.bearer, "An API key is required.", 401)
     require(request.body["model"], "A model is required.")
     require(request.body["input"], "input cannot be empty.")
 
 
-def tools(request: Received) -> tuple[list[str], int]:
-    """A tool in a namespace is named NAMESPACE.TOOL here. Some models get theirs in the input."""
+def tools(request: ReceivedRequest) -> tuple[list[str], int]:
+    """The offered tools' names, and the number of tool results so far.
+
+    A tool in a namespace is named NAMESPACE.TOOL. For some models, the tools are listed in the
+    input.
+    """
     given = request.body["input"]
     items = given if isinstance(given, list) else []
     groups = [tool for holder in (request.body, *items) for tool in holder.get("tools") or []]
@@ -30,7 +34,7 @@ def tools(request: Received) -> tuple[list[str], int]:
     return offered, sum(item.get("type") == "function_call_output" for item in items)
 
 
-def reply(request: Received, text: str, call: ToolCall | None = None) -> Json:
+def reply(request: ReceivedRequest, text: str, call: ScriptedCall | None = None) -> Json:
     content = [{"type": "output_text", "text": text, "annotations": []}]
     item: Json = {"type": "message", "id": "msg_rehearsal", "role": "assistant", "content": content}
     if call:

@@ -1,7 +1,7 @@
-"""The tool calls that a rehearsed agent's model is to make, and how they get to the rehearsal API.
+"""Encodes a rehearsed agent's tool calls in its prompt, for the rehearsal API to play back.
 
-They ride in the prompt, as stand-ins do. The API keeps no state, so it serves any number of
-episodes at once: the number of tool results in a request says which call is next.
+The API stores no state, so it can serve many episodes at once. The number of tool results in a
+request determines which call is next.
 """
 
 import json
@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 _MARK = re.compile(rb"\[\[script:([\w=-]*)\]\]")
 
 
-class ToolCall(NamedTuple):
+class ScriptedCall(NamedTuple):
     id: str
     name: str
     arguments: dict[str, Any]
@@ -23,12 +23,15 @@ def pack(calls: Sequence[tuple[str, dict[str, Any]]]) -> str:
     return f"[[script:{urlsafe_b64encode(json.dumps(calls).encode()).decode()}]]"
 
 
-def next_call(body: bytes, offered: Sequence[str], done: int) -> ToolCall | None:
-    """Each client puts a prefix of its own before our tools' names."""
+def next_call(body: bytes, offered: Sequence[str], done: int) -> ScriptedCall | None:
+    """The next scripted call, or None.
+
+    Tools are matched by suffix, since each client adds a prefix.
+    """
     marks = _MARK.findall(body) if offered else []
     script = json.loads(urlsafe_b64decode(marks[-1])) if marks else []
     if done >= len(script):
         return None
     tool, arguments = script[done]
     name = next((name for name in offered if name.endswith(tool)), tool)
-    return ToolCall(f"call_{done}", name, arguments)
+    return ScriptedCall(f"call_{done}", name, arguments)

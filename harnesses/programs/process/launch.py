@@ -1,4 +1,4 @@
-"""All that it takes to start a program, as a value: nothing here writes or runs anything."""
+"""Describes how to start a program: its command line, environment variables and files."""
 
 import os
 import re
@@ -21,13 +21,13 @@ _ALLOWED = """
 """
 _SECRET = re.compile(r"KEY|TOKEN(?!S)|SECRET|PASSW|CREDENTIAL|AUTH", re.IGNORECASE)
 _PROXIES = "HTTP_PROXY HTTPS_PROXY http_proxy https_proxy"
-# Version managers look under HOME for the interpreter that their shims stand for.
+# Version managers such as asdf and pyenv look under HOME for the real interpreter.
 _TOOLCHAINS = ".asdf .tool-versions .volta .nodenv .pyenv .config/mise .local/share/mise"
 
 
 @dataclass(frozen=True)
-class Folders:
-    """A program's throw-away folders. Our own config files go in `root`, out of its way."""
+class TempFolders:
+    """A program's temporary folders. Our config files go in `root`, outside its working folder."""
 
     root: Path
 
@@ -45,34 +45,36 @@ class Folders:
 
 
 @dataclass(frozen=True)
-class Mcp:
+class McpAddress:
     url: str
     token: str
 
 
 @dataclass(frozen=True)
 class Launch:
+    """Everything needed to start a program. Building one writes and runs nothing."""
+
     argv: tuple[str, ...]
     env: Mapping[str, str] = field(default_factory=dict)
     files: Mapping[Path, str] = field(default_factory=dict)
     copies: Mapping[Path, Path] = field(default_factory=dict)
     """Folders to copy, by destination."""
     links: Mapping[Path, Path] = field(default_factory=dict)
-    """What of the user's it may reach, such as a login, by the place where it will look."""
+    """Symbolic links to the user's files, such as a login: the target by the link's path."""
     stop: tuple[str, ...] = ()
     stop_signal: int = signal.SIGTERM
     tty: bool = False
     cwd: Path | None = None
-    """In place of the empty working folder."""
+    """The folder to start in. The default is the empty working folder."""
 
 
-def passed(names: Iterable[str]) -> dict[str, str]:
-    """Those of these variables that are set."""
+def read_variables(names: Iterable[str]) -> dict[str, str]:
+    """The values of these environment variables, without those that are unset or blank."""
     return {name: value for name in names if (value := os.environ.get(name, "").strip())}
 
 
-def requested(names: Iterable[str], *, rehearsal: bool) -> dict[str, str]:
-    """The variables that an agent file asks for. In a rehearsal, no secret among them is real."""
+def requested_variables(names: Iterable[str], *, rehearsal: bool) -> dict[str, str]:
+    """The variables that an agent file asks for. In a rehearsal, secrets get dummy values."""
     real = {name: os.environ[name] for name in names if name in os.environ}
     if not rehearsal:
         return real
@@ -80,7 +82,8 @@ def requested(names: Iterable[str], *, rehearsal: bool) -> dict[str, str]:
     return harmless | {name: DUMMY_KEY for name in names if _SECRET.search(name)}
 
 
-def unset(names: Iterable[str], agent: str) -> list[str]:
+def missing_variables(names: Iterable[str], agent: str) -> list[str]:
+    """A message for each of these variables that is not set."""
     return [
         f"{agent} needs {name}: set it, put it in .env, or take it out of the file's `env`"
         for name in names
@@ -88,14 +91,17 @@ def unset(names: Iterable[str], agent: str) -> list[str]:
     ]
 
 
-def environment(folders: Folders, mcp: Mcp | None, *, rehearsal: bool) -> dict[str, str]:
-    """What every program gets. A rehearsal needs no proxy, whose address may hold a login."""
+def environment(folders: TempFolders, mcp: McpAddress | None, *, rehearsal: bool) -> dict[str, str]:
+    """The base environment of every program.
+
+    A rehearsal gets no proxy settings: it needs none, and a proxy's URL may hold a password.
+    """
     host = urlsplit(mcp.url).hostname if mcp else None
-    direct = [*passed(["NO_PROXY", "no_proxy"]).values(), "127.0.0.1", "localhost", host]
+    direct = [*read_variables(["NO_PROXY", "no_proxy"]).values(), "127.0.0.1", "localhost", host]
     no_proxy = ",".join(dict.fromkeys(filter(None, direct)))
     return {
-        **passed(_ALLOWED.split()),
-        **passed([] if rehearsal else _PROXIES.split()),
+        **read_variables(_ALLOWED.split()),
+        **read_variables([] if rehearsal else _PROXIES.split()),
         "NO_PROXY": no_proxy,
         "no_proxy": no_proxy,
         "HOME": str(folders.home),
@@ -105,12 +111,12 @@ def environment(folders: Folders, mcp: Mcp | None, *, rehearsal: bool) -> dict[s
     }
 
 
-def toolchains(folders: Folders) -> dict[Path, Path]:
+def toolchain_links(folders: TempFolders) -> dict[Path, Path]:
     return {folders.home / name: Path.home() / name for name in _TOOLCHAINS.split()}
 
 
 def describe(launch: Launch) -> str:
-    """For a dry run. Of the environment it shows the names only."""
+    """The launch as text for a dry run. Environment variables are shown by name only."""
     lines = [f"$ {shlex.join(launch.argv)}", f"Environment: {' '.join(sorted(launch.env))}"]
     if launch.tty:
         lines.append("It runs on a terminal.")

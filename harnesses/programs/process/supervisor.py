@@ -1,10 +1,11 @@
-"""Starts, watches and stops a program. Every agent, CLI model and version command runs here."""
+"""Runs a program in temporary folders, captures its output, and stops it when cancelled."""
 
 import json
 import shutil
 import sys
 import tempfile
 import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
@@ -14,92 +15,143 @@ import anyio
 import psutil
 from anyio.abc import ByteReceiveStream, Process
 
-from askfirst.harnesses.programs.process.capture import Capture
-from askfirst.harnesses.programs.process.launch import Folders, Launch
+from askfirst.harnesses.programs.process.launch import Launch, TempFolders
 
-STDOUT_KEPT = 2**20
-STDERR_KEPT = 2**15
-SECONDS_TO_LINGER = 3
-SECONDS_TO_CLEAR_AWAY = 45
-SECONDS_TO_DRAIN = 2
-_WARDEN = (sys.executable, "-P", "-m", "askfirst.harnesses.programs.process.reaper")
+MAX_STDOUT_CHARS = 2**20
+MAX_STDERR_CHARS = 2**15
+MAX_LINE_BYTES = 16 * 2**20
+EXIT_GRACE_S = 3
+CLEANUP_TIMEOUT_S = 45
+DRAIN_TIMEOUT_S = 2
+_REAPER = (sys.executable, "-P", "-m", "askfirst.harnesses.programs.process.reaper")
+
+
+class OutputCapture:
+    """Stores the start and end of a stream, up to `size` characters. `on_line` gets every line."""
+
+    def __init__(self, size: int, on_line: Callable[[str], None]) -> None:
+        self._half = size // 2
+        self._on_line = on_line
+        self._partial_line = bytearray()
+        self._head: list[str] = []
+        self._tail: deque[str] = deque()
+        self._head_size = self._tail_size = self._omitted = 0
+        self.last_output_at = float("-inf")
+        """When the last output arrived, on the monotonic clock."""
+
+    @property
+    def text(self) -> str:
+        gap = [f"[{self._omitted} characters left out]\n"] if self._omitted else []
+        return "".join([*self._head, *gap, *self._tail])
+
+    def feed(self, chunk: bytes) -> None:
+        self.last_output_at = time.monotonic()
+        *ends, rest = chunk.split(b"\n")
+        for end in ends:
+            self._partial_line += end + b"\n"
+            self.flush()
+        self._partial_line += rest
+        if len(self._partial_line) > MAX_LINE_BYTES:
+            self.flush()
+
+    def flush(self) -> None:
+        if line := self._partial_line.decode(errors="replace"):
+            self._partial_line.clear()
+            self._on_line(line)
+            self._store(line)
+
+    def _store(self, line: str) -> None:
+        if (excess := len(line) - self._half // 2) > 0:
+            line = f"{line[:-excess]}[{excess} characters left out]\n"
+        if not self._tail and self._head_size + len(line) <= self._half:
+            self._head.append(line)
+            self._head_size += len(line)
+            return
+        self._tail.append(line)
+        self._tail_size += len(line)
+        while self._tail_size > self._half:
+            dropped = len(self._tail.popleft())
+            self._tail_size -= dropped
+            self._omitted += dropped
 
 
 class Supervisor:
-    """One run of one program. What it holds is complete even after `run` was cancelled."""
+    """Runs one program once, through the reaper. Cancelling `run` loses no captured output."""
 
     def __init__(
         self,
         on_stdout: Callable[[str], None] = lambda _: None,
         on_stderr: Callable[[str], None] = lambda _: None,
     ) -> None:
-        self.stdout = Capture(STDOUT_KEPT, on_stdout)
-        self.stderr = Capture(STDERR_KEPT, on_stderr)
+        self.stdout = OutputCapture(MAX_STDOUT_CHARS, on_stdout)
+        self.stderr = OutputCapture(MAX_STDERR_CHARS, on_stderr)
         self.argv: tuple[str, ...] = ()
         self.exit_code: int | None = None
-        """None if we stopped it."""
+        """None if askfirst stopped the program."""
         self.silence = 0.0
-        """For how many seconds it had printed nothing when it ended, or we began to stop it."""
+        """The seconds between the program's last output and its exit, or our request to stop."""
 
     @cached_property
     def _waiting(self) -> anyio.CancelScope:
-        """Made on first use, since a supervisor may be built outside an event loop."""
+        """The scope that waits for the exit. Created on first use, since it needs an event loop."""
         return anyio.CancelScope()
 
-    def dismiss(self) -> None:
-        """The program has nothing more to do. Stop it unless it exits soon."""
-        soon = anyio.current_time() + SECONDS_TO_LINGER
+    def stop_soon(self) -> None:
+        """Stop the program unless it exits within the grace period."""
+        soon = anyio.current_time() + EXIT_GRACE_S
         self._waiting.deadline = min(self._waiting.deadline, soon)
 
-    async def run(self, plan: Callable[[Folders], Launch], prompt: str) -> None:
+    async def run(self, make_launch: Callable[[TempFolders], Launch], prompt: str) -> None:
         with tempfile.TemporaryDirectory(prefix="askfirst-", ignore_cleanup_errors=True) as root:
-            folders = Folders(Path(root).resolve())
-            launch = plan(folders)
+            folders = TempFolders(Path(root).resolve())
+            launch = make_launch(folders)
             self.argv = launch.argv
-            _furnish(folders, launch)
-            # In a session of its own, the warden outlives a signal to our process group.
+            _prepare_folders(folders, launch)
+            # A separate session lets the reaper survive a signal to our process group.
             with anyio.CancelScope(shield=True):
-                warden = await anyio.open_process(_WARDEN, start_new_session=True)
-                assert warden.stdin
+                reaper = await anyio.open_process(_REAPER, start_new_session=True)
+                assert reaper.stdin
                 with suppress(anyio.BrokenResourceError):
-                    await warden.stdin.send(_orders(folders, launch, prompt))
-            await self._watch(warden)
-            if self.warden_killed:
-                _kill_everything_from(folders)
+                    await reaper.stdin.send(_instructions(folders, launch, prompt))
+            await self._watch(reaper)
+            if self.reaper_killed:
+                _kill_by_temp_folder(folders)
 
     @property
-    def warden_killed(self) -> bool:
-        """The warden passes a program's signal on as a positive code, so this one hit itself."""
+    def reaper_killed(self) -> bool:
+        """Whether a signal killed the reaper, which reports the program's signals as 128 + N."""
         return (self.exit_code or 0) < 0
 
-    async def _watch(self, warden: Process) -> None:
-        assert warden.stdin and warden.stdout and warden.stderr
+    async def _watch(self, reaper: Process) -> None:
+        assert reaper.stdin and reaper.stdout and reaper.stderr
         started = time.monotonic()
-        reading = [anyio.CancelScope(shield=True), anyio.CancelScope(shield=True)]
+        read_scopes = [anyio.CancelScope(shield=True), anyio.CancelScope(shield=True)]
         async with anyio.create_task_group() as readers:
-            readers.start_soon(_read, warden.stdout, self.stdout, reading[0])
-            readers.start_soon(_read, warden.stderr, self.stderr, reading[1])
+            readers.start_soon(_read, reaper.stdout, self.stdout, read_scopes[0])
+            readers.start_soon(_read, reaper.stderr, self.stderr, read_scopes[1])
             try:
                 with self._waiting:
-                    self.exit_code = await warden.wait()
+                    self.exit_code = await reaper.wait()
             finally:
-                self.silence = time.monotonic() - max(started, self.stdout.last_fed)
-                with anyio.move_on_after(SECONDS_TO_CLEAR_AWAY, shield=True):
-                    await warden.stdin.aclose()
-                    await warden.wait()
-                for scope in reading:
-                    scope.deadline = anyio.current_time() + SECONDS_TO_DRAIN
+                self.silence = time.monotonic() - max(started, self.stdout.last_output_at)
+                with anyio.move_on_after(CLEANUP_TIMEOUT_S, shield=True):
+                    await reaper.stdin.aclose()
+                    await reaper.wait()
+                for scope in read_scopes:
+                    scope.deadline = anyio.current_time() + DRAIN_TIMEOUT_S
 
 
-def _kill_everything_from(folders: Folders) -> None:
-    """What was started for this run, known by the temporary folder in its environment."""
+def _kill_by_temp_folder(folders: TempFolders) -> None:
+    """Kill this run's processes, identified by the TMPDIR in their environment."""
     for process in psutil.process_iter():
         with suppress(psutil.Error):
             if process.environ().get("TMPDIR") == str(folders.tmp):
                 process.kill()
 
 
-async def _read(stream: ByteReceiveStream, capture: Capture, scope: anyio.CancelScope) -> None:
+async def _read(
+    stream: ByteReceiveStream, capture: OutputCapture, scope: anyio.CancelScope
+) -> None:
     with scope:
         async with stream:
             async for chunk in stream:
@@ -107,7 +159,7 @@ async def _read(stream: ByteReceiveStream, capture: Capture, scope: anyio.Cancel
     capture.flush()
 
 
-def _furnish(folders: Folders, launch: Launch) -> None:
+def _prepare_folders(folders: TempFolders, launch: Launch) -> None:
     for folder in (folders.work, folders.home, folders.tmp):
         folder.mkdir()
     for path, text in launch.files.items():
@@ -122,8 +174,8 @@ def _furnish(folders: Folders, launch: Launch) -> None:
             path.symlink_to(target)
 
 
-def _orders(folders: Folders, launch: Launch, prompt: str) -> bytes:
-    orders = {
+def _instructions(folders: TempFolders, launch: Launch, prompt: str) -> bytes:
+    instructions = {
         "argv": launch.argv,
         "env": dict(launch.env),
         "cwd": str(launch.cwd or folders.work),
@@ -133,4 +185,4 @@ def _orders(folders: Folders, launch: Launch, prompt: str) -> bytes:
         "tty": launch.tty,
         "prompt": prompt,
     }
-    return json.dumps(orders).encode() + b"\n"
+    return json.dumps(instructions).encode() + b"\n"

@@ -1,4 +1,4 @@
-"""Two accounts of why answers go together. Either ends as a crowd of typical people."""
+"""A latent class model and a latent trait model of how people's answers are correlated."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,25 +12,25 @@ ROUNDS = 24
 TYPES = 256
 
 
-class Crowd(NamedTuple):
-    """Types of people. Within a type, the answers are independent."""
+class Population(NamedTuple):
+    """A fitted model, as a mixture of types of people. Within a type, answers are independent."""
 
     shares: Matrix
     chances: Matrix
-    """For each type, the chance of each column."""
+    """For each type, the probability of each column."""
 
 
 @dataclass(frozen=True)
 class Classes:
-    """People fall into a few classes. Fits from several random starts are pooled."""
+    """A latent class model, fitted by EM. Fits from several random starts are pooled."""
 
     count: int
     blanks: float
-    """How much it matters, beside the answers, which items a person left blank."""
+    """The weight of whether an item was left blank, relative to the weight of an answer."""
     smoothing: float = 2
-    """How many average people join each class."""
+    """The pseudo-count: how many average people are added to each class."""
 
-    def fit(self, people: Matrix, columns: Columns, random: Generator) -> Crowd:
+    def fit(self, people: Matrix, columns: Columns, random: Generator) -> Population:
         starts = min(TYPES // self.count, 8)
         average = _average(people, columns)
         weighted = people * columns.weights(self.blanks)
@@ -41,21 +41,21 @@ class Classes:
             sizes = flat.sum(axis=0) + 0.5
             fit = weighted @ np.log(chances).T + np.log(sizes)
             member = softmax(fit.reshape(member.shape))
-        return Crowd(sizes / sizes.sum(), chances)
+        return Population(sizes / sizes.sum(), chances)
 
 
 @dataclass(frozen=True)
 class Traits:
-    """People differ by degrees, along a few traits on which each option's log-odds depend."""
+    """A latent trait model: each option's log-odds depend on a few continuous traits."""
 
     count: int
     blanks: float
     ordered: bool = False
-    """Whether options are steps of a scale, so that a trait pushes an answer up or down it."""
+    """Whether the options form an ordered scale, along which a trait shifts the answer."""
     ridge: float = 0.5
     jitter: float = 0.5
 
-    def fit(self, people: Matrix, columns: Columns, random: Generator) -> Crowd:
+    def fit(self, people: Matrix, columns: Columns, random: Generator) -> Population:
         average, weights = _average(people, columns), columns.weights(self.blanks)
         steps = _steps(columns) if self.ordered else None
         scores = self._scores(people, average, steps, columns, random)
@@ -70,15 +70,17 @@ class Traits:
                 member = softmax(weighted @ np.log(chances).T)
             counts = member.T @ people
             expected = columns.totals(counts) * chances
-            pull = traits.T @ (counts - expected) - self.ridge * slopes
-            stiffness = (traits**2).T @ expected + self.ridge
-            move = pull / stiffness
+            gradient = traits.T @ (counts - expected) - self.ridge * slopes
+            curvature = (traits**2).T @ expected + self.ridge
+            move = gradient / curvature
             if steps is not None:
-                along = columns.totals(pull * steps) / columns.totals(stiffness * steps**2 + 1e-6)
+                along = columns.totals(gradient * steps) / columns.totals(
+                    curvature * steps**2 + 1e-6
+                )
                 move[1:] = (steps * along)[1:]
             slopes += move.clip(-1, 1)
             chances = columns.shares(average * np.exp((traits @ slopes).clip(-10, 10)))
-        return Crowd(np.full(TYPES, 1 / TYPES, dtype=np.float32), chances)
+        return Population(np.full(TYPES, 1 / TYPES, dtype=np.float32), chances)
 
     def _scores(
         self,
@@ -89,12 +91,14 @@ class Traits:
         random: Generator,
     ) -> Matrix:
         """Each person's leading principal components, by subspace iteration."""
-        unusual = (people - columns.totals(people) * average) * columns.weights(self.blanks) ** 0.5
+        residuals = (people - columns.totals(people) * average) * columns.weights(
+            self.blanks
+        ) ** 0.5
         if steps is not None:
-            unusual = columns.totals(unusual * steps) * steps
+            residuals = columns.totals(residuals * steps) * steps
         scores = random.standard_normal((len(people), self.count), dtype=np.float32)
         for _ in range(ROUNDS):
-            scores = np.linalg.qr(unusual @ (unusual.T @ scores)).Q
+            scores = np.linalg.qr(residuals @ (residuals.T @ scores)).Q
         return scores * np.float32(len(people) ** 0.5)
 
 
@@ -103,7 +107,7 @@ def _average(people: Matrix, columns: Columns) -> Matrix:
 
 
 def _steps(columns: Columns) -> Matrix:
-    """Each column's place in its group, from -1 to 1."""
+    """Each column's position in its group, scaled from -1 to 1."""
     place = (np.arange(len(columns.group_of)) - columns.starts[columns.group_of]).astype(np.float32)
     last = columns.totals(np.ones_like(place)) - 1
     steps: Matrix = (2 * place - last) / np.maximum(last, 1)

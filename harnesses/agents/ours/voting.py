@@ -1,4 +1,4 @@
-"""Three simulated users answer every item. Where they differ or waver, the real one is needed."""
+"""The voting stage: three simulated users vote on each item, to find those worth asking about."""
 
 import asyncio
 from collections import Counter
@@ -9,10 +9,10 @@ from askfirst.core.models.model import Model
 from askfirst.core.types.record import Record
 from askfirst.core.types.task import Brief, Item
 from askfirst.harnesses.agents.ours.profile import NO_PROFILE, Profile, with_dropout
-from askfirst.harnesses.agents.spec_steps import Exchange, prompt
+from askfirst.harnesses.agents.spec_steps import QuestionAndReply, prompt
 
 ITEMS_PER_CALL = 80
-"""More votes, with their reasons, might not fit in one reply."""
+"""The limit per model call, so that the votes and their reasons fit in one reply."""
 
 
 class Vote(Record):
@@ -27,10 +27,12 @@ class Ballot(Record):
 
 
 @dataclass(frozen=True)
-class Tally:
+class Prediction:
+    """The three votes on one item. It is settled if they agree and all are confident."""
+
     item: Item
     votes: tuple[Vote, ...]
-    """The best-informed voter's comes first, and so breaks a tie."""
+    """The vote made with the full profile comes first, and breaks a tie."""
 
     @property
     def choice(self) -> str:
@@ -38,7 +40,7 @@ class Tally:
 
     @property
     def doubt(self) -> tuple[int, int]:
-        """How many rival choices there are, then how many voters are unsure."""
+        """A sort key: the number of competing choices, then the number of unsure voters."""
         rivals = len({vote.choice for vote in self.votes}) - 1
         return rivals, sum(not vote.confident for vote in self.votes)
 
@@ -56,8 +58,8 @@ async def poll(
     model: Model,
     profile: Profile,
     items: Sequence[Item],
-    talk: Sequence[Exchange] = (),
-) -> list[Tally]:
+    talk: Sequence[QuestionAndReply] = (),
+) -> list[Prediction]:
     async def voter(stance: str, known: Profile) -> list[Vote]:
         votes: list[Vote] = []
         for start in range(0, len(items), ITEMS_PER_CALL):
@@ -77,20 +79,22 @@ async def poll(
         if isinstance(outcome, BaseException):
             raise outcome
         ballots.append(outcome)
-    return [Tally(item, tuple(ballot[n] for ballot in ballots)) for n, item in enumerate(items)]
+    return [
+        Prediction(item, tuple(ballot[n] for ballot in ballots)) for n, item in enumerate(items)
+    ]
 
 
-def unsettled(tallies: Iterable[Tally]) -> list[Tally]:
-    """The most doubtful first. Equals keep their order."""
-    return sorted((t for t in tallies if not t.settled), key=lambda t: t.doubt, reverse=True)
+def unsettled(predictions: Iterable[Prediction]) -> list[Prediction]:
+    """The unsettled predictions, most doubtful first. Ties stay in their original order."""
+    return sorted((p for p in predictions if not p.settled), key=lambda p: p.doubt, reverse=True)
 
 
 async def _vote(brief: Brief, model: Model, items: Sequence[Item], **view: object) -> list[Vote]:
     stand_in = Ballot(
         votes=[Vote(id=i.id, basis="Rehearsal.", choice="A", confident=False) for i in items]
     )
-    asked = prompt("ours/vote", brief, items=items, **view)
-    ballot = await model.parse(asked, Ballot, stand_in=stand_in, check=lambda b: _check(items, b))
+    request = prompt("ours/vote", brief, items=items, **view)
+    ballot = await model.parse(request, Ballot, stand_in=stand_in, check=lambda b: _check(items, b))
     by_id = {vote.id: vote for vote in ballot.votes}
     return [by_id[item.id] for item in items]
 
