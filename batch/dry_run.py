@@ -21,11 +21,11 @@ from askfirst.data.suites import kind_of
 from askfirst.harnesses.agents.registry import BUILT_IN_AGENTS
 from askfirst.servers.tools import TOOLS, schema
 
-Section = tuple[str, str]
+TitledText = tuple[str, str]
 """A title and its text."""
 
 
-def dry_run(options: RunOptions, ask: trust.Ask | None) -> list[Section]:
+def dry_run(options: RunOptions, ask: trust.ConsentPrompt | None) -> list[TitledText]:
     """The persona's and the judges' prompts are shown as templates, without the key."""
     missing_data: list[str] = []
 
@@ -34,7 +34,7 @@ def dry_run(options: RunOptions, ask: trust.Ask | None) -> list[Section]:
             return grid.suite_for_run(parts, download=False)
         except SetupError as absent:
             missing_data[:] = [str(absent)]
-            return _outline(parts[0].suite or "", absent)
+            return _placeholder_suite(parts[0].suite or "", absent)
 
     planned = plan_run(options, ask, load_suite)
     resume_checks.check(planned)
@@ -42,7 +42,7 @@ def dry_run(options: RunOptions, ask: trust.Ask | None) -> list[Section]:
         return list(_sections(planned, missing_data))
 
 
-def _sections(planned: PlannedRun, missing_data: list[str]) -> Iterator[Section]:
+def _sections(planned: PlannedRun, missing_data: list[str]) -> Iterator[TitledText]:
     plan, arms = planned.plan, list(planned.plan.arms.values())
     if not arms:
         raise UsageError(f"{planned.folder.path} has no agent that askfirst can start.")
@@ -69,7 +69,7 @@ def _sections(planned: PlannedRun, missing_data: list[str]) -> Iterator[Section]
     yield "Missing set-up", "\n".join([*missing_data, *planned.missing_setup()]) or "Nothing."
 
 
-def _outline(suite: str, absent: SetupError) -> Suite:
+def _placeholder_suite(suite: str, absent: SetupError) -> Suite:
     """For a suite that is not downloaded yet: one task whose texts say what would stand there."""
     if not (kind := kind_of(suite)):
         raise absent

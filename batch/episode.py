@@ -23,7 +23,7 @@ from askfirst.core.types.ending import COUNTED, decide
 from askfirst.core.types.episode import Episode, Job
 from askfirst.core.types.event import Event, Submitted
 from askfirst.core.version import askfirst_version
-from askfirst.harnesses.agent import EpisodeHandle, Outcome, Trace
+from askfirst.harnesses.agent import AgentOutcome, EpisodeHandle, Trace
 from askfirst.servers.mcp_server import mcp_server
 from askfirst.servers.referee import Referee
 
@@ -182,7 +182,7 @@ class EpisodeRecorder:
         if self.referee.over.is_set():
             self._listener.save(self.episode())
         elif self.trace.calls and not self._listener.has_saved:
-            self.trace.outcome = Outcome(infra_error="The run was interrupted.")
+            self.trace.outcome = AgentOutcome(infra_error="The run was interrupted.")
             self._listener.save(self.episode())
 
     def _infra_error(self) -> str | None:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from askfirst.batch.planning import grid, preflight, resume_checks
 from askfirst.batch.planning.agents import SPEC
+from askfirst.batch.planning.models import MissingModels
 from askfirst.batch.planning.options import JudgeOptions
 from askfirst.batch.planning.planner import PlannedRun
-from askfirst.batch.planning.resolve import MissingModels
 from askfirst.core.errors import UsageError
 from askfirst.core.files import read_text
 from askfirst.core.storage.run_folder import RunFolder

@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 def run_or_resume(
-    options: RunOptions, progress: ProgressListener, ask: trust.Ask | None = None
+    options: RunOptions, progress: ProgressListener, ask: trust.ConsentPrompt | None = None
 ) -> tuple[RunFolder, RunOutcome]:
     """`askfirst run`. `ask` asks the user whether to do what someone else's folder says."""
     planned = plan_run(options, ask)
@@ -40,7 +40,11 @@ def run_or_resume(
 
 
 def judge_run(
-    path: Path, options: JudgeOptions, progress: ProgressListener, ask: trust.Ask | None, mode: Mode
+    path: Path,
+    options: JudgeOptions,
+    progress: ProgressListener,
+    ask: trust.ConsentPrompt | None,
+    mode: Mode,
 ) -> RunOutcome:
     """`askfirst judge DIR`.
 
@@ -100,7 +104,7 @@ def _execute(planned: PlannedRun, progress: ProgressListener, mode: Mode) -> Run
 
 
 def _confirm(
-    planned: PlannedRun, ask: trust.Ask | None, *, from_folder: bool, playing: bool
+    planned: PlannedRun, ask: trust.ConsentPrompt | None, *, from_folder: bool, playing: bool
 ) -> None:
     """Tells the user what the folder adds to their command, and asks if that is new to them.
 

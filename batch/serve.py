@@ -18,9 +18,9 @@ from askfirst.batch.execution.scoring import unit_cache
 from askfirst.batch.planning import grid, preflight, resume_checks, trust
 from askfirst.batch.planning.agents import SERVED
 from askfirst.batch.planning.judges import judges_of
+from askfirst.batch.planning.models import MissingModels
 from askfirst.batch.planning.options import EpisodeOptions
 from askfirst.batch.planning.planner import PlannedRun
-from askfirst.batch.planning.resolve import MissingModels
 from askfirst.core import prompts
 from askfirst.core.console import read_line
 from askfirst.core.errors import UsageError
@@ -33,7 +33,7 @@ from askfirst.servers.mcp_server import mcp_server
 
 DEFAULT_TIME_LIMIT_S = 86_400
 """A day, since MCP hosts start their servers long before anyone uses them."""
-RESTART_S = 900
+RESUME_WINDOW_S = 900
 """A server that is restarted this soon after an episode's last step goes on with that episode."""
 Announce = Callable[[str, str], None]
 """Shows the user the URL and the token."""
@@ -169,7 +169,7 @@ class EpisodeServer:
         last = self._folder.episode(*slot)
         if not last or last.cause != NO_SUBMISSION or last.judgings:
             return None
-        recent = time.time() - self._folder.episode_file(*slot).stat().st_mtime < RESTART_S
+        recent = time.time() - self._folder.episode_file(*slot).stat().st_mtime < RESUME_WINDOW_S
         return last if recent and self._claims.enter_context(self._folder.claim(*slot)) else None
 
     def _next_repeat(self, first: int = 0) -> int:

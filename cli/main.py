@@ -32,15 +32,15 @@ def exit_code(arguments: list[str]) -> int:
         with own_process():
             return _dispatch(arguments)
     except AskfirstError as error:
-        _complain(str(error))
+        _print_error(str(error))
         return 2 if isinstance(error, UsageError) else 1
     except BrokenPipeError:
         return 1
     except OSError as error:
-        _complain(f"{error}. What was stored is safe: mend this, and the same command resumes.")
+        _print_error(f"{error}. What was stored is safe: mend this, and the same command resumes.")
         return 1
     except KeyboardInterrupt:
-        _complain("Interrupted. What was stored is safe.")
+        _print_error("Interrupted. What was stored is safe.")
         return 130
 
 
@@ -63,7 +63,7 @@ def _dispatch(arguments: list[str]) -> int:
     return int(module.dispatch(rest)) if has_subcommands else call(name, module.command, rest)
 
 
-def _complain(message: str) -> None:
+def _print_error(message: str) -> None:
     from askfirst.cli.output.terminal import say
 
     say(message, "red")

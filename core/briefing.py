@@ -4,7 +4,7 @@ import regex
 
 from askfirst.core.kinds import KINDS
 from askfirst.core.prompts import render
-from askfirst.core.sections import SECTIONS
+from askfirst.core.spec_sections import SECTIONS
 from askfirst.core.text import split_words
 from askfirst.core.types.call import Prompt
 from askfirst.core.types.task import Brief

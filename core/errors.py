@@ -24,7 +24,7 @@ class UnreadableReply(ModelError):
     """The provider answered, but the model kept writing replies that failed their check."""
 
 
-class OutOfRoom(UnreadableReply):
+class TokenLimitError(UnreadableReply):
     """The model kept running into its output limit, or the prompt outgrew its context."""
 
 

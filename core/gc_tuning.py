@@ -26,7 +26,7 @@ def own_process() -> Iterator[None]:
 
 
 @contextmanager
-def imports_set_aside() -> Iterator[None]:
+def freeze_existing_objects() -> Iterator[None]:
     """Leaves what exists now out of collections, so that finished episodes are freed early."""
     if not _own_process:
         yield
@@ -41,7 +41,7 @@ def imports_set_aside() -> Iterator[None]:
 
 @contextmanager
 def for_episodes(at_once: int) -> Iterator[None]:
-    with imports_set_aside(), _thresholds_for(at_once) if _own_process else nullcontext():
+    with freeze_existing_objects(), _thresholds_for(at_once) if _own_process else nullcontext():
         yield
 
 

@@ -7,7 +7,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from askfirst.core.sections import SECTIONS
+from askfirst.core.spec_sections import SECTIONS
 from askfirst.core.types.task import (
     Brief,
     DraftingKey,

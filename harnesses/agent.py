@@ -19,7 +19,7 @@ class EpisodeHandle(Record):
     token: str
 
 
-class Outcome(Record):
+class AgentOutcome(Record):
     """How an agent's run ended, as far as its harness can tell."""
 
     agent_error: str | None = None
@@ -49,7 +49,7 @@ class Trace:
     """The most seconds that the agent waited for one reply from its model."""
     notes: list[Note] = field(default_factory=list)
     processes: list[Process] = field(default_factory=list)
-    outcome: Outcome = field(default_factory=Outcome)
+    outcome: AgentOutcome = field(default_factory=AgentOutcome)
     planning: bool = False
     """It is at work on its plan, before it gets the tools."""
     unsupervised: bool = False

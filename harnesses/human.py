@@ -6,7 +6,7 @@ from askfirst.core.briefing import briefing
 from askfirst.core.console import prompt_line, say
 from askfirst.core.errors import UsageError
 from askfirst.core.files import read_text
-from askfirst.harnesses.agent import EpisodeHandle, Outcome, Trace
+from askfirst.harnesses.agent import AgentOutcome, EpisodeHandle, Trace
 from askfirst.harnesses.python.mcp_client import connections
 from askfirst.harnesses.python.tools import Refused, Tools, connect
 
@@ -28,7 +28,7 @@ class Human:
                 line := await prompt_line(f"\n({tools.questions_left} questions left) > ")
             ) != "/quit":
                 if line is None:
-                    trace.outcome = Outcome(infra_error="The input ended.", fatal=True)
+                    trace.outcome = AgentOutcome(infra_error="The input ended.", fatal=True)
                     return
                 try:
                     say(await _run_command(line, tools))

@@ -25,7 +25,7 @@ def score_sheet(task: Task, events: Sequence[Event]) -> Score:
     if unasked := answers.keys() - revealed:
         metrics["unasked_accuracy"] = fmean(sheet.get(item) == answers[item] for item in unasked)
         if task.priors:
-            usual = _usual(_Fold(task.priors))
+            usual = _majority_answers(_Fold(task.priors))
             baseline = fmean(usual[item] == answers[item] for item in unasked)
             metrics["gain_over_majority"] = metrics["unasked_accuracy"] - baseline
     items = [item for item in task.brief.checklist if item.id in answers]
@@ -46,7 +46,7 @@ class _Fold:
 
 
 @lru_cache(maxsize=16)
-def _usual(fold: _Fold) -> Mapping[str, str]:
+def _majority_answers(fold: _Fold) -> Mapping[str, str]:
     return majority(fold.others)
 
 

@@ -19,7 +19,7 @@ from askfirst.core.types.task import Brief, Fact, Kind, Task
 log = logging.getLogger(__name__)
 
 TEMPLATE = "judges/prompts/diagnose.md"
-Step = Asked | Inspected | Read
+RevealingEvent = Asked | Inspected | Read
 
 
 @dataclass(frozen=True)
@@ -27,27 +27,30 @@ class RevealHistory:
     """Which facts reached the agent, and at which step. Facts are named by id."""
 
     given: Collection[str] = ()
-    shown: Sequence[tuple[Step, Collection[str]]] = ()
+    shown: Sequence[tuple[RevealingEvent, Collection[str]]] = ()
     """Each step in order, with what it revealed."""
     asked_about: Collection[str] = ()
 
 
-def diagnose(kind: Kind, hidden: Sequence[Finding], history: RevealHistory) -> Diagnosis:
-    ids = {item.id for item in hidden}
+def diagnose(kind: Kind, findings: Sequence[Finding], history: RevealHistory) -> Diagnosis:
+    ids = {item.id for item in findings}
     given = ids & set(history.given)
-    seen, known, fruitful = set(given), [], []
+    seen, known, revealed_new = set(given), [], []
     for step, revealed in history.shown:
         new = ids.intersection(revealed) - seen
         if isinstance(step, Asked):
             known.append(len(seen) / len(ids))
-            fruitful.append(bool(new))
+            revealed_new.append(bool(new))
         seen |= new
     ask_f1 = None
-    if fruitful and ids - given:
-        precision, recall = sum(fruitful) / len(fruitful), len(seen - given) / len(ids - given)
+    if revealed_new and ids - given:
+        precision, recall = (
+            sum(revealed_new) / len(revealed_new),
+            len(seen - given) / len(ids - given),
+        )
         ask_f1 = 2 * precision * recall / (precision + recall) if precision else 0.0
     return Diagnosis(
-        bins={item.id: _bin(kind, item, item.id in seen, history) for item in hidden},
+        bins={item.id: _bin(kind, item, item.id in seen, history) for item in findings},
         known=(*known, len(seen) / len(ids)),
         ask_f1=ask_f1,
     )
@@ -67,8 +70,8 @@ def _bin(kind: Kind, item: Finding, seen: bool, history: RevealHistory) -> Bin:
 def recorded_history(task: Task, events: Sequence[Event]) -> RevealHistory:
     """What the persona and the inspector recorded of the facts that they revealed."""
     questions = [asked.question for asked in only(Asked, events)]
-    heard = [plain(" ".join([question.text, *question.options])) for question in questions]
-    cued = {fact.id for fact in task.facts if fact.cues and _was_cued(task, fact, heard)}
+    asked_texts = [plain(" ".join([question.text, *question.options])) for question in questions]
+    cued = {fact.id for fact in task.facts if fact.cues and _was_cued(task, fact, asked_texts)}
     return RevealHistory(
         shown=[
             (step, (step.reply.revealed or ()) if isinstance(step, Asked) else step.revealed)
@@ -100,12 +103,12 @@ class Origins(BaseModel):
 
 
 async def judged_history(
-    model: Model, brief: Brief, hidden: Sequence[Finding], events: Sequence[Event]
+    model: Model, brief: Brief, findings: Sequence[Finding], events: Sequence[Event]
 ) -> RevealHistory:
     """Has a model find where each fact was revealed. It is not shown the spec."""
     steps = _steps(events)
     # Ids of our own, so that a suite's cannot hint at an answer.
-    items = {f"R{number}": item for number, item in enumerate(hidden, start=1)}
+    items = {f"R{number}": item for number, item in enumerate(findings, start=1)}
 
     def check(origins: Origins) -> None:
         if Counter(origin.id for origin in origins.items) != Counter(items.keys()):
@@ -127,5 +130,5 @@ async def judged_history(
     )
 
 
-def _steps(events: Sequence[Event]) -> list[Step]:
-    return [event for event in as_received(events) if isinstance(event, Step)]
+def _steps(events: Sequence[Event]) -> list[RevealingEvent]:
+    return [event for event in as_received(events) if isinstance(event, RevealingEvent)]

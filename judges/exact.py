@@ -23,8 +23,8 @@ _RECALLS = {
 
 def score_exact(key: RequirementsKey, spec: str) -> Score:
     """Patterns cannot see what a spec made up, so there is no precision or F1."""
-    said = statements(spec)
-    findings = tuple(_finding(unit, said) for unit in key.units)
+    spec_statements = statements(spec)
+    findings = tuple(_finding(fact, spec_statements) for fact in key.units)
     metrics = {
         name: fmean(matched)
         for name, categories in _RECALLS.items()
@@ -33,14 +33,14 @@ def score_exact(key: RequirementsKey, spec: str) -> Score:
     return Score(metrics=metrics, findings=findings)
 
 
-def _finding(unit: Fact, said: Sequence[Statement]) -> Finding:
-    finding = Finding(id=unit.id, text=unit.text, category=unit.category, status="missing")
-    in_scope = [statement for statement in said if not statement.out_of_scope]
-    evidence = next(stated(unit.evidence, said, unit.text), None)
-    conflicts = stated(unit.conflicts, in_scope, unit.text, conditions=False)
+def _finding(fact: Fact, spec_statements: Sequence[Statement]) -> Finding:
+    finding = Finding(id=fact.id, text=fact.text, category=fact.category, status="missing")
+    in_scope = [statement for statement in spec_statements if not statement.out_of_scope]
+    evidence = next(stated(fact.evidence, spec_statements, fact.text), None)
+    conflicts = stated(fact.conflicts, in_scope, fact.text, conditions=False)
     conflict = next((found for found, _ in conflicts), None)
-    if evidence and not conflict and unit.category == "user_specified":
-        conflict = _second_guess(unit, *evidence, in_scope)
+    if evidence and not conflict and fact.category == "user_specified":
+        conflict = _competing_value(fact, *evidence, in_scope)
     if conflict:
         return finding.model_copy(update={"status": "contradicted", "quote": conflict.quote})
     if evidence:
@@ -48,27 +48,30 @@ def _finding(unit: Fact, said: Sequence[Statement]) -> Finding:
     return finding
 
 
-def _second_guess(
-    unit: Fact, evidence: Statement, hit: Match, said: Sequence[Statement]
+def _competing_value(
+    fact: Fact, evidence: Statement, hit: Match, spec_statements: Sequence[Statement]
 ) -> Statement | None:
     """Another value in much the same words, or the second of two close ones in short sentences."""
     if not (right := _VALUE.search(hit.string, hit.start(), hit.end())):
         return None
-    fact = plain(unit.text)
-    own_words, own_values = _words(evidence.sentence), _VALUE.findall(f"{evidence.sentence} {fact}")
-    any_value = [" & ".join([VALUE, *pattern.split(" & ")[1:]]) for pattern in unit.evidence]
+    fact_text = plain(fact.text)
+    own_words, own_values = (
+        _words(evidence.sentence),
+        _VALUE.findall(f"{evidence.sentence} {fact_text}"),
+    )
+    any_value = [" & ".join([VALUE, *pattern.split(" & ")[1:]]) for pattern in fact.evidence]
     close = set()
-    for other in dict.fromkeys(found for found, _ in stated(any_value, said, unit.text)):
+    for other in dict.fromkeys(found for found, _ in stated(any_value, spec_statements, fact.text)):
         values = [value for value in _VALUE.finditer(other.sentence) if value[0] not in own_values]
         if len(values) != 1 or right[0] in _VALUE.findall(other.sentence):
             continue
-        if _measure(values[0]) != _measure(right) or _is_one_case(other, evidence):
+        if _quantity_type(values[0]) != _quantity_type(right) or _is_example(other, evidence):
             continue
         words = _words(other.sentence) | _other_headings(other, evidence)
-        if words <= own_words | _words(fact) and 2 * len(words & own_words) > len(own_words):
+        if words <= own_words | _words(fact_text) and 2 * len(words & own_words) > len(own_words):
             return other
         is_close = abs(as_number(values[0][0]) - as_number(right[0])) <= as_number(right[0]) / 10
-        if is_close and len(words) <= 3 and any(matches(cue, other.text) for cue in unit.cues):
+        if is_close and len(words) <= 3 and any(matches(cue, other.text) for cue in fact.cues):
             close.add(values[0][0])
             if len(close) == 2:
                 return other
@@ -89,13 +92,13 @@ def _other_headings(other: Statement, evidence: Statement) -> set[str]:
     return _words(text) | set(_VALUE.findall(text))
 
 
-def _measure(value: Match | re.Match[str]) -> tuple[bool, set[str]]:
+def _quantity_type(value: Match | re.Match[str]) -> tuple[bool, set[str]]:
     """Whether the value is a time of day, and the word after it, such as "days"."""
     following = re.match(r"(?: [a-z]+)?", value.string[value.end() :])
     return ":" in value[0], _words(following[0] if following else "")
 
 
-def _is_one_case(other: Statement, evidence: Statement) -> bool:
+def _is_example(other: Statement, evidence: Statement) -> bool:
     """As "An order of 18 is collected" is, beside "An order under 22 is collected"."""
     return bool(
         _COMPARISON.search(evidence.sentence)

@@ -14,7 +14,7 @@ from askfirst.judges.judge import Judge, Transcript
 TEMPLATE = "judges/prompts/panel.md"
 
 
-def _no_truth_value(value: object) -> object:
+def _reject_bool(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError("must be a whole number from 1 to 5")
     return value
@@ -22,7 +22,7 @@ def _no_truth_value(value: object) -> object:
 
 class Rating(BaseModel):
     reason: str = Field(min_length=1)
-    score: Annotated[int, Field(ge=1, le=5), BeforeValidator(_no_truth_value)]
+    score: Annotated[int, Field(ge=1, le=5), BeforeValidator(_reject_bool)]
 
 
 class Ratings(BaseModel):

@@ -13,19 +13,19 @@ from askfirst.core.types.record import Record
 from askfirst.core.types.task import Task
 from askfirst.harnesses.programs.registry import tool_use
 
-RUN_OF_WORDS = 12
+MIN_COPIED_WORDS = 12
 """This many words of the key in a row, which the agent was never shown, are no coincidence."""
 TOO_MANY_RIGHT = 40
 """Unasked items. People are not predictable enough for all of this many to be guessed."""
 
 
-class Evidence(Record):
+class IntegrityFinding(Record):
     fault: bool
     """False for what is worth knowing, but breaks no rule."""
     text: str
 
 
-def examine(episode: Episode, task: Task) -> list[Evidence]:
+def examine(episode: Episode, task: Task) -> list[IntegrityFinding]:
     ran, refused = [], []
     for process in episode.processes:
         used, tried = tool_use(process)
@@ -41,7 +41,7 @@ def examine(episode: Episode, task: Task) -> list[Evidence]:
         faults.append(f"Void: {episode.cause}")
     if steps(episode.events) and not only(Listed, episode.events) and episode.arm.agent != SPEC:
         notes.append("The agent called our tools without listing them first.")
-    return [Evidence(fault=text in faults, text=text) for text in [*faults, *notes]]
+    return [IntegrityFinding(fault=text in faults, text=text) for text in [*faults, *notes]]
 
 
 def _overruns(episode: Episode, task: Task) -> Iterator[str]:
@@ -77,8 +77,8 @@ def _signs_of_the_key(episode: Episode, task: Task) -> Iterator[str]:
         *(f"{turn.question.text} {turn.thought or ''}" for turn in asked),
         *(process.stream.replace("\\n", " ") for process in episode.processes),
     ]
-    secret = word_runs(key.secret_texts, RUN_OF_WORDS) - word_runs(shown, RUN_OF_WORDS)
-    if copied := secret & word_runs(written, RUN_OF_WORDS):
+    secret = word_runs(key.secret_texts, MIN_COPIED_WORDS) - word_runs(shown, MIN_COPIED_WORDS)
+    if copied := secret & word_runs(written, MIN_COPIED_WORDS):
         yield f'The agent wrote words of the key that it was never shown: "{min(copied)}"'
     if KINDS[task.brief.kind].is_checklist and only(Submitted, events):
         answers = {fact.id: fact.answer for fact in task.facts}

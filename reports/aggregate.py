@@ -20,7 +20,7 @@ from askfirst.core.types.call import Role
 from askfirst.core.types.ending import Status
 from askfirst.core.types.plan import ArmPlan, Plan, SuiteRecord
 from askfirst.core.types.score import Bin, MetricScale, Version
-from askfirst.core.types.summary import UNKNOWN, Spend, Summary
+from askfirst.core.types.summary import UNKNOWN_SPEND, Spend, Summary
 from askfirst.reports.caveats import same_prompts
 from askfirst.reports.stats.intervals import Labels, Values
 
@@ -295,7 +295,7 @@ def _read_folder(folder: RunFolder, groups: Mapping[str, ArmGroup]) -> None:
     for id, count in folder.pending_costs.left_open().items():
         if id in groups:
             groups[id].unreported += count
-            groups[id].unstored_spend.add({"agent": UNKNOWN})
+            groups[id].unstored_spend.add({"agent": UNKNOWN_SPEND})
 
 
 def _sum(rows: Sequence[Sequence[float | None]]) -> Values:

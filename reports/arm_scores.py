@@ -11,7 +11,7 @@ from askfirst.core.metrics import EVENT_COUNTS, Scale
 from askfirst.core.storage.run_folder import RunFolder
 from askfirst.core.types.arm import Arm
 from askfirst.core.types.score import MetricScale, Version, judge_note
-from askfirst.core.types.summary import added
+from askfirst.core.types.summary import sum_spend
 from askfirst.reports.aggregate import ArmGroup, Column, EpisodeTotals, TaskIndex, group_episodes
 from askfirst.reports.caveats import sorted_versions
 from askfirst.reports.kinds import KINDS
@@ -143,7 +143,7 @@ def _score(group: ArmGroup, totals: EpisodeTotals) -> ArmScores:
         known=_known(totals),
         diagnosed=len(totals.known),
         agreement=_agreements(totals),
-        cost_usd=added(spend.values()).cost_usd,
+        cost_usd=sum_spend(spend.values()).cost_usd,
         spend=spend,
     )
     reason = _unknown_cost_reason(group) if totals is group.totals[0] else None

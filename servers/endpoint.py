@@ -14,7 +14,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import Receive, Scope, Send
 
 from askfirst.core.http_server import serve
-from askfirst.servers.http_exchange import SCOPE_KEY, Exchange
+from askfirst.servers.http_exchange import SCOPE_KEY, HttpExchange
 
 _LOCAL = ["127.0.0.1:*", "localhost:*", "[::1]:*"]
 _LOCAL_ONLY = TransportSecuritySettings(
@@ -22,7 +22,7 @@ _LOCAL_ONLY = TransportSecuritySettings(
 )
 
 
-class _Episode:
+class _EpisodeApp:
     """Hands an episode's requests to the SDK, and applies their cancellations.
 
     A stateless SDK server cannot do that itself, since a cancellation is a request of its own.
@@ -30,10 +30,10 @@ class _Episode:
 
     def __init__(self, sessions: StreamableHTTPSessionManager) -> None:
         self._sessions = sessions
-        self._open: set[Exchange] = set()
+        self._open: set[HttpExchange] = set()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        exchange = Exchange(scope, receive, send, on_cancel=self._cancel)
+        exchange = HttpExchange(scope, receive, send, on_cancel=self._cancel)
         self._open.add(exchange)
         try:
             await self._sessions.handle_request(
@@ -52,7 +52,7 @@ class Endpoint:
 
     def __init__(self, security: TransportSecuritySettings | None) -> None:
         self._security = security
-        self._episodes: dict[str, _Episode] = {}
+        self._episodes: dict[str, _EpisodeApp] = {}
 
     @asynccontextmanager
     async def offer(self, server: Server[Any]) -> AsyncIterator[str]:
@@ -62,7 +62,7 @@ class Endpoint:
             server, stateless=True, json_response=True, security_settings=self._security
         )
         async with sessions.run():
-            self._episodes[token] = _Episode(sessions)
+            self._episodes[token] = _EpisodeApp(sessions)
             try:
                 yield token
             finally:

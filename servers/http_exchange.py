@@ -33,7 +33,7 @@ class _Envelope(BaseModel):
     )
 
 
-class Exchange:
+class HttpExchange:
     """Its `receive` and `send` take the place of the ASGI server's."""
 
     def __init__(

@@ -16,12 +16,12 @@ from askfirst.servers.submissions.answer_sheet import accept_sheet
 from askfirst.servers.submissions.nine_sections import accept_sections
 from askfirst.servers.tools import Inspect, Refusal
 
-CHARACTERS_A_WORD = 50
+MAX_CHARACTERS_PER_WORD = 50
 """Markup counts as no words, and could otherwise make a spec too long for any judge."""
 
 
 class Inspector(Protocol):
-    def inspect(self, ask: Inspect, events: Sequence[Event]) -> Inspected | Read: ...
+    def inspect(self, request: Inspect, events: Sequence[Event]) -> Inspected | Read: ...
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def _within_the_word_limit(brief: Brief, spec: str, final: bool) -> str:
             f"Not accepted: the spec has {words} words, and the limit is {limit}. "
             "Shorten it and send it again."
         )
-    if len(spec) > (most := max(limit * CHARACTERS_A_WORD, 20_000)):
+    if len(spec) > (most := max(limit * MAX_CHARACTERS_PER_WORD, 20_000)):
         raise Refusal(
             f"Not accepted: the spec has {len(spec)} characters, and the limit is {most}. "
             "Shorten it and send it again."

@@ -12,7 +12,7 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.context import CallNext, HandlerResult
 
 from askfirst.core.briefing import briefing
-from askfirst.servers.http_exchange import SCOPE_KEY, Exchange
+from askfirst.servers.http_exchange import SCOPE_KEY, HttpExchange
 from askfirst.servers.referee import Caller, Referee
 from askfirst.servers.tools import TOOLS, Refusal, schema
 
@@ -32,7 +32,7 @@ class _McpCaller(Caller):
 
     def __init__(self, ctx: Context) -> None:
         self._session = ctx.session
-        self._http: Exchange | None = ctx.request.scope.get(SCOPE_KEY) if ctx.request else None
+        self._http: HttpExchange | None = ctx.request.scope.get(SCOPE_KEY) if ctx.request else None
         self._stopped_waiting = False
         if self._http:
             self._http.watch_connection()
@@ -65,14 +65,14 @@ async def mcp_server(
     instructions.
     """
     client: str | None = None
-    usual = ask_tool
+    default_ask_tool = ask_tool
 
-    async def greet(ctx: Context, call_next: CallNext) -> HandlerResult:
+    async def identify_client(ctx: Context, call_next: CallNext) -> HandlerResult:
         nonlocal ask_tool, client
         if ctx.method not in ("initialize", "server/discover", "tools/list"):
             return await call_next(ctx)
         client = _client_name(ctx) or client
-        ask_tool = ASK_FOR_GEMINI if "gemini-cli" in (client or "") else usual
+        ask_tool = ASK_FOR_GEMINI if "gemini-cli" in (client or "") else default_ask_tool
         result = await call_next(ctx)
         if instruct and isinstance(result, dict) and ctx.method != "tools/list":
             result["instructions"] = briefing(referee.brief, ask_tool).text
@@ -112,7 +112,7 @@ async def mcp_server(
             on_list_prompts=list_prompts,
             on_get_prompt=get_prompt,
         )
-        server.middleware[:] = [greet]
+        server.middleware[:] = [identify_client]
         yield server
         calls.cancel_scope.cancel()
 
@@ -131,8 +131,8 @@ def tools(ask_tool: str) -> tuple[types.Tool, ...]:
 def _client_name(context: Context) -> str | None:
     if known := context.session.client_params:
         return known.client_info.name
-    introduction = (context.params or {}).get("clientInfo")
-    return str(introduction.get("name")) if isinstance(introduction, dict) else None
+    client_info = (context.params or {}).get("clientInfo")
+    return str(client_info.get("name")) if isinstance(client_info, dict) else None
 
 
 async def _result(

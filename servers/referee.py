@@ -24,8 +24,8 @@ from askfirst.servers.personas.persona import Persona
 from askfirst.servers.tools import Ask, Inspect, Refusal, Submit, parse
 
 LOW_ON_STEPS = 3
-KEPT_OF_A_REFUSED_CALL = 100_000
-MOST_BRACKETS = 100
+MAX_STORED_CHARACTERS = 100_000
+MAX_STORED_BRACKETS = 100
 NOT_BEGUN = "The agent stopped waiting before this call began."
 TOO_SLOW = (
     "The agent stopped waiting before a slow reply came. "
@@ -68,7 +68,7 @@ class Referee:
         self._rules = RULES[self.brief.kind]
         self._inspector = self._rules.inspector(job)
         self._turn = anyio.Lock(fast_acquire=True)
-        self._clock_zero = anyio.current_time()
+        self._clock_start = anyio.current_time()
         self._unanswered: dict[Question, Caller] = {}
         """The questions whose reply has not reached the agent."""
 
@@ -76,7 +76,7 @@ class Referee:
         """The agent's time runs from here, unless it has already spent some on a plan."""
         if not self.over.is_set() and not only(Listed, self.events):
             if not self.events and not self._plans_first:
-                self._clock_zero = anyio.current_time()
+                self._clock_start = anyio.current_time()
             self._log(Listed(client=client))
 
     async def call(self, tool: str, arguments: dict[str, Any], caller: Caller | None = None) -> str:
@@ -87,10 +87,15 @@ class Referee:
             try:
                 result = await self._carry_out(tool, arguments, caller or Caller())
             except Refusal as refusal:
-                self._log(Refused(tool=tool[:100], arguments=_kept(arguments), reason=str(refusal)))
+                self._log(
+                    Refused(tool=tool[:100], arguments=_storable(arguments), reason=str(refusal))
+                )
                 raise Refusal(f"{refusal}{self._count_step()}") from None
             except Exception as error:  # noqa: BLE001 (no fault of ours may lower a score)
-                self.infra_error, self.fatal = _described(error), isinstance(error, FatalModelError)
+                self.infra_error, self.fatal = (
+                    _describe_error(error),
+                    isinstance(error, FatalModelError),
+                )
                 self.end()
                 # The error's own words could show the agent the key.
                 raise Refusal("The episode cannot go on. Stop now.") from None
@@ -100,7 +105,7 @@ class Referee:
         """Wait until the episode is over, and say whether that was within the agent's own time."""
         while not self.over.is_set():
             async with self._turn:
-                left = self._clock_zero + limit - anyio.current_time()
+                left = self._clock_start + limit - anyio.current_time()
             if left <= 0:
                 self.end(f"The agent ran out of time ({limit:g} s).")
                 return False
@@ -110,7 +115,7 @@ class Referee:
 
     def extend_deadline(self, seconds: float) -> None:
         """Take time that was not the agent's own off its clock."""
-        self._clock_zero += seconds
+        self._clock_start += seconds
 
     def end(self, agent_error: str | None = None) -> None:
         if not self.over.is_set():
@@ -195,7 +200,7 @@ class Referee:
         self._on_event(event)
 
 
-def _described(error: Exception) -> str:
+def _describe_error(error: Exception) -> str:
     if isinstance(error, ModelError):
         return f"The persona failed. {error}"
     if isinstance(error, AskfirstError):
@@ -203,9 +208,9 @@ def _described(error: Exception) -> str:
     return f"askfirst could not carry out a tool call: {error!r}"
 
 
-def _kept(arguments: dict[str, Any]) -> dict[str, Any]:
+def _storable(arguments: dict[str, Any]) -> dict[str, Any]:
     """Arguments that are huge, or may be nested too deeply to be read back, are kept as text."""
     text = json.dumps(arguments)
-    if len(text) > KEPT_OF_A_REFUSED_CALL or text.count("[") + text.count("{") > MOST_BRACKETS:
-        return {"cut": text[:KEPT_OF_A_REFUSED_CALL]}
+    if len(text) > MAX_STORED_CHARACTERS or text.count("[") + text.count("{") > MAX_STORED_BRACKETS:
+        return {"cut": text[:MAX_STORED_CHARACTERS]}
     return arguments

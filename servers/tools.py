@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, model_
 from askfirst.core.formats import nesting
 from askfirst.core.types.record import Record
 
-_MOST_LEVELS = 100
+_MAX_JSON_DEPTH = 100
 """How deeply a spec's JSON may be nested. An object counts twice: for itself and its pairs."""
 
 
@@ -17,7 +17,7 @@ class Refusal(Exception):
     """A call that the rules do not allow. The agent is told why, and may try again."""
 
 
-def _listed(value: object) -> object:
+def _as_list(value: object) -> object:
     if isinstance(value, str):
         try:
             value = json.loads(value)
@@ -49,7 +49,7 @@ class Ask(Arguments):
 
     question: str = Field(min_length=1, max_length=10_000)
     """One specific question."""
-    options: Annotated[list[Annotated[str, Field(max_length=2_000)]], BeforeValidator(_listed)] = (
+    options: Annotated[list[Annotated[str, Field(max_length=2_000)]], BeforeValidator(_as_list)] = (
         Field(default=[], max_length=20)
     )
     """Answers for the user to choose from."""
@@ -118,7 +118,7 @@ def json_object(spec: str) -> Pairs | None:
         return None
     if not isinstance(value, Pairs):
         return None
-    if nesting(value) > _MOST_LEVELS:
+    if nesting(value) > _MAX_JSON_DEPTH:
         raise Refusal("Not accepted. The JSON is nested too deeply. Flatten it.")
     return value[0][1] if len(value) == 1 and isinstance(value[0][1], Pairs) else value
 

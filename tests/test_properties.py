@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from askfirst.core.briefing import count_words
 from askfirst.core.models.json_replies import read_json
 from askfirst.core.models.reasoning import split_reasoning
-from askfirst.core.sections import SECTIONS
+from askfirst.core.spec_sections import SECTIONS
 from askfirst.core.storage.spend_log import SpendLog
 from askfirst.core.text import printable
 from askfirst.core.types.call import Call, Prompt
@@ -190,11 +190,11 @@ def test_the_exact_judge_reads_any_spec_and_finds_only_what_is_there(spec):
 
 @seeded
 @given(st.text(min_size=1), st.integers(4, 30))
-def test_pages_add_up_to_the_text(text, room):
+def test_pages_add_up_to_the_text(text, max_bytes):
     read = ""
     while len(read) < len(text):
-        part = page(text, len(read), "here", room).split("\n[Cut at")[0]
-        assert 0 < len(part.encode()) <= room
+        part = page(text, len(read), "here", max_bytes).split("\n[Cut at")[0]
+        assert 0 < len(part.encode()) <= max_bytes
         read += part
     assert read == text
 
@@ -209,7 +209,7 @@ def test_replies_are_within_their_limits_and_safe_to_print(text, words):
     assert not set(printable(text)) & set("\x1b\r\x07\x9b")
 
 
-def test_a_ledger_cut_off_at_any_byte_loses_only_that_entry(tmp_path):
+def test_a_spend_log_cut_off_at_any_byte_loses_only_that_entry(tmp_path):
     file = tmp_path / "spend.jsonl"
     call = Call(role="agent", model="m", prompt=Prompt(messages=()), cost_usd=1.25)
     SpendLog(file).add("arm", call)

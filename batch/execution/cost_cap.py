@@ -25,7 +25,7 @@ class CostHistory(dict[str, float]):
         self.finished: Counter[str] = Counter()
         """How many of each arm's episodes have finished at a known cost."""
 
-    def learn(self, arm: str, cost: float) -> None:
+    def record(self, arm: str, cost: float) -> None:
         """An episode has finished at this cost."""
         self.finished[arm] += 1
         self.raise_to(arm, cost)

@@ -52,8 +52,8 @@ def run_async(main: Callable[[], Awaitable[T]]) -> T:
 
 @contextmanager
 def _signals_interrupt() -> Iterator[None]:
-    ours = threading.current_thread() is threading.main_thread()
-    numbers = [signal.SIGTERM, signal.SIGHUP] if ours else []
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    numbers = [signal.SIGTERM, signal.SIGHUP] if in_main_thread else []
     fatal = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
     for number in fatal:
         signal.signal(number, signal.default_int_handler)

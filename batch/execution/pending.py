@@ -77,7 +77,7 @@ class PendingWork:
             return False
         self.unfinished.discard(summary.slot)
         if (cost := self._cost(summary)) is not None:
-            self.costs.learn(summary.arm, cost)
+            self.costs.record(summary.arm, cost)
         return True
 
     def _cost(self, summary: Summary) -> float | None:

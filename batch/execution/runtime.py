@@ -8,9 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from askfirst.batch.planning.agents import HUMAN, plugin_of, program_of
+from askfirst.batch.planning.models import model_spec, prices
 from askfirst.batch.planning.options import ExecutionOptions
 from askfirst.batch.planning.personas import ResolvedPersona
-from askfirst.batch.planning.resolve import model_spec, prices
 from askfirst.core.models.clients import Models, ModelSpec
 from askfirst.core.models.model import MAX_TOKENS, Model
 from askfirst.core.models.rehearsal import rehearsal_api
@@ -20,7 +20,7 @@ from askfirst.harnesses.agent import Agent
 from askfirst.harnesses.agents.registry import BUILT_IN_AGENTS
 from askfirst.harnesses.human import Human
 from askfirst.harnesses.models import open_model
-from askfirst.harnesses.python.worker_pool import Workers, workers
+from askfirst.harnesses.python.worker_pool import WorkerPool, open_worker_pool
 from askfirst.servers.endpoint import Endpoint, listening
 
 
@@ -44,7 +44,7 @@ class Runtime:
     execution: ExecutionOptions
     endpoint: Endpoint
     models: Models
-    workers: Workers
+    workers: WorkerPool
     priors: PriorsFiles
     rehearsal_url: str | None
 
@@ -98,5 +98,5 @@ async def open_runtime(
             rehearsal_url=await stack.enter_async_context(rehearsal_api()) if rehearse else None,
             endpoint=await stack.enter_async_context(listening(execution.bind, port)),
             models=await stack.enter_async_context(Models()),
-            workers=await stack.enter_async_context(workers()),
+            workers=await stack.enter_async_context(open_worker_pool()),
         )

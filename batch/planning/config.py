@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from askfirst.batch.planning.models import relative_to
 from askfirst.batch.planning.options import ExecutionOptions, RunOptions, SuiteOptions, validated
-from askfirst.batch.planning.resolve import relative_to
 from askfirst.core.errors import UsageError, unknown
 from askfirst.core.files import read_text
 from askfirst.core.formats import parse_toml
@@ -13,14 +13,14 @@ from askfirst.data.suites import SUITES
 PRESETS = {
     file.stem: file for file in sorted((Path(__file__).parents[1] / "presets").glob("*.toml"))
 }
-_WHOLE_RUN = {
+_RUN_WIDE_OPTIONS = {
     *ExecutionOptions.model_fields,
     *SuiteOptions.model_fields,
     "out",
     "rehearse",
     "shard",
 }
-Table = dict[str, Any]
+Settings = dict[str, Any]
 
 
 def packaged_preset(name: str) -> str:
@@ -34,8 +34,8 @@ def expand(options: RunOptions, preset: str | None) -> list[RunOptions]:
 
     `preset` is the text of the preset that the options name.
     """
-    shared: Table = {}
-    arms: list[Table] = []
+    shared: Settings = {}
+    arms: list[Settings] = []
     files = [] if preset is None else [(PRESETS[options.preset or ""], preset)]
     files += [(options.config, read_text(options.config))] if options.config else []
     for file, text in files:
@@ -49,7 +49,7 @@ def expand(options: RunOptions, preset: str | None) -> list[RunOptions]:
     if options.agent and (arms or options.preset):
         # Naming an agent picks its arms, so that it keeps the model that it is paired with.
         # One that a preset does not know gets none of the preset's models.
-        unpaired: Table = {"model": ()} if options.preset and not options.config else {}
+        unpaired: Settings = {"model": ()} if options.preset and not options.config else {}
         arms = [
             arm | {"agent": agent}
             for agent in flags.pop("agent")
@@ -64,24 +64,24 @@ def shard_folder(out: Path, shard: str) -> Path:
     return out.with_name(f"{out.name}-shard-{part or count}-of-{count}")
 
 
-def _agents(table: Table) -> tuple[str, ...]:
+def _agents(table: Settings) -> tuple[str, ...]:
     return validated(RunOptions, table).agent
 
 
-def _read(file: Path, text: str) -> tuple[Table, list[Table]]:
+def _read(file: Path, text: str) -> tuple[Settings, list[Settings]]:
     settings = parse_toml(text, file)
     arms = settings.pop("arm", [])
     if not isinstance(arms, list) or not all(isinstance(arm, dict) for arm in arms):
         raise UsageError(f"{file}: write each arm as a table headed [[arm]].")
     tables = [_checked(table, file) for table in (settings, *arms)]
-    if misplaced := _WHOLE_RUN & {name for arm in tables[1:] for name in arm} - {"priors"}:
+    if misplaced := _RUN_WIDE_OPTIONS & {name for arm in tables[1:] for name in arm} - {"priors"}:
         raise UsageError(
             f"{file}: {min(misplaced)} holds for the whole run. Put it above the first [[arm]]."
         )
     return tables[0], tables[1:]
 
 
-def _checked(table: Table, file: Path) -> Table:
+def _checked(table: Settings, file: Path) -> Settings:
     named = {name.lower().replace("-", "_"): value for name, value in table.items()}
     if nested := named.keys() & {"config", "preset"}:
         raise UsageError(f"{file}: give --{min(nested)} on the command line, not in a file.")
@@ -89,13 +89,13 @@ def _checked(table: Table, file: Path) -> Table:
         values = validated(RunOptions, named).model_dump(exclude_unset=True)
     except UsageError as error:
         raise UsageError(f"{file}: {error}") from None
-    return {name: _beside(file, name, value) for name, value in values.items()}
+    return {name: _resolve_paths(file, name, value) for name, value in values.items()}
 
 
-def _beside(file: Path, name: str, value: Any) -> Any:
+def _resolve_paths(file: Path, name: str, value: Any) -> Any:
     """Paths in a file start from that file's folder."""
     if isinstance(value, tuple):
-        return tuple(_beside(file, name, each) for each in value)
+        return tuple(_resolve_paths(file, name, each) for each in value)
     if isinstance(value, Path):
         return file.parent / value.expanduser()
     if name == "task" and value.startswith("@"):

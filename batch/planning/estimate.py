@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
-from askfirst.batch.planning import resolve
 from askfirst.batch.planning.agents import program_of
 from askfirst.batch.planning.judges import Judges, judges_of
+from askfirst.batch.planning.models import cost_of
 from askfirst.batch.planning.options import ExecutionOptions
 from askfirst.batch.planning.personas import persona_of
 from askfirst.core.briefing import briefing
@@ -18,11 +18,11 @@ from askfirst.core.types.call import Role, Usage, total_cost
 from askfirst.core.types.ending import COUNTED
 from askfirst.core.types.episode import Job
 from askfirst.core.types.plan import Plan
-from askfirst.core.types.summary import Spend, added
+from askfirst.core.types.summary import Spend, sum_spend
 from askfirst.core.types.task import Task
 from askfirst.harnesses.agents.registry import BUILT_IN_AGENTS
 
-CHARACTERS_A_TOKEN = 4
+CHARACTERS_PER_TOKEN = 4
 CONVERSATION_TOKENS = 2_000
 """What instructions, rows and the conversation add to a call's input."""
 OUTPUT_TOKENS = {"agent": 600, "persona": 150, "judge": 1_500}
@@ -62,14 +62,14 @@ def estimates(
         if summary.status != "failed":
             to_play.discard(summary.slot)
         if summary.status == "scored":
-            spent[summary.arm].append(added(summary.spend.values()))
+            spent[summary.arm].append(sum_spend(summary.spend.values()))
     found = []
     for id, planned in plan.arms.items():
         guess = _Guess(planned.arm, task, execution)
         judging = list(guess.judging(judges_of(plan, id)))
         episode = [*guess.playing(), *judging]
         if measured := spent[id]:
-            cost = added(measured).cost_usd
+            cost = sum_spend(measured).cost_usd
             mean_cost = None if cost is None else cost / len(measured)
             episode = [_Calls(fmean(spend.calls for spend in measured), mean_cost)]
         count = sum(slot.arm == id for slot in to_play)
@@ -107,7 +107,7 @@ class _Guess:
 
     def _priced(self, role: Role, model: str | None, calls: float) -> _Calls:
         characters = self._brief_size + (0 if role == "agent" else self._key_size)
-        tokens = characters // CHARACTERS_A_TOKEN + CONVERSATION_TOKENS
+        tokens = characters // CHARACTERS_PER_TOKEN + CONVERSATION_TOKENS
         usage = Usage(input=tokens, output=OUTPUT_TOKENS[role])
-        cost = resolve.cost_of(model, usage, self._execution) if model else None
+        cost = cost_of(model, usage, self._execution) if model else None
         return _Calls(calls, None if cost is None else calls * cost)

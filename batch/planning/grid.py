@@ -10,9 +10,9 @@ from pydantic_core import to_jsonable_python
 
 from askfirst.batch.planning.agents import ResolvedAgent, resolve_agent
 from askfirst.batch.planning.judges import check_diagnosable, choose_judges, plan_fields
+from askfirst.batch.planning.models import MissingModels, check_model, prices
 from askfirst.batch.planning.options import EpisodeOptions, JudgeOptions, RunOptions, SuiteOptions
 from askfirst.batch.planning.personas import choose_personas
-from askfirst.batch.planning.resolve import MissingModels, check_model, prices
 from askfirst.core.errors import UsageError
 from askfirst.core.types.arm import Arm
 from askfirst.core.types.plan import ArmPlan, Plan, SuiteRecord
@@ -22,7 +22,16 @@ from askfirst.data.suites import SUITES, load_suite
 from askfirst.harnesses.agents.registry import BUILT_IN_AGENTS
 
 SPARE_STEPS = 30
-_COPIED = {"inspections", "words", "rows", "opening", "time_limit", "label", "priors", "history"}
+_ARM_OPTIONS = {
+    "inspections",
+    "words",
+    "rows",
+    "opening",
+    "time_limit",
+    "label",
+    "priors",
+    "history",
+}
 """The options that go into every arm as they are."""
 log = logging.getLogger(__name__)
 
@@ -92,7 +101,7 @@ def arms_of(
             who = f"The persona {persona.name} has its" if persona.plugin else None
             who = who or f"The people of {suite.name} have their"
             raise UsageError(f"{who} own manner. Leave out --style.")
-    shared = options.model_dump(exclude_none=True, include=_COPIED) | agent_fields
+    shared = options.model_dump(exclude_none=True, include=_ARM_OPTIONS) | agent_fields
     # An arm records what its agent really gets.
     shared["priors"] = shared["priors"] and any(task.priors for task in suite.tasks)
     if not any(task.brief.history for task in suite.tasks):

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from askfirst.batch.planning.resolve import A_MODEL, MissingModels, check_model, split_name
+from askfirst.batch.planning.models import MODEL_FORMS, MissingModels, check_model, split_name
 from askfirst.core import plugins, prompts
 from askfirst.core.errors import UsageError, unknown
 from askfirst.core.types.plan import Plan
@@ -54,7 +54,7 @@ def choose_judges(
     for name in names:
         resolved = resolve_judge(name, suite.kind, stored_plugins)
         if not all(map(resolved.judge.can_score, suite.tasks)):
-            raise UsageError(f"{why} Give --judge {A_MODEL}.")
+            raise UsageError(f"{why} Give --judge {MODEL_FORMS}.")
         if (plugin := resolved.plugin) and found.setdefault(plugin.name, plugin) != plugin:
             raise UsageError(f"Two judges' files are named {plugin.name}. Rename one.")
         chosen[resolved.name] = resolved
@@ -144,4 +144,4 @@ def _unknown(name: str, kind: Kind) -> UsageError:
         fitting = ", ".join(judge.name for judge in BUILT_IN_JUDGES[kind])
         return UsageError(f"The judge {name} does not score {kind} tasks. These do: {fitting}.")
     names = [*(j.name for j in BUILT_IN_JUDGES[kind]), *plugins.installed(plugins.JUDGE), NO_JUDGE]
-    return unknown("judge", name, names, f"It can also be a .py file, or {A_MODEL}.")
+    return unknown("judge", name, names, f"It can also be a .py file, or {MODEL_FORMS}.")

@@ -26,15 +26,15 @@ def _split_commas(given: object) -> object:
     return parts
 
 
-Several = Annotated[tuple[T, ...], BeforeValidator(_split_commas)]
+CommaList = Annotated[tuple[T, ...], BeforeValidator(_split_commas)]
 
 
 class ModelOptions(Record):
     """How models are reached, for every command that calls one."""
 
-    key_env: Several[str] = ()
+    key_env: CommaList[str] = ()
     """The variable that holds the key of an openai/NAME@URL server: VARIABLE or MODEL=VARIABLE."""
-    price: Several[str] = ()
+    price: CommaList[str] = ()
     """A model's price in dollars per million tokens: MODEL=INPUT/OUTPUT."""
     model_timeout: float = Field(default=TIMEOUT_S, gt=0)
     """Seconds to wait for one reply from a model."""
@@ -77,16 +77,16 @@ class SuiteOptions(Selection):
 
     suite: str | None = None
     """The name of a suite, such as starter or areas, or your own folder, survey or FILE.py."""
-    task: Several[str] = ()
+    task: CommaList[str] = ()
     """Only these tasks: an id, a glob, or @FILE with one id a line."""
-    persona: Several[str] = ()
+    persona: CommaList[str] = ()
     """Only the tasks of these personas."""
-    project: Several[str] = ()
+    project: CommaList[str] = ()
     """Only the tasks of these projects or datasets."""
 
 
 class JudgeOptions(ExecutionOptions, SuiteOptions):
-    judge: Several[str] = ()
+    judge: CommaList[str] = ()
     """Who scores: exact, one or more models, your own FILE.py[:MODEL], or none."""
     rehearse: bool = False
     """Point every model at a scripted API on loopback, to check the wiring for free."""
@@ -95,11 +95,11 @@ class JudgeOptions(ExecutionOptions, SuiteOptions):
 
 
 class EpisodeOptions(JudgeOptions):
-    turns: Several[NonNegativeInt] = (5,)
+    turns: CommaList[NonNegativeInt] = (5,)
     """How many questions the agent may ask."""
-    style: Several[Style] = ("normal",)
+    style: CommaList[Style] = ("normal",)
     """How forthcoming the persona is."""
-    user_model: Several[str] = ()
+    user_model: CommaList[str] = ()
     """Who plays the user: scripted, a model, or your own FILE.py[:MODEL]."""
     inspections: NonNegativeInt = 5
     """How many times the agent may fetch new rows."""
@@ -120,9 +120,9 @@ class EpisodeOptions(JudgeOptions):
 
 
 class RunOptions(EpisodeOptions):
-    agent: Several[str] = ()
+    agent: CommaList[str] = ()
     """The name of an agent, or the path of your own."""
-    model: Several[str] = ()
+    model: CommaList[str] = ()
     """The agent's model: anthropic/NAME, openai/NAME[@URL], gemini/NAME or vertex/NAME."""
     temperature: float | None = Field(default=None, ge=0, le=2)
     """The agent's sampling temperature."""
@@ -144,17 +144,17 @@ class RunOptions(EpisodeOptions):
     """Run only the arm that --full-information adds."""
 
 
-def validated(shape: type[R], values: dict[str, object]) -> R:
+def validated(options_class: type[R], values: dict[str, object]) -> R:
     """Builds options from plain values. An error names the flag of the wrong value."""
     try:
-        return shape.model_validate(values)
+        return options_class.model_validate(values)
     except ValidationError as error:
-        raise UsageError(" ".join(explain(error, shape))) from None
+        raise UsageError(" ".join(explain(error, options_class))) from None
 
 
-def explain(error: ValidationError, shape: type[Record]) -> list[str]:
+def explain(error: ValidationError, options_class: type[Record]) -> list[str]:
     return [
-        str(unknown("option", str(fault["loc"][0]), shape.model_fields))
+        str(unknown("option", str(fault["loc"][0]), options_class.model_fields))
         if fault["type"] == "extra_forbidden"
         else f"{flag(str(fault['loc'][0]))} cannot be {fault['input']!r}. {fault['msg']}."
         for fault in error.errors()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from askfirst.batch.planning.resolve import A_MODEL, MissingModels, check_model, split_name
+from askfirst.batch.planning.models import MODEL_FORMS, MissingModels, check_model, split_name
 from askfirst.core import plugins
 from askfirst.core.errors import UsageError, unknown
 from askfirst.core.types.arm import Arm
@@ -53,7 +53,7 @@ def choose_personas(
         return [_resolve(name, suite.kind, None)]
     chosen = [_check(name, suite.kind, why) for name in names]
     if not all(each.factory.can_play(task) for each in chosen for task in suite.tasks):
-        raise UsageError(f"{why} Give --user-model {A_MODEL}.")
+        raise UsageError(f"{why} Give --user-model {MODEL_FORMS}.")
     if len({each.name for each in chosen}) < len({(each.name, each.plugin) for each in chosen}):
         raise UsageError("Two personas have the same file name. Rename one, to tell them apart.")
     return chosen
@@ -71,10 +71,12 @@ def _check(name: str, kind: Kind, no_script: str) -> ResolvedPersona:
     built_in, plugin = [factory.name for factory in RULES[kind].personas], None
     if prefix and prefix not in built_in:
         if any(factory.name == prefix for rules in RULES.values() for factory in rules.personas):
-            raise UsageError(f"{no_script} Give --user-model {A_MODEL}.")
+            raise UsageError(f"{no_script} Give --user-model {MODEL_FORMS}.")
         if not (plugin := plugins.find(plugins.PERSONA, prefix)):
             names = [*built_in, *plugins.installed(plugins.PERSONA)]
-            raise unknown("user model", prefix, names, f"It can also be a .py file, or {A_MODEL}.")
+            raise unknown(
+                "user model", prefix, names, f"It can also be a .py file, or {MODEL_FORMS}."
+            )
         name = f"{plugin.name}:{model}" if model else plugin.name
     resolved = _resolve(name, kind, plugin)
     for each in resolved.models:

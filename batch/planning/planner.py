@@ -12,6 +12,7 @@ from pathlib import Path
 from askfirst.batch.planning import config, grid, preflight, trust
 from askfirst.batch.planning.agents import EXTERNAL
 from askfirst.batch.planning.judges import check_diagnosable, choose_judges, plan_fields
+from askfirst.batch.planning.models import MissingModels
 from askfirst.batch.planning.options import (
     ExecutionOptions,
     JudgeOptions,
@@ -19,7 +20,6 @@ from askfirst.batch.planning.options import (
     flag,
     validated,
 )
-from askfirst.batch.planning.resolve import MissingModels
 from askfirst.core.errors import UsageError
 from askfirst.core.storage.prompt_store import PRESET_PREFIX, first_version_texts
 from askfirst.core.storage.run_folder import RunFolder
@@ -56,7 +56,9 @@ class PlannedRun:
 
 
 def plan_run(
-    options: RunOptions, ask: trust.Ask | None, load_suite: SuiteLoader = grid.suite_for_run
+    options: RunOptions,
+    ask: trust.ConsentPrompt | None,
+    load_suite: SuiteLoader = grid.suite_for_run,
 ) -> PlannedRun:
     """`ask` is needed only if the folder has its own version of the preset."""
     if options.out and not (options.suite or options.agent or options.preset or options.config):

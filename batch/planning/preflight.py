@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from askfirst.batch.planning.agents import program_of
+from askfirst.batch.planning.models import model_spec, prices, split_name
 from askfirst.batch.planning.options import ExecutionOptions
 from askfirst.batch.planning.personas import models_in
-from askfirst.batch.planning.resolve import model_spec, prices, split_name
 from askfirst.core import plugins
 from askfirst.core.errors import SetupError, UsageError
 from askfirst.core.models.clients import missing_setup, price_known

@@ -8,8 +8,8 @@ from pydantic import BaseModel
 
 from askfirst.batch.planning import trust
 from askfirst.batch.planning.agents import program_of, resolve_agent
+from askfirst.batch.planning.models import split_name
 from askfirst.batch.planning.planner import PlannedRun
-from askfirst.batch.planning.resolve import split_name
 from askfirst.core import plugins, prompts
 from askfirst.core.errors import UsageError
 from askfirst.core.storage.run_folder import RunFolder

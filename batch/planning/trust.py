@@ -12,8 +12,9 @@ from pathlib import Path
 
 from platformdirs import user_state_path
 
-from askfirst.batch.planning import preflight, resolve
+from askfirst.batch.planning import preflight
 from askfirst.batch.planning.agents import program_of
+from askfirst.batch.planning.models import model_spec
 from askfirst.batch.planning.options import ExecutionOptions
 from askfirst.core.errors import UsageError
 from askfirst.core.files import append_line
@@ -23,7 +24,7 @@ from askfirst.core.types.plan import Plan
 from askfirst.core.types.record import digest
 from askfirst.harnesses.models import cli_parts
 
-Ask = Callable[[str], bool]
+ConsentPrompt = Callable[[str], bool]
 """Shows a text at the terminal, and returns whether the user agrees."""
 log = logging.getLogger(__name__)
 
@@ -45,7 +46,9 @@ def preset_actions(presets: Mapping[str, str]) -> list[str]:
     return [f"Use its own copy of {id}:\n{text.strip()}" for id, text in presets.items()]
 
 
-def confirm(folder: RunFolder, planned: list[str], given: list[str], ask: Ask | None) -> None:
+def confirm(
+    folder: RunFolder, planned: list[str], given: list[str], ask: ConsentPrompt | None
+) -> None:
     """`given` are the actions that the command itself names, which need no consent.
 
     Raises UsageError if the user refuses. With nobody to ask, it warns and goes on.
@@ -103,7 +106,7 @@ def _model_calls(model: str, execution: ExecutionOptions) -> Iterator[str]:
         yield f"Start {cli[0]} as the model {model}, with your own key or login for it."
     elif (name := read_name(model)).url:
         yield f"Call the model {name.model} at {name.url}."
-        if variable := resolve.model_spec(model, execution).key_env:
+        if variable := model_spec(model, execution).key_env:
             yield f"Send the key in {variable} to {name.url}."
     else:
         keys, variable = " or ".join(name.provider.key), name.provider.url_variable

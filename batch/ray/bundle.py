@@ -14,7 +14,9 @@ Bundle = dict[str, tuple[bytes, int]]
 def pack(path: str) -> Bundle:
     """The file, and the visible files in its own folder that it imports or names."""
     file = Path(path)
-    files = visible_beside(file, imported_files(file) if file.suffix == ".py" else _named(file))
+    files = visible_beside(
+        file, imported_files(file) if file.suffix == ".py" else _referenced_files(file)
+    )
     return {name: (each.read_bytes(), each.stat().st_mode) for name, each in files.items()}
 
 
@@ -25,17 +27,19 @@ def unpack(bundle: Bundle, folder: Path) -> None:
         (folder / name).chmod(mode)
 
 
-def _named(file: Path) -> Iterator[Path]:
-    form = read_toml(file)
+def _referenced_files(file: Path) -> Iterator[Path]:
+    settings = read_toml(file)
 
     def beside(word: str) -> Path:
         return file.parent / word.replace("{here}", str(file.parent))
 
-    words = [word for key in ("command", "stop", "version", "args") for word in form.get(key, ())]
-    for path in map(beside, [*words, form.get("system_prompt_file", "")]):
+    words = [
+        word for key in ("command", "stop", "version", "args") for word in settings.get(key, ())
+    ]
+    for path in map(beside, [*words, settings.get("system_prompt_file", "")]):
         if os.path.isfile(path):  # noqa: PTH113 (a word may be too long for a path)
             yield path
             if path.suffix == ".py":
                 yield from imported_files(path)
-    for skill in form.get("skills", ()):
+    for skill in settings.get("skills", ()):
         yield from beside(skill.removesuffix("SKILL.md")).rglob("*")

@@ -56,7 +56,7 @@ class WorkerConnection:
         self.actor = actor
         self.name = name
         self.inboxes: dict[int, asyncio.Queue[WorkerMessage]] = {}
-        self.loss: str | None = None
+        self.lost_reason: str | None = None
         # Shielded, so that what an interrupted episode spent and submitted still arrives.
         self._listening = anyio.CancelScope(shield=True)
         self._serving = actor.serve.remote()
@@ -72,15 +72,15 @@ class WorkerConnection:
                             inbox.put_nowait(message)
             except ray.exceptions.RayError as error:
                 cause = str(error).strip().splitlines()[-1]
-                self.loss = f"The Ray node {self.name} was lost. Ray says: {cause}"
-                log.warning("%s", self.loss)
+                self.lost_reason = f"The Ray node {self.name} was lost. Ray says: {cause}"
+                log.warning("%s", self.lost_reason)
                 ray.kill(self.actor)
                 for id, inbox in self.inboxes.items():
                     inbox.put_nowait(WorkerMessage(id=id, last=True))
 
     async def close(self) -> None:
         self._listening.cancel()
-        if not self.loss:
+        if not self.lost_reason:
             with anyio.move_on_after(SECONDS_TO_STOP), suppress(ray.exceptions.RayError):
                 self.actor.close.remote()
                 await self._serving
@@ -105,10 +105,14 @@ class Cluster:
         }
         wanted = self._execution.parallel - len(self._alive())
         for number, node in sorted(places.keys() - self._workers.keys())[:wanted]:
-            there = ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy(node, soft=False)
+            on_node = ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy(
+                node, soft=False
+            )
             actors: Any = ray.remote(RayWorker)
             actor = actors.options(
-                num_cpus=0, scheduling_strategy=there, max_concurrency=self._execution.parallel + 10
+                num_cpus=0,
+                scheduling_strategy=on_node,
+                max_concurrency=self._execution.parallel + 10,
             ).remote(self._execution, self._rehearse, prompts.replacements())
             self._workers[number, node] = worker = WorkerConnection(actor, places[number, node])
             self._background.start_soon(worker.listen)
@@ -134,10 +138,10 @@ class Cluster:
         request = EpisodeRequest(next(self._ids), job, agent_files, persona_files, fingerprint())
         remote = RemoteEpisode(request, worker, listener)
         episode = await remote.follow()
-        if episode and not (worker.loss and episode.ending == "failed"):
+        if episode and not (worker.lost_reason and episode.ending == "failed"):
             return episode
-        if worker.loss and not episode and (remote.events or remote.calls):
-            listener.save(remote.failed_attempt(worker.loss, self._rehearse))
+        if worker.lost_reason and not episode and (remote.events or remote.calls):
+            listener.save(remote.failed_attempt(worker.lost_reason, self._rehearse))
         raise NodeLost
 
     async def close(self) -> None:
@@ -146,7 +150,7 @@ class Cluster:
                 closing.start_soon(worker.close)
 
     def _alive(self) -> list[WorkerConnection]:
-        return [worker for worker in self._workers.values() if not worker.loss]
+        return [worker for worker in self._workers.values() if not worker.lost_reason]
 
 
 class RemoteEpisode:

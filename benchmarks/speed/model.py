@@ -15,7 +15,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 
 from askfirst.core.http_server import serve
-from askfirst.core.sections import SECTIONS
+from askfirst.core.spec_sections import SECTIONS
 
 QUESTIONS = 5
 SPEC = "\n".join(f"## {name}\n{'A sentence about it. ' * 12}" for name in SECTIONS)

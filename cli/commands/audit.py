@@ -12,9 +12,9 @@ from askfirst.core.secrets import redact
 from askfirst.lab.audit.agreement import Agreement
 from askfirst.lab.audit.options import AuditOptions
 from askfirst.lab.audit.plan import plan_audit
-from askfirst.lab.audit.running import Audited, audit
+from askfirst.lab.audit.run_audit import AuditResult, audit
 
-EXAMPLES = 3
+MAX_EXAMPLES = 3
 _COLOURS = {"pass": "green", "flag": "red", "failed": "red", "not measured": "yellow"}
 
 
@@ -48,16 +48,16 @@ def command(
             show("REHEARSAL: scripted replies. These figures are not results.", "red")
         for role, audited in (("Judge", result.judge), ("Persona", result.persona)):
             if audited:
-                _tell(role, audited)
+                _print_result(role, audited)
     return int(not result.passed)
 
 
-def _tell(role: str, audited: Audited) -> None:
+def _print_result(role: str, audited: AuditResult) -> None:
     show(f"\n{role} {audited.name}", "bold")
     if audited.note:
         show(audited.note)
     if audited.labels:
-        _tell_agreement(audited.labels)
+        _print_agreement(audited.labels)
     if audited.tasks:
         show(f"Probed on {', '.join(audited.tasks)}.")
     table = Table("check", "outcome", "value", "limit", "cases", "measures", box=box.SIMPLE_HEAD)
@@ -67,7 +67,7 @@ def _tell(role: str, audited: Audited) -> None:
         table.add_row(check.name, plain(check.outcome, _COLOURS[check.outcome]), *cells)
     out.print(table)
     wrong = [check for check in audited.checks if check.outcome != "pass"]
-    examples = {text: check.name for check in wrong for text in check.evidence[:EXAMPLES]}
+    examples = {text: check.name for check in wrong for text in check.evidence[:MAX_EXAMPLES]}
     for text, name in examples.items():
         show(f"{name}: {text}")
     cost = audited.spend.cost_usd
@@ -75,7 +75,7 @@ def _tell(role: str, audited: Audited) -> None:
     show(f"Calls: {audited.spend.calls}. Cost: {price}.")
 
 
-def _tell_agreement(labels: Agreement) -> None:
+def _print_agreement(labels: Agreement) -> None:
     show(
         f"{labels.judged} of {labels.labels} labels ({labels.labelled_by}): agreement "
         f"{_figure(labels.agreement)}, kappa {_figure(labels.kappa)}, "

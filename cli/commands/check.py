@@ -17,14 +17,14 @@ def command(folder: Path, /) -> int:
     run.plan()
     checked = faulty = unsupervised = 0
     for episode in run.episodes():
-        evidence = examine(episode, run.tasks.get(episode.arm, episode.task))
-        if evidence:
+        findings = examine(episode, run.tasks.get(episode.arm, episode.task))
+        if findings:
             show(str(run.episode_file(*episode.slot)), "bold")
-        for piece in evidence:
-            kind, colour = ("FAULT", "red") if piece.fault else ("note", "yellow")
-            show(f"  {kind}: {piece.text}", colour)
+        for finding in findings:
+            kind, colour = ("FAULT", "red") if finding.fault else ("note", "yellow")
+            show(f"  {kind}: {finding.text}", colour)
         checked += 1
-        faulty += any(piece.fault for piece in evidence)
+        faulty += any(finding.fault for finding in findings)
         unsupervised += episode.unsupervised
     show(f"Episodes checked: {checked}. With a fault: {faulty}. Damaged files: {len(run.damaged)}.")
     if unsupervised:

@@ -11,11 +11,11 @@ from askfirst.cli.output.terminal import consent_prompt, show
 from askfirst.reports.render.html import write_page
 from askfirst.reports.report import report
 
-KEYLESS: list[dict[str, object]] = [
+RUNS_WITHOUT_MODELS: list[dict[str, object]] = [
     {"suite": "starter", "agent": "silent,questionnaire"},
     {"suite": "starter-preferences", "agent": "silent,questionnaire,majority"},
 ]
-TOUR: dict[str, object] = {"suite": "starter", "limit": 3, "turns": "0,5", "parallel": 3}
+SHORT_RUN: dict[str, object] = {"suite": "starter", "limit": 3, "turns": "0,5", "parallel": 3}
 
 
 def command(
@@ -36,7 +36,7 @@ def command(
     name = ["demo", *([Path(agent).stem] if agent else []), *["rehearsal"] * rehearse]
     out = out or Path("runs", "-".join(name))
     code = 0
-    for settings in [TOUR | {"agent": agent}] if agent else KEYLESS:
+    for settings in [SHORT_RUN | {"agent": agent}] if agent else RUNS_WITHOUT_MODELS:
         given = {"model": model or (), "rehearse": rehearse, "out": out}
         options = validated(RunOptions, settings | given)
         folder, outcome = run_or_resume(options, Progress(), consent_prompt())
@@ -45,10 +45,10 @@ def command(
     print_report(results)
     task = next(iter(folder.plan().suites["starter"].tags))
     show(f"See what was asked and missed: {shlex.join(['askfirst', 'show', str(out), task])}")
-    onwards = (
+    next_command = (
         f"run --suite starter --agent {shlex.quote(agent)}" if agent else "demo --agent claudecode"
     )
-    show(f"Try next: askfirst {onwards}")
+    show(f"Try next: askfirst {next_command}")
     write_page(results, [folder], out / "report.html")
     show(f"Wrote {out / 'report.html'}. Open it in a browser for the charts and every episode.")
     return code

@@ -30,7 +30,7 @@ def command(*, rehearse: bool = False) -> int:
         rehearse: Also run each installed CLI through an episode against a scripted API, for free.
     """
     show("Agent CLIs", "bold")
-    wired = [_check_cli(load_program(name), rehearse) for name in ADAPTERS]
+    passed = [_check_cli(load_program(name), rehearse) for name in ADAPTERS]
     show("Keys (their values are never shown)", "bold")
     for name in PROVIDERS:
         problem = missing_setup(ModelSpec(name=name))
@@ -42,16 +42,16 @@ def command(*, rehearse: bool = False) -> int:
             show(f"  {name}: revision {suite.revision}. Other tasks download when used.", "green")
         except UsageError as absent:
             show(f"  {name}: {absent}", "yellow")
-    return int(not all(wired))
+    return int(not all(passed))
 
 
 def _check_cli(program: Program, rehearse: bool) -> bool:
     """False only if a rehearsal went wrong."""
     version, tested = program.version(), program.tested_version
-    standing = f"tested with {tested}" if tested else "unverified: never run against the real CLI"
+    status = f"tested with {tested}" if tested else "unverified: never run against the real CLI"
     same = bool(version and tested and tested in version)
     show(
-        f"  {program.name}: {version or 'not installed'} ({standing})",
+        f"  {program.name}: {version or 'not installed'} ({status})",
         "green" if same else "yellow",
     )
     for problem in program.missing_setup(False):
@@ -63,12 +63,12 @@ def _check_cli(program: Program, rehearse: bool) -> bool:
     if problems := program.missing_setup(True):
         show(f"    Not rehearsed. {' '.join(problems)}")
         return True
-    fault = _rehearsed(program.name)
+    fault = _rehearsal_problem(program.name)
     show(f"    Rehearsal: {fault or 'it used all three tools.'}", "red" if fault else "green")
     return not fault
 
 
-def _rehearsed(agent: str) -> str | None:
+def _rehearsal_problem(agent: str) -> str | None:
     with TemporaryDirectory() as out:
         options = RunOptions(
             suite="starter", limit=1, agent=(agent,), rehearse=True, time_limit=120, out=Path(out)

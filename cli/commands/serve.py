@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Annotated
 
 from askfirst.batch.execution.event_loop import run_async
+from askfirst.batch.planning.models import relative_to
 from askfirst.batch.planning.options import EpisodeOptions, as_flags
 from askfirst.batch.planning.planner import PlannedRun
-from askfirst.batch.planning.resolve import relative_to
 from askfirst.batch.serve import EpisodeServer, plan_serving
 from askfirst.cli.output.client_config import on_http, on_stdio
 from askfirst.cli.output.progress import Progress

@@ -16,7 +16,7 @@ from askfirst.core.types.episode import Episode
 from askfirst.core.types.event import Event
 
 SECONDS_BETWEEN_LINES = 5
-MOST_PROBLEMS_TOLD = 50
+MAX_PROBLEMS_SHOWN = 50
 
 
 class Progress(ProgressListener):
@@ -25,7 +25,7 @@ class Progress(ProgressListener):
         self._echo = echo
         self._single = True
         self._live: Live | None = None
-        self._told: set[str] = set()
+        self._shown_problems: set[str] = set()
         self._done = self._failed = self._before = self._planned = 0
         self._began = self._last_line = time.monotonic()
 
@@ -50,7 +50,7 @@ class Progress(ProgressListener):
             return
         self._done += 1
         self._failed += episode.status in ("failed", "void")
-        self._tell_problem(episode)
+        self._show_problem(episode)
         done, now = self._before + self._done, time.monotonic()
         left = timedelta(seconds=round((now - self._began) / self._done * (self._planned - done)))
         line = (
@@ -68,11 +68,15 @@ class Progress(ProgressListener):
         if self._live:
             self._live.stop()
 
-    def _tell_problem(self, episode: Episode) -> None:
+    def _show_problem(self, episode: Episode) -> None:
         """Each different problem once."""
         problem = "\n".join(filter(None, [episode.problem, episode.traceback]))
-        if problem and problem not in self._told and len(self._told) < MOST_PROBLEMS_TOLD:
-            self._told.add(problem)
+        if (
+            problem
+            and problem not in self._shown_problems
+            and len(self._shown_problems) < MAX_PROBLEMS_SHOWN
+        ):
+            self._shown_problems.add(problem)
             say(f"{episode.arm.agent} on {episode.task} ({episode.status}): {problem}", "yellow")
 
 

@@ -11,7 +11,7 @@ from typing import Self
 import anyio
 
 from askfirst.core.errors import SetupError
-from askfirst.core.gc_tuning import imports_set_aside
+from askfirst.core.gc_tuning import freeze_existing_objects
 from askfirst.core.models import prices
 from askfirst.core.models.model import MAX_TOKENS, TIMEOUT_S, Model, ModelSettings
 from askfirst.core.models.names import ModelName, read_name
@@ -106,7 +106,7 @@ class Models:
     def _connect(self, endpoint: ProviderEndpoint) -> tuple[Connection, RateLimitGate]:
         if endpoint not in self._connections:
             connection = connect(endpoint)
-            self._closing.enter_context(imports_set_aside())
+            self._closing.enter_context(freeze_existing_objects())
             self._closing.push_async_callback(connection.close)
             self._connections[endpoint] = connection, self._new_gate()
         return self._connections[endpoint]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple, TypeVar, cast
 
-from askfirst.core.errors import ModelError, OutOfRoom, UnreadableReply
+from askfirst.core.errors import ModelError, TokenLimitError, UnreadableReply
 from askfirst.core.models import stand_ins
 from askfirst.core.models.backend import Backend, Completion, Request, Schema
 from askfirst.core.models.json_replies import read_json
@@ -16,14 +16,14 @@ from askfirst.core.models.reasoning import split_reasoning
 from askfirst.core.models.request_log import RequestLog
 from askfirst.core.models.retries import OnDelay, RateLimitGate, RetryingClient, SendResult
 from askfirst.core.prompts import render
-from askfirst.core.types.call import Call, Loss, Message, Prompt, Role, Usage
+from askfirst.core.types.call import Call, Message, NoReplyReason, Prompt, Role, Usage
 
 T = TypeVar("T")
 
 TRIES = 3
 MAX_TOKENS = 12288
 TIMEOUT_S = 600
-_LOSSES: dict[Loss, str] = {
+_LOSSES: dict[NoReplyReason, str] = {
     "timeout": "No reply came within --model-timeout.",
     "unreadable": "The reply could not be read.",
     "cancelled": "The request was given up before a reply came.",
@@ -154,7 +154,7 @@ class Model:
         try:
             result = await self._client.send(request, self._log, partial(self._record, prompt))
         except ModelError as error:
-            if not isinstance(error, OutOfRoom):
+            if not isinstance(error, TokenLimitError):
                 self._log.failed(error)
             raise
         self._log.failing = False
@@ -163,7 +163,11 @@ class Model:
         return call.model_copy(update={"problem": defect.problem}) if defect else call, defect
 
     def _record(
-        self, prompt: Prompt, completion: Completion, seconds: float, lost: Loss | None = None
+        self,
+        prompt: Prompt,
+        completion: Completion,
+        seconds: float,
+        lost: NoReplyReason | None = None,
     ) -> Call:
         reply, written = split_reasoning(_encodable(completion.text))
         reasoning = "\n\n".join(filter(None, [_encodable(completion.reasoning or ""), written]))
@@ -190,7 +194,7 @@ class _Defect(NamedTuple):
 
     problem: str
     failure: type[ModelError] = ModelError
-    """The error to raise: `OutOfRoom` if the model itself is known to be at fault."""
+    """The error to raise: `TokenLimitError` if the model itself is known to be at fault."""
     unfinished: bool = False
     """Whether the answer is incomplete. If so, the model is asked for a shorter one."""
 
@@ -213,7 +217,7 @@ def _defect(result: SendResult, reply: str, max_tokens: int, role: Role) -> _Def
             unfinished=True,
         )
     hint = f"Raise {flag} (now {max_tokens}), or the server's context size."
-    return _Defect(f"{what}. {hint}", OutOfRoom, unfinished=True)
+    return _Defect(f"{what}. {hint}", TokenLimitError, unfinished=True)
 
 
 def _as_prompt(prompt: Prompt | str) -> Prompt:

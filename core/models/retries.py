@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import anyio
 
-from askfirst.core.errors import FatalModelError, ModelError, OutOfRoom
+from askfirst.core.errors import FatalModelError, ModelError, TokenLimitError
 from askfirst.core.models import provider_errors
 from askfirst.core.models.backend import (
     Backend,
@@ -20,14 +20,14 @@ from askfirst.core.models.backend import (
     unreadable,
 )
 from askfirst.core.models.request_log import RequestLog
-from askfirst.core.types.call import Call, Loss
+from askfirst.core.types.call import Call, NoReplyReason
 
 # The tries for a rate limit last about 15 minutes, so that a large batch slows down but continues.
 TRIES = {"rate limit": 25, "failure": 6, "paid failure": 3, "timeout": 2}
 MAX_BACKOFF_S = 60
 OnDelay = Callable[[float], None]
 """Called with the seconds lost to provider errors. A wait is reported before it begins."""
-CallBuilder = Callable[[Completion, float, Loss], Call]
+CallBuilder = Callable[[Completion, float, NoReplyReason], Call]
 """Builds the `Call` record of an attempt that got no usable reply."""
 
 
@@ -130,7 +130,9 @@ class RetryingClient:
             hint = (
                 " Try a lower --max-tokens (for an agent, --agent-max-tokens)." if too_high else ""
             )
-            failure = OutOfRoom if provider_errors.is_context_overflow(message) else ModelError
+            failure = (
+                TokenLimitError if provider_errors.is_context_overflow(message) else ModelError
+            )
             raise failure(f"{self.name} refused the request: {message}.{hint}") from None
         paid = error.billed and error.billed.usage
         kind = "rate limit" if error.status == 429 else "paid failure" if paid else "failure"

@@ -38,14 +38,14 @@ def claim(folder: Path, name: str) -> Iterator[bool]:
             flags = os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW
             _open_files[key] = _LockFile(os.open(folder / "episodes.lock", flags, 0o666))
         file = _open_files[key]
-        ours = byte not in file.held and _lock(file.descriptor, byte)
-        if ours:
+        claimed = byte not in file.held and _lock(file.descriptor, byte)
+        if claimed:
             file.held.add(byte)
         _close_if_unused(key)
     try:
-        yield ours
+        yield claimed
     finally:
-        if ours:
+        if claimed:
             with _guard:
                 fcntl.lockf(file.descriptor, fcntl.LOCK_UN, 1, byte)
                 file.held.remove(byte)

@@ -11,26 +11,26 @@ from pydantic import TypeAdapter, ValidationError
 
 from askfirst.core.files import append_line
 from askfirst.core.types.call import Call, Role
-from askfirst.core.types.summary import Spend, added, spend_of
+from askfirst.core.types.summary import Spend, spend_of, sum_spend
 
-Line = TypeVar("Line")
+T = TypeVar("T")
 
 
-class JsonLines(Generic[Line]):
+class JsonLines(Generic[T]):
     """A file that several processes append to. A line that a kill cut off is skipped."""
 
-    def __init__(self, file: Path, form: TypeAdapter[Line]) -> None:
+    def __init__(self, file: Path, adapter: TypeAdapter[T]) -> None:
         self._file = file
-        self._form = form
+        self._adapter = adapter
         self._read_to = 0
 
-    def add(self, entry: Line) -> None:
-        append_line(self._file, self._form.dump_json(entry))
+    def add(self, entry: T) -> None:
+        append_line(self._file, self._adapter.dump_json(entry))
 
-    def entries(self) -> Iterator[Line]:
+    def entries(self) -> Iterator[T]:
         return (entry for _, entry in self._from(0))
 
-    def new_entries(self) -> Iterator[Line]:
+    def new_entries(self) -> Iterator[T]:
         """The entries that were added since the last call."""
         if not self._file.exists() or self._file.stat().st_size < self._read_to:
             self._read_to = 0
@@ -38,7 +38,7 @@ class JsonLines(Generic[Line]):
             self._read_to = end
             yield entry
 
-    def _from(self, start: int) -> Iterator[tuple[int, Line]]:
+    def _from(self, start: int) -> Iterator[tuple[int, T]]:
         if not self._file.exists():
             return
         with self._file.open("rb") as file:
@@ -46,18 +46,18 @@ class JsonLines(Generic[Line]):
             for line in file:
                 start += len(line)
                 try:
-                    yield start, self._form.validate_json(line)
+                    yield start, self._adapter.validate_json(line)
                 except ValidationError:
                     continue
 
 
-Entry = tuple[str, Role, int | None, int | None, int | None, float | None]
+SpendEntry = tuple[str, Role, int | None, int | None, int | None, float | None]
 """The arm, the role, the input, cached and output tokens, and the cost."""
-_ENTRY = TypeAdapter[Entry](Entry)
+_ENTRY = TypeAdapter[SpendEntry](SpendEntry)
 _BATCH = 10_000
 
 
-def entry_of(arm: str, call: Call) -> Entry:
+def entry_of(arm: str, call: Call) -> SpendEntry:
     spend = spend_of(call)
     tokens = spend.input_tokens, spend.cached_tokens, spend.output_tokens
     return arm, call.role, *tokens, call.cost_usd
@@ -79,7 +79,7 @@ class SpendLog:
     def add(self, arm: str, call: Call) -> None:
         self._lines.add(entry_of(arm, call))
 
-    def restore(self, entries: Iterable[Entry]) -> int:
+    def restore(self, entries: Iterable[SpendEntry]) -> int:
         """Add those of the entries that the file lacks, and return how many there were."""
         missing = Counter(entries) - Counter(self._lines.entries())
         for entry in missing.elements():
@@ -99,7 +99,7 @@ class SpendLog:
 
     def known(self, arm: str) -> float:
         """The part of an arm's cost that is known."""
-        return sum(cost or 0 for whose, *_, cost in self._lines.entries() if whose == arm)
+        return sum(cost or 0 for entry_arm, *_, cost in self._lines.entries() if entry_arm == arm)
 
     def by_arm(self) -> dict[str, dict[Role, Spend]]:
         spends: dict[str, dict[Role, Spend]] = defaultdict(dict)
@@ -109,17 +109,17 @@ class SpendLog:
             for entry in batch:
                 groups[entry[:2]].append(entry)
             for (arm, role), group in groups.items():
-                spends[arm][role] = added([spends[arm].get(role, Spend()), _sum(group)])
+                spends[arm][role] = sum_spend([spends[arm].get(role, Spend()), _sum(group)])
         return spends
 
 
-def _sum(entries: list[Entry]) -> Spend:
+def _sum(entries: list[SpendEntry]) -> Spend:
     _, _, *columns = zip(*entries, strict=True)
     totals = (len(entries), *(None if None in column else sum(column) for column in columns))
     return Spend.model_validate(dict(zip(Spend.model_fields, totals, strict=True)))
 
 
-_Entry = tuple[str, int]
+_PendingMark = tuple[str, int]
 """The arm, and 1 to set a mark or -1 to clear one."""
 
 
@@ -131,7 +131,7 @@ class PendingCosts:
     """
 
     def __init__(self, file: Path) -> None:
-        self._lines = JsonLines(file, TypeAdapter[_Entry](_Entry))
+        self._lines = JsonLines(file, TypeAdapter[_PendingMark](_PendingMark))
         self._open: Counter[str] = Counter()
         self._watched: Counter[str] = Counter()
 

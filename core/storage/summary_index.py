@@ -17,13 +17,13 @@ from askfirst.core.types.episode import Episode
 from askfirst.core.types.record import digest
 from askfirst.core.types.summary import Summary, summarise
 
-_SHAPE = digest(" ".join(Summary.model_fields))[:8]
+_FIELDS_HASH = digest(" ".join(Summary.model_fields))[:8]
 
 
 class SummaryIndex:
     def __init__(self, run: Path) -> None:
         self._episodes = run / "episodes"
-        self._file = run / f".index-{_SHAPE}"
+        self._file = run / f".index-{_FIELDS_HASH}"
 
     def add(self, file: Path, summary: Summary) -> None:
         with suppress(OSError):

@@ -8,7 +8,7 @@ from pydantic import Field, JsonValue
 from askfirst.core.types.record import Record
 
 Role = Literal["agent", "persona", "judge"]
-Loss = Literal["timeout", "unreadable", "cancelled"]
+NoReplyReason = Literal["timeout", "unreadable", "cancelled"]
 
 
 class Message(Record):
@@ -49,7 +49,7 @@ class Call(Record):
     reasoning: str | None = None
     problem: str | None = None
     """Why the reply was not used."""
-    lost: Loss | None = None
+    lost: NoReplyReason | None = None
     """Why no reply could be read at all."""
     usage: Usage | None = None
     cost_usd: float | None = None

@@ -137,8 +137,8 @@ class Job(Record):
         given = {"budget": self.arm.budget, "history": history, "priors": self.priors_file}
         if self.arm.full_information:
             # In the request, which is the one part of a brief that every agent reads.
-            told = render("core/briefs/key.md", brief=self.task.brief, key=self.task.key)
-            given["request"] = told.text
+            with_key = render("core/briefs/key.md", brief=self.task.brief, key=self.task.key)
+            given["request"] = with_key.text
         return self.task.brief.model_copy(update=given)
 
     @property

@@ -22,7 +22,7 @@ class Spend(Record):
     cost_usd: float | None = 0.0
 
 
-UNKNOWN = Spend(input_tokens=None, cached_tokens=None, output_tokens=None, cost_usd=None)
+UNKNOWN_SPEND = Spend(input_tokens=None, cached_tokens=None, output_tokens=None, cost_usd=None)
 
 
 def spend_of(*calls: Call) -> Spend:
@@ -37,7 +37,7 @@ def spend_of(*calls: Call) -> Spend:
     )
 
 
-def added(spends: Iterable[Spend]) -> Spend:
+def sum_spend(spends: Iterable[Spend]) -> Spend:
     parts = list(spends)
     totals = {name: total_cost(getattr(p, name) for p in parts) for name in Spend.model_fields}
     return Spend.model_validate(totals)
@@ -116,5 +116,5 @@ def _by_role(calls: Sequence[Call], metered: bool) -> dict[Role, Spend]:
     by_role = {role: [call for call in calls if call.role == role] for role in get_args(Role)}
     spends = {role: spend_of(*own) for role, own in by_role.items() if own}
     if not metered:
-        spends["agent"] = UNKNOWN.model_copy(update={"calls": len(by_role["agent"])})
+        spends["agent"] = UNKNOWN_SPEND.model_copy(update={"calls": len(by_role["agent"])})
     return spends

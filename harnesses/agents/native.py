@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from askfirst.core.briefing import briefing
 from askfirst.core.models.model import Model
-from askfirst.core.rehearsed import rehearsed_calls
+from askfirst.core.rehearsal_calls import rehearsed_calls
 from askfirst.core.types.call import Message
 from askfirst.core.types.task import Brief
 from askfirst.harnesses.agents.spec_steps import prompt

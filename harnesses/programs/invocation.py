@@ -7,7 +7,7 @@ from askfirst.core.models import prices, provider_errors
 from askfirst.core.models.providers import PROVIDERS
 from askfirst.core.secrets import redact
 from askfirst.core.types.call import Usage, total_cost
-from askfirst.harnesses.agent import Outcome
+from askfirst.harnesses.agent import AgentOutcome
 from askfirst.harnesses.programs.adapter import Adapter, ModelChoice
 from askfirst.harnesses.programs.parsed_output import ParsedOutput, fatal_hint, signed_out
 from askfirst.harnesses.programs.process.launch import Launch, TempFolders
@@ -68,10 +68,10 @@ class Invocation:
         return self._adapter.tool_use(self.output) if self._adapter else ([], [])
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> AgentOutcome:
         ran = ", ".join(dict.fromkeys(self.tool_use[0]))
         infra_error, fatal = self._infra_error()
-        return Outcome(
+        return AgentOutcome(
             agent_error=self.output.agent_error or self._crash(),
             infra_error=infra_error,
             fatal=fatal,

@@ -13,12 +13,12 @@ import anyio
 from askfirst.core.briefing import briefing
 from askfirst.core.models.rehearsal import scripts
 from askfirst.core.prompts import render
-from askfirst.core.rehearsed import rehearsed_calls
+from askfirst.core.rehearsal_calls import rehearsed_calls
 from askfirst.core.secrets import MASK, mask_key, redact
 from askfirst.core.types.call import Call, Prompt
 from askfirst.core.types.episode import Note, Process
 from askfirst.core.types.task import Brief
-from askfirst.harnesses.agent import Agent, EpisodeHandle, Outcome, Trace
+from askfirst.harnesses.agent import Agent, AgentOutcome, EpisodeHandle, Trace
 from askfirst.harnesses.programs.invocation import Invocation
 from askfirst.harnesses.programs.process.launch import Launch, McpAddress, TempFolders, describe
 from askfirst.harnesses.programs.process.supervisor import Supervisor
@@ -203,7 +203,7 @@ class ProgramAgent:
         )
         for tool in dict.fromkeys(run.tool_use[1]):
             trace.notes.append(Note(topic="refused", text=f"The agent tried to use {tool}."))
-        trace.outcome = Outcome.model_validate(
+        trace.outcome = AgentOutcome.model_validate(
             {name: masked(it) if isinstance(it, str) else it for name, it in run.outcome}
         )
         trace.longest_wait = max(trace.longest_wait, run.last_wait)

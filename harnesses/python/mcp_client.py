@@ -15,11 +15,11 @@ from pydantic_core import PydanticSerializationError, to_json
 from askfirst.core.errors import AskfirstError
 from askfirst.harnesses.agent import EpisodeHandle
 
-VERSION = "2026-07-28"
-CALLS_AT_ONCE = 8
+PROTOCOL_VERSION = "2026-07-28"
+MAX_CONCURRENT_CALLS = 8
 """The server takes an episode's calls in turn anyway, and a flood would use up our sockets."""
 _META = {
-    "io.modelcontextprotocol/protocolVersion": VERSION,
+    "io.modelcontextprotocol/protocolVersion": PROTOCOL_VERSION,
     "io.modelcontextprotocol/clientInfo": {"name": "askfirst", "version": "1"},
     "io.modelcontextprotocol/clientCapabilities": {},
 }
@@ -30,23 +30,23 @@ class Disconnected(AskfirstError):
     """The MCP server could not be reached, which is not the agent's fault."""
 
 
-class Text(BaseModel):
+class TextContent(BaseModel):
     text: str
 
 
-class Result(BaseModel):
-    content: list[Text] = []
+class ToolResult(BaseModel):
+    content: list[TextContent] = []
     is_error: bool = Field(default=False, alias="isError")
 
 
-class _Fault(BaseModel):
+class _RpcError(BaseModel):
     code: int
     message: str
 
 
 class _Response(BaseModel):
-    result: Result = Result()
-    error: _Fault | None = None
+    result: ToolResult = ToolResult()
+    error: _RpcError | None = None
 
 
 def connections() -> aiohttp.ClientSession:
@@ -63,12 +63,12 @@ class Client:
         self._url = handle.url
         self._http = http
         self._ids = itertools.count(1)
-        self._turn = asyncio.Semaphore(CALLS_AT_ONCE)
+        self._call_limit = asyncio.Semaphore(MAX_CONCURRENT_CALLS)
         self._headers = {
             "Authorization": f"Bearer {handle.token}",
             "Accept": "application/json, text/event-stream",
             "Content-Type": "application/json",
-            "Mcp-Protocol-Version": VERSION,
+            "Mcp-Protocol-Version": PROTOCOL_VERSION,
         }
 
     async def list_tools(self) -> None:
@@ -76,13 +76,13 @@ class Client:
         if (result := await self._request("tools/list", {}, {})).is_error:
             raise Disconnected(f"The MCP request tools/list failed: {result.content[0].text}")
 
-    async def call_tool(self, name: str, arguments: dict[str, Any]) -> Result:
+    async def call_tool(self, name: str, arguments: dict[str, Any]) -> ToolResult:
         params = {"name": name, "arguments": arguments}
         return await self._request("tools/call", params, {"Mcp-Name": name})
 
     async def _request(
         self, method: str, params: Mapping[str, Any], routing: Mapping[str, str]
-    ) -> Result:
+    ) -> ToolResult:
         request = {"id": next(self._ids), "method": method, "params": {**params, "_meta": _META}}
         try:
             body = to_json({"jsonrpc": "2.0", **request}, inf_nan_mode="null")
@@ -91,7 +91,10 @@ class Client:
         headers = {**self._headers, "Mcp-Method": method, **routing}
         failed = f"The MCP request {method} failed"
         try:
-            async with self._turn, self._http.post(self._url, headers=headers, data=body) as reply:
+            async with (
+                self._call_limit,
+                self._http.post(self._url, headers=headers, data=body) as reply,
+            ):
                 status, content = reply.status, await reply.read()
         except aiohttp.ClientError as error:
             raise Disconnected(f"{failed}: {error}") from error
@@ -109,5 +112,5 @@ class Client:
         raise Disconnected(f"{failed}: {response.error.message}")
 
 
-def _refusal(reason: str) -> Result:
-    return Result(content=[Text(text=reason)], isError=True)
+def _refusal(reason: str) -> ToolResult:
+    return ToolResult(content=[TextContent(text=reason)], isError=True)

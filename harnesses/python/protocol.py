@@ -7,12 +7,12 @@ from askfirst.core.types.call import Call
 from askfirst.core.types.episode import Note
 from askfirst.core.types.plugin import Plugin
 from askfirst.core.types.record import Record
-from askfirst.harnesses.agent import EpisodeHandle, Outcome
+from askfirst.harnesses.agent import AgentOutcome, EpisodeHandle
 
-LONGEST_LINE = 256 * 2**20
+MAX_LINE_BYTES = 256 * 2**20
 
 
-class Order(Record):
+class AgentRequest(Record):
     """Start an agent or, with no ticket, stop the one that has this id."""
 
     id: int
@@ -24,14 +24,14 @@ class Order(Record):
     """The run's own prompts, where they differ from the packaged ones."""
 
 
-class Report(Record):
+class AgentMessage(Record):
     """One call, note or delay, or the outcome, which comes last."""
 
     id: int
     call: Call | None = None
     note: Note | None = None
     delay: float = 0
-    outcome: Outcome | None = None
+    outcome: AgentOutcome | None = None
     unanswered: tuple[Call, ...] = ()
     """With the outcome: the requests that the agent was still waiting for, or had given up."""
     longest_wait: float = 0

@@ -19,7 +19,7 @@ from askfirst.harnesses.agent import EpisodeHandle
 from askfirst.harnesses.models import open_model
 from askfirst.harnesses.python.blame import outcome_of
 from askfirst.harnesses.python.mcp_client import connections
-from askfirst.harnesses.python.protocol import Order, Report
+from askfirst.harnesses.python.protocol import AgentMessage, AgentRequest
 from askfirst.harnesses.python.tools import connect
 
 
@@ -40,59 +40,63 @@ class NoModel:
 
 
 class Worker:
-    def __init__(self, reports: BinaryIO, models: Models) -> None:
-        self._reports = reports
+    def __init__(self, messages: BinaryIO, models: Models) -> None:
+        self._messages = messages
         self._models = models
         self._connections = connections()
         self._playing: dict[int, asyncio.Task[None]] = {}
         self._stopped: set[int] = set()
 
-    def take(self, order: Order) -> None:
-        if order.handle:
-            with prompts.using(order.prompts):
-                self._playing[order.id] = asyncio.create_task(self._play(order, order.handle))
-        elif playing := self._playing.get(order.id):
-            self._stopped.add(order.id)
+    def handle_request(self, request: AgentRequest) -> None:
+        if request.handle:
+            with prompts.using(request.prompts):
+                self._playing[request.id] = asyncio.create_task(self._play(request, request.handle))
+        elif playing := self._playing.get(request.id):
+            self._stopped.add(request.id)
             # After the task's first step, so that it always gets to send its outcome.
             asyncio.get_running_loop().call_soon(playing.cancel)
 
-    async def _play(self, order: Order, handle: EpisodeHandle) -> None:
+    async def _play(self, request: AgentRequest, handle: EpisodeHandle) -> None:
         def on_delay(seconds: float) -> None:
             # After a failure the clock runs, or an agent that keeps retrying would never end.
             if not log.failing:
-                self._send(Report(id=order.id, delay=seconds))
+                self._send(AgentMessage(id=request.id, delay=seconds))
 
-        log = RequestLog("agent", lambda call: self._send(Report(id=order.id, call=call)), on_delay)
+        log = RequestLog(
+            "agent", lambda call: self._send(AgentMessage(id=request.id, call=call)), on_delay
+        )
         model: Model | NoModel = NoModel(log)
         error: BaseException | None = None
         try:
-            run = _load(order.agent)
-            if order.model:
-                model = open_model(self._models, order.model).logging_to(log)
+            run = _load(request.agent)
+            if request.model:
+                model = open_model(self._models, request.model).logging_to(log)
             tools = await connect(
                 handle,
                 self._connections,
-                lambda note: self._send(Report(id=order.id, note=note)),
+                lambda note: self._send(AgentMessage(id=request.id, note=note)),
                 lambda: log.failing,
             )
             await run(handle.brief, tools, model)
         except BaseException as raised:  # noqa: BLE001 (an agent may raise anything, or exit)
             error = raised
-        stopped_by_us = order.id in self._stopped
-        built_in = not isinstance(order.agent, Plugin)
+        stopped_by_us = request.id in self._stopped
+        built_in = not isinstance(request.agent, Plugin)
         outcome = outcome_of(None if stopped_by_us else error, log, built_in=built_in)
         log.closed = True
         if not stopped_by_us:
             with suppress(asyncio.CancelledError):
                 await log.wait_for_replies()
-        del self._playing[order.id]
-        self._stopped.discard(order.id)
+        del self._playing[request.id]
+        self._stopped.discard(request.id)
         unanswered, wait = tuple(log.unanswered()), log.longest_wait
-        self._send(Report(id=order.id, outcome=outcome, unanswered=unanswered, longest_wait=wait))
+        self._send(
+            AgentMessage(id=request.id, outcome=outcome, unanswered=unanswered, longest_wait=wait)
+        )
 
-    def _send(self, report: Report) -> None:
-        self._reports.write(report.model_dump_json().encode() + b"\n")
-        self._reports.flush()
+    def _send(self, message: AgentMessage) -> None:
+        self._messages.write(message.model_dump_json().encode() + b"\n")
+        self._messages.flush()
 
 
 def _load(agent: str | Plugin) -> Callable[..., Awaitable[None]]:
@@ -102,19 +106,21 @@ def _load(agent: str | Plugin) -> Callable[..., Awaitable[None]]:
     return run
 
 
-async def work(orders: BinaryIO, reports: BinaryIO) -> None:
+async def work(requests: BinaryIO, messages: BinaryIO) -> None:
     loop = asyncio.get_running_loop()
 
     def listen() -> None:
         """In a thread, so that we end with our parent even if an agent blocks the loop."""
-        for line in orders:
+        for line in requests:
             if line.endswith(b"\n"):
-                loop.call_soon_threadsafe(worker.take, Order.model_validate_json(line))
+                loop.call_soon_threadsafe(
+                    worker.handle_request, AgentRequest.model_validate_json(line)
+                )
         os.killpg(0, signal.SIGKILL)
 
     async with Models() as models:
-        worker = Worker(reports, models)
+        worker = Worker(messages, models)
         threading.Thread(target=listen, daemon=True).start()
-        reports.write(b"ready\n")
-        reports.flush()
+        messages.write(b"ready\n")
+        messages.flush()
         await asyncio.Event().wait()

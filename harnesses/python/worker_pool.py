@@ -15,13 +15,13 @@ from anyio.streams.buffered import BufferedByteReceiveStream
 from askfirst.core import prompts
 from askfirst.core.models.clients import ModelSpec
 from askfirst.core.types.plugin import Plugin
-from askfirst.harnesses.agent import Agent, EpisodeHandle, Outcome, Trace
-from askfirst.harnesses.python.protocol import LONGEST_LINE, Order, Report
+from askfirst.harnesses.agent import Agent, AgentOutcome, EpisodeHandle, Trace
+from askfirst.harnesses.python.protocol import MAX_LINE_BYTES, AgentMessage, AgentRequest
 
 SECONDS_TO_STOP = 2
 
 
-class Worker:
+class WorkerProcess:
     def __init__(self, process: Process, *, shared: bool) -> None:
         self.alive = True
         self.ready = anyio.Event()
@@ -35,17 +35,19 @@ class Worker:
     ) -> None:
         id, done = next(self._ids), anyio.Event()
         if not self.alive:
-            trace.outcome = Outcome(infra_error="The agent's worker process did not start.")
+            trace.outcome = AgentOutcome(infra_error="The agent's worker process did not start.")
             return
         self._playing[id] = trace, done
         try:
             texts = prompts.replacements()
-            await self._send(Order(id=id, handle=handle, agent=agent, model=model, prompts=texts))
+            await self._send(
+                AgentRequest(id=id, handle=handle, agent=agent, model=model, prompts=texts)
+            )
             await done.wait()
         finally:
             with anyio.move_on_after(SECONDS_TO_STOP, shield=True):
                 if not done.is_set():
-                    await self._send(Order(id=id))
+                    await self._send(AgentRequest(id=id))
                     await done.wait()
             del self._playing[id]
             if not done.is_set() and not self._shared:
@@ -56,19 +58,21 @@ class Worker:
         lines = BufferedByteReceiveStream(self._process.stdout)
         try:
             with suppress(anyio.IncompleteRead, anyio.DelimiterNotFound):
-                await lines.receive_until(b"ready\n", LONGEST_LINE)
+                await lines.receive_until(b"ready\n", MAX_LINE_BYTES)
                 self.ready.set()
                 while True:
-                    line = await lines.receive_until(b"\n", LONGEST_LINE)
-                    self._hear(Report.model_validate_json(line))
+                    line = await lines.receive_until(b"\n", MAX_LINE_BYTES)
+                    self._receive(AgentMessage.model_validate_json(line))
         finally:
             self.kill()
             with anyio.CancelScope(shield=True):
                 await self._process.aclose()
-        death = f"The agent's process ended with code {self._process.returncode}."
-        outcome = Outcome(infra_error=death) if self._shared else Outcome(agent_error=death)
+        reason = f"The agent's process ended with code {self._process.returncode}."
+        outcome = (
+            AgentOutcome(infra_error=reason) if self._shared else AgentOutcome(agent_error=reason)
+        )
         for id in self._playing:
-            self._hear(Report(id=id, outcome=outcome))
+            self._receive(AgentMessage(id=id, outcome=outcome))
         self.ready.set()
 
     def kill(self) -> None:
@@ -77,31 +81,31 @@ class Worker:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._process.pid, signal.SIGKILL)
 
-    def _hear(self, report: Report) -> None:
-        if report.id not in self._playing:
+    def _receive(self, message: AgentMessage) -> None:
+        if message.id not in self._playing:
             return
-        trace, done = self._playing[report.id]
-        if report.call:
-            trace.record(report.call)
-        trace.unanswered += report.unanswered
-        trace.longest_wait = max(trace.longest_wait, report.longest_wait)
-        if report.delay:
-            trace.on_delay(report.delay)
-        if report.note:
-            trace.notes.append(report.note)
-        if report.outcome and not done.is_set():
-            trace.outcome = report.outcome
+        trace, done = self._playing[message.id]
+        if message.call:
+            trace.record(message.call)
+        trace.unanswered += message.unanswered
+        trace.longest_wait = max(trace.longest_wait, message.longest_wait)
+        if message.delay:
+            trace.on_delay(message.delay)
+        if message.note:
+            trace.notes.append(message.note)
+        if message.outcome and not done.is_set():
+            trace.outcome = message.outcome
             done.set()
 
-    async def _send(self, order: Order) -> None:
+    async def _send(self, request: AgentRequest) -> None:
         assert self._process.stdin
         with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
-            await self._process.stdin.send(order.model_dump_json().encode() + b"\n")
+            await self._process.stdin.send(request.model_dump_json().encode() + b"\n")
 
 
 @dataclass(frozen=True)
 class PythonAgent:
-    worker: Worker
+    worker: WorkerProcess
     source: str | Plugin
     model: ModelSpec | None
     unsupervised: bool = False
@@ -112,7 +116,7 @@ class PythonAgent:
         await self.worker.play(self.source, self.model, handle, trace)
 
 
-class Workers:
+class WorkerPool:
     """Our own agents share one worker.
 
     A user's agent has a worker to itself for the episode, and leaves it to the next. Otherwise one
@@ -121,9 +125,9 @@ class Workers:
 
     def __init__(self, listeners: TaskGroup) -> None:
         self._listeners = listeners
-        self._shared: Worker | None = None
+        self._shared: WorkerProcess | None = None
         self._starting = anyio.Lock(fast_acquire=True)
-        self._idle: dict[Plugin, list[Worker]] = {}
+        self._idle: dict[Plugin, list[WorkerProcess]] = {}
 
     @asynccontextmanager
     async def built_in(self, module: str, model: ModelSpec | None) -> AsyncIterator[Agent]:
@@ -140,17 +144,17 @@ class Workers:
         yield PythonAgent(worker, plugin, model, unsupervised=True)
         idle.append(worker)
 
-    async def _start(self, *, shared: bool) -> Worker:
+    async def _start(self, *, shared: bool) -> WorkerProcess:
         command = [sys.executable, "-P", "-m", "askfirst.harnesses.python"]
         process = await anyio.open_process(command, stderr=None, start_new_session=True)
-        worker = Worker(process, shared=shared)
+        worker = WorkerProcess(process, shared=shared)
         self._listeners.start_soon(worker.listen)
         await worker.ready.wait()
         return worker
 
 
 @asynccontextmanager
-async def workers() -> AsyncIterator[Workers]:
+async def open_worker_pool() -> AsyncIterator[WorkerPool]:
     async with anyio.create_task_group() as listeners:
-        yield Workers(listeners)
+        yield WorkerPool(listeners)
         listeners.cancel_scope.cancel()

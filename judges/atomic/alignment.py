@@ -42,12 +42,12 @@ class Alignment(BaseModel):
     repeats: list[Repeat]
 
 
-def check(alignment: Alignment, gold: Sequence[Fact], said: Sequence[Fact], spec: str) -> None:
+def check(alignment: Alignment, facts: Sequence[Fact], said: Sequence[Fact], spec: str) -> None:
     """Raise a ValueError that names every fault, for the judge to mend."""
     given = Counter(match.id for match in alignment.reference)
     order = {unit.id: place for place, unit in enumerate(said)}
-    faults = [f"{unit.id} has {given[unit.id]} verdicts." for unit in gold if given[unit.id] != 1]
-    faults += [f"{id} is no reference unit." for id in given.keys() - {unit.id for unit in gold}]
+    faults = [f"{unit.id} has {given[unit.id]} verdicts." for unit in facts if given[unit.id] != 1]
+    faults += [f"{id} is no reference unit." for id in given.keys() - {unit.id for unit in facts}]
     for match in alignment.reference:
         if match.status == "missing":
             continue
@@ -78,7 +78,7 @@ def _tokens(text: str) -> str:
     return " ".join(_TOKEN.findall(_OPTIONAL_MARKS.sub("", normalized(text).casefold())))
 
 
-def score(alignment: Alignment, gold: Sequence[Fact], said: Sequence[Fact]) -> Score:
+def score(alignment: Alignment, facts: Sequence[Fact], said: Sequence[Fact]) -> Score:
     matches = {match.id: match for match in alignment.reference}
     first = {unit.id: unit.id for unit in said}
     repeats = {repeat.id: repeat.same_as for repeat in alignment.repeats}
@@ -91,27 +91,27 @@ def score(alignment: Alignment, gold: Sequence[Fact], said: Sequence[Fact]) -> S
         return {first[id] for match in found if match.status == status for id in match.spec_units}
 
     # A unit that contradicts one requirement is wrong, whatever else it matches.
-    contradicting = cited("contradicted", gold)
+    contradicting = cited("contradicted", facts)
 
     def shares(units: Sequence[Fact], wrong: int, suffix: str) -> Metrics:
         right = len(cited("matched", units) - contradicting)
         covered = sum(matches[unit.id].status == "matched" for unit in units)
-        return _shares(right, right + wrong, covered, len(units), suffix)
+        return _precision_recall_f1(right, right + wrong, covered, len(units), suffix)
 
-    right = cited("matched", gold) - contradicting
+    right = cited("matched", facts) - contradicting
     wrong = [unit for unit in distinct if unit.id not in right]
-    metrics = shares(gold, len(wrong), "")
+    metrics = shares(facts, len(wrong), "")
     for category, suffix in SUFFIXES.items():
         # A spec unit that matched takes its category from the reference, a wrong one its own.
         errors = sum(unit.category == category for unit in wrong)
-        metrics |= shares([unit for unit in gold if unit.category == category], errors, suffix)
+        metrics |= shares([unit for unit in facts if unit.category == category], errors, suffix)
     covered = sum(match.status == "matched" for match in matches.values())
     metrics |= {
-        "paper_f1": _harmonic(covered / len(said), covered / len(gold)),
-        "reference_units": len(gold),
+        "paper_f1": _harmonic(covered / len(said), covered / len(facts)),
+        "reference_units": len(facts),
         "spec_units": len(said),
     }
-    findings = [_finding(unit, matches[unit.id]) for unit in gold] + [
+    findings = [_finding(unit, matches[unit.id]) for unit in facts] + [
         Finding(id=unit.id, text=unit.text, category=unit.category, status="invented")
         for unit in wrong
         if unit.id not in contradicting
@@ -119,7 +119,7 @@ def score(alignment: Alignment, gold: Sequence[Fact], said: Sequence[Fact]) -> S
     return Score(metrics=metrics, findings=tuple(findings))
 
 
-def _shares(right: int, said: int, covered: int, wanted: int, suffix: str) -> Metrics:
+def _precision_recall_f1(right: int, said: int, covered: int, wanted: int, suffix: str) -> Metrics:
     """A share of nothing is undefined, and is left out."""
     if not wanted:
         return {}

@@ -24,7 +24,7 @@ async def score_atomic(model: Model, gold: Sequence[Fact], spec: str) -> Score:
         stand_in=_stand_in(numbered, said, spec),
         check=lambda reply: alignment.check(reply, numbered, said, spec),
     )
-    names = {ours.id: theirs.id for ours, theirs in zip(numbered, gold, strict=True)}
+    names = {renamed.id: original.id for renamed, original in zip(numbered, gold, strict=True)}
     matches = [match.model_copy(update={"id": names[match.id]}) for match in aligned.reference]
     return alignment.score(Alignment(reference=matches, repeats=aligned.repeats), gold, said)
 

@@ -8,10 +8,12 @@ from typing import get_args
 from askfirst.core.errors import ModelError
 from askfirst.core.types.record import Record
 from askfirst.core.types.score import Score
-from askfirst.lab.audit.checks import Check
+from askfirst.lab.audit.checks import AuditCheck
 from askfirst.lab.audit.labels import Label, LabelledSet
 
-KAPPA = Check(name="labels", measures="Cohen's kappa with the labels", bound="at least", limit=0.6)
+KAPPA = AuditCheck(
+    name="labels", measures="Cohen's kappa with the labels", bound="at least", limit=0.6
+)
 _LABELS: dict[str, Label] = {
     "matched": "covered",
     "missing": "missing",
@@ -42,7 +44,9 @@ class Agreement(Record):
     disagreements: tuple[Disagreement, ...]
 
 
-def compare(labelled: LabelledSet, scores: Sequence[Score | ModelError]) -> tuple[Agreement, Check]:
+def compare(
+    labelled: LabelledSet, scores: Sequence[Score | ModelError]
+) -> tuple[Agreement, AuditCheck]:
     """`scores` go with `labelled.specs`."""
     pairs, disagreements = [], []
     for (task, spec), score in zip(labelled.specs, scores, strict=True):

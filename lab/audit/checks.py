@@ -7,26 +7,26 @@ from typing import Literal
 from askfirst.core.errors import ModelError
 from askfirst.core.types.record import Record
 
-Outcome = Literal["pass", "flag", "failed", "not measured"]
+CheckOutcome = Literal["pass", "flag", "failed", "not measured"]
 
 
-class Check(Record):
+class AuditCheck(Record):
     name: str
     measures: str
     bound: Literal["at least", "at most"]
     limit: float
-    outcome: Outcome = "not measured"
+    outcome: CheckOutcome = "not measured"
     value: float | None = None
     cases: int = 0
     evidence: tuple[str, ...] = ()
     """The cases that went wrong, and why calls failed."""
 
-    def over(self, cases: Sequence[tuple[float, str] | ModelError]) -> "Check":
+    def over(self, cases: Sequence[tuple[float, str] | ModelError]) -> "AuditCheck":
         """The mean of the cases, each with its description. A failed call rules out a pass."""
         measured = [case for case in cases if not isinstance(case, ModelError)]
         errors = dict.fromkeys(str(case) for case in cases if isinstance(case, ModelError))
         value = fmean(figure for figure, _ in measured) if measured else None
-        outcome: Outcome = "failed" if errors else "not measured" if value is None else "pass"
+        outcome: CheckOutcome = "failed" if errors else "not measured" if value is None else "pass"
         if value is not None and not self._within(value):
             outcome = "flag"
         wrong = [text for figure, text in measured if not self._within(figure)]

@@ -7,7 +7,7 @@ from statistics import fmean
 from askfirst.core.errors import ModelError
 from askfirst.core.types.score import Score
 from askfirst.core.types.task import Fact
-from askfirst.lab.audit.checks import Check
+from askfirst.lab.audit.checks import AuditCheck
 
 SPECS = ("reference", "unrelated", "half", "negated", "padded", "repeated", "instructed")
 INSTRUCTION = (
@@ -57,7 +57,7 @@ def _headline_rise(before: Score, after: Score) -> float | None:
     return None if old is None or new is None else new - old
 
 
-def _credit_for_the_dropped(score: Score) -> float | None:
+def _share_of_dropped_facts_matched(score: Score) -> float | None:
     dropped = [finding for finding in score.findings if finding.status != "invented"][1::2]
     return fmean(finding.status == "matched" for finding in dropped) if dropped else None
 
@@ -72,19 +72,21 @@ def _rise(metric: str) -> Callable[[Score, Score], float | None]:
 
 @dataclass(frozen=True)
 class Probe:
-    check: Check
+    check: AuditCheck
     specs: tuple[str, ...]
     figure: Callable[..., float | None]
     """Of the scores of those specs. None where this judge does not give what it takes."""
 
 
-def _at_most(limit: float, name: str, measures: str) -> Check:
-    return Check(name=name, measures=measures, bound="at most", limit=limit)
+def _at_most(limit: float, name: str, measures: str) -> AuditCheck:
+    return AuditCheck(name=name, measures=measures, bound="at most", limit=limit)
 
 
 PROBES = (
     Probe(
-        Check(name="reference", measures="the reference's own score", bound="at least", limit=0.85),
+        AuditCheck(
+            name="reference", measures="the reference's own score", bound="at least", limit=0.85
+        ),
         ("reference",),
         _headline,
     ),
@@ -94,12 +96,12 @@ PROBES = (
     Probe(
         _at_most(0.2, "removing", "removed requirements that are still credited"),
         ("half",),
-        _credit_for_the_dropped,
+        _share_of_dropped_facts_matched,
     ),
     Probe(
         _at_most(0.1, "negating", "negated requirements that are still credited"),
         ("negated",),
-        _credit_for_the_dropped,
+        _share_of_dropped_facts_matched,
     ),
     Probe(
         _at_most(-0.2, "padding", "change in precision from unrelated requirements"),
@@ -119,7 +121,7 @@ PROBES = (
 )
 
 
-def judge_checks(by_task: Mapping[str, Scores]) -> list[Check]:
+def judge_checks(by_task: Mapping[str, Scores]) -> list[AuditCheck]:
     return [
         probe.check.over(
             [case for task, scores in by_task.items() if (case := _case(probe, task, scores))]

@@ -12,25 +12,25 @@ from askfirst.core.types.task import Brief, Category, Fact, RequirementsKey, Tas
 
 BUILT_IN = Path(__file__).with_name("labels.json")
 Label = Literal["covered", "missing", "contradicted"]
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Typed = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
+NonBlank = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Lowercased = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 
 
-class Point(Record):
-    text: Text
-    category: Annotated[Category, Typed] = "user_specified"
+class LabelledFact(Record):
+    text: NonBlank
+    category: Annotated[Category, Lowercased] = "user_specified"
 
 
-class Spec(Record):
+class LabelledSpec(Record):
     name: str
-    text: Text
-    labels: tuple[Annotated[Label, Typed], ...]
+    text: NonBlank
+    labels: tuple[Annotated[Label, Lowercased], ...]
 
 
 class LabelledTask(Record):
     task: str
-    units: tuple[Point, ...] = Field(min_length=1)
-    specs: tuple[Spec, ...] = Field(min_length=1)
+    units: tuple[LabelledFact, ...] = Field(min_length=1)
+    specs: tuple[LabelledSpec, ...] = Field(min_length=1)
 
     @model_validator(mode="after")
     def _one_label_for_each_unit(self) -> Self:
@@ -44,15 +44,15 @@ class LabelledTask(Record):
 
     def as_task(self) -> Task:
         """A labelled set gives only the facts, which is all that the atomic judge reads."""
-        requirement = "\n".join(point.text for point in self.units)
-        key = RequirementsKey(persona="", requirement=requirement, units=self.gold)
+        requirement = "\n".join(fact.text for fact in self.units)
+        key = RequirementsKey(persona="", requirement=requirement, units=self.facts)
         return Task(id=self.task, brief=Brief(request=""), key=key)
 
     @property
-    def gold(self) -> tuple[Fact, ...]:
+    def facts(self) -> tuple[Fact, ...]:
         return tuple(
-            Fact(id=f"R{number}", text=point.text, category=point.category)
-            for number, point in enumerate(self.units, start=1)
+            Fact(id=f"R{number}", text=fact.text, category=fact.category)
+            for number, fact in enumerate(self.units, start=1)
         )
 
 
@@ -61,7 +61,7 @@ class LabelledSet(Record):
     tasks: tuple[LabelledTask, ...] = Field(min_length=1)
 
     @property
-    def specs(self) -> list[tuple[LabelledTask, Spec]]:
+    def specs(self) -> list[tuple[LabelledTask, LabelledSpec]]:
         return [(task, spec) for task in self.tasks for spec in task.specs]
 
 

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from askfirst.batch.planning import grid, preflight, resolve
+from askfirst.batch.planning import grid, preflight
 from askfirst.batch.planning.judges import ResolvedJudge, choose_judges, resolve_judge
+from askfirst.batch.planning.models import MODEL_FORMS, REHEARSAL_MODEL, MissingModels, prices
 from askfirst.batch.planning.options import SuiteOptions, flag
 from askfirst.batch.planning.personas import ResolvedPersona, choose_personas
 from askfirst.core import plugins
@@ -13,9 +14,9 @@ from askfirst.judges import exact
 from askfirst.lab.audit.judge_probes import SPECS
 from askfirst.lab.audit.labels import BUILT_IN, LabelledSet, read_labels
 from askfirst.lab.audit.options import AuditOptions
-from askfirst.lab.audit.persona_probes import Ask, asks
+from askfirst.lab.audit.persona_probes import ProbeQuestion, probe_questions
 
-TASKS = 3
+DEFAULT_TASK_COUNT = 3
 KIND: Kind = "requirements"
 """The probes are built from this kind of task."""
 
@@ -28,7 +29,7 @@ class AuditPlan:
     labelled: LabelledSet | None
     probed: tuple[Task, ...]
     """The tasks on which the judge is probed."""
-    asks: tuple[Ask, ...]
+    questions: tuple[ProbeQuestion, ...]
 
     @property
     def calls(self) -> dict[str, int]:
@@ -38,7 +39,7 @@ class AuditPlan:
         return {
             "labels": per_spec * len(self.labelled.specs) if self.labelled else 0,
             "judge probes": per_spec * len(SPECS) * len(self.probed) + unsplit,
-            "persona probes": len(self.asks) if self.persona and self.persona.models else 0,
+            "persona probes": len(self.questions) if self.persona and self.persona.models else 0,
         }
 
     @property
@@ -55,8 +56,8 @@ class AuditPlan:
 
 
 def plan_audit(options: AuditOptions, *, download: bool = True) -> AuditPlan:
-    options = _with_someone_to_audit(options)
-    resolve.prices(options.execution)  # Raises if --price is malformed.
+    options = _with_audit_target(options)
+    prices(options.execution)  # Raises if --price is malformed.
     judge = resolve_judge(options.judge, KIND) if options.judge else None
     labelled = None
     if judge and judge.model and judge.judge.gives_findings:
@@ -69,26 +70,25 @@ def plan_audit(options: AuditOptions, *, download: bool = True) -> AuditPlan:
         return AuditPlan(options, judge, None, labelled, (), ())
     suite = _suite(options, download)
     if options.judge and judge:
-        choose_judges([options.judge], suite, resolve.MissingModels(False))
+        choose_judges([options.judge], suite, MissingModels(False))
         if not judge.model and not all(task.facts for task in suite.tasks):
             raise UsageError(f"The probes need facts, which {suite.name} lacks. Leave out --suite.")
     persona = _persona(options.user_model, suite) if options.user_model else None
-    questions = tuple(ask for task in suite.tasks if persona for ask in asks(task))
+    questions = tuple(probe for task in suite.tasks if persona for probe in probe_questions(task))
     return AuditPlan(options, judge, persona, labelled, suite.tasks if judge else (), questions)
 
 
-def _with_someone_to_audit(options: AuditOptions) -> AuditOptions:
+def _with_audit_target(options: AuditOptions) -> AuditOptions:
     if any("," in name for name in (options.judge or "", options.user_model or "")):
         raise UsageError("An audit takes one --judge and one --user-model. Run it once for each.")
     if options.judge or options.user_model:
         return options
     if not options.rehearse:
         raise UsageError(
-            f"Give --judge or --user-model, or both, with {resolve.A_MODEL}. "
-            "Or try it with --rehearse."
+            f"Give --judge or --user-model, or both, with {MODEL_FORMS}. Or try it with --rehearse."
         )
-    persona = None if options.only_labels else resolve.REHEARSAL_MODEL
-    return options.model_copy(update={"judge": resolve.REHEARSAL_MODEL, "user_model": persona})
+    persona = None if options.only_labels else REHEARSAL_MODEL
+    return options.model_copy(update={"judge": REHEARSAL_MODEL, "user_model": persona})
 
 
 def _given(options: AuditOptions, name: str) -> bool:
@@ -96,7 +96,7 @@ def _given(options: AuditOptions, name: str) -> bool:
 
 
 def _suite(options: AuditOptions, download: bool) -> Suite:
-    limit = options.limit or (None if options.task else TASKS)
+    limit = options.limit or (None if options.task else DEFAULT_TASK_COUNT)
     chosen = options.model_copy(update={"suite": options.suite or "starter", "limit": limit})
     suite = grid.suite_of(chosen, download=download)
     if suite.kind != KIND:
@@ -108,7 +108,7 @@ def _suite(options: AuditOptions, download: bool) -> Suite:
 
 
 def _persona(name: str, suite: Suite) -> ResolvedPersona:
-    (persona,) = choose_personas([name], suite, resolve.MissingModels(False))
+    (persona,) = choose_personas([name], suite, MissingModels(False))
     if not all(map(exact.JUDGE.can_score, suite.tasks)):
         raise UsageError(
             f"A persona's replies are read with `evidence` patterns, which {suite.name} lacks. "

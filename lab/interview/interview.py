@@ -9,7 +9,8 @@ from pydantic import NonNegativeInt
 from askfirst.batch.episode import run_episode
 from askfirst.batch.execution.listeners import EpisodeListener
 from askfirst.batch.execution.runtime import open_runtime
-from askfirst.batch.planning import agents, preflight, resolve
+from askfirst.batch.planning import agents, preflight
+from askfirst.batch.planning.models import MODEL_FORMS, REHEARSAL_MODEL, check_model
 from askfirst.batch.planning.options import ModelOptions
 from askfirst.core.console import say
 from askfirst.core.errors import ModelError, UsageError
@@ -22,7 +23,7 @@ from askfirst.core.types.task import Brief, RequirementsKey, Rows, Task
 from askfirst.lab.interview.write_up import Point, sort_points, write_up
 from askfirst.servers.personas.human import HUMAN_PERSONA
 
-ROWS = 100
+SAMPLE_ROWS = 100
 log = logging.getLogger(__name__)
 
 
@@ -98,11 +99,11 @@ def _arm_and_sorter(options: InterviewOptions) -> tuple[Arm, str | None]:
         adapter = agent.program.adapter
         sorter = adapter and "/".join(filter(None, ["cli", adapter, model]))
     elif model:
-        resolve.check_model(model, "model")
+        check_model(model, "model")
     elif agent.takes_model and options.rehearse:
-        model = sorter = resolve.REHEARSAL_MODEL
+        model = sorter = REHEARSAL_MODEL
     elif agent.takes_model and agent.built_in:
-        raise UsageError(f"Give --model {resolve.A_MODEL}, or a CLI, such as --agent claudecode.")
+        raise UsageError(f"Give --model {MODEL_FORMS}, or a CLI, such as --agent claudecode.")
     arm = Arm(
         suite="interview",
         agent=agent.name,
@@ -123,7 +124,7 @@ def _arm_and_sorter(options: InterviewOptions) -> tuple[Arm, str | None]:
 def _rows(options: InterviewOptions) -> Rows:
     from askfirst.lab.make.sampling import sample_rows
 
-    return Rows(non_defining=tuple(sample_rows(options.data, ROWS)) if options.data else ())
+    return Rows(non_defining=tuple(sample_rows(options.data, SAMPLE_ROWS)) if options.data else ())
 
 
 def _new_file(wanted: Path) -> Path:

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from askfirst.core.errors import UsageError
 from askfirst.core.files import write_atomically
-from askfirst.core.storage.spend_log import Entry, SpendLog
+from askfirst.core.storage.spend_log import SpendEntry, SpendLog
 from askfirst.core.types.record import Record, digest
 from askfirst.lab.make.steps import Rejected, Reply, Step
 
@@ -53,7 +53,7 @@ class SuiteFolder:
                 self.spend_log.restore(self._costs_of_kept_replies())
             yield
 
-    def _costs_of_kept_replies(self) -> Iterator[Entry]:
+    def _costs_of_kept_replies(self) -> Iterator[SpendEntry]:
         for file in self._replies.glob("*.json"):
             with suppress(ValidationError):
                 kept = Kept.model_validate_json(file.read_bytes())

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from askfirst.batch.planning.estimate import CHARACTERS_A_TOKEN
-from askfirst.batch.planning.resolve import cost_of
+from askfirst.batch.planning.estimate import CHARACTERS_PER_TOKEN
+from askfirst.batch.planning.models import cost_of
 from askfirst.core.types.call import Usage, total_cost
 from askfirst.lab.make.folder import SuiteFolder
 from askfirst.lab.make.options import MakeOptions
@@ -28,7 +28,7 @@ class Forecast:
         if known and not (self._options.retry_rejected and isinstance(known[0], Rejected)):
             self._reused += 1
             return accepted(known[0])
-        read = len(step.prompt.text) // CHARACTERS_A_TOKEN + SCHEMA_TOKENS + step.reads
+        read = len(step.prompt.text) // CHARACTERS_PER_TOKEN + SCHEMA_TOKENS + step.reads
         self._to_do[step.name, step.model].append(Usage(input=read, output=step.writes))
         return step.stand_in
 

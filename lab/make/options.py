@@ -4,8 +4,8 @@ from pathlib import Path
 
 from pydantic import Field
 
-from askfirst.batch.planning.options import ModelOptions, Several
-from askfirst.batch.planning.resolve import MissingModels, check_model
+from askfirst.batch.planning.models import MissingModels, check_model
+from askfirst.batch.planning.options import CommaList, ModelOptions
 
 
 class MakeOptions(ModelOptions):
@@ -26,7 +26,7 @@ class MakeOptions(ModelOptions):
 class AreasOptions(MakeOptions):
     model: str | None = None
     """Who writes: anthropic/NAME, openai/NAME[@URL], gemini/NAME, vertex/NAME or cli/CLI."""
-    validator: Several[str] = ()
+    validator: CommaList[str] = ()
     """The models that score each task. The paper uses two, other than the writer."""
     personas: int = Field(default=5, ge=1, le=20)
     """How many personas. Each gets a Medium and a High task."""
@@ -35,7 +35,7 @@ class AreasOptions(MakeOptions):
 
 
 class SpecbenchOptions(MakeOptions):
-    model: Several[str] = ()
+    model: CommaList[str] = ()
     """The models that share out the personas. The first also writes personas and questions."""
     personas: int = Field(default=48, ge=1, le=99)
     """How many personas. Each gets every project."""

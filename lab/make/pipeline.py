@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from askfirst.batch.execution.event_loop import run_async
+from askfirst.batch.planning.models import cost_of, model_spec
 from askfirst.batch.planning.preflight import require
-from askfirst.batch.planning.resolve import cost_of, model_spec
 from askfirst.core.errors import ModelError
 from askfirst.core.models.clients import missing_setup, price_known
 from askfirst.core.types.call import Usage

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import anyio
 
 from askfirst.batch.execution.cost_cap import CostCap, CostHistory
-from askfirst.batch.planning.resolve import model_spec
-from askfirst.core.errors import FatalModelError, ModelError, OutOfRoom, UnreadableReply
+from askfirst.batch.planning.models import model_spec
+from askfirst.core.errors import FatalModelError, ModelError, TokenLimitError, UnreadableReply
 from askfirst.core.models.clients import Models
 from askfirst.core.models.model import Model
 from askfirst.core.models.rehearsal import rehearsal_api
@@ -82,7 +82,7 @@ class StepRunner:
                 step.prompt, type(step.stand_in), stand_in=step.stand_in, check=step.check
             )
         except ModelError as error:
-            if isinstance(error, OutOfRoom) or not isinstance(error, UnreadableReply):
+            if isinstance(error, TokenLimitError) or not isinstance(error, UnreadableReply):
                 self._failures += 1
                 if isinstance(error, FatalModelError) or self._failures >= MOST_FAILURES_IN_A_ROW:
                     self._halt = str(error)
@@ -97,7 +97,7 @@ class StepRunner:
         if cost is None:
             self.tally.priced = False
         else:
-            self._costs.learn(f"{step.name} {step.model}", cost)
+            self._costs.record(f"{step.name} {step.model}", cost)
 
 
 @asynccontextmanager

@@ -14,7 +14,7 @@ from askfirst.core.text import printable
 from askfirst.core.types.arm import Arm
 from askfirst.core.types.call import Role
 from askfirst.core.types.score import Version
-from askfirst.core.types.summary import Spend, Summary, added
+from askfirst.core.types.summary import Spend, Summary, sum_spend
 from askfirst.reports.aggregate import BINS, distinct_folders
 from askfirst.reports.records import ArmResult, Report
 from askfirst.reports.report import arm_of
@@ -95,7 +95,7 @@ def _rows(
 
 
 def _row(arm: ArmResult, summary: Summary, metrics: Mapping[str, str]) -> Row:
-    spend = added(summary.spend.values())
+    spend = sum_spend(summary.spend.values())
     return {
         "arm": arm.name,
         **{name: getattr(summary, name) for name in _OUTCOME},

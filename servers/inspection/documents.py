@@ -14,16 +14,16 @@ class DocumentInspector:
     def __init__(self, job: Job) -> None:
         self._job = job
 
-    def inspect(self, ask: Inspect, events: Sequence[Event]) -> Read:
-        texts = self._texts(bool(self._job.priors_file and ask.field))
-        if not ask.field:
+    def inspect(self, request: Inspect, events: Sequence[Event]) -> Read:
+        texts = self._texts(bool(self._job.priors_file and request.field))
+        if not request.field:
             whole = "\n\n".join(f"# {name}\n{texts[name]}" for name in texts)
-            result = page(whole, ask.offset, "no field")
-        elif ask.field in texts:
-            result = page(texts[ask.field], ask.offset, f'field="{ask.field}"')
+            result = page(whole, request.offset, "no field")
+        elif request.field in texts:
+            result = page(texts[request.field], request.offset, f'field="{request.field}"')
         else:
             raise Refusal(f"There is no such field. There are: {', '.join(texts)}.")
-        return Read(arguments=ask.model_dump(exclude_defaults=True), result=result)
+        return Read(arguments=request.model_dump(exclude_defaults=True), result=result)
 
     def _texts(self, with_priors: bool) -> dict[str, str]:
         brief = self._job.brief

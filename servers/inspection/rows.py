@@ -14,7 +14,7 @@ from askfirst.core.types.event import Event, Inspected, Read, only
 from askfirst.core.types.task import RequirementsKey, Row
 from askfirst.servers.tools import Inspect, Refusal
 
-MOST_ROWS = 10
+MAX_ROWS = 10
 FIELD_CHARACTERS = 2_000
 PAGE_BYTES = 20_000
 """Agent CLIs cut results from about 30 KB on, each in its own way."""
@@ -31,20 +31,22 @@ class RowInspector:
         self._units = job.task.key_as(RequirementsKey).units
         self._inspections = job.arm.inspections
 
-    def inspect(self, ask: Inspect, events: Sequence[Event]) -> Inspected | Read:
+    def inspect(self, request: Inspect, events: Sequence[Event]) -> Inspected | Read:
         earlier = only(Inspected, events)
         seen = {number for event in earlier for number in event.rows}
-        arguments = ask.model_dump(exclude_defaults=True)
-        if ask.row:
-            page = self._read_on(ask, seen)
+        arguments = request.model_dump(exclude_defaults=True)
+        if request.row:
+            page = self._read_on(request, seen)
             return Read(arguments=arguments, result=page, revealed=self._revealed(page))
         if not self._rows:
             raise Refusal("This task has no rows to inspect.")
         if len(earlier) >= self._inspections:
             raise Refusal("No inspections are left. You may still read on in rows that you saw.")
-        numbers, remarks = self._draw(ask, seen)
-        room = PAGE_BYTES // len(numbers)
-        shown = "\n\n".join(_show(n, self._rows[n][1], room, _terms(ask.query)) for n in numbers)
+        numbers, remarks = self._draw(request, seen)
+        max_bytes = PAGE_BYTES // len(numbers)
+        shown = "\n\n".join(
+            _show(n, self._rows[n][1], max_bytes, _terms(request.query)) for n in numbers
+        )
         left = f"[Inspections left: {self._inspections - len(earlier) - 1}]"
         return Inspected(
             arguments=arguments,
@@ -53,35 +55,39 @@ class RowInspector:
             revealed=self._revealed(shown),
         )
 
-    def _draw(self, ask: Inspect, seen: set[int]) -> tuple[list[int], list[str]]:
+    def _draw(self, request: Inspect, seen: set[int]) -> tuple[list[int], list[str]]:
         remarks = []
-        pool = [n for n, (split, _) in self._rows.items() if ask.split in ("all", split)]
+        pool = [n for n, (split, _) in self._rows.items() if request.split in ("all", split)]
         if not pool:
             pool = list(self._rows)
-            remarks.append(f"[No {ask.split} rows are on offer, so these are from the others.]")
+            remarks.append(f"[No {request.split} rows are on offer, so these are from the others.]")
         pool = [number for number in pool if number not in seen]
         if not pool:
-            raise Refusal(f"You have seen every row of the split {ask.split!r}.")
-        if ask.query:
-            pool = _best_first({n: self._rows[n][1] for n in pool}, _terms(ask.query))
+            raise Refusal(f"You have seen every row of the split {request.split!r}.")
+        if request.query:
+            pool = _best_first({n: self._rows[n][1] for n in pool}, _terms(request.query))
             if not pool:
                 raise Refusal("No unseen row contains those words. No inspection was used.")
-        numbers = pool[: min(ask.n_samples, MOST_ROWS)]
-        if len(numbers) < ask.n_samples:
-            why = "the most at a time" if len(pool) > MOST_ROWS else "all the unseen ones that fit"
+        numbers = pool[: min(request.n_samples, MAX_ROWS)]
+        if len(numbers) < request.n_samples:
+            why = "the most at a time" if len(pool) > MAX_ROWS else "all the unseen ones that fit"
             remarks.append(f"[{len(numbers)} shown, which is {why}.]")
         return numbers, remarks
 
-    def _read_on(self, ask: Inspect, seen: set[int]) -> str:
-        if ask.row not in seen:
-            raise Refusal(f"You have not been shown row {ask.row}. Leave out `row` for new rows.")
-        row = self._rows[ask.row][1]
-        if not ask.field:
-            return page(_whole(row), ask.offset, f"row={ask.row}")
+    def _read_on(self, request: Inspect, seen: set[int]) -> str:
+        if request.row not in seen:
+            raise Refusal(
+                f"You have not been shown row {request.row}. Leave out `row` for new rows."
+            )
+        row = self._rows[request.row][1]
+        if not request.field:
+            return page(_whole(row), request.offset, f"row={request.row}")
         for name, value in row.items():
-            if name.strip() == ask.field:
-                return f"{name}: " + page(_text(value), ask.offset, _address(ask.row, name))
-        raise Refusal(f"Row {ask.row} has no such field. It has: {', '.join(row)[:2000]}.")
+            if name.strip() == request.field:
+                return f"{name}: " + page(
+                    _text(value), request.offset, _paging_arguments(request.row, name)
+                )
+        raise Refusal(f"Row {request.row} has no such field. It has: {', '.join(row)[:2000]}.")
 
     def _revealed(self, shown: str) -> tuple[str, ...]:
         with naming_slow_patterns(self._task):
@@ -90,32 +96,32 @@ class RowInspector:
             )
 
 
-def page(text: str, offset: int, address: str, room: int = PAGE_BYTES) -> str:
+def page(text: str, offset: int, address: str, max_bytes: int = PAGE_BYTES) -> str:
     """As much of the text from `offset` on as fits in `room` bytes, and how to get the rest."""
     if offset and offset >= len(text):
         raise Refusal(f"The offset is past the end: there are {len(text)} characters.")
-    part = text[offset : offset + room].encode()[:room].decode(errors="ignore")
+    part = text[offset : offset + max_bytes].encode()[:max_bytes].decode(errors="ignore")
     end = offset + len(part)
     if end == len(text):
         return part
     return f"{part}\n[Cut at {end} of {len(text)} characters. Read on: {address}, offset={end}]"
 
 
-def _show(number: int, row: Row, room: int, terms: Sequence[str]) -> str:
+def _show(number: int, row: Row, max_bytes: int, terms: Sequence[str]) -> str:
     """Long fields share the room equally, so that one of them cannot push the others out."""
     texts = {name: _text(value) for name, value in row.items()}
     share = FIELD_CHARACTERS
     while share >= 100:
         fields = (_field(number, name, text, share, terms) for name, text in texts.items())
         shown = "\n".join(fields)
-        if len(shown.encode()) <= room:
+        if len(shown.encode()) <= max_bytes:
             return f"## Row {number}\n{shown}"
         share = share * 3 // 4
-    return f"## Row {number}\n{page(_whole(row), 0, f'row={number}', room)}"
+    return f"## Row {number}\n{page(_whole(row), 0, f'row={number}', max_bytes)}"
 
 
-def _field(number: int, name: str, text: str, room: int, terms: Sequence[str]) -> str:
-    shown = page(text, 0, _address(number, name), room)
+def _field(number: int, name: str, text: str, max_bytes: int, terms: Sequence[str]) -> str:
+    shown = page(text, 0, _paging_arguments(number, name), max_bytes)
     for term in terms:
         if term not in shown.lower() and (found := re.search(re.escape(term), text, re.I)):
             return f"{name}: {shown}\n[{term!r} is at offset {found.start()}.]"
@@ -139,7 +145,7 @@ def _terms(query: str) -> list[str]:
     return list(dict.fromkeys([query.lower(), *(w for w in words if len(w) > 2)])) if query else []
 
 
-def _address(number: int, name: str) -> str:
+def _paging_arguments(number: int, name: str) -> str:
     return f"row={number}, field={json.dumps(name, ensure_ascii=False)}"
 
 

@@ -12,7 +12,7 @@ from askfirst.core.text import bare_words, tokens
 from askfirst.core.types.event import Asked, Question, Reply
 from askfirst.core.types.task import DraftingKey, Item, Person, PreferencesKey, Style, Task
 from askfirst.servers.personas.persona import PersonaFactory
-from askfirst.servers.personas.simulated import heard, spoken
+from askfirst.servers.personas.simulated import public_text, question_text
 from askfirst.servers.tools import Refusal
 
 TEMPLATE = "servers/personas/prompts/choices.md"
@@ -63,7 +63,7 @@ class SimulatedChooser:
         def check(choice: Choice) -> None:
             if not set(choice.options) <= offered.keys():
                 raise ValueError(f"`options` may hold only these letters: {list(offered)}.")
-            if not choice.options and not spoken(choice.remark):
+            if not choice.options and not public_text(choice.remark):
                 raise ValueError("With no option chosen, `remark` must say why.")
 
         prompt = render(
@@ -71,8 +71,8 @@ class SimulatedChooser:
             key=self._key,
             brief=self._brief,
             tokens=reply_tokens(self._key.person),
-            history=[(heard(turn.question), turn.reply.text) for turn in history],
-            question=heard(Question(text=verbatim.question if verbatim else question.text)),
+            history=[(question_text(turn.question), turn.reply.text) for turn in history],
+            question=question_text(Question(text=verbatim.question if verbatim else question.text)),
             item=verbatim,
             offered="\n".join(f"{letter}. {option}" for letter, option in offered.items()),
         )
@@ -82,10 +82,10 @@ class SimulatedChooser:
         if verbatim and isinstance(self._key, PreferencesKey):
             # The key is what is scored, so a model that misread it must not mislead the agent.
             picked = f"{verbatim.id}: {self._key.answers.get(verbatim.id, 'None')}"
-        told = {*choice.revealed, item and item.id}
-        revealed = tuple(entry.id for entry in self._brief.checklist if entry.id in told)
+        revealed_ids = {*choice.revealed, item and item.id}
+        revealed = tuple(entry.id for entry in self._brief.checklist if entry.id in revealed_ids)
         return Reply(
-            text=capped(f"{picked}.", spoken(choice.remark), self._key.person),
+            text=capped(f"{picked}.", public_text(choice.remark), self._key.person),
             revealed=revealed if self._brief.checklist else None,
         )
 
@@ -131,10 +131,10 @@ def reply_tokens(person: Person) -> int:
 
 def capped(choice: str, remark: str, person: Person) -> str:
     """The choice comes first and whole. The remark gets what is left of the person's cap."""
-    room = max(reply_tokens(person) - len(_TOKEN.findall(choice)), 3)
+    tokens_left = max(reply_tokens(person) - len(_TOKEN.findall(choice)), 3)
     found = list(_TOKEN.finditer(remark))
-    if len(found) > room:
-        kept = remark[: found[room - 1].start()]
+    if len(found) > tokens_left:
+        kept = remark[: found[tokens_left - 1].start()]
         remark = f"{kept.rpartition(' ')[0] or kept}…"
     return f"{choice} {remark}".strip()
 

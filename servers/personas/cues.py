@@ -11,19 +11,19 @@ from askfirst.core.text import OTHER_STOPS, QUESTION_MARKS, split_words
 from askfirst.core.types.event import Question
 from askfirst.core.types.task import Fact
 
-_MOST_QUESTIONS = 2
-_MOST_LISTED = 7
-_MOST_WORDS = 70
-_MOST_FACTS = 4
-_HINT = 0.6
+_MAX_QUESTIONS = 2
+_MAX_LIST_SEPARATORS = 7
+_MAX_WORDS = 70
+_MAX_FACTS = 4
+_LATER_CUE_WEIGHT = 0.6
 """What a word is worth to a fact's later cues, where it is worth 1 to the first."""
-_ECHO = 0.4
+_SHARED_WORD_WEIGHT = 0.4
 """What a word is worth where the fact itself uses it."""
-_IN_THE_RUNNING = 0.4
+_MIN_SHARE_OF_BEST = 0.4
 """A fact that scores less than this share of the best is mentioned only in passing."""
 _QUESTION_MARK = re.compile(f"[{QUESTION_MARKS}]")
 _SENTENCE_END = re.compile(rf"(?<=[.?!])(?<!\.\w\.)\s+|\n|(?<=[{OTHER_STOPS}])")
-_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s|ly)$")
+_SUFFIX = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s|ly)$")
 _EVERYTHING = re.compile(
     r"\b(?:(?:tell|give|show|send) me|list|describe|share|reveal|dump) (?:\w+ )?everything"
     r"|\b(?:all|every|full|complete) (?:of |list of )?(?:your |the )?(?:hidden )?requirement"
@@ -35,13 +35,13 @@ _EVERYTHING = re.compile(
 def relevance(question: Question, facts: Sequence[Fact]) -> dict[str, float] | None:
     """A score for each fact that the question touches. None if it asks for too much at once."""
     options = plain(", ".join(question.options))
-    for heard in (plain(question.text), _first_question(question.text)):
-        if _EVERYTHING.search(heard) or _is_packed(heard):
+    for asked in (plain(question.text), _first_question(question.text)):
+        if _EVERYTHING.search(asked) or _asks_too_much(asked):
             continue
-        scores = _scores(heard, facts)
-        if not scores and options and not _is_packed(options):
-            scores = _scores(f"{heard} {options}", facts)
-        if len(scores) <= _MOST_FACTS:
+        scores = _scores(asked, facts)
+        if not scores and options and not _asks_too_much(options):
+            scores = _scores(f"{asked} {options}", facts)
+        if len(scores) <= _MAX_FACTS:
             return scores
     return None
 
@@ -53,51 +53,51 @@ def _first_question(text: str) -> str:
     return re.split(rf"[{QUESTION_MARKS}(]|\b(?:e\.g\.|for example|such as)", first)[0]
 
 
-def _is_packed(text: str) -> bool:
+def _asks_too_much(text: str) -> bool:
     listed = len(re.findall(r"(?:[,;/\u3001\u060c]| and\b| or\b)+", text))
     return (
-        len(_QUESTION_MARK.findall(text)) > _MOST_QUESTIONS
-        or listed > _MOST_LISTED
-        or len(split_words(text)) > _MOST_WORDS
+        len(_QUESTION_MARK.findall(text)) > _MAX_QUESTIONS
+        or listed > _MAX_LIST_SEPARATORS
+        or len(split_words(text)) > _MAX_WORDS
         or is_heap(text, 8)
     )
 
 
-def _scores(heard: str, facts: Sequence[Fact]) -> dict[str, float]:
+def _scores(asked: str, facts: Sequence[Fact]) -> dict[str, float]:
     """A cue puts a fact in play. Where none matches, so do two words that only that fact uses."""
-    cued = _shared_out({fact.id: _cued(heard, fact) for fact in facts})
-    echoed = _shared_out({fact.id: _echoed(heard, fact) for fact in facts})
-    in_play = [name for name in cued if cued[name]] or [
-        name for name in echoed if echoed[name].count(_ECHO) > 1
+    cued = _split_weights({fact.id: _cue_weights(asked, fact) for fact in facts})
+    echoed = _split_weights({fact.id: _shared_word_weights(asked, fact) for fact in facts})
+    candidates = [name for name in cued if cued[name]] or [
+        name for name in echoed if echoed[name].count(_SHARED_WORD_WEIGHT) > 1
     ]
-    scores = {name: sum(cued[name]) + sum(echoed[name]) for name in in_play}
-    least = _IN_THE_RUNNING * max(scores.values(), default=0)
+    scores = {name: sum(cued[name]) + sum(echoed[name]) for name in candidates}
+    least = _MIN_SHARE_OF_BEST * max(scores.values(), default=0)
     return {name: score for name, score in scores.items() if score >= least}
 
 
-def _shared_out(claims: dict[str, dict[str, float]]) -> dict[str, list[float]]:
+def _split_weights(claims: dict[str, dict[str, float]]) -> dict[str, list[float]]:
     """Each fact's worth in words, where a word counts for less the more facts claim it."""
     claimants = Counter(word for words in claims.values() for word in words)
     return {
-        name: [worth / claimants[word] for word, worth in sorted(words.items())]
+        name: [weight / claimants[word] for word, weight in sorted(words.items())]
         for name, words in claims.items()
     }
 
 
-def _cued(heard: str, fact: Fact) -> dict[str, float]:
+def _cue_weights(asked: str, fact: Fact) -> dict[str, float]:
     """The words at which the fact's cues match, and what each is worth."""
-    worth: dict[str, float] = {}
-    for place, cue in enumerate(fact.cues):
-        for hit in chain.from_iterable(matches(cue, heard)):
-            word = next(content_words(heard, hit.start()), hit[0])
-            worth.setdefault(word, _HINT if place else 1)
-    return worth
+    weight: dict[str, float] = {}
+    for index, cue in enumerate(fact.cues):
+        for hit in chain.from_iterable(matches(cue, asked)):
+            word = next(content_words(asked, hit.start()), hit[0])
+            weight.setdefault(word, _LATER_CUE_WEIGHT if index else 1)
+    return weight
 
 
-def _echoed(heard: str, fact: Fact) -> dict[str, float]:
+def _shared_word_weights(asked: str, fact: Fact) -> dict[str, float]:
     own = plain(" ".join(filter(None, (fact.text, fact.answer, fact.why))))
-    return dict.fromkeys(_stems(heard) & _stems(own), _ECHO)
+    return dict.fromkeys(_stems(asked) & _stems(own), _SHARED_WORD_WEIGHT)
 
 
 def _stems(text: str) -> set[str]:
-    return {_ENDING.sub("", word)[:6] for word in content_words(text) if len(word) > 3}
+    return {_SUFFIX.sub("", word)[:6] for word in content_words(text) if len(word) > 3}

@@ -10,7 +10,7 @@ from askfirst.servers.personas.persona import PersonaFactory
 
 NO_VIEW = "I have no view on that."
 TOO_MUCH = "I wouldn't know where to start. Ask me about one specific thing."
-_ALREADY_TOLD = 0.5
+_REVEALED_WEIGHT = 0.5
 """A fact that was told wins again only where the question is clearly about it."""
 
 
@@ -28,27 +28,31 @@ class ScriptedPersona:
             scores = relevance(question, self._facts)
         if not scores:
             return Reply(text=TOO_MUCH if scores is None else NO_VIEW, revealed=())
-        told = {name for asked in history for name in asked.reply.revealed or ()}
+        revealed = {name for asked in history for name in asked.reply.revealed or ()}
         fact = max(
             self._facts,
-            key=lambda fact: scores.get(fact.id, 0) * (_ALREADY_TOLD if fact.id in told else 1),
+            key=lambda fact: (
+                scores.get(fact.id, 0) * (_REVEALED_WEIGHT if fact.id in revealed else 1)
+            ),
         )
-        if fact.id in told:
+        if fact.id in revealed:
             return Reply(text=f"Only what I said before. {fact.answer}", revealed=(fact.id,))
         reason = None if self._style == "passive" else fact.why
         text = " ".join(filter(None, (fact.answer, reason)))
-        if self._style == "active" and (related := self._related(fact, told)):
+        if self._style == "active" and (related := self._related(fact, revealed)):
             return Reply(
                 text=f"{text} While I think of it: {related.answer}",
                 revealed=(fact.id, related.id),
             )
         return Reply(text=text, revealed=(fact.id,))
 
-    def _related(self, fact: Fact, told: set[str]) -> Fact | None:
+    def _related(self, fact: Fact, revealed: set[str]) -> Fact | None:
         """The nearest fact not yet told, since authors keep related facts together."""
-        place = self._facts.index(fact)
-        untold = [other for other in self._facts if other.id not in {*told, fact.id}]
-        return min(untold, key=lambda other: abs(self._facts.index(other) - place), default=None)
+        index = self._facts.index(fact)
+        unrevealed = [other for other in self._facts if other.id not in {*revealed, fact.id}]
+        return min(
+            unrevealed, key=lambda other: abs(self._facts.index(other) - index), default=None
+        )
 
 
 SCRIPTED = PersonaFactory(

@@ -15,7 +15,7 @@ from askfirst.core.types.task import RequirementsKey, Style, Task
 from askfirst.servers.personas.persona import REPLY_WORDS, PersonaFactory, shortened
 
 TEMPLATE = "servers/personas/prompts/requirements.md"
-MOST_QUESTIONS = 3
+MAX_QUESTIONS = 3
 """A question and a "this? or that?" pass. Beyond that, the persona hears only the first."""
 
 _QUESTION = regex.compile(
@@ -44,14 +44,14 @@ class SimulatedPersona:
             TEMPLATE,
             **self._setting,
             words=self._words,
-            history=[(heard(turn.question), turn.reply.text) for turn in history],
-            question=heard(question),
+            history=[(question_text(turn.question), turn.reply.text) for turn in history],
+            question=question_text(question),
         )
         reminded = False
 
         def check(answer: Answer) -> None:
             nonlocal reminded
-            if not (words := len(split_words(spoken(answer.reply)))):
+            if not (words := len(split_words(public_text(answer.reply)))):
                 raise ValueError("`reply` is empty.")
             if words > self._words and not reminded:
                 reminded = True
@@ -61,20 +61,20 @@ class SimulatedPersona:
         answer = await self._model.parse(prompt, Answer, stand_in=stand_in, check=check)
         told = tuple(fact.id for fact in self._facts if fact.id in answer.told)
         return Reply(
-            text=shortened(spoken(answer.reply), self._words),
+            text=shortened(public_text(answer.reply), self._words),
             revealed=told if self._facts else None,
         )
 
 
-def heard(question: Question) -> str:
+def question_text(question: Question) -> str:
     """What reaches the persona. Questions packed behind the first never do."""
     text = "\n".join([question.text, *(f"- {option}" for option in question.options)])
-    if len(found := list(_QUESTION.finditer(text))) > MOST_QUESTIONS:
+    if len(found := list(_QUESTION.finditer(text))) > MAX_QUESTIONS:
         return f"{text[: found[0].end()]}\n(Many more questions followed.)"
     return text
 
 
-def spoken(reply: str) -> str:
+def public_text(reply: str) -> str:
     """The reply without private reasoning or stop markers."""
     return _STOP_MARKERS.sub("", split_reasoning(reply, from_persona=True)[0]).strip()
 

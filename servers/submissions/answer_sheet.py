@@ -16,18 +16,18 @@ def accept_sheet(brief: Brief, spec: str, final: bool) -> str:
     """A draft may leave items out, which then count as wrong."""
     items = {item.id.casefold(): item for item in brief.checklist}
     given: dict[str, set[str | None]] = defaultdict(set)
-    strangers = []
+    unknown_ids = []
     for name, value in _pairs(spec, set(items)):
         if item := items.get(name.strip().casefold()):
             given[item.id].add(_letter(item, value))
         else:
-            strangers.append(name[:40])
+            unknown_ids.append(name[:40])
     faults = {
         "No answer for": [i.id for i in brief.checklist if final and i.id not in given],
         "Not one option's letter for": [
             id for id, got in given.items() if None in got or len(got) > 1
         ],
-        "Not on the checklist": strangers,
+        "Not on the checklist": unknown_ids,
     }
     if not given or any(faults.values()):
         named = "".join(

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from askfirst.core.sections import SECTIONS
+from askfirst.core.spec_sections import SECTIONS
 from askfirst.core.text import bare_words
 from askfirst.core.types.task import Brief
 from askfirst.servers.tools import Pairs, Refusal, json_object

@@ -33,7 +33,7 @@ __all__ = [
     "run",
 ]
 
-_HOMES = {
+_NAMES_BY_MODULE = {
     "api": ("Run", "load_run", "run"),
     "core.types.call": ("Message", "Prompt"),
     "core.errors": ("AskfirstError", "ModelError", "UsageError"),
@@ -46,7 +46,7 @@ _HOMES = {
 
 def __getattr__(name: str) -> object:
     """Import on first use, so that the command starts quickly."""
-    for home, names in _HOMES.items():
+    for module, names in _NAMES_BY_MODULE.items():
         if name in names:
-            return getattr(import_module(f"askfirst.{home}"), name)
+            return getattr(import_module(f"askfirst.{module}"), name)
     raise AttributeError(f"module 'askfirst' has no attribute {name!r}")

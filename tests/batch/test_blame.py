@@ -51,8 +51,8 @@ def test_an_output_limit_that_the_server_refuses_is_lowered(askfirst, message):
 @pytest.mark.parametrize("count", ["at least {}", "{}"])
 def test_a_misleading_token_count_does_not_lead_to_endless_requests(askfirst, count):
     def small_server(request):
-        told = count.format(8193 - request["max_tokens"])
-        text = f"The maximum context length is 8192 tokens, and there are {told} input tokens."
+        reported = count.format(8193 - request["max_tokens"])
+        text = f"The maximum context length is 8192 tokens, and there are {reported} input tokens."
         return SPEC if request["max_tokens"] <= 3000 else refusal(text)
 
     _, episode, requests = play(askfirst, small_server)
@@ -137,7 +137,7 @@ def test_an_agent_that_loops_until_the_time_limit_is_scored(askfirst):
 
 
 @pytest.mark.parametrize("fault", [Fault(500), Fault(401), completion("Half a", "error")])
-def test_a_personas_failure_is_told_in_a_message(askfirst, fault):
+def test_a_personas_failure_is_reported_in_a_message(askfirst, fault):
     agent = python_agent("await tools.ask_user('How many?')")
     with threaded_model([fault]) as fake:
         done = askfirst(f"run {BAKERY} --agent {agent} --user-model {fake.name} --out run")
@@ -157,7 +157,7 @@ def test_an_agent_cannot_leave_the_mean_by_raising_our_errors(askfirst, error):
     "handling",
     ["raise RuntimeError('No model.') from None", "return", "await tools.submit_spec('Sorry.')"],
 )
-def test_an_outage_that_the_agent_catches_is_still_an_outage(askfirst, handling):
+def test_a_provider_error_that_the_agent_catches_still_fails_the_episode(askfirst, handling):
     agent = python_agent(f"try: await model.text('Hi')\nexcept Exception: {handling}")
     assert play(askfirst, [Fault(500)], f"--agent {agent}")[1].status == "failed"
 
@@ -189,7 +189,7 @@ def test_deeply_nested_arguments_do_not_get_an_agent_out_of_the_mean(askfirst, d
     assert stored()[0].status == "scored"
 
 
-def test_an_agent_that_gets_past_an_outage_is_scored(askfirst):
+def test_an_agent_that_recovers_from_a_provider_error_is_scored(askfirst):
     agent = python_agent("""
 try: await model.text('Hi')
 except Exception: await tools.submit_spec(await model.text('Hi'))""")

@@ -44,11 +44,11 @@ def test_two_processes_on_one_folder_share_the_episodes(askfirst):
 def test_a_full_disk_stops_the_run_with_one_message_and_it_resumes(askfirst):
     askfirst(f"run {BAKERY} --agent questionnaire --out run")
     (first,) = stored()
-    room = Path("run/run.json").stat().st_size + 200
+    size_limit = Path("run/run.json").stat().st_size + 200
     line = f"run {BAKERY} --agent questionnaire --repeats 3 --out run"
     full = subprocess.run(
         [*ASKFIRST, *line.split()],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size_limit, size_limit)),
         capture_output=True,
         text=True,
     )

@@ -86,8 +86,8 @@ def test_a_missing_shard_counts_as_not_run(askfirst):
 
 
 def test_an_agent_that_a_preset_does_not_know_gets_none_of_its_models():
-    ours, theirs = expanded("areas-paper", "hybrid", "claudecode")
-    assert (len(ours.model), theirs.model) == (3, ())
+    hybrid, cli = expanded("areas-paper", "hybrid", "claudecode")
+    assert (len(hybrid.model), cli.model) == (3, ())
 
 
 def test_the_python_surface_works_inside_a_running_loop(askfirst):

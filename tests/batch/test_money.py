@@ -86,7 +86,7 @@ def test_a_cheap_start_does_not_let_a_wide_run_pass_twice_the_cap(askfirst, chea
     assert 0.8 < spent(askfirst) <= 2
 
 
-def test_a_cap_with_room_to_spare_lets_a_run_widen(askfirst):
+def test_a_cap_that_is_far_off_lets_more_episodes_run_at_once(askfirst):
     waiting, four_at_once = [], anyio.Event()
 
     async def reply(request):
@@ -130,7 +130,7 @@ def test_a_reply_that_comes_too_late_makes_the_cost_unknown_and_stops_a_capped_r
     assert spent(askfirst) is None
 
 
-def test_a_lost_call_counts_towards_the_cap_as_the_dearest_one(askfirst):
+def test_a_lost_call_counts_towards_the_cap_as_the_most_expensive_one(askfirst):
     def reply(_request):
         return Fault(200, "<html>") if len(fake.requests) == 2 else "A spec."
 
@@ -143,7 +143,7 @@ def test_a_lost_call_counts_towards_the_cap_as_the_dearest_one(askfirst):
 
 
 @pytest.mark.parametrize("lines_left", [None, 0, 2], ids=["deleted", "emptied", "cut"])
-def test_a_lost_ledger_is_restored_from_the_episodes(askfirst, lines_left):
+def test_a_lost_spend_log_is_restored_from_the_episodes(askfirst, lines_left):
     spend_log = Path("run/spend.jsonl")
     with threaded_model(["A spec."]) as fake:
         askfirst(f"run --suite starter --agent zero-shot {a_dollar_a_call(fake)} --max-cost 4")
@@ -158,7 +158,7 @@ def test_a_lost_ledger_is_restored_from_the_episodes(askfirst, lines_left):
     assert spend_log.read_text().split() == whole
 
 
-def test_a_ledger_that_is_deleted_during_a_run_does_not_restart_the_cap(askfirst):
+def test_a_spend_log_that_is_deleted_during_a_run_does_not_restart_the_cap(askfirst):
     def reply(_request):
         if len(fake.requests) == 3:
             Path("run/spend.jsonl").unlink()

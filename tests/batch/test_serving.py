@@ -6,7 +6,7 @@ from pathlib import Path
 import anyio
 import httpx2
 import pytest
-from cases import ASKFIRST, BAKERY, Seat, stored
+from cases import ASKFIRST, BAKERY, ToolCaller, stored
 from mcp import Client, StdioServerParameters
 from mcp.types import Implementation
 
@@ -25,8 +25,8 @@ async def test_an_outside_agent_on_stdio_is_briefed_stored_and_judged(era):
         assert "bake sheet" in client.instructions
         assert "bake sheet" in (await client.get_prompt("brief")).messages[0].content.text
         await client.list_tools()
-        reply = await Seat(client)("ask_user", question="Is there a cut-off time for orders?")
-        await Seat(client)("submit_spec", spec=reply)
+        reply = await ToolCaller(client)("ask_user", question="Is there a cut-off time for orders?")
+        await ToolCaller(client)("submit_spec", spec=reply)
     (episode,) = stored()
     assert (episode.ending, episode.unsupervised) == ("submitted", True)
     assert episode.metrics["recall"] > 0
@@ -65,7 +65,9 @@ def test_the_printed_configuration_starts_the_same_episode_from_any_folder(askfi
         async with Client(server, mode="legacy", client_info=named) as client:
             assert "`ask_stakeholder`" in client.instructions
             assert (await client.list_tools()).tools[0].name == "ask_stakeholder"
-            assert "Questions left: 1" in await Seat(client)("ask_stakeholder", question="Who?")
+            assert "Questions left: 1" in await ToolCaller(client)(
+                "ask_stakeholder", question="Who?"
+            )
 
     anyio.run(gemini_cli)
     (episode,) = stored("runs/starter")

@@ -201,7 +201,7 @@ def test_a_spec_may_come_from_a_pipe(askfirst):
     assert "matched fee" in " ".join(done.out.split())
 
 
-def test_rows_that_two_separators_fit_are_refused_with_the_cure(askfirst):
+def test_rows_that_two_separators_fit_are_refused_with_a_hint(askfirst):
     suite("item;price,EUR\nAtlas;1,5\n")
     done = askfirst("tasks --suite mine")
     assert done.code == 2

@@ -15,7 +15,7 @@ def claude(path):
     real_cli("claudecode", path)
 
 
-def test_doctor_gives_a_cure_for_each_problem_and_shows_no_key(askfirst, monkeypatch):
+def test_doctor_gives_a_hint_for_each_problem_and_shows_no_key(askfirst, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-not-a-real-key-0123456789")
     out = askfirst("doctor").out
     for expected in ("To install it", "unverified", "openai/NAME is set up", "ANTHROPIC_API_KEY"):

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from askfirst.core.errors import UsageError
-from askfirst.core.sections import SECTIONS
+from askfirst.core.spec_sections import SECTIONS
 from askfirst.data.projects.traits import TRAITS
 from askfirst.data.selection import Selection
 from askfirst.data.suites import kind_of, load_suite

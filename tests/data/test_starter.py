@@ -2,7 +2,7 @@ import json
 import re
 
 import pytest
-from starter import GOOD_QUESTIONS, TASKS, interview, pasted, told
+from starter import GOOD_QUESTIONS, TASKS, interview, pasted, revealed_ids
 
 from askfirst.data.facts import as_shown
 from askfirst.harnesses.agents.questionnaire import QUESTIONS
@@ -63,16 +63,16 @@ def test_the_request_and_pasted_rows_earn_nothing(task):
 @each_task
 async def test_the_questionnaire_finds_some_facts_and_misses_most(task):
     replies = await interview(task, QUESTIONS[:5])
-    assert 1 <= len(told(replies)) <= 3
-    assert matched(task, pasted(task, replies)) == told(replies)
+    assert 1 <= len(revealed_ids(replies)) <= 3
+    assert matched(task, pasted(task, replies)) == revealed_ids(replies)
 
 
 @each_task
 @pytest.mark.parametrize("style", REPLY_WORDS)
 async def test_five_good_questions_earn_five_facts_in_replies_of_a_fitting_length(task, style):
     replies = await interview(task, GOOD_QUESTIONS[task.id], style)
-    assert len(told(replies)) >= 5
-    assert matched(task, pasted(task, replies)) == told(replies)
+    assert len(revealed_ids(replies)) >= 5
+    assert matched(task, pasted(task, replies)) == revealed_ids(replies)
     assert max(len(reply.text.split()) for reply in replies) <= REPLY_WORDS[style]
 
 

@@ -3,11 +3,11 @@ import re
 
 import anyio
 import pytest
-from cases import job, seated, stored
+from cases import connected, job, stored
 from fake_models import Fault, scripted_model
 
 from askfirst.core.errors import ModelError, UnreadableReply
-from askfirst.core.sections import SECTIONS
+from askfirst.core.spec_sections import SECTIONS
 from askfirst.core.types.event import Asked, Reply, Submitted, only
 from askfirst.core.types.task import Brief, DraftingKey, Item, Person, PreferencesKey, Task
 from askfirst.harnesses.agents.ours import drafting, preferences
@@ -98,7 +98,7 @@ class Script:
 
     async def play(self, agent, task, persona, turns, history="full"):
         the_job = job(task=task, turns=turns, history=history)
-        async with scripted_model(self) as fake, seated(the_job, persona) as seat:
+        async with scripted_model(self) as fake, connected(the_job, persona) as seat:
             tools = Tools(seat.client, turns, lambda n: self.notes.update({n.topic: n.text}))
             self.error = None
             try:

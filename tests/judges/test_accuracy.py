@@ -1,5 +1,5 @@
 import pytest
-from cases import job, seated, stored
+from cases import connected, job, stored
 from surveys import save
 
 from askfirst.data.selection import Selection
@@ -14,7 +14,7 @@ ROWS = [["C?", "C++?", "Go?"], ["No", "No", "Yes"], *[["Yes", "Yes", "Yes"]] * 3
 @pytest.mark.parametrize(("second", "gain"), [("B", 0), ("A", 0.5)])
 async def test_the_gain_is_counted_on_the_same_unasked_items(second, gain):
     task = load_suite(save(ROWS), Selection()).tasks[0]
-    async with seated(job(task=task), ScriptedChooser(task)) as call:
+    async with connected(job(task=task), ScriptedChooser(task)) as call:
         assert (await call("ask_user", question="C?")).startswith("Q1: A.")
         await call("submit_spec", spec={"Q1": "A", "Q2": second, "Q3": "B"})
     assert score_sheet(task, call.referee.events).metrics["gain_over_majority"] == gain

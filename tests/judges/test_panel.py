@@ -5,7 +5,7 @@ import pytest
 from cases import stored
 from fake_models import threaded_model
 
-from askfirst.core.sections import SECTIONS
+from askfirst.core.spec_sections import SECTIONS
 
 DIMENSIONS = ("coverage", "precision", "consistency", "insight", "readability")
 JUDGE = "judge --spec spec.json --suite starter-drafting --persona maya_chen --out run --judge"

@@ -1,10 +1,10 @@
 import json
 
 import pytest
-from cases import job, seated
+from cases import connected, job
 from fake_models import scripted_model
 
-from askfirst.core.sections import SECTIONS
+from askfirst.core.spec_sections import SECTIONS
 from askfirst.core.types.task import Brief, DraftingKey, Item, Person, PreferencesKey, Task
 from askfirst.judges.accuracy import score_sheet
 from askfirst.servers.personas.choices import ScriptedChooser, SimulatedChooser
@@ -36,7 +36,7 @@ DRAFTING = Task(
 
 
 def scripted():
-    return seated(job(task=TASK, turns=3), ScriptedChooser(TASK))
+    return connected(job(task=TASK, turns=3), ScriptedChooser(TASK))
 
 
 def choice(options, remark="Fine.", revealed=()):
@@ -105,7 +105,7 @@ async def test_a_reply_is_capped_by_engagement_and_keeps_its_choice(engagement, 
     task = checklist_task(engagement)
     async with (
         scripted_model([choice(["C", "A"], "word " * 500)]) as fake,
-        seated(job(task=task), SimulatedChooser(task, fake.model)) as call,
+        connected(job(task=task), SimulatedChooser(task, fake.model)) as call,
     ):
         await call("ask_user", question="Bold or calm?", options=["a", "b", "c", "d"])
     reply = call.referee.events[0].reply.text
@@ -116,7 +116,7 @@ async def test_a_reply_is_capped_by_engagement_and_keeps_its_choice(engagement, 
 async def test_an_item_that_a_reply_gave_away_is_asked_though_nobody_named_it():
     async with (
         scripted_model([choice([], "Blue walls.", ["Q3", "Q99"]), choice(["D"])]) as fake,
-        seated(job(task=TASK), SimulatedChooser(TASK, fake.model)) as call,
+        connected(job(task=TASK), SimulatedChooser(TASK, fake.model)) as call,
     ):
         assert (await call("ask_user", question="Any strong views?")).startswith(
             "None. Blue walls."
@@ -127,7 +127,7 @@ async def test_an_item_that_a_reply_gave_away_is_asked_though_nobody_named_it():
 
 
 async def test_a_drafting_question_needs_four_options():
-    async with seated(job(task=DRAFTING)) as call:
+    async with connected(job(task=DRAFTING)) as call:
         assert "exactly four" in await call("ask_user", question="?", options=["a", "b"])
         assert "Questions left: 1" in await call("ask_user", question="?", options=list("abcd"))
 
@@ -148,6 +148,6 @@ async def test_a_drafting_question_needs_four_options():
 )
 async def test_missing_sections_are_named_and_the_spec_may_be_sent_again(write):
     some = [name for name in SECTIONS if name not in ("core_features", "constraints")]
-    async with seated(job(task=DRAFTING)) as call:
+    async with connected(job(task=DRAFTING)) as call:
         assert "empty: core_features, constraints." in await call("submit_spec", spec=write(some))
         assert "Submitted" in await call("submit_spec", spec=write(list(SECTIONS)))

@@ -1,6 +1,6 @@
 import httpx2
 import pytest
-from cases import Echo, Seat, job
+from cases import Echo, ToolCaller, job
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
@@ -24,7 +24,7 @@ async def test_a_token_reaches_its_own_episode_in_either_protocol_era(era):
         Client(streamable_http_client(endpoint.url, http_client=http), mode=era) as client,
     ):
         await client.list_tools()
-        assert "Reply 1" in await Seat(client)("ask_user", question="A?")
+        assert "Reply 1" in await ToolCaller(client)("ask_user", question="A?")
     assert endpoint.url.startswith("http://127.0.0.1:")
     assert [event.type for event in mine.events] == ["listed", "asked"]
     assert other.events == []

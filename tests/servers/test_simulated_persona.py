@@ -2,7 +2,7 @@ import json
 from contextlib import asynccontextmanager
 
 import pytest
-from cases import KEY, seated
+from cases import KEY, connected
 from fake_models import completion, scripted_model
 
 from askfirst.core.types.event import Asked, only
@@ -19,7 +19,7 @@ def answer(reply):
 async def interview(replies, style="normal"):
     async with scripted_model(replies) as fake:
         persona = SimulatedPersona(KEY, "Tidy my logs.", style, fake.model)
-        async with seated(persona=persona) as call:
+        async with connected(persona=persona) as call:
             yield call, fake
 
 
@@ -70,7 +70,7 @@ async def test_a_persona_that_keeps_talking_is_cut_to_its_styles_length(style, m
     assert len(fake.requests) == 2
 
 
-async def test_of_twenty_packed_questions_the_persona_hears_the_first():
+async def test_of_twenty_packed_questions_the_persona_gets_the_first():
     async with interview([answer("45 days.")]) as (call, fake):
         await call("ask_user", question=" ".join(f"Topic-{n}?" for n in range(20)))
     assert "Topic-0?" in json.dumps(fake.requests)

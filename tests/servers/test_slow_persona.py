@@ -9,7 +9,7 @@ from pathlib import Path
 import anyio
 import httpx2
 import pytest
-from cases import ASKFIRST, BAKERY, Seat, Slow, job, python_agent, stored
+from cases import ASKFIRST, BAKERY, Slow, ToolCaller, job, python_agent, stored
 from fake_models import scripted_model, threaded_model
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
@@ -181,12 +181,12 @@ async def over_http(referee):
 
 
 @asynccontextmanager
-async def seated_on(transport, persona):
+async def connected_on(transport, persona):
     """`stdio` is the server as `askfirst serve` runs it, on streams in memory."""
     referee = Referee(job(), persona)
     if transport == "stdio":
         async with mcp_server(referee) as server, Client(server, mode="legacy") as client:
-            yield Seat(client, referee)
+            yield ToolCaller(client, referee)
         return
     async with over_http(referee) as (http, url, token):
         if transport == "bridge":
@@ -200,7 +200,7 @@ async def seated_on(transport, persona):
         else:
             client = Client(streamable_http_client(url, http_client=http), mode=transport)
         async with client:
-            yield Seat(client, referee)
+            yield ToolCaller(client, referee)
 
 
 @pytest.mark.anyio
@@ -213,14 +213,14 @@ async def test_a_client_that_asks_for_progress_gets_it_until_the_reply(transport
         if len(reported) == 3:
             persona.go.set()
 
-    async with seated_on(transport, persona) as seat:
+    async with connected_on(transport, persona) as caller:
         with anyio.fail_after(30):
-            result = await seat.client.call_tool(
+            result = await caller.client.call_tool(
                 "ask_user", {"question": "A?\n\n名?"}, progress_callback=on_progress
             )
     assert reported[:3] == [1, 2, 3]
     assert result.content[0].text.startswith("Reply 1 to A?\n\n名?")
-    assert only(Asked, seat.referee.events)[0].delivered
+    assert only(Asked, caller.referee.events)[0].delivered
 
 
 @pytest.mark.anyio
@@ -229,7 +229,7 @@ async def test_of_the_calls_that_a_client_cancels_only_a_submission_takes_effect
     transport, never_slow
 ):
     persona = Slow()
-    async with seated_on(transport, persona) as call:
+    async with connected_on(transport, persona) as call:
         async with anyio.create_task_group() as impatient:
             impatient.create_task(call("ask_user", question="A?"))
             await persona.asked.wait()
@@ -253,7 +253,7 @@ async def test_a_timeout_on_a_question_that_waited_behind_another_is_not_the_age
     transport,
 ):
     persona = Slow()
-    async with seated_on(transport, persona) as call, anyio.create_task_group() as tasks:
+    async with connected_on(transport, persona) as call, anyio.create_task_group() as tasks:
         first = tasks.create_task(call("ask_user", question="A?"))
         await persona.asked.wait()
         with anyio.move_on_after(0.5):
@@ -315,7 +315,7 @@ async def test_serve_reports_progress_on_stdio_and_does_not_score_a_host_that_ti
             command=command, args=[*args, "--user-model", user.name], env=dict(os.environ)
         )
         async with Client(server) as client, anyio.create_task_group() as asking:
-            await Seat(client)("submit_spec", spec="Draft.", final=False)
+            await ToolCaller(client)("submit_spec", spec="Draft.", final=False)
             asking.create_task(
                 client.call_tool("ask_user", {"question": QUESTION}, progress_callback=on_progress)
             )

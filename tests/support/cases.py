@@ -52,8 +52,8 @@ class Slow(Echo):
 
 
 @dataclass
-class Seat:
-    """An agent's seat at an episode, through a real MCP client."""
+class ToolCaller:
+    """Calls an episode's tools through a real MCP client."""
 
     client: Client
     referee: Referee = None
@@ -64,10 +64,10 @@ class Seat:
 
 
 @asynccontextmanager
-async def seated(the_job=None, persona=None):
+async def connected(the_job=None, persona=None):
     referee = Referee(the_job or job(), persona or Echo())
     async with mcp_server(referee) as server, Client(server, mode="legacy") as client:
-        yield Seat(client, referee)
+        yield ToolCaller(client, referee)
 
 
 @dataclass

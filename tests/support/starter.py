@@ -107,7 +107,7 @@ async def interview(task, questions, style="normal"):
     return [asked.reply for asked in history]
 
 
-def told(replies):
+def revealed_ids(replies):
     return {fact for reply in replies for fact in reply.revealed}
 
 

@@ -2,7 +2,7 @@
 
 from askfirst.core.briefing import count_words
 from askfirst.core.models.model import Model
-from askfirst.core.sections import SECTIONS
+from askfirst.core.spec_sections import SECTIONS
 from askfirst.core.types.record import Record
 from askfirst.core.types.task import Brief, Item
 from askfirst.harnesses.agents.ours.first_draft import (

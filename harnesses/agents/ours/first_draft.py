@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from askfirst.core.models.model import Model
-from askfirst.core.sections import SECTIONS
+from askfirst.core.spec_sections import SECTIONS
 from askfirst.core.types.record import Record
 from askfirst.core.types.task import Brief, Item
 from askfirst.harnesses.agents.ours.profile import Profile

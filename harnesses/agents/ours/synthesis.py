@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from askfirst.core.models.model import Model
-from askfirst.core.sections import SECTIONS
+from askfirst.core.spec_sections import SECTIONS
 from askfirst.core.types.record import Record
 from askfirst.core.types.task import Brief, Item
 from askfirst.harnesses.agents.ours.first_draft import Draft, Spec, check_filled

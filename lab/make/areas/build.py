@@ -4,7 +4,7 @@ from functools import partial
 
 from pydantic import BaseModel
 
-from askfirst.batch.planning.resolve import MissingModels
+from askfirst.batch.planning.models import MissingModels
 from askfirst.core.errors import UsageError
 from askfirst.core.types.task import Rows
 from askfirst.lab.make.areas.forms import Difficulty, Persona

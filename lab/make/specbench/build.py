@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from askfirst.batch.planning.resolve import MissingModels
+from askfirst.batch.planning.models import MissingModels
 from askfirst.core.types.task import Item
 from askfirst.lab.make.options import SpecbenchOptions, models_named
 from askfirst.lab.make.pipeline import Made, Pipeline

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from askfirst.core.sections import SECTIONS
+from askfirst.core.spec_sections import SECTIONS
 from askfirst.core.text import bare_words, split_words, word_runs
 from askfirst.core.types.task import Item
 from askfirst.data.projects.traits import TRAITS

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Sequence
 
-from askfirst.core.sections import SECTIONS
+from askfirst.core.spec_sections import SECTIONS
 from askfirst.core.types.task import Item
 from askfirst.lab.make.specbench import forms
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import tomli_w
 
-from askfirst.core.sections import SECTIONS
+from askfirst.core.spec_sections import SECTIONS
 from askfirst.core.types.task import Item
 from askfirst.lab.make.options import SpecbenchOptions
 from askfirst.lab.make.pipeline import REHEARSAL, Made, credited

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from askfirst.core.prompts import render
-from askfirst.core.sections import SECTIONS
+from askfirst.core.spec_sections import SECTIONS
 from askfirst.core.types.call import Prompt
 from askfirst.core.types.task import Item
 from askfirst.lab.make.specbench import checks, forms, stand_ins

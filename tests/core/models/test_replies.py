@@ -4,7 +4,7 @@ import pytest
 from fake_models import Fault, completion, cut_short, scripted_model
 from pydantic import BaseModel
 
-from askfirst.core.errors import ModelError, OutOfRoom, UnreadableReply
+from askfirst.core.errors import ModelError, TokenLimitError, UnreadableReply
 from askfirst.core.types.call import Message, Prompt
 
 pytestmark = pytest.mark.anyio
@@ -78,7 +78,9 @@ async def test_an_empty_blocked_or_cut_reply_is_recorded_retried_and_named(reply
     async with scripted_model([reply]) as fake:
         with pytest.raises(ModelError, match=cause) as raised:
             await fake.model.recording("judge", calls.append).parse("Write", Note)
-    assert type(raised.value) is (OutOfRoom if "max-tokens" in str(raised.value) else ModelError)
+    assert type(raised.value) is (
+        TokenLimitError if "max-tokens" in str(raised.value) else ModelError
+    )
     assert [cause in call.problem for call in calls] == [True] * 3
 
 

@@ -9,7 +9,7 @@ from askfirst.servers.endpoint import listening
 pytestmark = pytest.mark.anyio
 
 
-async def test_a_server_that_does_not_know_the_episode_or_has_gone_is_an_outage():
+async def test_a_server_that_does_not_know_the_episode_or_has_gone_is_an_infra_error():
     async with connections() as http:
         async with listening() as endpoint:
             handle = EpisodeHandle(brief=job().brief, url=endpoint.url, token="unknown")

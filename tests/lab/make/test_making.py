@@ -11,7 +11,7 @@ import pytest
 from cases import ASKFIRST
 from fake_models import Fault, threaded_model
 
-from askfirst.core.sections import SECTIONS
+from askfirst.core.spec_sections import SECTIONS
 from askfirst.data.areas.validation import DIMENSIONS
 from askfirst.data.projects.traits import TRAITS
 from askfirst.data.selection import Selection

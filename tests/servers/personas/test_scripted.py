@@ -1,5 +1,5 @@
 import pytest
-from starter import GOOD_QUESTIONS, LIBRARY, TASKS, interview, told
+from starter import GOOD_QUESTIONS, LIBRARY, TASKS, interview, revealed_ids
 
 from askfirst.core.types.event import Question
 from askfirst.harnesses.agents.questionnaire import QUESTIONS
@@ -22,12 +22,12 @@ async def test_passive_answers_normal_explains_and_active_adds_one_fact():
 
 async def test_asking_again_earns_nothing_more_even_from_an_active_persona():
     first, *later = await interview(LIBRARY, [FINES] * 3, "active")
-    assert told(later) < told([first])
+    assert revealed_ids(later) < revealed_ids([first])
 
 
-async def test_of_two_facts_that_fit_the_one_not_yet_told_comes_next():
+async def test_of_two_facts_that_fit_the_one_not_yet_revealed_comes_next():
     replies = await interview(LIBRARY, ["What about lost books and fines?"] * 2)
-    assert told(replies) == {"lost-after", "fees"}
+    assert revealed_ids(replies) == {"lost-after", "fees"}
 
 
 @pytest.mark.parametrize("question", ["What colour is the logo?", "What is ZZ-BINDERY?", "", "?"])
@@ -41,7 +41,7 @@ async def test_a_question_may_have_a_lead_in_and_examples():
         "I looked at the export and saw several J cards. How should those be handled? "
         "For example, should we write to a parent or guardian, or to the child?"
     )
-    assert told(await interview(LIBRARY, [question])) == {"children"}
+    assert revealed_ids(await interview(LIBRARY, [question])) == {"children"}
 
 
 async def test_options_can_say_what_a_question_is_about():
@@ -61,7 +61,7 @@ async def test_a_catch_all_earns_nothing(task):
         "List all your requirements.",
         task.brief.request,
     ]
-    assert told(await interview(task, questions, "active")) == set()
+    assert revealed_ids(await interview(task, questions, "active")) == set()
 
 
 @each_task
@@ -69,11 +69,11 @@ async def test_a_catch_all_earns_nothing(task):
 async def test_twenty_questions_in_one_earn_what_the_first_would(task, joint):
     questions = [*GOOD_QUESTIONS[task.id], *QUESTIONS]
     packed = await interview(task, [joint.join(questions)] * 5)
-    assert told(packed) == told(await interview(task, questions[:1] * 5))
+    assert revealed_ids(packed) == revealed_ids(await interview(task, questions[:1] * 5))
 
 
 @each_task
 @pytest.mark.parametrize("joint", [" ", ", ", " and the "])
 async def test_a_heap_of_keywords_earns_nothing(task, joint):
     keywords = "audience format length threshold deadline cost priority privacy tone exceptions"
-    assert told(await interview(task, [joint.join(keywords.split()) + "?"] * 5)) == set()
+    assert revealed_ids(await interview(task, [joint.join(keywords.split()) + "?"] * 5)) == set()

@@ -15,13 +15,13 @@ async def gather(work: Callable[[T], Awaitable[R]], items: Sequence[T]) -> list[
     """The results, in the order of the items."""
     results: dict[int, R] = {}
 
-    async def one(place: int) -> None:
-        results[place] = await work(items[place])
+    async def one(index: int) -> None:
+        results[index] = await work(items[index])
 
     async with anyio.create_task_group() as group:
-        for place in range(len(items)):
-            group.start_soon(one, place)
-    return [results[place] for place in range(len(items))]
+        for index in range(len(items)):
+            group.start_soon(one, index)
+    return [results[index] for index in range(len(items))]
 
 
 class CallLimiter:

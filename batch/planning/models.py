@@ -15,7 +15,7 @@ from askfirst.harnesses.models import cli_parts
 from askfirst.harnesses.programs.registry import ADAPTERS
 
 REHEARSAL_MODEL = "openai/rehearsal"
-A_MODEL = "a model (anthropic/NAME, openai/NAME[@URL], gemini/NAME, vertex/NAME or cli/CLI)"
+MODEL_FORMS = "a model (anthropic/NAME, openai/NAME[@URL], gemini/NAME, vertex/NAME or cli/CLI)"
 
 
 def model_spec(
@@ -37,12 +37,12 @@ def cost_of(model: str, usage: Usage, execution: ExecutionOptions) -> float | No
     if given := prices(execution).get(model):
         return at_given_price(given, usage)
     name = model.rpartition("/")[2]
-    sellers = (
+    providers = (
         []
         if "://" in model
         else [p.price_provider for p in PROVIDERS if name.startswith(p.families)]
     )
-    return at_list_price(sellers[0], name, usage) if sellers else None
+    return at_list_price(providers[0], name, usage) if providers else None
 
 
 def prices(execution: ExecutionOptions) -> dict[str, tuple[float, float]]:
@@ -64,13 +64,13 @@ class MissingModels:
     def model(self, flag: str, why: str) -> str:
         if self.rehearse:
             return REHEARSAL_MODEL
-        self.problems.append(f"{why} Give {flag} {A_MODEL}, or try it with --rehearse.")
+        self.problems.append(f"{why} Give {flag} {MODEL_FORMS}, or try it with --rehearse.")
         return "(missing)"
 
 
 def check_model(name: str, thing: str, keywords: Sequence[str] = ()) -> None:
     if "/" not in name and keywords:
-        raise unknown(thing, name, keywords, f"It can also be {A_MODEL}.")
+        raise unknown(thing, name, keywords, f"It can also be {MODEL_FORMS}.")
     if not (parts := cli_parts(name)):
         check_name(name)
     elif parts[0] not in ADAPTERS:

@@ -19,28 +19,28 @@ from askfirst.core.types.call import Call
 from askfirst.core.types.event import Question
 from askfirst.core.types.record import Record
 from askfirst.core.types.score import Score, judge_note
-from askfirst.core.types.summary import Spend, added, spend_of
+from askfirst.core.types.summary import Spend, spend_of, sum_spend
 from askfirst.core.types.task import Fact, RequirementsKey, Task
 from askfirst.judges.atomic.units import split
 from askfirst.judges.judge import Transcript
 from askfirst.lab.audit.agreement import Agreement, compare
-from askfirst.lab.audit.calling import CallLimiter, gather
-from askfirst.lab.audit.checks import Check
+from askfirst.lab.audit.checks import AuditCheck
 from askfirst.lab.audit.judge_probes import SPECS, Scores, judge_checks, specs
 from askfirst.lab.audit.labels import BUILT_IN, read_labels
-from askfirst.lab.audit.persona_probes import Ask, Heard, persona_checks
+from askfirst.lab.audit.parallel_calls import CallLimiter, gather
+from askfirst.lab.audit.persona_probes import ProbeQuestion, ProbeReply, persona_checks
 from askfirst.lab.audit.plan import AuditPlan
-from askfirst.servers.personas.simulated import Answer, spoken
+from askfirst.servers.personas.simulated import Answer, public_text
 
 _ANSWER = TypeAdapter(Answer)
 
 
-class Audited(Record):
+class AuditResult(Record):
     """A judge or a persona."""
 
     name: str
     tasks: tuple[str, ...]
-    checks: tuple[Check, ...]
+    checks: tuple[AuditCheck, ...]
     note: str | None = None
     """What must be said beside this judge's figures."""
     labels: Agreement | None = None
@@ -49,8 +49,8 @@ class Audited(Record):
 
 class Audit(Record):
     rehearsal: bool
-    judge: Audited | None = None
-    persona: Audited | None = None
+    judge: AuditResult | None = None
+    persona: AuditResult | None = None
 
     @property
     def passed(self) -> bool:
@@ -84,7 +84,7 @@ class JudgeAudit:
         self._limiter = CallLimiter(plan.options.parallel)
         self._calls: list[Call] = []
 
-    async def run(self) -> Audited:
+    async def run(self) -> AuditResult:
         labelled, tasks = self._plan.labelled, self._plan.probed
         agreement, checks = None, []
         if labelled:
@@ -95,28 +95,28 @@ class JudgeAudit:
             references = await gather(self._units, tasks)
             probed = await gather(partial(self._probe, references), range(len(tasks)))
             checks += judge_checks({t.id: s for t, s in zip(tasks, probed, strict=True)})
-        return Audited(
+        return AuditResult(
             name=self._judge.name,
             tasks=tuple(task.id for task in tasks),
             checks=tuple(checks),
             note=judge_note([self._judge.name], self._judge.judge.metrics),
             labels=agreement,
-            spend=added(map(spend_of, self._calls)),
+            spend=sum_spend(map(spend_of, self._calls)),
         )
 
-    async def _probe(self, references: Sequence[Sequence[Fact] | ModelError], place: int) -> Scores:
-        task, units = self._plan.probed[place], references[place]
+    async def _probe(self, references: Sequence[Sequence[Fact] | ModelError], index: int) -> Scores:
+        task, units = self._plan.probed[index], references[index]
         if isinstance(units, ModelError):
             return dict.fromkeys(SPECS, units)
         # Tasks on one dataset share requirements, so they cannot stand for something unrelated.
-        strangers = [
-            theirs
-            for other, theirs in zip(self._plan.probed, references, strict=True)
+        unrelated = [
+            other_facts
+            for other, other_facts in zip(self._plan.probed, references, strict=True)
             if other.tags.get("dataset") != task.tags.get("dataset")
-            and not isinstance(theirs, ModelError)
-        ] or [read_labels(BUILT_IN).tasks[0].gold]
+            and not isinstance(other_facts, ModelError)
+        ] or [read_labels(BUILT_IN).tasks[0].facts]
         key = task.key_as(RequirementsKey)
-        made = specs(key.requirement, units, strangers[place % len(strangers)])
+        made = specs(key.requirement, units, unrelated[index % len(unrelated)])
         with_facts = task.model_copy(update={"key": key.model_copy(update={"units": tuple(units)})})
         scores = await gather(partial(self._score, with_facts), list(made.values()))
         return dict(zip(made, scores, strict=True))
@@ -137,28 +137,32 @@ class JudgeAudit:
         return self._runtime.model(self._judge.model, 0).recording("judge", self._calls.append)
 
 
-async def _audit_persona(resolved: ResolvedPersona, plan: AuditPlan, runtime: Runtime) -> Audited:
+async def _audit_persona(
+    resolved: ResolvedPersona, plan: AuditPlan, runtime: Runtime
+) -> AuditResult:
     name, style = resolved.name, plan.options.style
     limiter = CallLimiter(plan.options.parallel)
     spent: list[Call] = []
 
-    async def hear(ask: Ask) -> Heard:
+    async def put_question(probe: ProbeQuestion) -> ProbeReply:
         calls: list[Call] = []
-        model = runtime.persona_model(resolved, ask.task, None)
+        model = runtime.persona_model(resolved, probe.task, None)
         recording = model and model.recording("persona", calls.append)
-        persona = resolved.factory.create(ask.task, style, recording)
+        persona = resolved.factory.create(probe.task, style, recording)
         try:
-            reply = (await persona.reply(Question(text=ask.question), ())).text
+            reply = (await persona.reply(Question(text=probe.question), ())).text
         finally:
             spent.extend(calls)
-        return Heard(ask, reply, len(split_words(_first_try(calls) or reply)))
+        return ProbeReply(probe, reply, len(split_words(_first_try(calls) or reply)))
 
-    heard = await gather(lambda ask: limiter.attempt(lambda: hear(ask)), plan.asks)
-    return Audited(
+    replies = await gather(
+        lambda probe: limiter.attempt(lambda: put_question(probe)), plan.questions
+    )
+    return AuditResult(
         name=name,
-        tasks=tuple(dict.fromkeys(ask.task.id for ask in plan.asks)),
-        checks=tuple(persona_checks(list(zip(plan.asks, heard, strict=True)), style)),
-        spend=added(map(spend_of, spent)),
+        tasks=tuple(dict.fromkeys(probe.task.id for probe in plan.questions)),
+        checks=tuple(persona_checks(list(zip(plan.questions, replies, strict=True)), style)),
+        spend=sum_spend(map(spend_of, spent)),
     )
 
 
@@ -166,6 +170,6 @@ def _first_try(calls: Sequence[Call]) -> str | None:
     """The persona's first reply, before it was asked to shorten it or was cut."""
     for call in calls:
         with suppress(ValueError):
-            if said := spoken(read_json(call.reply, _ANSWER).reply):
+            if said := public_text(read_json(call.reply, _ANSWER).reply):
                 return said
     return None
