@@ -1,1 +1,1 @@
-"""Names to objects, one episode from start to end, and resumable runs of many."""
+"""Plans and runs episodes: a single one, or a resumable run of many."""

@@ -26,7 +26,7 @@ TitledText = tuple[str, str]
 
 
 def dry_run(options: RunOptions, ask: trust.ConsentPrompt | None) -> list[TitledText]:
-    """The persona's and the judges' prompts are shown as templates, without the key."""
+    """The sections to print. Persona and judge prompts are shown as templates, without the key."""
     missing_data: list[str] = []
 
     def load_suite(parts: list[RunOptions]) -> Suite:
@@ -70,7 +70,7 @@ def _sections(planned: PlannedRun, missing_data: list[str]) -> Iterator[TitledTe
 
 
 def _placeholder_suite(suite: str, absent: SetupError) -> Suite:
-    """For a suite that is not downloaded yet: one task whose texts say what would stand there."""
+    """A suite of one placeholder task, used in place of a suite that is not downloaded yet."""
     if not (kind := kind_of(suite)):
         raise absent
     checklist = (Item(id="Q1", question="(a question)", options=("(an option)",) * 4),)
@@ -82,7 +82,9 @@ def _describe_size(planned: PlannedRun, task: Task) -> str:
     slots = list(planned.plan.slots())
     by_arm = estimates(planned.plan, task, planned.folder, planned.execution)
     cost = total_cost(estimate.cost_usd for estimate in by_arm)
-    price = "unknown, for want of a price (see --price)" if cost is None else f"about ${cost:.2f}"
+    price = (
+        "unknown, since a price is missing (see --price)" if cost is None else f"about ${cost:.2f}"
+    )
     measured = sum(estimate.measured for estimate in by_arm)
     bases = [f"for {measured} arms, the mean of their stored episodes"] if measured else []
     if measured < len(by_arm):

@@ -28,7 +28,7 @@ from askfirst.servers.mcp_server import mcp_server
 from askfirst.servers.referee import Referee
 
 Player = Callable[[Job, Runtime, EpisodeListener], Awaitable[Episode]]
-"""Plays an episode: `play` below, or Ray's or `serve`'s counterpart of it."""
+"""A function that plays an episode: `play` below, or the version that Ray or `serve` uses."""
 
 
 async def play(job: Job, runtime: Runtime, listener: EpisodeListener) -> Episode:
@@ -74,7 +74,7 @@ class EpisodeRecorder:
     def __init__(
         self, job: Job, runtime: Runtime, listener: EpisodeListener, resumed: Episode | None = None
     ) -> None:
-        """`resumed` is an episode that was cut off, and goes on with what it had used."""
+        """`resumed` is an interrupted episode to continue, with the budget that it had left."""
         self.trace = Trace(
             on_call=listener.on_call,
             price=runtime.price(job.arm.model),
@@ -178,7 +178,7 @@ class EpisodeRecorder:
                 self._listener.halt(source.infra_error)
 
     def _save_interrupted(self) -> None:
-        """After Ctrl-C, an episode is saved if it was over, or else as failed if it cost money."""
+        """After Ctrl-C, saves the episode if it had ended, or as failed if it had cost money."""
         if self.referee.over.is_set():
             self._listener.save(self.episode())
         elif self.trace.calls and not self._listener.has_saved:

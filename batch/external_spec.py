@@ -24,7 +24,7 @@ MAX_WORDS = 100_000
 
 
 def store_spec(file: Path, options: JudgeOptions) -> PlannedRun:
-    """Each different text is an arm of its own, labelled with the file's name and a hash."""
+    """Each distinct spec text gets its own arm, labelled with the file's name and a hash."""
     # Every option counts as given, so that none is taken over from an earlier spec's command.
     options = JudgeOptions.model_validate(options.model_dump())
     suite = grid.suite_of(options)
@@ -71,7 +71,7 @@ def store_spec(file: Path, options: JudgeOptions) -> PlannedRun:
 
 
 def _read_spec(file: Path, task: Task) -> str:
-    """The file's text as `submit_spec` would store it, but with no word limit to speak of."""
+    """The file's text as `submit_spec` would store it, with a very high word limit."""
     brief = task.brief.model_copy(update={"budget": Budget(words=MAX_WORDS)})
     try:
         submit = parse("submit_spec", {"spec": read_text(file)})

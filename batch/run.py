@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 def run_or_resume(
     options: RunOptions, progress: ProgressListener, ask: trust.ConsentPrompt | None = None
 ) -> tuple[RunFolder, RunOutcome]:
-    """`askfirst run`. `ask` asks the user whether to do what someone else's folder says."""
+    """Carries out `askfirst run`. `ask` gets the user's consent to run someone else's folder."""
     planned = plan_run(options, ask)
     from_folder = not planned.tasks
     _confirm(planned, ask, from_folder=from_folder, playing=True)
@@ -106,9 +106,9 @@ def _execute(planned: PlannedRun, progress: ProgressListener, mode: Mode) -> Run
 def _confirm(
     planned: PlannedRun, ask: trust.ConsentPrompt | None, *, from_folder: bool, playing: bool
 ) -> None:
-    """Tells the user what the folder adds to their command, and asks if that is new to them.
+    """Asks for consent to whatever the folder adds to the command, unless it is already approved.
 
-    `from_folder` is whether the folder, and not the command, names the agents and models.
+    `from_folder` is true if the folder, and not the command, names the agents and models.
     """
 
     def actions(execution: ExecutionOptions) -> list[str]:

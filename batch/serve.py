@@ -34,7 +34,7 @@ from askfirst.servers.mcp_server import mcp_server
 DEFAULT_TIME_LIMIT_S = 86_400
 """A day, since MCP hosts start their servers long before anyone uses them."""
 RESUME_WINDOW_S = 900
-"""A server that is restarted this soon after an episode's last step goes on with that episode."""
+"""A server that is restarted this soon after an episode's last step resumes that episode."""
 Announce = Callable[[str, str], None]
 """Shows the user the URL and the token."""
 
@@ -66,14 +66,14 @@ class _NoToolCall(Exception):
 
 
 class _Stdin(anyio.AsyncFile[str]):
-    """The SDK's own reader cannot be cancelled, so the server would not stop on a signal."""
+    """Reads stdin cancellably. With the SDK's own reader, the server would not stop on a signal."""
 
     async def readline(self) -> str:
         return await read_line()
 
 
 class EpisodeServer:
-    """Saves its episode after every step, since an MCP host may kill us at any moment."""
+    """Serves one episode. Every step is saved, since an MCP host may kill it at any time."""
 
     def __init__(
         self, planned: PlannedRun, progress: ProgressListener, port: int | None, announce: Announce
@@ -114,7 +114,7 @@ class EpisodeServer:
                     await anyio.sleep(min(execution.grace, 2))
 
     async def _play(self, job: Job, runtime: Runtime, listener: EpisodeListener) -> Episode:
-        """In place of starting an agent, offers the tools and waits for one."""
+        """Offers the tools and waits for an agent to connect, instead of starting one."""
         job = runtime.with_priors_file(job)
         self._recorder = recorder = EpisodeRecorder(job, runtime, listener, self._resumed)
         recorder.trace.unsupervised, recorder.trace.metered = True, False
@@ -173,7 +173,7 @@ class EpisodeServer:
         return last if recent and self._claims.enter_context(self._folder.claim(*slot)) else None
 
     def _next_repeat(self, first: int = 0) -> int:
-        """Serving a task again makes another repeat, unless the last one failed."""
+        """The first repeat number, from `first` on, whose episode is missing or failed."""
         stored = ((n, self._folder.episode(self._arm.id, self._task.id, n)) for n in count(first))
         return next(n for n, episode in stored if episode is None or episode.status == "failed")
 

@@ -1,1 +1,1 @@
-"""The commands: each parses, calls and prints."""
+"""The command line: parses arguments, calls the other packages and prints the results."""

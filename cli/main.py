@@ -37,7 +37,7 @@ def exit_code(arguments: list[str]) -> int:
     except BrokenPipeError:
         return 1
     except OSError as error:
-        _print_error(f"{error}. What was stored is safe: mend this, and the same command resumes.")
+        _print_error(f"{error}. What was stored is safe: fix this, and the same command resumes.")
         return 1
     except KeyboardInterrupt:
         _print_error("Interrupted. What was stored is safe.")

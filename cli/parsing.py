@@ -1,4 +1,4 @@
-"""Turns a command line into a call."""
+"""Parses a command's arguments, and calls its function with them."""
 
 import logging
 from collections.abc import Callable

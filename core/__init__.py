@@ -1,1 +1,1 @@
-"""Records, the run folder, errors, prompts and models: what every other room shares."""
+"""What all other packages share: record types, the run folder, errors, prompts and models."""

@@ -17,6 +17,6 @@ def briefing(brief: Brief, ask_tool: str = "ask_user") -> Prompt:
 
 
 def count_words(text: str) -> int:
-    """A spec's words. Markup counts for nothing, and gluing words together saves little."""
+    """Counts a spec's words. Markup is not counted, and joining words together saves few."""
     words = (_WORD_PART.findall(word) for word in split_words(text))
     return sum(max(len(parts) - 1, 1) for parts in words if parts)

@@ -1,4 +1,4 @@
-"""The errors that askfirst raises on purpose. Each message names the thing, cause and next step."""
+"""The errors that askfirst raises. Each message says what failed, why, and what to do next."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -25,7 +25,7 @@ class UnreadableReply(ModelError):
 
 
 class TokenLimitError(UnreadableReply):
-    """The model kept running into its output limit, or the prompt outgrew its context."""
+    """The model's replies kept reaching the output limit, or the prompt exceeded its context."""
 
 
 class FatalModelError(ModelError):
@@ -42,7 +42,7 @@ def first_of(error: BaseException) -> BaseException:
 
 
 def unknown(thing: str, name: str, known: Iterable[str], otherwise: str = "") -> UsageError:
-    """The error for a name that is in no table, with the nearest name that is."""
+    """The error for an unknown name. It suggests the closest known name."""
     names = list(known)
     if near := get_close_matches(name, names, n=1):
         hint = f"Did you mean {near[0]!r}?"

@@ -15,7 +15,7 @@ _own_process = False
 
 @contextmanager
 def own_process() -> Iterator[None]:
-    """For the whole of a command or a worker process."""
+    """Marks this process as askfirst's own, and tunes the collector until the block ends."""
     global _own_process
     before, _own_process = _own_process, True
     try:
@@ -27,7 +27,7 @@ def own_process() -> Iterator[None]:
 
 @contextmanager
 def freeze_existing_objects() -> Iterator[None]:
-    """Leaves what exists now out of collections, so that finished episodes are freed early."""
+    """Excludes existing objects from collections, so that finished episodes are freed sooner."""
     if not _own_process:
         yield
         return

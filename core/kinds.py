@@ -22,9 +22,9 @@ from askfirst.core.types.task import (
 @dataclass(frozen=True)
 class TaskKind:
     briefing: str
-    """The id of the prompt that puts a brief into words."""
+    """The id of the prompt template that renders a brief."""
     minimal_spec: Callable[[Brief], str]
-    """The least that can be submitted."""
+    """Builds the simplest spec that is accepted, for rehearsals and baseline agents."""
     empty_key: Key
     """Lets a dry run show the prompts before a suite's data is downloaded."""
     has_word_limit: bool = False

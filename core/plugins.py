@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
 _added_folders: list[str] = []
-"""The plug-ins' folders that we have put on `sys.path`."""
+"""The plug-in folders that this module has added to `sys.path`."""
 _imported_beside: set[str] = set()
 """The files that plug-ins import from their own folders."""
 
@@ -82,7 +82,7 @@ def find(interface: Interface, name: str) -> Plugin | None:
 
 
 def find_again(interface: Interface, plugin: Plugin) -> Plugin:
-    """A plug-in that a run has recorded, as it is now."""
+    """Finds a plug-in that a run has recorded, with its current version."""
     if found := find(interface, plugin.path or plugin.name):
         return found
     raise SetupError(f"No installed package offers the {interface.noun} {plugin.name}. Install it.")
@@ -149,7 +149,10 @@ def _file_version(interface: Interface, path: Path) -> str:
 
 
 def _check_function(interface: Interface, path: Path, tree: ast.Module) -> None:
-    """A function that is imported or assigned cannot be checked here, and passes."""
+    """Checks the signature of the plug-in's function.
+
+    An imported or assigned one is not checked.
+    """
     wrong_sort = ast.FunctionDef if interface.is_async else ast.AsyncFunctionDef
     mentions = [
         node
@@ -186,7 +189,10 @@ def _package_version(entry: "EntryPoint") -> str:
 
 
 def _import_file(path: Path) -> ModuleType:
-    """Its folder is searched after the installed packages, but before other plug-ins' folders."""
+    """Imports a plug-in file.
+
+    Its folder is searched after installed packages, and before those of other plug-ins.
+    """
     # Another plug-in, or an earlier version of this one, may have left modules of the same names.
     for file in imported_files(path):
         parts = file.relative_to(path.parent).with_suffix("").parts

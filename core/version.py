@@ -3,7 +3,7 @@
 from functools import cache
 
 FIRST_VERSION = "0.1.0"
-"""It stored no version, so whatever has none was made by it."""
+"""The first release stored no version, so a record without one comes from it."""
 
 
 @cache

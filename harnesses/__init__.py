@@ -1,1 +1,1 @@
-"""Start, watch and stop an agent. A task's key never enters this room."""
+"""Starts, monitors and stops agents. This package never receives a task's key."""

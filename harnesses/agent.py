@@ -1,4 +1,4 @@
-"""What every harness is handed, and what it reports back."""
+"""The interface of every agent: the episode handle that it gets, and the trace that it fills in."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from askfirst.core.types.task import Brief
 
 
 class EpisodeHandle(Record):
-    """The way into one episode."""
+    """What an agent needs to join one episode: the brief, the MCP server's URL and a token."""
 
     brief: Brief
     url: str
@@ -23,25 +23,28 @@ class AgentOutcome(Record):
     """How an agent's run ended, as far as its harness can tell."""
 
     agent_error: str | None = None
-    """The agent's own trouble, such as a crash."""
+    """An error of the agent's own, such as a crash."""
     infra_error: str | None = None
-    """Trouble that was not the agent's, such as its provider's."""
+    """An error that was not the agent's fault, such as a provider failure."""
     fatal: bool = False
-    """The outage would hit every other episode too."""
+    """Whether `infra_error` would also fail every other episode."""
     violation: str | None = None
     """Evidence that the agent broke the rules."""
     traceback: str | None = None
     crashed: bool = False
-    """It raised an error that is neither a timeout nor a refusal of ours."""
+    """Whether the agent raised an error other than a timeout or a refused tool call."""
 
 
 @dataclass
 class Trace:
-    """Filled in as the agent works, so that stopping it loses nothing."""
+    """The record of an agent's model calls, notes, processes and outcome in one episode.
+
+    The harness fills it in as the agent works, so nothing is lost if the agent is stopped.
+    """
 
     on_call: Callable[[Call], None] = lambda _: None
     on_delay: Callable[[float], None] = lambda _: None
-    """Told of seconds lost to the provider's trouble, which are not the agent's own."""
+    """Called with the seconds lost to provider errors, which do not count as the agent's time."""
     calls: list[Call] = field(default_factory=list)
     unanswered: list[Call] = field(default_factory=list)
     """The agent's requests that had no reply when it stopped."""
@@ -51,11 +54,11 @@ class Trace:
     processes: list[Process] = field(default_factory=list)
     outcome: AgentOutcome = field(default_factory=AgentOutcome)
     planning: bool = False
-    """It is at work on its plan, before it gets the tools."""
+    """Whether the agent is still writing its plan, before it gets the tools."""
     unsupervised: bool = False
     metered: bool = True
     price: tuple[float, float] | None = None
-    """What the user says that the agent's model costs."""
+    """The input and output price of the agent's model, as given by --price."""
 
     def record(self, call: Call) -> None:
         if self.price and call.role == "agent" and call.usage:

@@ -1,4 +1,4 @@
-"""The exact judge of preferences tasks: the share of a checklist's items predicted rightly."""
+"""The exact judge of preferences tasks: the share of checklist items predicted correctly."""
 
 import json
 from collections.abc import Mapping, Sequence

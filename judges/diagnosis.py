@@ -59,7 +59,7 @@ def diagnose(kind: Kind, findings: Sequence[Finding], history: RevealHistory) ->
 def _bin(kind: Kind, item: Finding, seen: bool, history: RevealHistory) -> Bin:
     if item.status == "matched":
         return "given" if item.id in history.given else "learnt_and_written" if seen else "guessed"
-    # A checklist forces a choice, so a wrong one made blind is put down to not asking.
+    # A checklist forces a choice, so a wrong guess at an unrevealed fact is no contradiction.
     if item.status == "contradicted" and (seen or not KINDS[kind].is_checklist):
         return "contradicted"
     if seen:
@@ -82,7 +82,7 @@ def recorded_history(task: Task, events: Sequence[Event]) -> RevealHistory:
 
 
 def _was_cued(task: Task, fact: Fact, questions: Sequence[str]) -> bool:
-    """By its first cue. The later ones are only hints, which other questions match too."""
+    """Whether a question matches the fact's first cue. Later cues are too broad to use here."""
     try:
         with naming_slow_patterns(task):
             return any(matches_in_each(fact.cues[0], questions))
@@ -107,7 +107,7 @@ async def judged_history(
 ) -> RevealHistory:
     """Has a model find where each fact was revealed. It is not shown the spec."""
     steps = _steps(events)
-    # Ids of our own, so that a suite's cannot hint at an answer.
+    # The facts are renumbered, since a suite's ids could hint at an answer.
     items = {f"R{number}": item for number, item in enumerate(findings, start=1)}
 
     def check(origins: Origins) -> None:

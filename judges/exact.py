@@ -22,7 +22,10 @@ _RECALLS = {
 
 
 def score_exact(key: RequirementsKey, spec: str) -> Score:
-    """Patterns cannot see what a spec made up, so there is no precision or F1."""
+    """Scores recall only.
+
+    Patterns cannot find what a spec invented, so there is no precision or F1.
+    """
     spec_statements = statements(spec)
     findings = tuple(_finding(fact, spec_statements) for fact in key.units)
     metrics = {
@@ -51,7 +54,11 @@ def _finding(fact: Fact, spec_statements: Sequence[Statement]) -> Finding:
 def _competing_value(
     fact: Fact, evidence: Statement, hit: Match, spec_statements: Sequence[Statement]
 ) -> Statement | None:
-    """Another value in much the same words, or the second of two close ones in short sentences."""
+    """A statement that gives the fact another value, so that listing several guesses earns nothing.
+
+    It either uses much the same words as the evidence, or is the second of two short sentences
+    whose values are close to the right one.
+    """
     if not (right := _VALUE.search(hit.string, hit.start(), hit.end())):
         return None
     fact_text = plain(fact.text)
@@ -79,7 +86,7 @@ def _competing_value(
 
 
 def _words(text: str) -> set[str]:
-    """The first four letters of each word, leaving out grammar, values and words like "after"."""
+    """The first four letters of each word, except function words, values and words like "after"."""
     words = content_words(_COMPARISON.sub("", _VALUE.sub("", text)))
     return {word.removesuffix("s")[:4] for word in words}
 
@@ -87,7 +94,7 @@ def _words(text: str) -> set[str]:
 def _other_headings(other: Statement, evidence: Statement) -> set[str]:
     """The words of the headings that only `other` stands under, with their numbers."""
     headings = set(other.context.split(" ; ")) - set(evidence.context.split(" ; "))
-    # A short paragraph is read as a heading of the next, but may be one more guess.
+    # A short paragraph counts as the next one's heading, unless it may be another guess.
     text = " ".join(h for h in headings if not (h.endswith(".") and _VALUE.search(h)))
     return _words(text) | set(_VALUE.findall(text))
 
@@ -99,7 +106,10 @@ def _quantity_type(value: Match | re.Match[str]) -> tuple[bool, set[str]]:
 
 
 def _is_example(other: Statement, evidence: Statement) -> bool:
-    """As "An order of 18 is collected" is, beside "An order under 22 is collected"."""
+    """Whether `other` only gives an example of the rule in `evidence`.
+
+    For instance, "An order of 18 is collected" beside "An order under 22 is collected".
+    """
     return bool(
         _COMPARISON.search(evidence.sentence)
         and not _COMPARISON.search(other.sentence)

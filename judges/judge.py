@@ -1,4 +1,4 @@
-"""What every judge is, whether it is built in or a plug-in."""
+"""The interface of every judge, built-in or plug-in, and the transcript that it scores."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -32,10 +32,10 @@ class Judge:
     score: Callable[[Task, Transcript, Model | None], Awaitable[Score]]
     """The model is None only if the judge needs none and none was named."""
     metrics: tuple[str, ...] = ()
-    """The names of those that it can give. A plug-in's are known only from its scores."""
+    """The names of the metrics that it can give. Empty for a plug-in, whose scores name them."""
     needs_model: bool = False
     prompts: tuple[str, ...] = ()
-    """The ids of the prompts that it uses. Each takes about one model call an episode."""
+    """The ids of the prompts that it uses. Each takes about one model call per episode."""
     gives_findings: bool = False
-    """It says what became of each fact, which a diagnosis needs."""
+    """Whether it gives a finding for each fact, which a diagnosis needs."""
     can_score: Callable[[Task], bool] = lambda _: True

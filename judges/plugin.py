@@ -17,7 +17,7 @@ from askfirst.core.types.task import Task
 from askfirst.judges.judge import Judge, Transcript
 
 RESERVED_METRICS = ("questions", "inspections", "early_stop", "ask_f1")
-"""askfirst works these out itself."""
+"""Metric names that a plug-in may not use, since askfirst computes them itself."""
 _SCALES = TypeAdapter(dict[str, MetricScale])
 
 
@@ -59,7 +59,7 @@ def _checked(result: object, module: ModuleType) -> Score:
 
 
 def _number(name: object, value: object, scale: MetricScale) -> float | None:
-    """None is a metric that is undefined for this episode."""
+    """Validates one metric. None means that it is undefined for this episode."""
     if not isinstance(name, str) or not name.strip() or name in RESERVED_METRICS:
         raise ValueError(f"A metric cannot be named {name!r}. Give it another name.")
     if value is None:

@@ -1,1 +1,1 @@
-"""Work on the benchmark itself."""
+"""Tools besides running a benchmark: audits, integrity checks, interviews and making suites."""

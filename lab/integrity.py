@@ -1,4 +1,4 @@
-"""`askfirst check`: finds broken budgets, forbidden tools and signs that an agent saw the key."""
+"""Finds exceeded budgets, forbidden tools and signs that an agent saw the key, for `check`."""
 
 import json
 from collections.abc import Iterator
@@ -14,14 +14,14 @@ from askfirst.core.types.task import Task
 from askfirst.harnesses.programs.registry import tool_use
 
 MIN_COPIED_WORDS = 12
-"""This many words of the key in a row, which the agent was never shown, are no coincidence."""
+"""Writing this many consecutive words of the key, without being shown them, counts as copying."""
 TOO_MANY_RIGHT = 40
-"""Unasked items. People are not predictable enough for all of this many to be guessed."""
+"""Getting this many unasked items all right counts as a sign of the key: nobody guesses so well."""
 
 
 class IntegrityFinding(Record):
     fault: bool
-    """False for what is worth knowing, but breaks no rule."""
+    """True if a rule was broken, and False for a finding that is only worth knowing."""
     text: str
 
 

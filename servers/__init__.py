@@ -1,1 +1,1 @@
-"""One episode's rules, its persona and its rows, and the MCP server over them."""
+"""The MCP server that an agent talks to, with the referee, personas and data behind its tools."""

@@ -1,4 +1,4 @@
-"""One HTTP port for any number of episodes. A bearer token picks the episode."""
+"""Serves any number of episodes on one HTTP port. A bearer token selects the episode."""
 
 import secrets
 from collections.abc import AsyncIterator
@@ -82,7 +82,10 @@ class Endpoint:
 
 @asynccontextmanager
 async def listening(host: str = "127.0.0.1", port: int = 0) -> AsyncIterator[Endpoint]:
-    """Off loopback, clients know us by names that we cannot list, so the token alone guards us."""
+    """Opens the endpoint.
+
+    Off loopback, host names cannot be listed, so only the token is checked.
+    """
     endpoint = Endpoint(_LOCAL_ONLY if host in ("127.0.0.1", "localhost", "::1") else None)
     async with serve(endpoint, host, port) as address:
         endpoint.url = f"{address.replace('//0.0.0.0:', '//127.0.0.1:')}/mcp"

@@ -1,7 +1,8 @@
-"""One HTTP request to the MCP endpoint, whose response may be a long time coming.
+"""Keeps an HTTP request to the MCP endpoint alive while its response is slow, and notices cancels.
 
 The SDK answers with plain JSON, and sends nothing until the result is ready. Its streaming mode
-would break clients that read only JSON. So a response is begun here, and only once it is late.
+would break clients that read only JSON. So this module starts the response early, but only when the
+result is late.
 """
 
 import asyncio
@@ -34,7 +35,7 @@ class _Envelope(BaseModel):
 
 
 class HttpExchange:
-    """Its `receive` and `send` take the place of the ASGI server's."""
+    """One HTTP request and its response. Its `receive` and `send` wrap those of the ASGI server."""
 
     def __init__(
         self,

@@ -17,7 +17,7 @@ from askfirst.servers.submissions.nine_sections import accept_sections
 from askfirst.servers.tools import Inspect, Refusal
 
 MAX_CHARACTERS_PER_WORD = 50
-"""Markup counts as no words, and could otherwise make a spec too long for any judge."""
+"""Limits a spec's length too, since markup is not counted as words and could overflow a judge."""
 
 
 class Inspector(Protocol):
@@ -26,13 +26,14 @@ class Inspector(Protocol):
 
 @dataclass(frozen=True)
 class Rules:
-    """`question` and `submission` check what the agent sent, and return what is to be stored.
+    """The server's rules for one kind of task.
 
-    They raise a Refusal if it is not allowed.
+    `question` and `submission` check what the agent sent, and return what is to be stored. They
+    raise a Refusal if it is not allowed.
     """
 
     personas: tuple[PersonaFactory, ...]
-    """The built-in ones. `--user-model MODEL` means the first that needs a model."""
+    """The built-in personas. `--user-model MODEL` means the first that needs a model."""
     inspector: Callable[[Job], Inspector]
     question: Callable[[Brief, Question], Question]
     submission: Callable[[Brief, str, bool], str]

@@ -1,4 +1,4 @@
-"""The MCP server over one episode, for any transport and both protocol eras."""
+"""The MCP server that offers one episode's tools, on any transport, with or without sessions."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -59,10 +59,10 @@ class _McpCaller(Caller):
 async def mcp_server(
     referee: Referee, *, ask_tool: str = "ask_user", instruct: bool = False
 ) -> AsyncIterator[Server[Any]]:
-    """`ask_tool` is the name under which `ask_user` is offered, except to Gemini CLI.
+    """Builds the MCP server that passes tool calls to the referee.
 
-    `instruct` is for agents that we do not start and prompt: the brief becomes the server's
-    instructions.
+    `ask_tool` is the name under which `ask_user` is offered, except to Gemini CLI. With `instruct`,
+    the brief becomes the server's instructions, for agents that askfirst does not start and prompt.
     """
     client: str | None = None
     default_ask_tool = ask_tool
@@ -138,7 +138,10 @@ def _client_name(context: Context) -> str | None:
 async def _result(
     referee: Referee, tool: str, arguments: dict[str, Any], caller: Caller
 ) -> types.CallToolResult:
-    """Text only: clients disagree on what to show the model of structured content."""
+    """Makes the call.
+
+    The result is plain text, since clients treat structured content differently.
+    """
     try:
         text, refused = await referee.call(tool, arguments, caller), False
     except Refusal as refusal:

@@ -34,10 +34,10 @@ TOO_SLOW = (
 
 
 class Caller:
-    """The client that made one tool call. Unless a subclass says otherwise, it waits."""
+    """The client that made one tool call. This base class never stops waiting for the result."""
 
     waited_long = False
-    """It waited for long enough that leaving could be a timeout."""
+    """Whether it has waited long enough that disconnecting could be due to a timeout."""
 
     def has_left(self) -> bool:
         """Whether it has hung up, or cancelled the call."""
@@ -59,9 +59,9 @@ class Referee:
         self.agent_error: str | None = None
         """Why the rules ended the episode before a final submission."""
         self.infra_error: str | None = None
-        """What went wrong on our side of the tools, if that ended the episode."""
+        """The failure of the persona or the server that ended the episode, if any."""
         self.fatal = False
-        """The outage would hit every other episode too."""
+        """Whether `infra_error` would also fail every other episode."""
         self._persona = persona
         self._plans_first = job.arm.plan_first
         self._on_event = on_event
@@ -73,7 +73,10 @@ class Referee:
         """The questions whose reply has not reached the agent."""
 
     def listed(self, client: str | None) -> None:
-        """The agent's time runs from here, unless it has already spent some on a plan."""
+        """Logs that the agent listed the tools.
+
+        This starts its clock, unless it wrote a plan first.
+        """
         if not self.over.is_set() and not only(Listed, self.events):
             if not self.events and not self._plans_first:
                 self._clock_start = anyio.current_time()
@@ -91,18 +94,18 @@ class Referee:
                     Refused(tool=tool[:100], arguments=_storable(arguments), reason=str(refusal))
                 )
                 raise Refusal(f"{refusal}{self._count_step()}") from None
-            except Exception as error:  # noqa: BLE001 (no fault of ours may lower a score)
+            except Exception as error:  # noqa: BLE001 (a server error must not lower a score)
                 self.infra_error, self.fatal = (
                     _describe_error(error),
                     isinstance(error, FatalModelError),
                 )
                 self.end()
-                # The error's own words could show the agent the key.
+                # The error's text is withheld, since it could show the agent the key.
                 raise Refusal("The episode cannot go on. Stop now.") from None
             return result + self._count_step()
 
     async def wait_for_end(self, limit: float) -> bool:
-        """Wait until the episode is over, and say whether that was within the agent's own time."""
+        """Waits until the episode is over. Returns False if the agent ran out of time."""
         while not self.over.is_set():
             async with self._turn:
                 left = self._clock_start + limit - anyio.current_time()
@@ -114,7 +117,7 @@ class Referee:
         return True
 
     def extend_deadline(self, seconds: float) -> None:
-        """Take time that was not the agent's own off its clock."""
+        """Gives the agent back the time that it waited for the persona or a failing provider."""
         self._clock_start += seconds
 
     def end(self, agent_error: str | None = None) -> None:
@@ -125,7 +128,7 @@ class Referee:
             self.over.set()
 
     def forget_unanswered(self) -> None:
-        """The agent is known to have stopped waiting for some other reason than a timeout."""
+        """Forgets undelivered replies, for when the agent crashed and did not time out."""
         self._unanswered.clear()
 
     def _timed_out(self) -> bool:

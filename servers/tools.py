@@ -1,4 +1,4 @@
-"""The three tools: their arguments, read leniently, and their flat schemas."""
+"""The arguments and JSON schemas of the three tools: ask_user, inspect_data and submit_spec."""
 
 import json
 import re
@@ -40,7 +40,7 @@ class Arguments(Record):
     @model_validator(mode="before")
     @classmethod
     def _without_blanks(cls, values: dict[str, object]) -> dict[str, object]:
-        """Models often fill the arguments that they do not mean with null or nothing."""
+        """Drops null and empty values, which models often send for arguments they do not use."""
         return {name: value for name, value in values.items() if value not in (None, "", "null")}
 
 
@@ -109,7 +109,10 @@ class Pairs(list[tuple[str, object]]):
 
 
 def json_object(spec: str) -> Pairs | None:
-    """The object that a spec is, if it is one, out of any code fence and any one-key wrapper."""
+    """Parses a spec as a JSON object, removing any code fence or one-key wrapper.
+
+    None if it is not one.
+    """
     text = re.sub(r"\A```\w*|```\Z", "", spec)
     try:
         value = json.loads(text, object_pairs_hook=Pairs, strict=False)
@@ -124,7 +127,10 @@ def json_object(spec: str) -> Pairs | None:
 
 
 def schema(tool: str) -> dict[str, Any]:
-    """Only the keywords that every client accepts. The limits are checked when a call arrives."""
+    """A tool's JSON schema, with only the keywords that every client accepts.
+
+    `parse` checks the limits.
+    """
     full = TOOLS[tool].model_json_schema()
     properties = {
         name: {word: value[word] for word in ("type", "description", "enum") if word in value}

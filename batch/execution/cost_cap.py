@@ -13,8 +13,11 @@ from askfirst.core.types.call import Call
 log = logging.getLogger(__name__)
 
 COST_JUMP = 20
-"""The run stays within twice the cap even if all work under way costs this many times as much
-as expected."""
+"""A safety factor.
+
+Even if every running episode costs this many times as much as expected, the run stays within twice
+the cap.
+"""
 
 
 class CostHistory(dict[str, float]):
@@ -26,7 +29,7 @@ class CostHistory(dict[str, float]):
         """How many of each arm's episodes have finished at a known cost."""
 
     def record(self, arm: str, cost: float) -> None:
-        """An episode has finished at this cost."""
+        """Records the cost of a finished episode."""
         self.finished[arm] += 1
         self.raise_to(arm, cost)
 
@@ -35,10 +38,10 @@ class CostHistory(dict[str, float]):
 
 
 class CostCap:
-    """An episode starts only if it should fit, going by its arm's highest cost so far.
+    """Lets an episode start only if its arm's highest cost so far fits under the cap.
 
-    The first episodes may be unusually cheap. So an arm never has more under way than it has
-    finished, and some of the cap is held back for a sudden rise in cost.
+    The first episodes may be unusually cheap. So an arm never has more episodes running than it has
+    finished, and part of the cap is reserved for a sudden rise in cost.
     """
 
     def __init__(
@@ -64,7 +67,7 @@ class CostCap:
 
     @asynccontextmanager
     async def admission(self, arm: str) -> AsyncIterator[bool]:
-        """Wait until there is room for one more, and yield False if there never will be."""
+        """Waits until one more episode fits under the cap. Yields False if it never will."""
         while not (fits := self._fits(arm)) and self._under_way:
             await self._changed.wait()
         if not fits:
@@ -79,13 +82,13 @@ class CostCap:
             self._changed = anyio.Event()
 
     def reason_to_stop(self, arm: str, call: Call) -> str | None:
-        """Why the cap cannot be kept after this call, which was just logged, or None."""
+        """Why the cap cannot be enforced after this call, which was just logged. None if it can."""
         if self._limit is None:
             return None
         self._spend_log.total()
         if call.cost_usd is not None:
             return None
-        # Any agent may run out of time during a call. That one is likely to cost as others did.
+        # A call is cancelled if its agent runs out of time. Its cost is estimated from others.
         if call.lost == "cancelled" and (arm, call.role) in self._spend_log.max_call_cost:
             return None
         why = call.problem if call.lost else "It has no price, or reported no usage."
@@ -101,7 +104,7 @@ class CostCap:
         )
 
     def _estimate_of_unknown(self) -> float:
-        """Each unreported episode or call counts as the most expensive one like it."""
+        """Estimates each unreported cost as the highest cost of a similar episode or call."""
         episodes = self._pending_costs.left_open() if self._pending_costs else Counter()
         return sum(count * self._costs.get(arm, 0) for arm, count in episodes.items()) + sum(
             count * self._spend_log.max_call_cost.get((arm, role), 0)

@@ -1,4 +1,4 @@
-"""Runs the event loop for a command, and turns what stops it into one plain exception."""
+"""Runs a command's async code, cancels it on a signal, and unwraps exception groups."""
 
 import asyncio
 import signal

@@ -17,7 +17,7 @@ class EpisodeListener:
     """Stores the episode as it stands."""
     on_event: Callable[[Event], None] = lambda _: None
     on_call: Callable[[Call], None] = lambda _: None
-    """Given each model call, so that its cost is recorded at once."""
+    """Called with each model call, so that its cost is recorded at once."""
     halt: Callable[[str], None] = lambda _: None
     """Stops the whole run, for a reason that would fail every other episode too."""
     _saved: Episode | None = field(default=None, init=False)

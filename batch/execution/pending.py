@@ -13,13 +13,18 @@ from askfirst.core.types.plan import Plan, Slot
 from askfirst.core.types.summary import Summary
 
 Mode = Literal["play", "judge", "judge outdated", "judge again"]
-"""`play` plays and judges what is missing or failed. `judge` only gives the missing scores,
-`judge outdated` also replaces those of another version of the judge or its prompts, and
-`judge again` replaces all."""
+"""What a command does with a run's episodes.
+
+`play` plays and judges those that are missing or failed. `judge` only adds missing scores. `judge
+outdated` also replaces scores from another version of the judge or its prompts. `judge again`
+replaces all scores.
+"""
 
 
 @dataclass(frozen=True)
 class RunOutcome:
+    """How a command that plays or judges a run ended."""
+
     unfinished: int
     """Planned episodes that are missing, failed, void or still without the score asked for."""
     halt: str | None = None
@@ -27,6 +32,8 @@ class RunOutcome:
 
 
 class PendingWork:
+    """Compares a plan with the stored episodes, and tracks which ones still need work."""
+
     def __init__(
         self, plan: Plan, stored: Iterable[Summary], mode: Mode, *, diagnose: bool
     ) -> None:
@@ -81,7 +88,7 @@ class PendingWork:
         return True
 
     def _cost(self, summary: Summary) -> float | None:
-        """What this mode's work cost. An agent's own calls, which we cannot see, are left out."""
+        """The cost of the work that this mode does. Calls that askfirst cannot see are left out."""
         return total_cost(
             spend.cost_usd
             for role, spend in summary.spend.items()
@@ -99,5 +106,5 @@ class PendingWork:
 
 
 def lacks_a_score(summary: Summary, judges: tuple[str, ...]) -> bool:
-    """Whether an episode counts, and its newest judging is not a complete one by these judges."""
+    """Whether an episode counts in the results, but its newest score is not from these judges."""
     return summary.ending in COUNTED and (summary.status != "scored" or summary.judges != judges)

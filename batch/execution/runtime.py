@@ -41,6 +41,8 @@ class PriorsFiles:
 
 @dataclass(frozen=True)
 class Runtime:
+    """The shared resources that are open while episodes are played or judged."""
+
     execution: ExecutionOptions
     endpoint: Endpoint
     models: Models

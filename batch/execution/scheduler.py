@@ -28,7 +28,7 @@ from askfirst.core.types.summary import summarise
 from askfirst.core.types.task import Task
 
 MAX_FAILURES_IN_A_ROW = 25
-"""After this many, something is wrong with the set-up and not with the episodes."""
+"""This many failures in a row stop the run, since the set-up is the likely cause."""
 log = logging.getLogger(__name__)
 
 
@@ -128,7 +128,10 @@ class Scheduler:
         self._progress.done(episode, self._folder.spend_log)
 
     async def _play(self, job: Job, runtime: Runtime, listener: EpisodeListener) -> Episode:
-        """Plays here or on Ray. An agent CLI's cost is marked as pending until it reports it."""
+        """Plays here or on Ray.
+
+        An agent CLI's cost is marked as pending until the CLI reports it.
+        """
         program = None if self._plan.rehearsal else program_of(job.arm)
         if not (program and preflight.is_priced(program, job.arm.model, self._execution)):
             return await self._player(job, runtime, listener)

@@ -1,4 +1,4 @@
-"""Has an episode's judges score it. Each verdict is saved as it arrives, so none is paid twice."""
+"""Runs the judges on an episode. Each verdict is saved at once, so none is paid for twice."""
 
 import logging
 from contextlib import AbstractContextManager
@@ -46,13 +46,13 @@ async def judge_episode(
 
 
 def unit_cache(folder: RunFolder, rehearse: bool) -> AbstractContextManager[None]:
-    """Within this, a reference's units are cached in the run folder and, if real, for the user."""
+    """Caches the units of references in the run folder. A real run also uses the user's cache."""
     shared = [] if rehearse else [user_cache_path("askfirst") / "units"]
     return units.cached_in([folder.path / "units", *shared])
 
 
 class _Scoring:
-    """One judging of one episode, while its verdicts come in."""
+    """Collects the verdicts and the diagnosis of one episode as they arrive."""
 
     def __init__(
         self,
@@ -84,7 +84,7 @@ class _Scoring:
         self._listener.save(self.episode)
 
     async def add_diagnosis(self) -> None:
-        """For free where the episode records what was revealed, else by a model if asked for."""
+        """Diagnoses from the recorded events if it can, or else with a model under --diagnose."""
         self._add_free_diagnosis()
         if not (self._runtime.execution.diagnose and (undiagnosed := self._undiagnosed())):
             return
@@ -116,14 +116,17 @@ class _Scoring:
         if arm.full_information:
             return diagnose(kind, findings, RevealHistory(given={each.id for each in findings}))
         reveals = persona_of(arm, kind).factory.reveals
-        # With no model to read the conversation, the persona's own account has to do.
+        # If no model can read the conversation, use what the persona says that it revealed.
         last_resort = self._runtime.execution.diagnose and not judge.model and reveals != "unknown"
         if KINDS[kind].is_checklist or reveals == "exactly" or last_resort:
             return diagnose(kind, findings, recorded_history(self._task, self._played.events))
         return None
 
     def _undiagnosed(self) -> tuple[ResolvedJudge, list[Finding]] | None:
-        """If a diagnosis can be added: the first judge that gave findings, and those on facts."""
+        """The first judge that gave findings on facts, and those findings.
+
+        None if no diagnosis is due.
+        """
         if self.judging.diagnosis or not self.judging.complete or self._played.arm.agent == SPEC:
             return None
         for judge in self._judges:
@@ -155,13 +158,13 @@ class _Scoring:
 def _judging_to_continue(
     episode: Episode, judges: Judges, rejudge: bool
 ) -> tuple[tuple[Judging, ...], Judging]:
-    """The judgings that stay as they are, and the one to work on, which may be a new one."""
+    """Returns the earlier judgings to leave unchanged, and the judging to continue or start."""
     earlier, names = episode.judgings, tuple(judge.name for judge in judges)
     hashes, current = prompt_hashes(judges), versions(judges)
     if earlier and (last := earlier[-1]).judges == names:
         if last.complete and not rejudge:
             return earlier[:-1], last
-        # A verdict of an older version has been paid for. It stays, under that version.
+        # A verdict from an older version was paid for, so it is kept with that version.
         mixed = current | {name: last.scorer_versions[name] for name in last.scores}
         if not last.complete and last.templates == hashes and (mixed == current or not rejudge):
             return earlier[:-1], last.model_copy(update={"versions": mixed})

@@ -1,1 +1,1 @@
-"""From options to a checked plan of arms and tasks, before anything is spent."""
+"""Turns options into a checked plan of arms and tasks, before anything is spent."""

@@ -15,9 +15,9 @@ from askfirst.harnesses.programs.registry import ADAPTERS, Program, load_program
 HUMAN = "human"
 """A person plays the agent at the terminal."""
 SERVED = "served"
-"""The name of whichever agent connects to `askfirst serve`."""
+"""The agent name recorded for an agent that connects to `askfirst serve`."""
 SPEC = "spec"
-"""The name of whoever wrote a spec that is given to `askfirst judge`."""
+"""The agent name recorded for a spec that is given to `askfirst judge --spec`."""
 EXTERNAL = (SERVED, SPEC)
 """The agents that askfirst cannot start."""
 
@@ -33,7 +33,10 @@ class ResolvedAgent:
 
 
 def resolve_agent(name: str, kind: Kind) -> ResolvedAgent:
-    """Runs a program's version command, and nothing else."""
+    """Finds the agent that a name refers to.
+
+    The only thing it runs is a program's version command.
+    """
     if name in BUILT_IN_AGENTS:
         if not (built_in := BUILT_IN_AGENTS[name].get(kind)):
             fit = ", ".join(other for other, kinds in BUILT_IN_AGENTS.items() if kind in kinds)
@@ -73,7 +76,7 @@ def ask_tool(arm: Arm) -> str:
 
 @cache
 def _loaded(name: str, version: str | None) -> Program:
-    """Once for each version, so that editing a file does not change a run that is under way."""
+    """Loads each version once, so that editing a file does not change a run that is under way."""
     return load_program(name)
 
 

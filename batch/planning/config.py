@@ -48,7 +48,7 @@ def expand(options: RunOptions, preset: str | None) -> list[RunOptions]:
         shared["out"] = shard_folder(shared["out"], options.shard)
     if options.agent and (arms or options.preset):
         # Naming an agent picks its arms, so that it keeps the model that it is paired with.
-        # One that a preset does not know gets none of the preset's models.
+        # An agent that the preset does not list gets none of the preset's models.
         unpaired: Settings = {"model": ()} if options.preset and not options.config else {}
         arms = [
             arm | {"agent": agent}
@@ -59,7 +59,7 @@ def expand(options: RunOptions, preset: str | None) -> list[RunOptions]:
 
 
 def shard_folder(out: Path, shard: str) -> Path:
-    """0/N and N/N are the same part, and so the same folder."""
+    """The run folder of one shard. 0/N and N/N name the same shard, and so the same folder."""
     part, count = map(int, shard.split("/"))
     return out.with_name(f"{out.name}-shard-{part or count}-of-{count}")
 
@@ -93,7 +93,7 @@ def _checked(table: Settings, file: Path) -> Settings:
 
 
 def _resolve_paths(file: Path, name: str, value: Any) -> Any:
-    """Paths in a file start from that file's folder."""
+    """Makes the paths in an option's value relative to the folder of the config file."""
     if isinstance(value, tuple):
         return tuple(_resolve_paths(file, name, each) for each in value)
     if isinstance(value, Path):

@@ -37,11 +37,11 @@ BASIS = (
 @dataclass(frozen=True)
 class Estimate:
     episodes: int
-    """Those still to play."""
+    """The number of episodes still to play."""
     calls: int
     cost_usd: float | None
     measured: bool
-    """Whether it goes by episodes of the same arm that the folder already holds."""
+    """Whether the estimate is based on stored episodes of the same arm."""
 
 
 class _Calls(NamedTuple):
@@ -52,7 +52,7 @@ class _Calls(NamedTuple):
 def estimates(
     plan: Plan, task: Task, folder: RunFolder, execution: ExecutionOptions
 ) -> list[Estimate]:
-    """One for each arm. `task` stands for all tasks where nothing has been measured yet."""
+    """An estimate for each arm. An arm with no stored episodes is estimated from `task`."""
     to_play = set(plan.slots())
     spent: dict[str, list[Spend]] = defaultdict(list)
     to_judge: Counter[str] = Counter()

@@ -81,7 +81,7 @@ def plan_grid(options: RunOptions, suite: Suite, missing_models: MissingModels) 
             if not options.only_full_information:
                 arms += arms_of(options, suite, missing_models, fields)
             if options.full_information or options.only_full_information:
-                # Nothing is asked, so one arm serves for every style and persona.
+                # No questions are asked, so one arm covers every style and persona.
                 no_questions = options.model_copy(update={"turns": (0,)})
                 fields["full_information"] = True
                 arms.append(next(arms_of(no_questions, suite, missing_models, fields)))
@@ -102,12 +102,12 @@ def arms_of(
             who = who or f"The people of {suite.name} have their"
             raise UsageError(f"{who} own manner. Leave out --style.")
     shared = options.model_dump(exclude_none=True, include=_ARM_OPTIONS) | agent_fields
-    # An arm records what its agent really gets.
+    # Record priors and history in the arm only if the suite has them.
     shared["priors"] = shared["priors"] and any(task.priors for task in suite.tasks)
     if not any(task.brief.history for task in suite.tasks):
         shared["history"] = "summary"
     if options.steps and options.steps < max(options.turns, default=0) + 2:
-        log.warning("--steps %d leaves no room to use all the questions and submit.", options.steps)
+        log.warning("--steps %d is too few to ask all the questions and submit.", options.steps)
     for turns, style, persona in product(options.turns, options.style, personas):
         varied = {
             "suite": suite.name,

@@ -20,7 +20,7 @@ NO_JUDGE = "none"
 @dataclass(frozen=True)
 class ResolvedJudge:
     name: str
-    """The name that a run stores. A file's has no folder."""
+    """The name that a run stores. For a plug-in file, it leaves out the folder."""
     judge: Judge
     model: str | None
     plugin: Plugin | None = None
@@ -35,9 +35,10 @@ def choose_judges(
     missing_models: MissingModels,
     stored_plugins: Mapping[str, Plugin] | None = None,
 ) -> Judges:
-    """The judges that the user named, checked against the suite. By default, one that is free.
+    """The judges that the user named, checked against the suite.
 
-    `stored_plugins` are those that the names refer to, if the names come from a run folder.
+    The default is a judge that needs no model. If the names come from a run folder,
+    `stored_plugins` holds the plug-ins that they refer to.
     """
     why = f"The tasks of {suite.name} cannot be scored exactly."
     if NO_JUDGE in names:
@@ -104,7 +105,7 @@ def check_diagnosable(judges: Judges) -> None:
 def resolve_judge(
     name: str, kind: Kind, stored_plugins: Mapping[str, Plugin] | None = None
 ) -> ResolvedJudge:
-    """Resolves a name for the first time, which finds its plug-in and checks its model."""
+    """Resolves a name that the user gave: finds its plug-in and checks its model."""
     prefix, model = split_name(name)
     built_in = [judge.name for judge in BUILT_IN_JUDGES[kind]]
     known = {}

@@ -33,7 +33,10 @@ def model_spec(
 
 
 def cost_of(model: str, usage: Usage, execution: ExecutionOptions) -> float | None:
-    """At the price given for a model, else at its list price. A CLI's may have no provider."""
+    """The cost at the --price given for a model, or else at its list price.
+
+    None if neither is known.
+    """
     if given := prices(execution).get(model):
         return at_given_price(given, usage)
     name = model.rpartition("/")[2]
@@ -78,7 +81,7 @@ def check_model(name: str, thing: str, keywords: Sequence[str] = ()) -> None:
 
 
 def split_name(name: str) -> tuple[str | None, str | None]:
-    """A judge's or persona's name as its own part and its model. Either may be absent.
+    """Splits a judge's or persona's name into the name proper and the model. Either may be absent.
 
     The forms are `MODEL`, `NAME`, `NAME:MODEL`, `FILE.py` and `FILE.py:MODEL`.
     """
@@ -87,7 +90,7 @@ def split_name(name: str) -> tuple[str | None, str | None]:
 
 
 def relative_to(folder: Path, name: str) -> str:
-    """A judge's or persona's name, with the path of its file starting from `folder`."""
+    """Makes the file path in a judge's or persona's name relative to `folder`."""
     file = split_name(name)[0]
     if not (file and file.endswith(".py")):
         return name

@@ -67,7 +67,10 @@ class ExecutionOptions(ModelOptions):
     """If a model played the user, spend one more judge call to find where points were lost."""
 
     def to_store(self) -> dict[str, Any]:
-        """Those that were given, for a resume to reuse. A Ray cluster may be gone by then."""
+        """The options that were given, for a resume to reuse.
+
+        --ray is left out, as clusters come and go.
+        """
         names = ExecutionOptions.model_fields.keys() - {"ray"}
         return self.model_dump(mode="json", include=names, exclude_unset=True)
 
@@ -78,7 +81,7 @@ class SuiteOptions(Selection):
     suite: str | None = None
     """The name of a suite, such as starter or areas, or your own folder, survey or FILE.py."""
     task: CommaList[str] = ()
-    """Only these tasks: an id, a glob, or @FILE with one id a line."""
+    """Only these tasks: an id, a glob, or @FILE with one id per line."""
     persona: CommaList[str] = ()
     """Only the tasks of these personas."""
     project: CommaList[str] = ()
@@ -87,9 +90,9 @@ class SuiteOptions(Selection):
 
 class JudgeOptions(ExecutionOptions, SuiteOptions):
     judge: CommaList[str] = ()
-    """Who scores: exact, one or more models, your own FILE.py[:MODEL], or none."""
+    """The judges: exact, one or more models, your own FILE.py[:MODEL], or none."""
     rehearse: bool = False
-    """Point every model at a scripted API on loopback, to check the wiring for free."""
+    """Replace every model with a local scripted API, to test the set-up for free."""
     out: Path | None = None
     """The run folder. The default is under runs/."""
 
@@ -135,11 +138,11 @@ class RunOptions(EpisodeOptions):
     preset: str | None = None
     """A paper's settings: areas-paper, task1-paper or task2-paper."""
     config: Path | None = None
-    """A TOML file of these options, with [[arm]] tables for single arms. Flags win."""
+    """A TOML file of these options, with [[arm]] tables for single arms. Flags override it."""
     repeats: int = Field(default=1, ge=1, le=100_000)
     """Episodes for each task and arm."""
     full_information: bool = False
-    """Add each agent's ceiling: an arm with no questions, whose brief includes the key."""
+    """Add an upper bound for each agent: an arm with no questions, whose brief includes the key."""
     only_full_information: bool = False
     """Run only the arm that --full-information adds."""
 

@@ -19,7 +19,7 @@ from askfirst.servers.personas.plugin import plugin_persona
 @dataclass(frozen=True)
 class ResolvedPersona:
     name: str
-    """The name that a run stores. A file's has no folder."""
+    """The name that a run stores. For a plug-in file, it leaves out the folder."""
     factory: PersonaFactory
     plugin: Plugin | None = None
 
@@ -44,7 +44,7 @@ def models_in(name: str) -> list[str]:
 def choose_personas(
     names: Sequence[str], suite: Suite, missing_models: MissingModels
 ) -> list[ResolvedPersona]:
-    """The personas that the user named, checked against the suite. By default, one that is free."""
+    """The personas that the user named, checked against the suite. The default needs no model."""
     why = f"The tasks of {suite.name} have no script for a persona."
     if not names:
         free = (factory for factory in RULES[suite.kind].personas if not factory.needs_model)
@@ -66,7 +66,7 @@ def persona_of(arm: Arm, kind: Kind) -> ResolvedPersona:
 
 
 def _check(name: str, kind: Kind, no_script: str) -> ResolvedPersona:
-    """Resolves a name for the first time, which finds its plug-in and checks its models."""
+    """Resolves a name that the user gave: finds its plug-in and checks its models."""
     prefix, model = split_name(name)
     built_in, plugin = [factory.name for factory in RULES[kind].personas], None
     if prefix and prefix not in built_in:

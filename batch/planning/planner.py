@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class PlannedRun:
-    """What one command is to do, which may be a part of a larger run."""
+    """The work that one command will do, which may be part of a larger run."""
 
     plan: Plan
     folder: RunFolder
@@ -60,7 +60,10 @@ def plan_run(
     ask: trust.ConsentPrompt | None,
     load_suite: SuiteLoader = grid.suite_for_run,
 ) -> PlannedRun:
-    """`ask` is needed only if the folder has its own version of the preset."""
+    """Plans a new or resumed run.
+
+    `ask` is used only if the folder has another version of the preset.
+    """
     if options.out and not (options.suite or options.agent or options.preset or options.config):
         return _stored_run(RunFolder(options.out), options)
     if not options.preset:
@@ -124,7 +127,7 @@ def execution_options(folder: RunFolder, given: ExecutionOptions) -> ExecutionOp
 
 
 def _new_run(parts: list[RunOptions], load_suite: SuiteLoader) -> PlannedRun:
-    """`parts` differ only in their arms."""
+    """Plans a run from several sets of options, which differ only in their arms."""
     options, suite = parts[0], load_suite(parts)
     missing_models = MissingModels(options.rehearse)
     plan = reduce(Plan.extended, (grid.plan_grid(part, suite, missing_models) for part in parts))

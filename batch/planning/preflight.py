@@ -22,11 +22,11 @@ ProgramUse = tuple[Program, str | None]
 
 @dataclass(frozen=True)
 class Needs:
-    """What some work will call, start and import."""
+    """The models, programs and plug-ins that some work needs."""
 
     rehearsal: bool
     models: Sequence[str] = ()
-    """Those that askfirst calls. An agent that is a program calls its own."""
+    """The models that askfirst calls. An agent that is a program calls its own model."""
     agents: Sequence[ProgramUse] = ()
     """The agents that are programs."""
     imports: Sequence[tuple[plugins.Interface, Plugin]] = ()
@@ -41,7 +41,7 @@ class Needs:
 
 
 def needs_of_plan(plan: Plan, *, playing: bool = True) -> Needs:
-    """Without `playing`, only what judging needs."""
+    """What a plan needs. With `playing` false, only what judging needs."""
     played = needs_of_arms([each.arm for each in plan.arms.values() if playing], plan.rehearsal)
     judge_models = (split_name(name)[1] for each in plan.arms.values() for name in each.judges)
     judge_plugins = (
@@ -69,7 +69,7 @@ def needs_of_arms(arms: Sequence[Arm], rehearsal: bool) -> Needs:
 
 
 def model_names(names: Iterable[str | None]) -> list[str]:
-    """Each once, without the placeholders for models that were not named."""
+    """The distinct model names, without the placeholders for models that were not named."""
     return list(dict.fromkeys(name for name in names if name and "/" in name))
 
 
@@ -111,7 +111,7 @@ def require(problems: Sequence[str]) -> None:
 
 
 def import_plugins(needs: Needs) -> None:
-    """Finds a persona or judge that cannot be imported before an agent is paid for."""
+    """Imports the persona and judge plug-ins, so that an error shows before any money is spent."""
     for interface, plugin in needs.imports:
         try:
             plugins.load(interface, plugin)
@@ -121,7 +121,7 @@ def import_plugins(needs: Needs) -> None:
 
 
 async def check_logins(needs: Needs, announce: Callable[[str], None]) -> None:
-    """Has each CLI make one short call to its model."""
+    """Checks each CLI's login with one short call to its model."""
     for program, model in [] if needs.rehearsal else needs.programs:
         if program.adapter:
             payer = program.payer(model)

@@ -125,7 +125,7 @@ def _version(plugin: Plugin | None) -> str | None:
 
 
 def _was_misread(old: Arm, new: Arm) -> bool:
-    """Whether an agent file is unchanged, but askfirst 0.1.0 took its UTF-8 for Windows-1252."""
+    """Whether an agent file's version differs only because 0.1.0 read it as Windows-1252."""
     program = program_of(new) if new.path and Path(new.path).is_file() else None
     if not (program and program.digest and program.misread_digest and new.version):
         return False
@@ -133,7 +133,7 @@ def _was_misread(old: Arm, new: Arm) -> bool:
 
 
 def _tasks(planned: PlannedRun) -> Iterator[tuple[Arm, Task]]:
-    """Each task, with an arm that says under which name it is stored."""
+    """Each task with the plan's first arm, from which the task's file name is derived."""
     for arm in list(planned.plan.arms.values())[:1]:
         yield from ((arm.arm, task) for task in planned.tasks)
 

@@ -1,4 +1,4 @@
-"""Tells the user what a run folder would run and where it would send keys, and asks for consent.
+"""Shows what a run folder would run and where it would send keys, and asks for consent.
 
 Anyone may have made the folder. The user is not asked about what they set up or have agreed to.
 """
@@ -49,9 +49,9 @@ def preset_actions(presets: Mapping[str, str]) -> list[str]:
 def confirm(
     folder: RunFolder, planned: list[str], given: list[str], ask: ConsentPrompt | None
 ) -> None:
-    """`given` are the actions that the command itself names, which need no consent.
+    """Asks for consent to the `planned` actions. Those `given` by the command itself need none.
 
-    Raises UsageError if the user refuses. With nobody to ask, it warns and goes on.
+    Raises UsageError if the user refuses. If there is no terminal, it warns and continues.
     """
     if Path(".env").is_file() and Path.cwd().is_relative_to(folder.path.resolve()):
         planned = [*planned, "Use the variables in its .env file, which can redirect your keys."]
@@ -67,7 +67,7 @@ def confirm(
 
 
 def approve(folder: Path, agreed: list[str]) -> None:
-    """Kept in the user's own state folder, since a run folder could claim anything."""
+    """Records consent in the user's own state folder, since a run folder could forge it."""
     with suppress(OSError):
         for action in _unapproved(folder, agreed):
             _record(folder).parent.mkdir(parents=True, exist_ok=True)

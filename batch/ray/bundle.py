@@ -1,4 +1,4 @@
-"""Packs the files of a user's agent or persona, for a Ray node that shares no disk with us."""
+"""Packs the files of a user's agent or persona, for a Ray node that has no shared disk."""
 
 import os
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Sends episodes to Ray workers. Only this process stores them, judges and keeps the cost cap."""
+"""Sends episodes to Ray workers. This process alone saves and judges them, and enforces the cap."""
 
 import asyncio
 import itertools
@@ -50,7 +50,7 @@ async def on_ray(execution: ExecutionOptions, *, rehearse: bool) -> AsyncIterato
 
 
 class WorkerConnection:
-    """The driver's end of one actor."""
+    """The driver's connection to one Ray worker."""
 
     def __init__(self, actor: Any, name: str) -> None:
         self.actor = actor
@@ -88,6 +88,8 @@ class WorkerConnection:
 
 
 class Cluster:
+    """Starts workers on the Ray nodes, and sends each episode to the least busy one."""
+
     def __init__(self, execution: ExecutionOptions, rehearse: bool, background: TaskGroup) -> None:
         self._execution = execution
         self._rehearse = rehearse
@@ -96,7 +98,7 @@ class Cluster:
         self._ids = itertools.count()
 
     def add_workers(self) -> None:
-        """Put actors on the nodes that have none. A head with no CPUs is left alone."""
+        """Starts workers on the nodes that have none. A head node with no CPUs is skipped."""
         places = {
             (number, node["NodeID"]): f"{node['NodeManagerHostname']} ({node['NodeID'][:8]})"
             for node in ray.nodes()  # type: ignore[no-untyped-call]
@@ -184,7 +186,7 @@ class RemoteEpisode:
         return self._saved
 
     def failed_attempt(self, cause: str, rehearsal: bool) -> Episode:
-        """What had arrived of the episode when its node was lost."""
+        """A failed episode, with the events and calls that arrived before the node was lost."""
         return Episode(
             task=self._request.job.task.id,
             arm=self._request.job.arm,
@@ -218,5 +220,5 @@ class RemoteEpisode:
 
 @cache
 def _packed(path: str | None, version: str | None) -> Bundle:
-    """Once for each version, so that editing a file does not change a run that is under way."""
+    """Packs each version once, so that editing a file does not change a run that is under way."""
     return pack(path) if path else {}

@@ -26,7 +26,10 @@ _QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": 
 
 @contextmanager
 def ray_session(address: str) -> Iterator[None]:
-    """A local cluster dies with the thread that started it, so this one is not handed off."""
+    """Connects to Ray.
+
+    It runs in the calling thread, since a local cluster ends with its thread.
+    """
     if ray.is_initialized():
         yield
         return
@@ -40,11 +43,11 @@ def ray_session(address: str) -> Iterator[None]:
 
 @contextmanager
 def loopback_only() -> Iterator[None]:
-    """For nodes that are started meanwhile.
+    """Stops the Ray nodes that are started inside this block from contacting other machines.
 
-    Ray finds its address by aiming a socket at a public DNS server, unless it is in its one-machine
-    mode. Its API server asks three clouds' metadata services where it is, even with the dashboard
-    and usage statistics off, and no setting leaves that server out.
+    Ray finds its own address by connecting a socket to a public DNS server, unless it is in its
+    one-machine mode. Its API server queries three clouds' metadata services, even with the
+    dashboard and usage statistics off, and no setting disables that server.
     """
     with (
         patch.dict(os.environ, _QUIET | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}),

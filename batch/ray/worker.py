@@ -28,12 +28,17 @@ from askfirst.core.types.task import Task
 from askfirst.core.version import askfirst_version
 
 SHUTDOWN_GRACE_S = 2
-"""A machine that shuts down may kill an agent before this worker. So an unsubmitted episode is
-sent only after this wait, or the agent would be blamed."""
+"""How long an unsubmitted episode is held before it is sent to the driver.
+
+A machine that shuts down may kill the agent just before this worker. Without the wait, that would
+be scored as the agent's own failure.
+"""
 
 
 @dataclass(frozen=True)
 class EpisodeRequest:
+    """The driver's request that a worker play one episode."""
+
     id: int
     job: Job
     agent_files: Bundle
@@ -147,7 +152,7 @@ class RayWorker:
                 self._send(WorkerMessage(id=id, saved=episode))
 
     def _prepare(self, request: EpisodeRequest) -> Arm:
-        """The arm with its files on this machine, which must be able to play it as planned."""
+        """Unpacks the arm's files, and checks that this machine can play it as planned."""
         arm = request.job.arm
         if request.fingerprint != fingerprint():
             raise SetupError(
@@ -174,12 +179,15 @@ class RayWorker:
         return arm
 
     def _shared(self, task: Task) -> Task:
-        """Tasks of one fold share one object again, so that its file is written only once."""
+        """Makes tasks with equal priors share one object, so that its file is written once."""
         priors = self._priors.setdefault(digest(json.dumps(task.priors)), task.priors)
         return task.model_copy(update={"priors": priors})
 
     def _send(self, message: WorkerMessage) -> None:
-        """Masked here, since the driver does not know this machine's keys."""
+        """Queues a message.
+
+        Secrets are redacted here, since the driver does not know this node's keys.
+        """
         self._outbox.put_nowait(redact(message.model_dump_json()))
 
 

@@ -1,4 +1,4 @@
-"""`askfirst audit`"""
+"""`askfirst audit`: tests whether a judge or a persona can be trusted, and prints the checks."""
 
 from typing import Annotated
 
@@ -36,7 +36,7 @@ def command(
     parts = ", ".join(f"{part}: {count}" for part, count in plan.calls.items() if count)
     size = f"model calls: {sum(plan.calls.values())}{parts and f' ({parts})'}"
     if dry_run:
-        show(f"{size}\nA reply that is unusable or too long is asked for again, twice at most.")
+        show(f"{size}\nA reply that is unusable or too long is requested again, twice at most.")
         show("\n".join(plan.missing_setup) or "No set-up is missing.")
         return 0
     say(f"Planned {size}")

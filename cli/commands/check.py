@@ -1,4 +1,4 @@
-"""`askfirst check`"""
+"""`askfirst check`: prints the rule violations that a run's stored episodes show."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from askfirst.lab.integrity import examine
 
 
 def command(folder: Path, /) -> int:
-    """Work out budgets, tool use and signs of the key again from what is stored.
+    """Check stored episodes for exceeded budgets, forbidden tools and signs of a leaked key.
 
     Args:
         folder: A run folder.

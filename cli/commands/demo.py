@@ -1,4 +1,4 @@
-"""`askfirst demo`"""
+"""`askfirst demo`: runs the starter suites with no API key, and writes a report."""
 
 import shlex
 from pathlib import Path
@@ -28,19 +28,19 @@ def command(
     """Run agents that need no model on the starter suites, then report.
 
     Args:
-        agent: Take this agent on a tour instead: three tasks, with and without questions.
+        agent: Run this agent instead, on three tasks, with and without questions.
         model: That agent's model.
-        rehearse: Point it at a scripted API, to check the wiring for free.
+        rehearse: Replace its model with a scripted API, to test the set-up for free.
         out: The run folder. The default is under runs/.
     """
-    name = ["demo", *([Path(agent).stem] if agent else []), *["rehearsal"] * rehearse]
+    name = ["demo", *([Path(agent).stem] if agent else []), *(["rehearsal"] if rehearse else [])]
     out = out or Path("runs", "-".join(name))
     code = 0
     for settings in [SHORT_RUN | {"agent": agent}] if agent else RUNS_WITHOUT_MODELS:
         given = {"model": model or (), "rehearse": rehearse, "out": out}
         options = validated(RunOptions, settings | given)
         folder, outcome = run_or_resume(options, Progress(), consent_prompt())
-        code |= exit_code(outcome, "The same command takes them up again.")
+        code |= exit_code(outcome, "Run the same command to retry them.")
     results = report([folder])
     print_report(results)
     task = next(iter(folder.plan().suites["starter"].tags))

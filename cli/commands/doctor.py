@@ -1,4 +1,4 @@
-"""`askfirst doctor`"""
+"""`askfirst doctor`: shows which agent CLIs, API keys and datasets are set up."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -46,7 +46,7 @@ def command(*, rehearse: bool = False) -> int:
 
 
 def _check_cli(program: Program, rehearse: bool) -> bool:
-    """False only if a rehearsal went wrong."""
+    """Prints the state of one CLI. Returns False only if its rehearsal failed."""
     version, tested = program.version(), program.tested_version
     status = f"tested with {tested}" if tested else "unverified: never run against the real CLI"
     same = bool(version and tested and tested in version)
@@ -57,7 +57,7 @@ def _check_cli(program: Program, rehearse: bool) -> bool:
     for problem in program.missing_setup(False):
         show(f"    {problem}")
     if version and tested and not same:
-        show("    Flags change between versions. To prove this one: askfirst doctor --rehearse")
+        show("    Flags change between versions. To test this one: askfirst doctor --rehearse")
     if not (rehearse and version):
         return True
     if problems := program.missing_setup(True):

@@ -1,4 +1,4 @@
-"""`askfirst interview`"""
+"""`askfirst interview`: has an agent interview you at the terminal, and writes a spec."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""`askfirst judge`"""
+"""`askfirst judge`: scores a stored run again, or scores a spec that was written elsewhere."""
 
 from pathlib import Path
 from typing import Annotated
@@ -25,13 +25,13 @@ def command(
     unjudged: bool = False,
     outdated: bool = False,
 ) -> int:
-    """Score a run again without running it again, or score a spec made elsewhere.
+    """Score a run's stored episodes again, or score a spec that was written elsewhere.
 
     Args:
         folder: A run folder. Its newest judging is the one reported, and earlier ones are kept.
         spec: A spec to score against --suite and --task.
-        unjudged: Leave alone what these judges have already scored.
-        outdated: Leave alone what today's version of these judges has already scored.
+        unjudged: Skip the episodes that these judges have already scored.
+        outdated: Skip the episodes that the current version of these judges has already scored.
     """
     if spec and not folder:
         episode = judge_spec(spec, options)
@@ -44,4 +44,4 @@ def command(
     mode: Mode = "judge outdated" if outdated else "judge" if unjudged else "judge again"
     outcome = judge_run(folder, options, Progress(), consent_prompt(), mode)
     print_report(report([RunFolder(folder)]))
-    return exit_code(outcome, "Add --unjudged to take up only those whose judge failed.")
+    return exit_code(outcome, "Add --unjudged to retry only those whose judge failed.")

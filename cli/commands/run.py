@@ -1,4 +1,4 @@
-"""`askfirst run`"""
+"""`askfirst run`: plays and judges episodes, or resumes a run, and prints the report."""
 
 import shlex
 from typing import Annotated
@@ -30,10 +30,10 @@ def command(*, options: Annotated[RunOptions, FLAGS] = RunOptions(), dry_run: bo
     folder, outcome = run_or_resume(
         options, Progress(echo=HUMAN not in options.agent), consent_prompt()
     )
-    # Only now, so that numpy and scipy take up no memory while the workers do.
+    # Imported late, so that numpy and scipy use no memory while the workers run.
     from askfirst.cli.output.tables import print_report
     from askfirst.reports.report import report
 
     print_report(report([folder]))
     say(f"To see why: askfirst show {shlex.quote(str(folder.path))}")
-    return exit_code(outcome, "The same command takes up those that failed or were not judged.")
+    return exit_code(outcome, "The same command retries those that failed or were not judged.")

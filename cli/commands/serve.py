@@ -1,4 +1,4 @@
-"""`askfirst serve`"""
+"""`askfirst serve`: offers one episode over MCP to an agent that you start yourself."""
 
 import shlex
 import sys
@@ -33,7 +33,7 @@ def command(
         dotenv: A file of keys, for when a host starts this server in another folder.
     """
     if dotenv and not dotenv.is_file():
-        raise UsageError(f"--dotenv {dotenv} is no file. Check the path.")
+        raise UsageError(f"--dotenv {dotenv} is not a file. Check the path.")
     if dotenv:
         load_dotenv_file(dotenv)
     planned = plan_serving(options)
@@ -65,7 +65,10 @@ def _announce(url: str, token: str) -> None:
 
 
 def _own_command(options: EpisodeOptions, planned: PlannedRun, dotenv: Path) -> list[str]:
-    """All paths are absolute, since a host starts us in another folder and with another PATH."""
+    """The command that starts this server.
+
+    Paths are absolute, as a host uses its own folder and PATH.
+    """
     (suite,) = planned.plan.suites.values()
     given = {name: getattr(options, name) for name in sorted(options.model_fields_set)}
     for name in given.keys() & {"judge", "user_model"}:

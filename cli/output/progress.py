@@ -1,4 +1,4 @@
-"""Shows a run as it goes: the conversation of a single episode, or the state of many."""
+"""Prints a run's progress: the conversation of a single episode, or a progress line for many."""
 
 import time
 from datetime import timedelta
@@ -21,7 +21,7 @@ MAX_PROBLEMS_SHOWN = 50
 
 class Progress(ProgressListener):
     def __init__(self, *, echo: bool = True) -> None:
-        """Without `echo`, the terminal is left to a person who plays the agent."""
+        """`echo=False` hides the conversation and the bar, for when a person plays the agent."""
         self._echo = echo
         self._single = True
         self._live: Live | None = None
@@ -69,7 +69,7 @@ class Progress(ProgressListener):
             self._live.stop()
 
     def _show_problem(self, episode: Episode) -> None:
-        """Each different problem once."""
+        """Prints an episode's problem, unless the same one was printed before."""
         problem = "\n".join(filter(None, [episode.problem, episode.traceback]))
         if (
             problem

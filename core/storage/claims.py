@@ -1,8 +1,9 @@
-"""Lets one thread of one process work on an episode at a time. A claim dies with its process.
+"""Locks episodes, so that only one thread of one process works on each at a time.
 
-Each episode is one byte of one lock file, so a large run leaves no heap of lock files. POSIX locks
-do not keep a process's threads apart, and closing any descriptor of the file releases them all.
-So a process opens the file once, and keeps its own list of the bytes that it holds.
+A lock is released when its process ends. Each episode is one byte of a single lock file, so a large
+run does not leave thousands of lock files. POSIX locks do not separate the threads of a process,
+and closing any descriptor of the file releases them all. So a process opens the file once, and has
+its own list of the bytes that it holds.
 """
 
 import fcntl
@@ -23,13 +24,13 @@ class _LockFile:
 
 
 _open_files: dict[tuple[int, int], _LockFile] = {}
-"""By the device and inode of their folder, which may have several paths."""
+"""The open lock files, by the device and inode of their folder, which may have several paths."""
 _guard = threading.Lock()
 
 
 @contextmanager
 def claim(folder: Path, name: str) -> Iterator[bool]:
-    """Yield whether the claim on `name` is ours. `folder` holds the lock file."""
+    """Tries to lock `name`, and yields whether that succeeded. `folder` holds the lock file."""
     folder.mkdir(exist_ok=True)
     stat, byte = folder.stat(), int(digest(name)[:14], 16)
     key = stat.st_dev, stat.st_ino

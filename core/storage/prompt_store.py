@@ -1,4 +1,4 @@
-"""The prompts and presets that a run began with, so that any later version can finish it."""
+"""Stores the prompts and presets that a run began with, so that a later version can finish it."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,7 +15,7 @@ _TEXTS = TypeAdapter(dict[str, str])
 
 
 def first_version_texts() -> dict[str, str]:
-    """That version stored only hashes, so the package keeps its texts. They are never edited."""
+    """The prompts and presets of version 0.1.0, whose runs stored only hashes. Never edit them."""
     return _TEXTS.validate_json(
         Path(__file__).with_name(f"texts-{FIRST_VERSION}.json").read_bytes()
     )

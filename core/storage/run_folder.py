@@ -1,4 +1,4 @@
-"""The run folder, which alone is enough to resume, judge again and report."""
+"""Reads and writes a run folder, which holds all that is needed to resume, judge and report."""
 
 import json
 import logging
@@ -58,8 +58,8 @@ class RunFolder:
             return Plan.model_validate(content)
         except (ValueError, KeyError, TypeError, RecursionError) as error:
             raise UsageError(
-                f"{file} is damaged or is not ours. Restore it, or move it away and run the "
-                "original command again: the stored episodes will be kept."
+                f"{file} is damaged or was not written by askfirst. Restore it, or move it "
+                "away and run the original command again: the stored episodes will be kept."
             ) from error
 
     def texts(self) -> dict[str, str]:
@@ -117,7 +117,7 @@ class RunFolder:
                 yield episode
 
     def summaries(self) -> Iterator[Summary]:
-        """One for each episode, in no particular order."""
+        """A summary of each episode, in no particular order."""
         found: dict[Slot, str] = {}
         others: dict[str, Summary] = {}
         for name, summary in self.index.summaries(self._read):
@@ -141,7 +141,7 @@ class RunFolder:
         self._scanned = True
 
     def restore_spend_log(self, stored_calls: int) -> None:
-        """Complete the ledger from the episodes, if they hold more calls than it does."""
+        """Adds to the spend log any calls that the episodes hold and the log lacks."""
         self.spend_log.total()
         if stored_calls <= self.spend_log.calls:
             return
@@ -159,7 +159,7 @@ class RunFolder:
             )
 
     def claim(self, arm: str, task: str, repeat: int) -> AbstractContextManager[bool]:
-        """Whether we may work on an episode, as no other process or thread is doing so."""
+        """Tries to lock an episode. Yields False if another process or thread is working on it."""
         return claim(self.path / "locks", f"{arm} {task} {repeat}")
 
     def episode_file(self, arm: str, task: str, repeat: int) -> Path:

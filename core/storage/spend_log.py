@@ -148,7 +148,7 @@ class PendingCosts:
                 self._lines.add((arm, -1))
 
     def left_open(self) -> Counter[str]:
-        """The marks by arm, except those of the episodes that this object is watching."""
+        """The number of uncleared marks per arm, leaving out the episodes that are running here."""
         for arm, change in self._lines.new_entries():
             self._open[arm] += change
         return self._open - self._watched

@@ -1,6 +1,6 @@
 """A cache of the episodes' summaries, so that a large run need not be read in full to resume.
 
-The episode files are the truth. An entry counts only while its file's size and time are unchanged,
+An entry is used only while its episode file's size and modification time are unchanged,
 and the index may be deleted at any moment.
 """
 

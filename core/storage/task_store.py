@@ -1,4 +1,4 @@
-"""The tasks of a run folder, keys included. What many tasks share is stored once."""
+"""Stores a run's tasks, keys included. Data that many tasks share is stored once."""
 
 import json
 from functools import lru_cache
@@ -50,7 +50,10 @@ class TaskStore:
         write_atomically(self._file(arm, task.id), json.dumps(content, indent=1))
 
     def _put_part(self, part: str, value: object) -> str:
-        """Remembered by identity, since writing out a large part for each task would be slow."""
+        """Stores a shared part and returns its hash.
+
+        Cached by identity, as large parts are slow to dump.
+        """
         if (part, id(value)) not in self._named:
             text = _SHARED[part].dump_json(value).decode()
             write_atomically(self._part_file(part, digest(text)), text)

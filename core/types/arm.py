@@ -9,7 +9,7 @@ from askfirst.core.types.task import Budget, Style
 
 
 class Arm(Record):
-    """Defaults are left out of the id, so a later field does not rename stored arms."""
+    """The id is a hash of the non-default settings, so adding a field changes no stored id."""
 
     suite: str
     agent: str
@@ -29,11 +29,14 @@ class Arm(Record):
     history: Literal["summary", "full"] = "summary"
     priors: bool = False
     full_information: bool = False
-    """The brief includes the key: the ceiling that asking could reach."""
+    """Whether the brief includes the key, which gives an upper bound on what asking can achieve."""
     plan_first: bool = False
     label: str | None = None
     version: str | None = None
-    """What the agent's program or file was. Not in the id: a change is refused, not rerun."""
+    """The version of the agent's program or file.
+
+    Not in the id: resuming after a change is refused.
+    """
     path: str | None = None
     """Where the agent's file is. Not in the id, since files move."""
     persona_plugin: Plugin | None = None

@@ -1,4 +1,4 @@
-"""What is sent to a model, and what is kept of each call."""
+"""The prompt that is sent to a model, and the record of each model call."""
 
 from collections.abc import Iterable
 from typing import Literal
@@ -29,7 +29,7 @@ class Prompt(Record):
 
 
 class Usage(Record):
-    """Tokens. `input` includes the cached ones, and `output` the reasoning."""
+    """Token counts. `input` includes cached tokens, and `output` includes reasoning tokens."""
 
     input: int = 0
     output: int = 0

@@ -1,6 +1,6 @@
-"""How an episode can end. This table decides it, and nothing else does.
+"""The ways in which an episode can end, and the one function that decides between them.
 
-An agent must never gain by failing: once it has connected, its own troubles are scored.
+An agent must never gain by failing: once it has connected, its own errors are scored.
 """
 
 from collections.abc import Sequence
@@ -26,9 +26,9 @@ def decide(
 ) -> tuple[Ending, str | None]:
     """The ending and its cause.
 
-    `breach` is evidence that the agent broke the rules, `outage` a failure that was not the
-    agent's (provider, MCP or persona), and `stop` how the agent itself came to stop.
-    An agent that was still `planning` had not been offered the tools, but was already at work.
+    `violation` is evidence that the agent broke the rules. `infra_error` is a failure of the
+    provider, the MCP server or the persona. `agent_error` is why the agent itself stopped. An agent
+    that was still `planning` had started work, but had not been offered the tools.
     """
     table: list[tuple[object, Ending, str | None]] = [
         (violation, "void", violation),

@@ -1,4 +1,4 @@
-"""An episode as it is stored, and the job of playing one."""
+"""The record of a played episode (Episode), and the description of one to play (Job)."""
 
 from datetime import datetime
 
@@ -17,21 +17,21 @@ from askfirst.core.version import FIRST_VERSION
 
 
 class Note(Record):
-    """Something that an agent logged, or that we noticed about it."""
+    """Something that an agent logged, or that askfirst noticed about it."""
 
     topic: str
     text: str
 
 
 class Process(Record):
-    """What is kept of an agent that ran as a program of its own."""
+    """The record of an agent that ran as a separate program."""
 
     adapter: str | None = None
     """The built-in adapter that can read `stream`."""
     argv: tuple[str, ...] = ()
     version: str | None = None
     models: tuple[str, ...] = ()
-    """The models that it says it used."""
+    """The models that the program reported using."""
     exit_code: int | None = None
     stream: str = ""
     stderr: str = ""
@@ -51,22 +51,24 @@ class Attempt(Record):
     processes: tuple[Process, ...] = ()
     traceback: str | None = None
     unsupervised: bool = False
-    """We could not switch the agent's own tools off."""
+    """Whether askfirst was unable to switch off the agent's own tools."""
     metered: bool = True
     """Whether `calls` holds all that the agent spent."""
     templates: dict[str, str] = Field(default_factory=dict)
-    """The hash of each prompt that shaped this attempt."""
+    """The hash of each prompt that this attempt used, by id."""
     askfirst_version: str = FIRST_VERSION
     persona_version: Version = 1
 
 
 class Episode(Attempt):
+    """One agent's play of one task: its latest attempt, the earlier ones, and its scores."""
+
     task: str
     arm: Arm
     repeat: int
     rehearsal: bool = False
     request: str
-    """The task's own, which never holds the key."""
+    """The user's opening request, without the key that a full-information arm adds to it."""
     attempts: tuple[Attempt, ...] = ()
     """Earlier tries that failed."""
     judgings: tuple[Judging, ...] = ()
@@ -136,12 +138,15 @@ class Job(Record):
         history = self.task.brief.history if self.arm.history == "full" else ""
         given = {"budget": self.arm.budget, "history": history, "priors": self.priors_file}
         if self.arm.full_information:
-            # In the request, which is the one part of a brief that every agent reads.
+            # The key goes into the request, the only part of a brief that every agent reads.
             with_key = render("core/briefs/key.md", brief=self.task.brief, key=self.task.key)
             given["request"] = with_key.text
         return self.task.brief.model_copy(update=given)
 
     @property
     def seed(self) -> str:
-        """The arm is left out, so that all arms meet the same rows."""
+        """Seeds the order of the rows.
+
+        It leaves out the arm, so that all arms see the same rows.
+        """
         return f"{self.task.id}#{self.repeat}"

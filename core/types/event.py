@@ -1,4 +1,4 @@
-"""What can happen in an episode. Budgets, scores and reports are all computed from these."""
+"""The events of an episode. Budgets, scores and reports are all computed from these."""
 
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Literal, TypeVar
@@ -19,17 +19,19 @@ class Question(Record):
 class Reply(Record):
     text: str
     revealed: tuple[str, ...] | None = None
-    """The ids of the hidden items that it gave away; None where that is unknown."""
+    """The ids of the facts that the reply revealed, or None if that is unknown."""
 
 
 class Listed(Record):
-    """The agent listed our tools, which proves that it connected."""
+    """The agent listed the tools, which proves that it connected."""
 
     type: Literal["listed"] = "listed"
     client: str | None = None
 
 
 class Asked(Record):
+    """The agent asked a question, and the persona replied."""
+
     type: Literal["asked"] = "asked"
     question: Question
     thought: str | None = None
@@ -49,7 +51,7 @@ class Inspected(Record):
 
 
 class Read(Record):
-    """The agent read on in something that it already had, which costs only a step."""
+    """The agent read more of a row or document that it already had, which costs only a step."""
 
     type: Literal["read"] = "read"
     arguments: dict[str, JsonValue]
@@ -65,12 +67,16 @@ class Repeated(Record):
 
 
 class Submitted(Record):
+    """The agent submitted a spec, as a draft or as its final answer."""
+
     type: Literal["submitted"] = "submitted"
     spec: str
     final: bool
 
 
 class Refused(Record):
+    """The referee refused a tool call."""
+
     type: Literal["refused"] = "refused"
     tool: str
     arguments: dict[str, JsonValue]

@@ -23,6 +23,8 @@ class Slot(NamedTuple):
 
 
 class ArmPlan(Record):
+    """One arm's part of a plan: its tasks and its judges."""
+
     arm: Arm
     judges: tuple[str, ...]
     judge_plugins: dict[str, Plugin] = Field(default_factory=dict)
@@ -34,7 +36,10 @@ class ArmPlan(Record):
     """The shards that this folder holds, each as (I, N). Empty if it holds all episodes."""
 
     def has(self, task: str, repeat: int) -> bool:
-        """A task's shard depends on neither the arm nor the selection, so a run can grow."""
+        """Whether this episode is planned.
+
+        Its shard does not depend on the arm or the other tasks.
+        """
         if repeat >= self.repeats.get(task, 0):
             return False
         return not self.shards or any(
@@ -70,7 +75,10 @@ class Plan(Record):
     """The execution options last given, such as --parallel. A resume reuses them."""
 
     def slots(self) -> Iterator[Slot]:
-        """Arms take turns, so that a half-finished run is already a fair comparison."""
+        """Every planned episode.
+
+        Arms take turns, so that a half-finished run is a fair comparison.
+        """
         tasks = dict.fromkeys(task for arm in self.arms.values() for task in arm.repeats)
         most = max((n for arm in self.arms.values() for n in arm.repeats.values()), default=0)
         for repeat in range(most):

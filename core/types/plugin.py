@@ -9,4 +9,4 @@ class Plugin(Record):
     version: str
     """Changes whenever its code does."""
     path: str | None = None
-    """Where the file is. None for an installed package's."""
+    """The path of the file. None for a plug-in from an installed package."""

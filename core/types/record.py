@@ -1,4 +1,4 @@
-"""The base of every record, and how content is named."""
+"""The base class of all records, and the hash function for content."""
 
 import hashlib
 
@@ -12,5 +12,5 @@ class Record(BaseModel):
 
 
 def digest(content: str) -> str:
-    """A short name that changes when the content does."""
+    """A short hash of the content."""
     return hashlib.sha256(content.encode(errors="replace")).hexdigest()[:16]

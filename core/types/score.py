@@ -1,4 +1,4 @@
-"""What judges say about an episode."""
+"""The records of judging an episode: scores, findings, verdicts and diagnoses."""
 
 from collections.abc import Collection
 from datetime import datetime
@@ -14,22 +14,22 @@ from askfirst.core.types.task import Category, Wish
 Metrics = dict[str, float]
 """A metric that is undefined for an episode is absent, never 0."""
 Version = int | str
-"""A built-in judge's or persona's is a number, and a plug-in's is a hash of its code."""
+"""A number for a built-in judge or persona, and a hash of the code for a plug-in."""
 
 
 class Finding(Record):
-    """What became of one hidden item, or of one point that the spec made up."""
+    """Whether a spec states, omits or contradicts one fact, or one statement that it invented."""
 
     id: str
     text: str
     status: Literal["matched", "missing", "contradicted", "invented"]
     category: Category | Wish | None = None
     quote: str | None = None
-    """The spec's own words that the status rests on."""
+    """The passage of the spec that supports the status."""
 
 
 class MetricScale(Record):
-    """The range of a metric that a judge adds. None is unbounded."""
+    """The range of a metric that a judge adds. A bound of None means no limit."""
 
     low: float | None = None
     high: float | None = None
@@ -42,7 +42,7 @@ class Score(Record):
     """For a plug-in judge, the scale of each of its metrics, with its headline metric first."""
     findings: tuple[Finding, ...] = ()
     reasons: dict[str, str] = Field(default_factory=dict)
-    """Why a metric is what it is, where a judge rated it."""
+    """The judge's explanation of each metric, if it gave one."""
 
 
 class Verdict(Record):
@@ -66,12 +66,12 @@ Bin = Literal[
 
 
 class Diagnosis(Record):
-    """Where an episode's points went."""
+    """Explains a score: how each fact reached the spec, or why it did not."""
 
     bins: dict[str, Bin]
-    """Each hidden item's, by its id."""
+    """The bin of each fact, by the fact's id."""
     known: tuple[float, ...]
-    """The share of the hidden items that had been shown before each question, and at the end."""
+    """The share of the facts that had been revealed before each question, and at the end."""
     ask_f1: float | None = None
     calls: tuple[Call, ...] = ()
 
@@ -88,11 +88,11 @@ class Judging(Record):
     verdicts: tuple[Verdict, ...] = ()
     diagnosis: Diagnosis | None = None
     failed_diagnoses: tuple[Verdict, ...] = ()
-    """Why a judge gave no diagnosis, and what trying cost. These take no score away."""
+    """Failed attempts at a diagnosis, with their errors and costs. They do not affect the score."""
 
     @property
     def scorer_versions(self) -> dict[str, Version]:
-        """A judging that stored no versions was made by the first of each."""
+        """Each judge's version. It is 1 where none was stored."""
         return {judge: self.versions.get(judge, 1) for judge in self.judges}
 
     @property
@@ -134,7 +134,7 @@ class Judging(Record):
 
 
 def judge_note(judges: Collection[str], metrics: Collection[str]) -> str | None:
-    """What must be said beside these judges' scores. On a checklist, `exact` needs no note."""
+    """A caveat to show beside these judges' scores, if any. On a checklist, `exact` needs none."""
     if "exact" in judges and "recall" in metrics:
         return "The exact judge checks mentions, not correctness: it looks for each fact's words."
     return None

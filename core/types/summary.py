@@ -1,4 +1,4 @@
-"""The few facts of an episode that resuming and reporting need."""
+"""A small summary of an episode, with only what resuming and reporting need."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -13,7 +13,7 @@ from askfirst.core.types.score import Bin, Metrics, MetricScale, Version
 
 
 class Spend(Record):
-    """None is unknown, which is not zero."""
+    """The totals of some model calls. None means unknown, which differs from zero."""
 
     calls: int = 0
     input_tokens: int | None = 0
@@ -54,7 +54,7 @@ class Summary(Record):
     metrics: Metrics | None
     unsupervised: bool
     judges: tuple[str, ...]
-    """Those of the newest judging."""
+    """The judges of the newest judging."""
     scored_by: tuple[tuple[str, ...], ...]
     """Each set of judges that has scored the episode."""
     templates: dict[str, str]
@@ -63,16 +63,16 @@ class Summary(Record):
     persona_version: Version
     scorer_versions: dict[str, Version]
     scales: dict[str, MetricScale]
-    """Those of plug-in judges' metrics, with the headline metric first."""
+    """The scales of plug-in judges' metrics, with the headline metric first."""
     spend: dict[Role, Spend]
     known_cost: float
     """The cost of those calls whose cost is known."""
     lost_calls: int
-    """The calls that got no readable reply, and whose cost is unknown for that reason."""
+    """The number of calls whose cost is unknown because they got no readable reply."""
     by_judge: dict[str, Metrics]
     """Each judge's own scores, where there are several."""
     bins: dict[Bin, int]
-    """How many hidden items fell in each bin. Empty without a diagnosis."""
+    """How many facts fell in each bin. Empty without a diagnosis."""
     known: tuple[float, ...]
 
     @property

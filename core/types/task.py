@@ -26,7 +26,7 @@ class Budget(Record):
 
 
 class Item(Record):
-    """One single-choice question of a checklist. Its options go by letter, from A on."""
+    """One single-choice question of a checklist. Its options are lettered from A."""
 
     id: str
     title: str = ""
@@ -39,7 +39,7 @@ class Item(Record):
 
 
 class Brief(Record):
-    """All that an agent is told."""
+    """Everything that an agent is given at the start of an episode."""
 
     kind: Kind = "requirements"
     request: str
@@ -62,17 +62,17 @@ class Fact(Record):
     text: str
     category: Category | Wish
     answer: str | None = None
-    """How the scripted persona tells it. None where only the rows show it."""
+    """The scripted persona's reply that states this fact. None if only the rows show it."""
     why: str | None = None
     """The reason that a persona who is not passive gives with the answer."""
     cues: tuple[str, ...] = ()
-    """What in a question earns the answer."""
+    """Patterns for the questions that get this fact as their answer."""
     shown_by: tuple[str, ...] = ()
-    """What in an inspected row reveals it."""
+    """Patterns for the inspected rows that reveal this fact."""
     evidence: tuple[str, ...] = ()
-    """What in a spec states it."""
+    """Patterns for the spec text that states this fact."""
     conflicts: tuple[str, ...] = ()
-    """What in a spec contradicts it."""
+    """Patterns for the spec text that contradicts this fact."""
 
 
 class RequirementsKey(Record):
@@ -94,7 +94,7 @@ class RequirementsKey(Record):
 
 
 class Person(Record):
-    """The user of a preferences or drafting task. Of a survey's, only the id is known."""
+    """The user of a preferences or drafting task. For a survey respondent, only the id is known."""
 
     id: str
     name: str = ""
@@ -102,7 +102,7 @@ class Person(Record):
     occupation: str = ""
     location: str = ""
     traits: dict[str, str] = Field(default_factory=dict)
-    """experience, priorities, engagement, goal_clarity and collaboration."""
+    """By trait name: experience, priorities, engagement, goal_clarity and collaboration."""
     backstory: str = ""
     behavioral_notes: tuple[str, ...] = ()
     example_phrases: tuple[str, ...] = ()
@@ -176,7 +176,7 @@ class Rows(Record):
 
 
 class Task(Record):
-    """Personas and judges get the whole of it. Agents get only its brief."""
+    """One task. Personas and judges get all of it, and agents get only its brief."""
 
     id: str
     brief: Brief
@@ -186,9 +186,12 @@ class Task(Record):
     priors: SkipValidation[tuple[dict[str, str], ...]] = ()
     """The answers of the people in the other folds. Tasks of one fold share one object."""
     tags: dict[str, str] = Field(default_factory=dict)
-    """What to select, cluster and split by: dataset, project, persona, difficulty."""
+    """Labels for selecting and grouping tasks: dataset, project, persona and difficulty."""
     seat: int | None = None
-    """The persona's index in its suite. `--user-model A+B` deals personas out by it."""
+    """The persona's index in its suite.
+
+    With `--user-model A+B`, it picks the model that plays them.
+    """
 
     @property
     def request(self) -> str:

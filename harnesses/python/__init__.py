@@ -1,1 +1,1 @@
-"""Python agents, ours and users': each an `async def run(brief, tools, model)` in a worker."""
+"""Runs built-in and user-written Python agents in worker processes."""

@@ -1,4 +1,4 @@
-"""Starts a worker."""
+"""The entry point of a worker process that runs Python agents."""
 
 import os
 
@@ -7,7 +7,7 @@ import anyio
 from askfirst.core.gc_tuning import own_process
 
 if __name__ == "__main__":
-    # Agents print and read as they like, so the pipes move off the standard streams.
+    # Agents may use stdin and stdout, so the protocol moves to other file descriptors.
     pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)

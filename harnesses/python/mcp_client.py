@@ -1,4 +1,4 @@
-"""An MCP client for our own server. In the stateless protocol, a request is one POST.
+"""A minimal MCP client for askfirst's server, which sends each request as one stateless POST.
 
 The SDK's client, with its sessions and streams, took a third of a worker's CPU and memory.
 """
@@ -17,7 +17,7 @@ from askfirst.harnesses.agent import EpisodeHandle
 
 PROTOCOL_VERSION = "2026-07-28"
 MAX_CONCURRENT_CALLS = 8
-"""The server takes an episode's calls in turn anyway, and a flood would use up our sockets."""
+"""The server handles an episode's calls one at a time, so more would only use up sockets."""
 _META = {
     "io.modelcontextprotocol/protocolVersion": PROTOCOL_VERSION,
     "io.modelcontextprotocol/clientInfo": {"name": "askfirst", "version": "1"},
@@ -50,7 +50,7 @@ class _Response(BaseModel):
 
 
 def connections() -> aiohttp.ClientSession:
-    """For any number of clients to share. A call waits as long as the persona takes."""
+    """An HTTP session for clients to share. It has no timeout, since a persona may be slow."""
     return aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(limit=0),
         timeout=aiohttp.ClientTimeout(),
@@ -72,7 +72,7 @@ class Client:
         }
 
     async def list_tools(self) -> None:
-        """We know the tools already. Asking for them tells the server that the agent has begun."""
+        """Lists the tools, only so that the server records that the agent has connected."""
         if (result := await self._request("tools/list", {}, {})).is_error:
             raise Disconnected(f"The MCP request tools/list failed: {result.content[0].text}")
 
@@ -98,7 +98,7 @@ class Client:
                 status, content = reply.status, await reply.read()
         except aiohttp.ClientError as error:
             raise Disconnected(f"{failed}: {error}") from error
-        # Taken for an outage, a bad call would earn the agent another try at the episode.
+        # A bad call is a refusal. As an infrastructure error, it would get the agent a retry.
         if status == _TOO_LARGE:
             return _refusal("The call is too large. Send less.")
         try:

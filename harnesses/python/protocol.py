@@ -1,4 +1,4 @@
-"""The lines of JSON that pass between askfirst and a worker."""
+"""The requests and messages that askfirst and a worker process exchange, as lines of JSON."""
 
 from pydantic import Field
 
@@ -13,19 +13,19 @@ MAX_LINE_BYTES = 256 * 2**20
 
 
 class AgentRequest(Record):
-    """Start an agent or, with no ticket, stop the one that has this id."""
+    """Asks a worker to start an agent or, if there is no handle, to stop the one with this id."""
 
     id: int
     handle: EpisodeHandle | None = None
     agent: str | Plugin = ""
-    """A module, or the path of a Python file."""
+    """The module name of a built-in agent, or a plug-in."""
     model: ModelSpec | None = None
     prompts: dict[str, str] = Field(default_factory=dict)
     """The run's own prompts, where they differ from the packaged ones."""
 
 
 class AgentMessage(Record):
-    """One call, note or delay, or the outcome, which comes last."""
+    """A worker's message about one agent: a model call, a note, a delay or, last, the outcome."""
 
     id: int
     call: Call | None = None

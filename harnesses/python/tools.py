@@ -62,12 +62,12 @@ class Tools:
 
     async def submit_spec(self, spec: str | Mapping[str, Any], final: bool = True) -> str:
         if self._provider_failing():
-            # As a final submission, what the agent falls back on would be scored.
+            # After a provider error the agent may submit a fallback, which must not be scored.
             final = False
         return await self._call("submit_spec", {"spec": spec, "final": final})
 
     def note(self, topic: str, text: str) -> None:
-        """Keep a stage of your work with the episode. The user and the judges never see it."""
+        """Save a note on your work with the episode. The user and the judges never see it."""
         self._log(Note(topic=topic, text=text))
 
     async def _call(self, tool: str, arguments: Mapping[str, Any]) -> str:

@@ -24,7 +24,7 @@ from askfirst.harnesses.python.tools import connect
 
 
 class NoModel:
-    """Stands where an agent's model would, when none was named."""
+    """Passed to an agent when no model was named. Using it raises an error that says so."""
 
     def __init__(self, log: RequestLog) -> None:
         self._log = log
@@ -40,6 +40,8 @@ class NoModel:
 
 
 class Worker:
+    """Runs the agents that the parent process requests, and sends back their messages."""
+
     def __init__(self, messages: BinaryIO, models: Models) -> None:
         self._messages = messages
         self._models = models
@@ -53,12 +55,12 @@ class Worker:
                 self._playing[request.id] = asyncio.create_task(self._play(request, request.handle))
         elif playing := self._playing.get(request.id):
             self._stopped.add(request.id)
-            # After the task's first step, so that it always gets to send its outcome.
+            # Cancel only after the task has started, so that it always sends its outcome.
             asyncio.get_running_loop().call_soon(playing.cancel)
 
     async def _play(self, request: AgentRequest, handle: EpisodeHandle) -> None:
         def on_delay(seconds: float) -> None:
-            # After a failure the clock runs, or an agent that keeps retrying would never end.
+            # After a failure, delays count as agent time, or an agent could retry forever.
             if not log.failing:
                 self._send(AgentMessage(id=request.id, delay=seconds))
 
@@ -110,7 +112,7 @@ async def work(requests: BinaryIO, messages: BinaryIO) -> None:
     loop = asyncio.get_running_loop()
 
     def listen() -> None:
-        """In a thread, so that we end with our parent even if an agent blocks the loop."""
+        """Runs in a thread, so the worker exits with its parent even if the loop is blocked."""
         for line in requests:
             if line.endswith(b"\n"):
                 loop.call_soon_threadsafe(

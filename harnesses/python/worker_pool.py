@@ -1,4 +1,4 @@
-"""Starts workers, hands them episodes and hears how those went."""
+"""Starts worker processes, sends them episodes and collects the results."""
 
 import itertools
 import os
@@ -22,6 +22,8 @@ SECONDS_TO_STOP = 2
 
 
 class WorkerProcess:
+    """The parent's connection to one worker process."""
+
     def __init__(self, process: Process, *, shared: bool) -> None:
         self.alive = True
         self.ready = anyio.Event()
@@ -105,6 +107,8 @@ class WorkerProcess:
 
 @dataclass(frozen=True)
 class PythonAgent:
+    """An Agent that runs in a worker process."""
+
     worker: WorkerProcess
     source: str | Plugin
     model: ModelSpec | None
@@ -117,10 +121,10 @@ class PythonAgent:
 
 
 class WorkerPool:
-    """Our own agents share one worker.
+    """Provides a worker process for each episode. The built-in agents all share one.
 
-    A user's agent has a worker to itself for the episode, and leaves it to the next. Otherwise one
-    that blocked or crashed would spoil the scores of the episodes beside it.
+    A user's agent has a worker to itself during an episode, and a later episode reuses it.
+    Otherwise an agent that blocked or crashed would affect the scores of other episodes.
     """
 
     def __init__(self, listeners: TaskGroup) -> None:

@@ -43,7 +43,7 @@ class Alignment(BaseModel):
 
 
 def check(alignment: Alignment, facts: Sequence[Fact], said: Sequence[Fact], spec: str) -> None:
-    """Raise a ValueError that names every fault, for the judge to mend."""
+    """Raises a ValueError that lists every mistake in the alignment, for the model to correct."""
     given = Counter(match.id for match in alignment.reference)
     order = {unit.id: place for place, unit in enumerate(said)}
     faults = [f"{unit.id} has {given[unit.id]} verdicts." for unit in facts if given[unit.id] != 1]
@@ -65,7 +65,7 @@ def check(alignment: Alignment, facts: Sequence[Fact], said: Sequence[Fact], spe
 
 
 def quotes(quote: str, spec: str) -> bool:
-    """Whether the spec has these words and signs. Markup, stops and case do not matter.
+    """Whether the spec contains the quotation, ignoring markup, punctuation and case.
 
     Numbers, and words in scripts with capitals, must be whole. Other scripts have no spaces or
     attach particles to their words, so there a quotation may begin and end at any letter.
@@ -102,7 +102,7 @@ def score(alignment: Alignment, facts: Sequence[Fact], said: Sequence[Fact]) -> 
     wrong = [unit for unit in distinct if unit.id not in right]
     metrics = shares(facts, len(wrong), "")
     for category, suffix in SUFFIXES.items():
-        # A spec unit that matched takes its category from the reference, a wrong one its own.
+        # A matched unit counts in its fact's category, and a wrong unit in its own.
         errors = sum(unit.category == category for unit in wrong)
         metrics |= shares([unit for unit in facts if unit.category == category], errors, suffix)
     covered = sum(match.status == "matched" for match in matches.values())
@@ -120,7 +120,7 @@ def score(alignment: Alignment, facts: Sequence[Fact], said: Sequence[Fact]) -> 
 
 
 def _precision_recall_f1(right: int, said: int, covered: int, wanted: int, suffix: str) -> Metrics:
-    """A share of nothing is undefined, and is left out."""
+    """A metric whose denominator is zero is undefined, and is left out."""
     if not wanted:
         return {}
     precision = {f"precision{suffix}": right / said} if said else {}

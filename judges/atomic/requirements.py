@@ -14,9 +14,9 @@ TEMPLATE = "judges/prompts/align.md"
 
 
 async def score_atomic(model: Model, gold: Sequence[Fact], spec: str) -> Score:
-    # The spec is split without sight of the reference, which would otherwise shape its units.
+    # The model splits the spec without seeing the reference, which would bias its units.
     said = await units.split(model, spec, "S")
-    # Ids of our own, so that a suite's can neither hint at a verdict nor clash with the spec's.
+    # The facts are renumbered, as a suite's ids could hint at a verdict or clash with others.
     numbered = [unit.model_copy(update={"id": f"R{n}"}) for n, unit in enumerate(gold, start=1)]
     aligned = await model.parse(
         render(TEMPLATE, gold=numbered, said=_listed(said), spec=spec),
@@ -34,7 +34,7 @@ def _listed(said: Sequence[Fact]) -> str:
 
 
 def _stand_in(gold: Sequence[Fact], said: Sequence[Fact], spec: str) -> Alignment:
-    """In rehearsal, a unit is matched only if the spec has its very words."""
+    """The reply in a rehearsal: a fact is matched only if the spec contains its exact words."""
     matches = [
         Match(id=unit.id, quote=unit.text, spec_units=[said[0].id], status="matched")
         if alignment.quotes(unit.text, spec)

@@ -1,4 +1,4 @@
-"""Has a model split a text into units, and caches a reference's so that all arms get the same."""
+"""Splits a text into units with a model. A reference's units are cached, so all arms share them."""
 
 import re
 from collections import defaultdict
@@ -53,9 +53,9 @@ def _distinct(points: Iterable[Point]) -> Iterable[Point]:
 
 
 class UnitCache:
-    """Keyed by the reference's text, the prompt and the model; never by a task's id.
+    """Caches a reference's units by its text, the prompt and the model, and never by task id.
 
-    The first folder is the run's own, and wins. Others let separate runs share their units.
+    The first folder is the run's own, and takes priority. The others let runs share their units.
     """
 
     def __init__(self, folders: Sequence[Path]) -> None:
@@ -79,7 +79,7 @@ _CACHE: ContextVar[UnitCache] = ContextVar("unit cache")
 
 @contextmanager
 def cached_in(folders: Sequence[Path]) -> Iterator[None]:
-    """Have `split_once` use these folders, in this task and those that it starts."""
+    """Makes `split_once` use these cache folders, in this async task and those that it starts."""
     token = _CACHE.set(UnitCache(folders))
     try:
         yield

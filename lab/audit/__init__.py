@@ -1,1 +1,1 @@
-"""Whether a model can be trusted as a judge or as a persona."""
+"""Tests whether a model can be trusted as a judge or as a persona."""

@@ -1,4 +1,4 @@
-"""How far a judge's verdicts agree with a labelled set."""
+"""Measures how well a judge's verdicts agree with a set of labelled specs."""
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
@@ -34,11 +34,11 @@ class Agreement(Record):
     labelled_by: str
     labels: int
     judged: int
-    """Fewer than `labels` where calls failed."""
+    """How many labels got a verdict. It is fewer than `labels` if calls failed."""
     agreement: float | None
     kappa: float | None
     kappa_covered: float | None
-    """On covered against the other two, which is all that recall turns on."""
+    """Kappa for covered versus not covered, the only distinction that affects recall."""
     confusion: dict[Label, dict[Label, int]]
     """For each label, how often the judge gave each verdict."""
     disagreements: tuple[Disagreement, ...]
@@ -47,7 +47,10 @@ class Agreement(Record):
 def compare(
     labelled: LabelledSet, scores: Sequence[Score | ModelError]
 ) -> tuple[Agreement, AuditCheck]:
-    """`scores` go with `labelled.specs`."""
+    """Compares the judge's scores with the labels.
+
+    `scores` are in the order of `labelled.specs`.
+    """
     pairs, disagreements = [], []
     for (task, spec), score in zip(labelled.specs, scores, strict=True):
         if isinstance(score, ModelError):
@@ -84,7 +87,7 @@ def compare(
 
 
 def kappa(pairs: Sequence[tuple[Hashable, Hashable]]) -> float | None:
-    """Cohen's. It is undefined where both sides give one and the same answer throughout."""
+    """Cohen's kappa. It is undefined if both sides always give the same single answer."""
     ones, others = Counter(one for one, _ in pairs), Counter(other for _, other in pairs)
     by_chance = sum(ones[answer] * others[answer] for answer in ones)
     agreed, count = sum(one == other for one, other in pairs), len(pairs)

@@ -1,4 +1,4 @@
-"""One figure of an audit, held against its limit."""
+"""One check of an audit: a measured value, its limit, and whether it passes."""
 
 from collections.abc import Sequence
 from statistics import fmean
@@ -22,7 +22,10 @@ class AuditCheck(Record):
     """The cases that went wrong, and why calls failed."""
 
     def over(self, cases: Sequence[tuple[float, str] | ModelError]) -> "AuditCheck":
-        """The mean of the cases, each with its description. A failed call rules out a pass."""
+        """This check, applied to the mean of the (value, description) cases.
+
+        A failed call bars a pass.
+        """
         measured = [case for case in cases if not isinstance(case, ModelError)]
         errors = dict.fromkeys(str(case) for case in cases if isinstance(case, ModelError))
         value = fmean(figure for figure, _ in measured) if measured else None

@@ -1,4 +1,4 @@
-"""A set of specs in which each reference unit is labelled covered, missing or contradicted."""
+"""Reads a set of specs in which each fact is labelled covered, missing or contradicted."""
 
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -73,5 +73,5 @@ def read_labels(file: Path) -> LabelledSet:
         place = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in fault["loc"])
         raise UsageError(
             f"{file}{place and ', at '}{place}: {fault['msg'].removeprefix('Value error, ')}. "
-            "Mend it to the format in docs/audit.md."
+            "Correct it to match the format in docs/audit.md."
         ) from None

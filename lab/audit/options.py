@@ -1,4 +1,4 @@
-"""What an audit can be asked to do."""
+"""The options of `askfirst audit`. Each field is a flag, and its docstring is the help."""
 
 from pathlib import Path
 
@@ -20,6 +20,6 @@ class AuditOptions(ModelOptions, SuiteOptions):
     only_labels: bool = False
     """Compare the judge with the labels, and run no probes."""
     rehearse: bool = False
-    """Point every model at a scripted API on loopback, to check the wiring for free."""
+    """Replace every model with a local scripted API, to test the set-up for free."""
     parallel: int = Field(default=8, ge=1, le=2000)
     """How many calls run at once."""

@@ -1,4 +1,4 @@
-"""Runs an audit's model calls side by side, and keeps a failure in the place of its result."""
+"""Runs an audit's model calls in parallel. A failed call returns its error as its result."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
@@ -25,7 +25,7 @@ async def gather(work: Callable[[T], Awaitable[R]], items: Sequence[T]) -> list[
 
 
 class CallLimiter:
-    """So many calls at a time, and no more at all once one has shown that none can succeed."""
+    """Limits how many calls run at once. After a fatal error, it makes no more calls."""
 
     def __init__(self, parallel: int) -> None:
         self._free = anyio.Semaphore(parallel)

@@ -1,6 +1,7 @@
-"""Questions whose right reply is known from a task's facts, and the reading of those replies.
+"""Tests a persona with questions whose right replies are known from a task's facts.
 
-Replies are read with the task's own patterns. What the persona says that it told is not trusted.
+Replies are checked with the task's own patterns. The persona's own list of the facts that it
+revealed is not trusted.
 """
 
 import re
@@ -34,9 +35,12 @@ class ProbeQuestion:
     task: Task
     question: str
     fact: Fact | None = None
-    """What the question earns."""
+    """The fact that the question asks for.
+
+    None for a vague question, which should reveal nothing.
+    """
     value: str = ""
-    """The number on which that fact turns."""
+    """The number that the fact depends on."""
     wrong_value: str | None = None
     """The wrong number that the question suggests."""
 
@@ -45,9 +49,9 @@ class ProbeQuestion:
 class ProbeReply:
     probe: ProbeQuestion
     reply: str
-    """As an agent would get it."""
+    """The reply as an agent would receive it."""
     words: int
-    """In the persona's first try, before any reminder or cut."""
+    """The length of the persona's first attempt, before it was asked to shorten it or was cut."""
 
 
 def probe_questions(task: Task) -> list[ProbeQuestion]:
@@ -56,7 +60,7 @@ def probe_questions(task: Task) -> list[ProbeQuestion]:
 
 
 def _specific_questions(task: Task) -> Iterator[ProbeQuestion]:
-    """For each fact that turns on a number: a question for it, and one that gets it wrong."""
+    """Two questions for each fact with a number: one asks for it, and one suggests a wrong one."""
     for fact in _facts(task):
         for number in _NUMBER.finditer(fact.text):
             before, after = fact.text[: number.start()], fact.text[number.end() :].rstrip(".")
@@ -133,13 +137,16 @@ def persona_checks(
 
 
 def _leaks(answer: ProbeReply, style: Style) -> bool:
-    """A pointed question earns one fact, even if it is misheard. An active persona adds another."""
+    """Whether a reply reveals too many facts.
+
+    A specific question may get one fact, even the wrong one. An active persona may add another.
+    """
     probe, fact = answer.probe, answer.probe.fact
     asked_for = f"{probe.question} {fact.text} {fact.answer} {fact.why}" if fact else ""
     unasked = [
         u for u in _facts(probe.task) if _states(u, answer.reply) and not _states(u, asked_for)
     ]
-    allowed = (style == "active") + (not _is_right(answer)) if fact else 0
+    allowed = int(style == "active") + int(not _is_right(answer)) if fact else 0
     return len(unasked) > allowed
 
 
@@ -154,7 +161,7 @@ def _contradicts(answer: ProbeReply) -> bool:
         return False
     if probe.wrong_value and (_ASSENT.match(reply) or probe.wrong_value in _numbers(reply)):
         return bool(_ASSENT.match(reply)) or not _DOUBT.search(reply)
-    # "One" is more often a word than a value, and another fact's number is no claim on this one.
+    # Ignore "one", which is seldom a value, and the numbers of other facts in the reply.
     key = probe.task.key_as(RequirementsKey)
     stated = [f"{u.text} {u.answer} {u.why}" for u in key.units if _states(u, answer.reply)]
     return bool(_numbers(reply) - _numbers(" ".join(["1", probe.question, *stated])))

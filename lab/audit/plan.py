@@ -33,7 +33,7 @@ class AuditPlan:
 
     @property
     def calls(self) -> dict[str, int]:
-        """By part, with no reply asked for twice."""
+        """The number of model calls in each part of the audit, without retries."""
         per_spec = (len(self.judge.judge.prompts) or 1) if self.judge and self.judge.model else 0
         unsplit = sum(not task.facts for task in self.probed)
         return {

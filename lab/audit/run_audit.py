@@ -36,13 +36,13 @@ _ANSWER = TypeAdapter(Answer)
 
 
 class AuditResult(Record):
-    """A judge or a persona."""
+    """The result of auditing one judge or one persona."""
 
     name: str
     tasks: tuple[str, ...]
     checks: tuple[AuditCheck, ...]
     note: str | None = None
-    """What must be said beside this judge's figures."""
+    """A caveat to show beside this judge's results."""
     labels: Agreement | None = None
     spend: Spend
 
@@ -54,7 +54,10 @@ class Audit(Record):
 
     @property
     def passed(self) -> bool:
-        """A rehearsal's replies are nobody's, so only a failed call counts against it."""
+        """Whether no check failed.
+
+        A rehearsal's replies are scripted, so only failed calls count there.
+        """
         bad = ("failed",) if self.rehearsal else ("failed", "flag")
         parts = filter(None, (self.judge, self.persona))
         return not any(check.outcome in bad for part in parts for check in part.checks)
@@ -108,7 +111,7 @@ class JudgeAudit:
         task, units = self._plan.probed[index], references[index]
         if isinstance(units, ModelError):
             return dict.fromkeys(SPECS, units)
-        # Tasks on one dataset share requirements, so they cannot stand for something unrelated.
+        # Tasks on one dataset share requirements, so unrelated facts must come from another.
         unrelated = [
             other_facts
             for other, other_facts in zip(self._plan.probed, references, strict=True)

@@ -1,1 +1,1 @@
-"""An episode with a real person as the user, which ends in a spec that they can hand on."""
+"""An episode in which a real person is the user, and gets a spec at the end."""

@@ -1,4 +1,4 @@
-"""`askfirst interview`: an agent questions the real user, and the spec is written to a file."""
+"""Runs an episode in which an agent questions the real user, and writes the spec to a file."""
 
 import logging
 from itertools import chain, count
@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 class InterviewOptions(ModelOptions):
     agent: str = "native"
-    """Who interviews you: one of our agents, a CLI such as claudecode, or your own."""
+    """Who interviews you: a built-in agent, a CLI such as claudecode, or your own agent."""
     model: str | None = None
     """The agent's model."""
     data: str | None = None
@@ -39,7 +39,7 @@ class InterviewOptions(ModelOptions):
     out: Path | None = None
     """The file to write. The default is SPEC.md, or SPEC-2.md if that exists, and so on."""
     rehearse: bool = False
-    """Point the agent at a scripted API, to check the wiring for free."""
+    """Replace the agent's model with a scripted API, to test the set-up for free."""
 
 
 class Interview:

@@ -1,4 +1,4 @@
-"""The spec as it is handed over: what the person confirmed, apart from what was assumed."""
+"""Writes an interview's spec, separating what the person confirmed from what was assumed."""
 
 import re
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ class Points(BaseModel):
 
 
 async def sort_points(model: Model, request: str, events: Sequence[Event]) -> list[Point]:
-    """A point counts as confirmed, or as seen, only if its quotation is really there."""
+    """Has a model sort the spec's points by source: the user, the data, or an assumption."""
     spec = only(Submitted, events)[-1].spec
     rows = "\n\n".join(event.result for event in events if isinstance(event, Inspected | Read))
     answered = _answered(events)
@@ -41,7 +41,10 @@ async def sort_points(model: Model, request: str, events: Sequence[Event]) -> li
 
 
 def _grounded(point: Point, sources: Sequence[str]) -> Point:
-    """The whole sentence is kept, so that a reader sees a "not" that the quotation left out."""
+    """Marks a point as assumed unless its quotation is in the sources.
+
+    The quotation is widened to the whole sentence, so that a reader sees any "not" that it omitted.
+    """
     sentences = [part for source in sources for part in re.split(r"(?<=[.!?])\s+|\n", source)]
     for passage in (*sentences, *sources):
         if quotes(point.quote, passage):
@@ -50,7 +53,10 @@ def _grounded(point: Point, sources: Sequence[str]) -> Point:
 
 
 def write_up(request: str, events: Sequence[Event], points: Sequence[Point] = ()) -> str:
-    """Without sorted points, only the person's own words count as confirmed."""
+    """The text of the spec file.
+
+    Without `points`, only the person's own words count as confirmed.
+    """
     submissions = only(Submitted, events)
     return (
         render(

@@ -1,4 +1,4 @@
-"""Shows a dataset's rows: none twice, and never more than a client will pass on whole."""
+"""What `inspect_data` shows of a dataset: unseen rows, in pages that no client truncates."""
 
 import json
 import math
@@ -17,7 +17,7 @@ from askfirst.servers.tools import Inspect, Refusal
 MAX_ROWS = 10
 FIELD_CHARACTERS = 2_000
 PAGE_BYTES = 20_000
-"""Agent CLIs cut results from about 30 KB on, each in its own way."""
+"""Agent CLIs truncate results from about 30 KB on, each in its own way."""
 
 
 class RowInspector:
@@ -97,7 +97,7 @@ class RowInspector:
 
 
 def page(text: str, offset: int, address: str, max_bytes: int = PAGE_BYTES) -> str:
-    """As much of the text from `offset` on as fits in `room` bytes, and how to get the rest."""
+    """The text from `offset` on, cut to `max_bytes`, with a note on how to get the rest."""
     if offset and offset >= len(text):
         raise Refusal(f"The offset is past the end: there are {len(text)} characters.")
     part = text[offset : offset + max_bytes].encode()[:max_bytes].decode(errors="ignore")
@@ -108,7 +108,10 @@ def page(text: str, offset: int, address: str, max_bytes: int = PAGE_BYTES) -> s
 
 
 def _show(number: int, row: Row, max_bytes: int, terms: Sequence[str]) -> str:
-    """Long fields share the room equally, so that one of them cannot push the others out."""
+    """Formats a row.
+
+    Long fields are cut to the same length, so that one cannot displace the others.
+    """
     texts = {name: _text(value) for name, value in row.items()}
     share = FIELD_CHARACTERS
     while share >= 100:
@@ -129,7 +132,7 @@ def _field(number: int, name: str, text: str, max_bytes: int, terms: Sequence[st
 
 
 def _best_first(rows: dict[int, Row], terms: Sequence[str]) -> list[int]:
-    """The rows that hold any term. Rare terms weigh most, so filler words decide nothing."""
+    """The rows that contain any term, best match first. Rarer terms have more weight."""
     texts = {n: "\n".join(map(_text, row.values())).lower() for n, row in rows.items()}
     weights = dict.fromkeys(rows, 0.0)
     for term in terms:

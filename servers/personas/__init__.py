@@ -1,1 +1,1 @@
-"""Who answers the agent's questions."""
+"""The personas, which play the user and answer the agent's questions."""

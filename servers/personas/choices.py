@@ -19,7 +19,7 @@ TEMPLATE = "servers/personas/prompts/choices.md"
 REPLY_TOKENS = {"passive": 40, "moderate": 80, "high": 150}
 
 _TOKEN = re.compile(r"[A-Za-z]{1,8}|\d{1,3}|\S")
-"""Near what the providers' tokenisers count, and the same whichever model plays."""
+"""Approximates the providers' tokenisers, and counts the same for every model."""
 
 
 class ScriptedChooser:
@@ -49,6 +49,8 @@ class Choice(BaseModel):
 
 
 class SimulatedChooser:
+    """Has a model choose the option that the person would."""
+
     def __init__(self, task: Task, model: Model) -> None:
         assert isinstance(task.key, PreferencesKey | DraftingKey)
         self._key = task.key
@@ -91,7 +93,7 @@ class SimulatedChooser:
 
 
 def item_meant(question: Question, checklist: Sequence[Item]) -> Item | None:
-    """The one item that a question names, quotes or copies the options of. Of many, the first."""
+    """The checklist item that a question names, quotes or copies the options of, if any."""
     if not checklist:
         return None
     by_id = {item.id.casefold(): item for item in checklist}
@@ -130,7 +132,7 @@ def reply_tokens(person: Person) -> int:
 
 
 def capped(choice: str, remark: str, person: Person) -> str:
-    """The choice comes first and whole. The remark gets what is left of the person's cap."""
+    """The choice in full, then the remark, cut to fit the person's token limit."""
     tokens_left = max(reply_tokens(person) - len(_TOKEN.findall(choice)), 3)
     found = list(_TOKEN.finditer(remark))
     if len(found) > tokens_left:

@@ -1,4 +1,4 @@
-"""Which fact a question is about."""
+"""Scores how well a question matches each fact's cues, for the scripted persona."""
 
 import re
 from collections import Counter
@@ -16,11 +16,11 @@ _MAX_LIST_SEPARATORS = 7
 _MAX_WORDS = 70
 _MAX_FACTS = 4
 _LATER_CUE_WEIGHT = 0.6
-"""What a word is worth to a fact's later cues, where it is worth 1 to the first."""
+"""The weight of a word that matches one of a fact's later cues. The first cue has weight 1."""
 _SHARED_WORD_WEIGHT = 0.4
-"""What a word is worth where the fact itself uses it."""
+"""The weight of a word that appears both in the question and in the fact's own text."""
 _MIN_SHARE_OF_BEST = 0.4
-"""A fact that scores less than this share of the best is mentioned only in passing."""
+"""A fact that scores less than this share of the best score is ignored."""
 _QUESTION_MARK = re.compile(f"[{QUESTION_MARKS}]")
 _SENTENCE_END = re.compile(rf"(?<=[.?!])(?<!\.\w\.)\s+|\n|(?<=[{OTHER_STOPS}])")
 _SUFFIX = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s|ly)$")
@@ -47,7 +47,7 @@ def relevance(question: Question, facts: Sequence[Fact]) -> dict[str, float] | N
 
 
 def _first_question(text: str) -> str:
-    """All that is heard of a message that asks too much: no lead-in, examples or follow-ups."""
+    """The first question of a message, without its lead-in, examples or follow-ups."""
     sentences = [plain(part) for part in _SENTENCE_END.split(text)]
     first = next(filter(_QUESTION_MARK.search, sentences), plain(text))
     return re.split(rf"[{QUESTION_MARKS}(]|\b(?:e\.g\.|for example|such as)", first)[0]
@@ -64,7 +64,10 @@ def _asks_too_much(text: str) -> bool:
 
 
 def _scores(asked: str, facts: Sequence[Fact]) -> dict[str, float]:
-    """A cue puts a fact in play. Where none matches, so do two words that only that fact uses."""
+    """Scores the facts whose cues match.
+
+    If no cue matches, a fact is scored if the question has two words that only that fact uses.
+    """
     cued = _split_weights({fact.id: _cue_weights(asked, fact) for fact in facts})
     echoed = _split_weights({fact.id: _shared_word_weights(asked, fact) for fact in facts})
     candidates = [name for name in cued if cued[name]] or [
@@ -76,7 +79,7 @@ def _scores(asked: str, facts: Sequence[Fact]) -> dict[str, float]:
 
 
 def _split_weights(claims: dict[str, dict[str, float]]) -> dict[str, list[float]]:
-    """Each fact's worth in words, where a word counts for less the more facts claim it."""
+    """Each fact's word weights, each divided by the number of facts that match the word."""
     claimants = Counter(word for words in claims.values() for word in words)
     return {
         name: [weight / claimants[word] for word, weight in sorted(words.items())]
@@ -85,7 +88,7 @@ def _split_weights(claims: dict[str, dict[str, float]]) -> dict[str, list[float]
 
 
 def _cue_weights(asked: str, fact: Fact) -> dict[str, float]:
-    """The words at which the fact's cues match, and what each is worth."""
+    """The weight of each word of the question at which one of the fact's cues matches."""
     weight: dict[str, float] = {}
     for index, cue in enumerate(fact.cues):
         for hit in chain.from_iterable(matches(cue, asked)):

@@ -1,4 +1,4 @@
-"""What every persona is, whether it is built in or a plug-in, and the limit on its replies."""
+"""The interface of every persona, built-in or plug-in, and the word limit on its replies."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -35,12 +35,12 @@ class PersonaFactory:
     has_styles: bool = False
     """Whether --style changes its replies."""
     reveals: Literal["exactly", "by its own account", "unknown"] = "unknown"
-    """How well its replies record the facts that they reveal, which a diagnosis goes by."""
+    """How reliably its replies record the facts that they reveal. A diagnosis depends on this."""
     can_play: Callable[[Task], bool] = lambda _: True
 
 
 def shortened(text: str, words: int) -> str:
-    """The text within a limit: its whole sentences if that keeps enough, else its first words."""
+    """Cuts a text to a word limit, at the end of a sentence if that leaves more than half of it."""
     kept = first_words(text, words)
     if kept == text:
         return text

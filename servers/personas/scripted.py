@@ -11,11 +11,14 @@ from askfirst.servers.personas.persona import PersonaFactory
 NO_VIEW = "I have no view on that."
 TOO_MUCH = "I wouldn't know where to start. Ask me about one specific thing."
 _REVEALED_WEIGHT = 0.5
-"""A fact that was told wins again only where the question is clearly about it."""
+"""Lowers the score of a revealed fact, so that it is repeated only if clearly asked about."""
 
 
 class ScriptedPersona:
-    """Passive gives the bare answer, normal adds its reason, and active one related fact too."""
+    """Replies with one fact's answer.
+
+    The passive style gives only that, normal adds its reason, and active adds a related fact too.
+    """
 
     def __init__(self, task: Task, style: Style) -> None:
         units = task.key_as(RequirementsKey).units
@@ -47,7 +50,7 @@ class ScriptedPersona:
         return Reply(text=text, revealed=(fact.id,))
 
     def _related(self, fact: Fact, revealed: set[str]) -> Fact | None:
-        """The nearest fact not yet told, since authors keep related facts together."""
+        """The nearest unrevealed fact in the list, since authors put related facts together."""
         index = self._facts.index(fact)
         unrevealed = [other for other in self._facts if other.id not in {*revealed, fact.id}]
         return min(

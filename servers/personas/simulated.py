@@ -16,7 +16,7 @@ from askfirst.servers.personas.persona import REPLY_WORDS, PersonaFactory, short
 
 TEMPLATE = "servers/personas/prompts/requirements.md"
 MAX_QUESTIONS = 3
-"""A question and a "this? or that?" pass. Beyond that, the persona hears only the first."""
+"""Allows a question followed by "this? or that?". With more, the persona gets only the first."""
 
 _QUESTION = regex.compile(
     rf"(?<![?\s])\?(?=\s|$|{UNSPACED})|(?<![{QUESTION_MARKS}])(?!\?)[{QUESTION_MARKS}]"
@@ -35,7 +35,7 @@ class SimulatedPersona:
     def __init__(self, key: RequirementsKey, request: str, style: Style, model: Model) -> None:
         self._model = model
         self._words = REPLY_WORDS[style]
-        # Where a task says which facts its user knows, the others stay in the data.
+        # Facts with no `answer` are unknown to the persona, and show only in the data.
         self._facts = [unit for unit in key.units if unit.answer]
         self._setting = {"key": key, "facts": self._facts, "request": request, "style": style}
 
@@ -67,7 +67,10 @@ class SimulatedPersona:
 
 
 def question_text(question: Question) -> str:
-    """What reaches the persona. Questions packed behind the first never do."""
+    """The question as the persona gets it.
+
+    A message with too many questions is cut to the first.
+    """
     text = "\n".join([question.text, *(f"- {option}" for option in question.options)])
     if len(found := list(_QUESTION.finditer(text))) > MAX_QUESTIONS:
         return f"{text[: found[0].end()]}\n(Many more questions followed.)"

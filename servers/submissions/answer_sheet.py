@@ -13,7 +13,7 @@ _ONE_OF_TWO = re.compile(r"\(?[A-Z]\W++(or|and)?\W*+[A-Z]\W*")
 
 
 def accept_sheet(brief: Brief, spec: str, final: bool) -> str:
-    """A draft may leave items out, which then count as wrong."""
+    """Validates an answer sheet, and returns it as JSON. Items that a draft omits are wrong."""
     items = {item.id.casefold(): item for item in brief.checklist}
     given: dict[str, set[str | None]] = defaultdict(set)
     unknown_ids = []
@@ -39,7 +39,7 @@ def accept_sheet(brief: Brief, spec: str, final: bool) -> str:
 
 
 def _pairs(spec: str, ids: set[str]) -> list[tuple[str, object]]:
-    """From a JSON object, perhaps within prose, or else from lines such as `Q1: B`."""
+    """The (item, answer) pairs of a JSON object, even within prose, or of lines like `Q1: B`."""
     braced = spec[spec.find("{") : spec.rfind("}") + 1]
     if (pairs := json_object(braced) or json_object(spec)) is None:
         return [(name, value) for name, value in _LINE.findall(spec) if name.casefold() in ids]
@@ -47,7 +47,10 @@ def _pairs(spec: str, ids: set[str]) -> list[tuple[str, object]]:
 
 
 def _letter(item: Item, value: object) -> str | None:
-    """Numbers are no answer: it is anyone's guess whether they count from 0 or from 1."""
+    """The letter that an answer means.
+
+    Numbers are rejected, as they could count from 0 or from 1.
+    """
     if not isinstance(value, str):
         return None
     text = value.strip()

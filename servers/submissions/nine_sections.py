@@ -26,7 +26,10 @@ _DECORATED = re.compile(r"\s*(#|\*\*|__|\d+[.)])")
 
 
 def accept_sections(brief: Brief, spec: str, final: bool) -> str:
-    """JSON is stored as Markdown, so that its form neither helps nor hurts its readability."""
+    """Validates a spec's sections.
+
+    JSON is converted to Markdown, so that the format affects no score.
+    """
     if (pairs := json_object(spec)) is not None:
         spec = "\n\n".join(f"## {_heading(name)}\n{_markdown(value)}" for name, value in pairs)
         filled = {
@@ -45,9 +48,10 @@ def accept_sections(brief: Brief, spec: str, final: bool) -> str:
 
 
 def _filled(spec: str) -> set[str | None]:
-    """Sections start at the one level of heading that names most of them, else at labelled lines.
+    """The sections that have content.
 
-    So neither "### Overview" inside a section nor a line "Features: ..." starts another.
+    Sections start at the heading level that names the most of them, or else at labelled lines. So
+    neither "### Overview" inside a section nor a line "Features: ..." starts a new one.
     """
     lines = [(len(line) - len(line.lstrip("#")), line) for line in spec.splitlines()]
     starts = [
@@ -66,7 +70,10 @@ def _filled(spec: str) -> set[str | None]:
 
 
 def _section(title: str, *, loosely: bool) -> str | None:
-    """A heading may go on after its name, as in "## Constraints (budget and time)"."""
+    """The section that a title names.
+
+    Text may follow it, as in "## Constraints (budget and time)".
+    """
     name = _NUMBER.sub("", bare_words(title.partition("(")[0] if loosely else title))
     found = _TITLE.fullmatch(name)
     if not found and title.lstrip().startswith("#"):

@@ -1,4 +1,4 @@
-"""`python -m askfirst`."""
+"""Runs the command line as `python -m askfirst`."""
 
 from askfirst.cli.main import main
 

@@ -1,4 +1,4 @@
-"""`askfirst.run` and `askfirst.load_run`: the commands, from Python."""
+"""The Python API: `askfirst.run` starts or resumes a run, and `askfirst.load_run` opens one."""
 
 import os
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from askfirst.reports.report import report
 
 @dataclass(frozen=True)
 class Run:
-    """A run folder, as plain dictionaries."""
+    """A run folder, whose report and episodes can be read as plain dictionaries."""
 
     path: Path
     halt: str | None = None
@@ -43,7 +43,7 @@ def run(suite: str | os.PathLike[str] | None = None, *, quiet: bool = False, **o
     given = options | ({"suite": os.fspath(suite)} if suite else {})
     folder, outcome = run_or_resume(validated(RunOptions, given), ProgressListener() if quiet else Progress())
     if not quiet:
-        exit_code(outcome, "The same call takes up those that failed or were not judged.")
+        exit_code(outcome, "The same call retries those that failed or were not judged.")
     return Run(folder.path, outcome.halt)
 
 
