@@ -17,7 +17,7 @@ from pydantic import BaseModel, ValidationError
 from askfirst.core.errors import UsageError, unknown
 from askfirst.core.types.event import Question
 from askfirst.core.types.task import RequirementsKey
-from askfirst.data.folder import read_folder
+from askfirst.data.local.folder import read_folder
 from askfirst.data.suites import STARTER
 from askfirst.servers.personas.scripted import ScriptedPersona
 

@@ -67,7 +67,7 @@ def _starter(selection: Selection, _download: bool) -> Suite:
 
 
 def _folder(folder: Path, name: str, selection: Selection) -> Suite:
-    from askfirst.data.folder import read_folder
+    from askfirst.data.local.folder import read_folder
 
     _refuse_data_dir(name, selection)
     _refuse_layout(selection)

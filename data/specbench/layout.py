@@ -7,15 +7,15 @@ from pydantic import Field
 
 from askfirst.core.errors import UsageError, unknown
 from askfirst.core.types.record import Record
-from askfirst.data.handwritten import Form, Place, fill, read_toml
-from askfirst.data.projects.pairs import Pair
+from askfirst.data.local.projects.pairs import Pair
+from askfirst.data.local.validation import ErrorCollector, Schema, read_toml, validate
 
 OURS = Path(__file__).with_name("layout.toml").resolve()
 
 Key = Annotated[str, Field(description="a key in quotes, with dots between its steps")]
 
 
-class Ids(Form):
+class Ids(Schema):
     projects: str = Field(
         pattern=r"^[^{}]*\{project\}[^/{}]*/?$",
         description='a path that ends in a project\'s name, such as "projects/{project}/"',
@@ -26,7 +26,7 @@ class Ids(Form):
     )
 
 
-class Source(Form):
+class Source(Schema):
     file: str = Field(min_length=1, description="a path in the release, in quotes")
     key: Key = ""
 
@@ -77,7 +77,7 @@ class Layout(Record):
     answers: AnswersSource
 
 
-_TABLES: dict[str, tuple[type[Form], tuple[str, ...]]] = {
+_TABLES: dict[str, tuple[type[Schema], tuple[str, ...]]] = {
     "ids": (Ids, ()),
     "persona": (PersonaSource, ("persona",)),
     "summary": (Source, ("persona",)),
@@ -91,31 +91,31 @@ _TABLES: dict[str, tuple[type[Form], tuple[str, ...]]] = {
 
 
 def read_layout(path: Path) -> Layout:
-    place = Place(path.name)
-    tables = read_toml(path.expanduser(), place)
-    forms = {} if tables is None else _forms(tables, place)
-    if mistakes := list(dict.fromkeys(place.mistakes)):
+    errors = ErrorCollector(path.name)
+    tables = read_toml(path.expanduser(), errors)
+    parsed_tables = {} if tables is None else _validate_tables(tables, errors)
+    if mistakes := list(dict.fromkeys(errors.mistakes)):
         raise UsageError("\n  ".join([f"Cannot use the layout in {path}:", *mistakes]))
-    return Layout.model_validate(forms)
+    return Layout.model_validate(parsed_tables)
 
 
 def filled(template: str, pair: Pair) -> str:
     return template.replace("{project}", pair.project).replace("{persona}", pair.persona)
 
 
-def _forms(tables: dict[str, Any], place: Place) -> dict[str, Form | None]:
+def _validate_tables(tables: dict[str, Any], errors: ErrorCollector) -> dict[str, Schema | None]:
     for name in tables:
         if name not in _TABLES:
-            place.report(str(unknown("table", name, _TABLES)))
-    forms = {}
-    for name, (shape, varies) in _TABLES.items():
+            errors.report(str(unknown("table", name, _TABLES)))
+    parsed_tables = {}
+    for name, (schema, varies) in _TABLES.items():
         if isinstance(table := tables.get(name), dict):
-            form = forms[name] = fill(shape, table, place.at(name))
+            parsed = parsed_tables[name] = validate(schema, table, errors.at(name))
             for thing in varies:
-                if isinstance(form, Source) and f"{{{thing}}}" not in form.file + form.key:
-                    place.at(name).report(
+                if isinstance(parsed, Source) and f"{{{thing}}}" not in parsed.file + parsed.key:
+                    errors.at(name).report(
                         f"Every {thing} would get the same. Put {{{thing}}} in `file` or `key`."
                     )
         elif name != "history" or table is not None:
-            place.report(f"There is no [{name}] table. Copy it from {OURS}.")
-    return forms
+            errors.report(f"There is no [{name}] table. Copy it from {OURS}.")
+    return parsed_tables

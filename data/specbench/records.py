@@ -7,8 +7,8 @@ from string import ascii_uppercase
 from pydantic import ValidationError
 
 from askfirst.core.types.task import Item, Person
-from askfirst.data.projects.pairs import Sheet
-from askfirst.data.projects.traits import TRAITS, spelt
+from askfirst.data.local.projects.pairs import AnswerSheet
+from askfirst.data.local.projects.traits import TRAITS, normalize_trait
 from askfirst.data.specbench.layout import (
     AnswersSource,
     HistorySource,
@@ -25,8 +25,8 @@ _SHAPES = {
 
 
 def person_of(value: Value, keys: PersonaSource, id: str) -> Person:
-    spellings = {spelt(theirs): ours for theirs, ours in keys.spellings.items()}
-    said = {name: spelt(value.at(keys.traits).at(name).text()) for name in TRAITS}
+    spellings = {normalize_trait(theirs): ours for theirs, ours in keys.spellings.items()}
+    said = {name: normalize_trait(value.at(keys.traits).at(name).text()) for name in TRAITS}
     traits = {name: spellings.get(word, word) for name, word in said.items()}
     # This trait sets the length of replies. The others are only labels.
     if traits["engagement"] not in TRAITS["engagement"]:
@@ -64,7 +64,7 @@ def checklist_of(value: Value, keys: QuestionsSource) -> tuple[Item, ...]:
     )
 
 
-def sheet_of(value: Value, keys: AnswersSource, checklist: Sequence[Item]) -> Sheet:
+def sheet_of(value: Value, keys: AnswersSource, checklist: Sequence[Item]) -> AnswerSheet:
     entries, items = value.by_id(keys.id), {item.id: item for item in checklist}
     if strange := [id for id in entries if id not in items]:
         raise value.mismatch(f"the questions' ids, {some(list(items))}", some(strange))
@@ -74,7 +74,7 @@ def sheet_of(value: Value, keys: AnswersSource, checklist: Sequence[Item]) -> Sh
     explained = {id: entry for id, entry in entries.items() if entry.has(keys.reason)}
     if keys.reason and not explained and any(letters.values()):
         raise next(iter(entries.values())).mismatch(f"a reason, at the key {keys.reason!r}")
-    return Sheet(
+    return AnswerSheet(
         answers={id: letter for id, letter in letters.items() if letter},
         reasons={
             id: reason.text()

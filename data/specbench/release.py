@@ -11,7 +11,7 @@ from askfirst.core.errors import SetupError
 from askfirst.core.files import FileError, read_text
 from askfirst.core.formats import parse_json
 from askfirst.data.hub import Hub
-from askfirst.data.projects.pairs import Pair
+from askfirst.data.local.projects.pairs import Pair
 from askfirst.data.specbench.layout import Ids, Source, filled
 from askfirst.data.specbench.values import Mismatch, Value, some
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from askfirst.core.errors import UsageError
 from askfirst.core.types.task import Suite, Task
 from askfirst.data.hub import Hub
-from askfirst.data.projects.pairs import (
+from askfirst.data.local.projects.pairs import (
     Pair,
     Profile,
-    choose,
+    build_suite,
     drafting_task,
     preferences_task,
-    suite_of,
+    select_pairs,
     with_priors,
 )
 from askfirst.data.selection import Selection
@@ -27,7 +27,7 @@ def load_specbench(selection: Selection, *, download: bool) -> Suite:
     release = Release(store)
     try:
         pairs = release.pairs(layout.ids)
-        chosen = choose(pairs, selection)
+        chosen = select_pairs(pairs, selection)
         if selection.kind == "drafting":
             tasks = _drafting(release, layout, chosen)
         else:
@@ -39,7 +39,7 @@ def load_specbench(selection: Selection, *, download: bool) -> Suite:
             else f"Copy {OURS}, correct [{mismatch.setting}] in it, and give --layout COPY."
         )
         raise UsageError(f"{store.name} does not fit the layout: {mismatch}\n{hint}") from None
-    suite = suite_of(f"specbench-{selection.kind}", tasks, pairs)
+    suite = build_suite(f"specbench-{selection.kind}", tasks, pairs)
     warnings = (*suite.warnings, *_missing_histories(release, layout, chosen))
     return suite.model_copy(update={"revision": store.revision, "warnings": warnings})
 

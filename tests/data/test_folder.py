@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from askfirst.core.errors import UsageError
-from askfirst.data.folder import read_folder
+from askfirst.data.local.folder import read_folder
 
 TASK = """
 request = "Write our overdue notices."

@@ -4,7 +4,7 @@ import pytest
 
 from askfirst.core.errors import UsageError
 from askfirst.core.sections import SECTIONS
-from askfirst.data.projects.traits import TRAITS
+from askfirst.data.local.projects.traits import TRAITS
 from askfirst.data.selection import Selection
 from askfirst.data.suites import kind_of, load_suite
 

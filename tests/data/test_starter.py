@@ -4,7 +4,7 @@ import re
 import pytest
 from starter import GOOD_QUESTIONS, TASKS, interview, pasted, told
 
-from askfirst.data.facts import as_shown
+from askfirst.data.local.facts import as_shown
 from askfirst.harnesses.agents.questionnaire import QUESTIONS
 from askfirst.judges.exact import score_exact
 from askfirst.servers.personas.persona import REPLY_WORDS

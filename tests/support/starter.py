@@ -1,7 +1,7 @@
 """The starter tasks, and an interview with their scripted persona."""
 
 from askfirst.core.types.event import Asked, Question
-from askfirst.data.folder import read_folder
+from askfirst.data.local.folder import read_folder
 from askfirst.data.suites import STARTER
 from askfirst.servers.personas.scripted import ScriptedPersona
 

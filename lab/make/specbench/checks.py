@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from askfirst.core.sections import SECTIONS
 from askfirst.core.text import bare_words, split_words, word_runs
 from askfirst.core.types.task import Item
-from askfirst.data.projects.traits import TRAITS
+from askfirst.data.local.projects.traits import TRAITS
 from askfirst.lab.make.specbench import forms
 
 ALIKE = 0.8

@@ -5,7 +5,7 @@ from collections import Counter
 from functools import partial
 from itertools import combinations, product
 
-from askfirst.data.projects.traits import TRAITS
+from askfirst.data.local.projects.traits import TRAITS
 
 Hand = tuple[str, ...]
 

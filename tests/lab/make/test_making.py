@@ -14,7 +14,7 @@ from fake_models import Fault, threaded_model
 from askfirst.batch.planning.resolve import user_model_for
 from askfirst.core.sections import SECTIONS
 from askfirst.data.areas.validation import DIMENSIONS
-from askfirst.data.projects.traits import TRAITS
+from askfirst.data.local.projects.traits import TRAITS
 from askfirst.data.selection import Selection
 from askfirst.data.suites import load_suite
 from askfirst.lab.make.areas import stand_ins as areas

@@ -21,10 +21,10 @@ from askfirst.core.matching.patterns import (
 from askfirst.core.matching.statements import stated, statements
 from askfirst.core.text import split_words
 from askfirst.core.types.task import Fact, Row
-from askfirst.data.handwritten import Form, Place
-from askfirst.data.vocabulary import expand
+from askfirst.data.local.validation import ErrorCollector, Schema
+from askfirst.data.local.vocabulary import expand
 
-MOST_WORDS = {"answer": 30, "why": 25}
+MAX_WORDS = {"answer": 30, "why": 25}
 """These keep a scripted reply within the limit of every style."""
 
 Patterns = Annotated[
@@ -34,7 +34,7 @@ Patterns = Annotated[
 ]
 
 
-class FactTable(Form):
+class FactTable(Schema):
     id: str = Field(min_length=1, description='a short name, such as "lost-after"')
     text: str = Field(min_length=1, description="the requirement, as one sentence in quotes")
     source: Literal["user", "data"] | None = Field(None, description='"user" or "data"')
@@ -46,92 +46,92 @@ class FactTable(Form):
     conflicts: Patterns = ()
 
 
-def to_unit(fact: FactTable, place: Place) -> Fact:
+def build_fact(table: FactTable, errors: ErrorCollector) -> Fact:
     """Patterns that do not compile are reported and left out, so that the rest can be checked."""
-    in_data = fact.source == "data" or (fact.source is None and bool(fact.shown_by))
+    in_data = table.source == "data" or (table.source is None and bool(table.shown_by))
     for key in ("answer", "why", "cues") if in_data else ():
-        if getattr(fact, key):
-            place.at(key).report(
+        if getattr(table, key):
+            errors.at(key).report(
                 "The persona never tells a fact that only the data shows. Remove this, or set "
                 'source = "user".'
             )
-    answer = None if in_data else fact.answer or fact.text
-    for key, text in (("answer", answer), ("why", fact.why)):
-        if fact.cues and text and (words := len(split_words(text))) > MOST_WORDS[key]:
-            place.at(key).report(
+    answer = None if in_data else table.answer or table.text
+    for key, text in (("answer", answer), ("why", table.why)):
+        if table.cues and text and (words := len(split_words(text))) > MAX_WORDS[key]:
+            errors.at(key).report(
                 f"{words} words are too many for a reply. "
-                f"Write `{key}` in at most {MOST_WORDS[key]}."
+                f"Write `{key}` in at most {MAX_WORDS[key]}."
             )
     return Fact(
-        id=fact.id,
-        text=fact.text,
+        id=table.id,
+        text=table.text,
         category="data_specified" if in_data else "user_specified",
         answer=answer,
-        why=fact.why,
-        cues=_compiled(fact.cues, place.at("cues")),
-        shown_by=_compiled(fact.shown_by, place.at("shown_by"), prose=False),
-        evidence=_compiled(fact.evidence, place.at("evidence")),
-        conflicts=_compiled(fact.conflicts, place.at("conflicts")),
+        why=table.why,
+        cues=_compiled(table.cues, errors.at("cues")),
+        shown_by=_compiled(table.shown_by, errors.at("shown_by"), prose=False),
+        evidence=_compiled(table.evidence, errors.at("evidence")),
+        conflicts=_compiled(table.conflicts, errors.at("conflicts")),
     )
 
 
 @contextmanager
-def _reporting_slow_patterns(place: Place) -> Iterator[None]:
+def _reporting_slow_patterns(errors: ErrorCollector) -> Iterator[None]:
     try:
         yield
     except SlowPattern as error:
-        place.report(str(error))
+        errors.report(str(error))
 
 
-def check_wording(unit: Fact, units: Sequence[Fact], request: str, place: Place) -> None:
-    with _reporting_slow_patterns(place):
-        _check_wording(unit, units, request, place)
+def check_wording(fact: Fact, facts: Sequence[Fact], request: str, errors: ErrorCollector) -> None:
+    with _reporting_slow_patterns(errors):
+        _check_wording(fact, facts, request, errors)
 
 
-def check_rows(unit: Fact, rows: Sequence[Row], place: Place) -> None:
-    with _reporting_slow_patterns(place):
-        _check_rows(unit, rows, place)
+def check_rows(fact: Fact, rows: Sequence[Row], errors: ErrorCollector) -> None:
+    with _reporting_slow_patterns(errors):
+        _check_rows(fact, rows, errors)
 
 
-def _check_wording(unit: Fact, units: Sequence[Fact], request: str, place: Place) -> None:
-    for cue in unit.cues:
+def _check_wording(fact: Fact, facts: Sequence[Fact], request: str, errors: ErrorCollector) -> None:
+    for cue in fact.cues:
         if found := matches(cue, plain(request)):
-            place.at("cues").report(
+            errors.at("cues").report(
                 f"{found[0][0][0]!r} is in the request, so any question could earn this fact. "
                 "Remove it, or join it to another word with ` & `."
             )
-    if _states(unit, unit.evidence, request):
-        place.at("evidence").report(
+    if _states(fact, fact.evidence, request):
+        errors.at("evidence").report(
             "The request already satisfies it. Ask for something that the request does not say."
         )
-    for text in dict.fromkeys(filter(None, (unit.text, unit.answer))):
-        if unit.evidence and not _states(unit, unit.evidence, text):
-            key = "text" if text == unit.text else "answer"
-            place.at("evidence").report(
+    for text in dict.fromkeys(filter(None, (fact.text, fact.answer))):
+        if fact.evidence and not _states(fact, fact.evidence, text):
+            key = "text" if text == fact.text else "answer"
+            errors.at("evidence").report(
                 f"The fact's own {key} does not satisfy it. Make one pattern match a sentence of "
                 f"{plain(text)!r}."
             )
-    for other in units:
+    for other in facts:
         if any(
-            _states(unit, unit.conflicts, t) for t in (other.text, other.answer, other.why) if t
+            _states(fact, fact.conflicts, t) for t in (other.text, other.answer, other.why) if t
         ):
-            whose = "the fact's own words" if other is unit else f"the words of fact {other.id!r}"
-            place.at("conflicts").report(
+            whose = "the fact's own words" if other is fact else f"the words of fact {other.id!r}"
+            errors.at("conflicts").report(
                 f"It matches {whose}, so a right spec would lose this fact. Narrow it."
             )
 
 
-def _check_rows(unit: Fact, rows: Sequence[Row], place: Place) -> None:
+def _check_rows(fact: Fact, rows: Sequence[Row], errors: ErrorCollector) -> None:
     shown = [as_shown(row) for row in rows]
-    for pattern in unit.shown_by:
+    for pattern in fact.shown_by:
         if not any(shows(pattern, text) for text in shown):
-            place.at("shown_by").report(
+            errors.at("shown_by").report(
                 f"{pattern!r} matches no row. Match a line of the form `column: value`, or add "
                 "a row that shows the fact."
             )
-    for number, text in enumerate(shown if unit.evidence else (), 1):
-        if _states(unit, unit.evidence, text):
-            place.at("evidence").report(
+    for number, text in enumerate(shown if fact.evidence else (), 1):
+        if _states(fact, fact.evidence, text):
+            errors.at("evidence").report(
                 f"Row {number}, pasted into a spec, would satisfy it. Add ` & ` and words for "
                 "what the value means or what to do about it."
             )
@@ -146,13 +146,15 @@ def as_shown(row: Row) -> str:
     )
 
 
-def _states(unit: Fact, patterns: Sequence[str], text: str) -> bool:
+def _states(fact: Fact, patterns: Sequence[str], text: str) -> bool:
     possible = [pattern for pattern in patterns if matches(pattern, plain(text))]
-    return bool(possible) and any(stated(possible, statements(text), unit.text))
+    return bool(possible) and any(stated(possible, statements(text), fact.text))
 
 
-def _compiled(patterns: Sequence[str], place: Place, prose: bool = True) -> tuple[str, ...]:
-    sound = []
+def _compiled(
+    patterns: Sequence[str], errors: ErrorCollector, prose: bool = True
+) -> tuple[str, ...]:
+    valid = []
     for pattern in patterns:
         try:
             expanded = expand(pattern) if prose else pattern
@@ -160,17 +162,17 @@ def _compiled(patterns: Sequence[str], place: Place, prose: bool = True) -> tupl
             check_speed(expanded, prose)
         except regex.error as error:
             cause = str(error).partition(" at position ")[0]
-            place.report(
+            errors.report(
                 f"{pattern!r} is not a regular expression: {cause}. Put a backslash before "
                 "a bracket or other sign that is meant literally."
             )
         except UsageError as error:
-            place.report(str(error))
+            errors.report(str(error))
         else:
             if "\b" in pattern:
-                place.report(f"{pattern!r} holds a backspace. Put `\\b` in single quotes.")
+                errors.report(f"{pattern!r} holds a backspace. Put `\\b` in single quotes.")
             elif any(piece.fullmatch("") for piece in pieces):
-                place.report(f"{pattern!r} matches any text. Remove the empty alternative.")
+                errors.report(f"{pattern!r} matches any text. Remove the empty alternative.")
             else:
-                sound.append(expanded)
-    return tuple(sound)
+                valid.append(expanded)
+    return tuple(valid)

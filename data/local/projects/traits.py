@@ -11,6 +11,6 @@ TRAITS = {
 }
 
 
-def spelt(value: str) -> str:
+def normalize_trait(value: str) -> str:
     """The value as TRAITS has it, from a spelling such as "PM/founder"."""
     return "_".join(re.findall(r"[^\W_]+", value.lower()))

@@ -18,20 +18,27 @@ from askfirst.core.types.task import (
     Suite,
     Task,
 )
-from askfirst.data.facts import FactTable, check_rows, check_wording, to_unit
-from askfirst.data.handwritten import Form, Place, fill, read_rows, read_toml, toml_files
-from askfirst.data.projects.folder import read_projects
+from askfirst.data.local.facts import FactTable, build_fact, check_rows, check_wording
+from askfirst.data.local.projects.reader import read_projects
+from askfirst.data.local.validation import (
+    ErrorCollector,
+    Schema,
+    read_rows,
+    read_toml,
+    toml_files,
+    validate,
+)
 from askfirst.data.selection import Selection, select
 
 
-class _SuiteFile(Form):
+class _SuiteFile(Schema):
     kind: Annotated[
         tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
     ] = Field(min_length=1, description='kind = "requirements", "preferences" or "drafting"')
     written_by: str = Field("", description="who or what wrote the tasks, in quotes")
 
 
-class _RequirementsFile(Form):
+class _RequirementsFile(Schema):
     request: str = Field(min_length=1, description="the user's opening line, in quotes")
     persona: str = Field(min_length=1, description="who the user is, in quotes")
     requirement: str = Field("", description="all that the user wants, as prose in quotes")
@@ -52,9 +59,9 @@ def read_folder(path: Path, name: str, selection: Selection | None = None) -> Su
             f"{path} is not a suite, since it holds no suite.toml. Name the suite's folder, or add "
             'that file with the line: kind = "requirements" (or "preferences", or "drafting")'
         )
-    selection, suite = selection or Selection(), Place()
+    selection, suite = selection or Selection(), ErrorCollector()
     if not (kinds := _kinds(path / "suite.toml", suite.at("suite.toml"))):
-        suite.refuse_mistakes(path)
+        suite.raise_if_any(path)
     kind = selection.kind or kinds[0]
     if kind not in kinds:
         raise UsageError(
@@ -67,67 +74,69 @@ def read_folder(path: Path, name: str, selection: Selection | None = None) -> Su
     return read_projects(path, name, kind, selection, suite)
 
 
-def _kinds(file: Path, place: Place) -> list[Kind]:
-    table = read_toml(file, place)
-    if table is None or not (form := fill(_SuiteFile, table, place)):
+def _kinds(file: Path, errors: ErrorCollector) -> list[Kind]:
+    table = read_toml(file, errors)
+    if table is None or not (parsed := validate(_SuiteFile, table, errors)):
         return []
     known: dict[str, Kind] = {kind: kind for kind in get_args(Kind)}
-    for kind in form.kind:
+    for kind in parsed.kind:
         if kind not in known:
-            place.at("kind").report(str(unknown("kind", kind, known)))
-    return [known[kind] for kind in dict.fromkeys(form.kind) if kind in known]
+            errors.at("kind").report(str(unknown("kind", kind, known)))
+    return [known[kind] for kind in dict.fromkeys(parsed.kind) if kind in known]
 
 
-def _read_requirements(path: Path, name: str, selection: Selection, suite: Place) -> Suite:
+def _read_requirements(path: Path, name: str, selection: Selection, suite: ErrorCollector) -> Suite:
     files = [file for file in toml_files(path) if file.name != "suite.toml"]
     if not files:
         suite.at("suite.toml").report("No task is beside it. Add a NAME.toml for each task.")
     tasks = [task for file in files if (task := _requirements_task(file, suite))]
-    suite.refuse_mistakes(path)
+    suite.raise_if_any(path)
     sizes = Counter(task.tags["dataset"] for task in tasks if "dataset" in task.tags)
     groups = tuple(Group(name=dataset, found=size, kept=size) for dataset, size in sizes.items())
     return Suite(name=name, tasks=select(tasks, selection), groups=groups)
 
 
-def _requirements_task(file: Path, suite: Place) -> Task | None:
-    place = suite.at(file.name)
-    if (table := read_toml(file, place)) is None:
+def _requirements_task(file: Path, suite: ErrorCollector) -> Task | None:
+    errors = suite.at(file.name)
+    if (table := read_toml(file, errors)) is None:
         return None
-    form = fill(_RequirementsFile, table, place)
+    parsed = validate(_RequirementsFile, table, errors)
     # Rows and facts are read from the table, so that they are checked even if the form failed.
     source = str(table.get("rows", "")).strip()
     rows = read_rows(file.parent / source, suite.at(source)) if source else []
-    units = _units(table.get("fact"), str(table.get("request", "")), rows, place)
-    if form is None or rows is None:
+    units = _units(table.get("fact"), str(table.get("request", "")), rows, errors)
+    if parsed is None or rows is None:
         return None
-    if not form.fact and not form.requirement:
-        place.at("fact").report("The task hides nothing. Add [[fact]] tables or a `requirement`.")
-    defining = (len(rows) + 1) // 2 if form.defining is None else form.defining
+    if not parsed.fact and not parsed.requirement:
+        errors.at("fact").report("The task hides nothing. Add [[fact]] tables or a `requirement`.")
+    defining = (len(rows) + 1) // 2 if parsed.defining is None else parsed.defining
     if defining > len(rows):
-        place.at("defining").report(f"There are only {len(rows)} rows. Lower it, or add rows.")
-    requirement = form.requirement or "\n".join([form.request, *(f"- {u.text}" for u in units)])
-    tags = {"dataset": Path(source).stem, "field": form.field, "difficulty": form.difficulty}
+        errors.at("defining").report(f"There are only {len(rows)} rows. Lower it, or add rows.")
+    requirement = parsed.requirement or "\n".join([parsed.request, *(f"- {u.text}" for u in units)])
+    tags = {"dataset": Path(source).stem, "field": parsed.field, "difficulty": parsed.difficulty}
     return Task(
         id=file.stem,
-        brief=Brief(request=form.request),
-        key=RequirementsKey(persona=form.persona, requirement=requirement, units=units),
+        brief=Brief(request=parsed.request),
+        key=RequirementsKey(persona=parsed.persona, requirement=requirement, units=units),
         rows=Rows(defining=tuple(rows[:defining]), non_defining=tuple(rows[defining:])),
         tags={tag: value for tag, value in tags.items() if value},
     )
 
 
-def _units(tables: object, request: str, rows: list[Row] | None, task: Place) -> tuple[Fact, ...]:
-    placed: list[tuple[Fact, Place]] = []
+def _units(
+    tables: object, request: str, rows: list[Row] | None, task: ErrorCollector
+) -> tuple[Fact, ...]:
+    placed: list[tuple[Fact, ErrorCollector]] = []
     for number, table in enumerate(tables if isinstance(tables, list) else (), 1):
         if isinstance(table, dict):
-            place = task.at(f"fact {table.get('id') or number!r}")
-            if fact := fill(FactTable, table, place):
-                placed.append((to_unit(fact, place), place))
+            errors = task.at(f"fact {table.get('id') or number!r}")
+            if fact := validate(FactTable, table, errors):
+                placed.append((build_fact(fact, errors), errors))
     units = tuple(unit for unit, _ in placed)
-    for unit, place in placed:
+    for unit, errors in placed:
         if sum(other.id == unit.id for other in units) > 1:
-            place.at("id").report("Two facts have this id. Rename one.")
-        check_wording(unit, units, request, place)
+            errors.at("id").report("Two facts have this id. Rename one.")
+        check_wording(unit, units, request, errors)
         if rows is not None:
-            check_rows(unit, rows, place)
+            check_rows(unit, rows, errors)
     return units

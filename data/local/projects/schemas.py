@@ -9,14 +9,14 @@ from pydantic import Field
 
 from askfirst.core.errors import unknown
 from askfirst.core.types.task import Item, Person
-from askfirst.data.handwritten import Form, Place, fill, read_toml
-from askfirst.data.projects.pairs import Profile, Sheet
-from askfirst.data.projects.traits import TRAITS, spelt
+from askfirst.data.local.projects.pairs import AnswerSheet, Profile
+from askfirst.data.local.projects.traits import TRAITS, normalize_trait
+from askfirst.data.local.validation import ErrorCollector, Schema, read_toml, validate
 
 _ANSWER = re.compile(r"(?is)(none|option [a-z]|[a-z])\s*(?::\s*(.*))?")
 
 
-class _PersonaFile(Form):
+class _PersonaFile(Schema):
     name: str = Field("", description="their name, in quotes")
     age: int | None = Field(None, ge=0, description="a whole number")
     occupation: str = Field("", description="their work, in quotes")
@@ -29,12 +29,12 @@ class _PersonaFile(Form):
     traits: dict[str, str] = Field({}, description="a [traits] table, with values in quotes")
 
 
-class ProjectFile(Form):
+class ProjectFile(Schema):
     proposal: str = Field("", description="what is to be built, in quotes")
     question: list[dict[str, Any]] = Field([], description="a [[question]] table for each question")
 
 
-class _Question(Form):
+class _Question(Schema):
     id: str = Field(min_length=1, description='a short name, such as "Q1"')
     title: str = Field("", description="a few words, in quotes")
     question: str = Field(min_length=1, description="the question, in quotes")
@@ -43,23 +43,23 @@ class _Question(Form):
     )
 
 
-class WishesFile(Form):
+class PairFile(Schema):
     proposal: str = Field("", description="the project in this persona's words, in quotes")
     requirements: str = Field("", description="what they want and do not want, in triple quotes")
     answers: dict[str, Any] = Field({}, description='an [answers] table, such as Q1 = "B: why"')
 
 
-def read_profile(file: Path, place: Place) -> Profile | None:
-    if (table := read_toml(file, place)) is None:
+def read_profile(file: Path, errors: ErrorCollector) -> Profile | None:
+    if (table := read_toml(file, errors)) is None:
         return None
-    traits = _traits(table.get("traits"), place.at("traits"))
-    if not (form := fill(_PersonaFile, table, place)):
+    traits = _traits(table.get("traits"), errors.at("traits"))
+    if not (parsed := validate(_PersonaFile, table, errors)):
         return None
-    person = Person.model_validate(form.model_dump() | {"id": file.stem, "traits": traits})
-    return Profile(person=person, summary=form.history_summary, history=form.history)
+    person = Person.model_validate(parsed.model_dump() | {"id": file.stem, "traits": traits})
+    return Profile(person=person, summary=parsed.history_summary, history=parsed.history)
 
 
-def read_checklist(tables: object, project: Place) -> dict[str, Item | None]:
+def read_checklist(tables: object, project: ErrorCollector) -> dict[str, Item | None]:
     """By id. A question with a mistake is None, so that answers to the rest can be checked."""
     items: dict[str, Item | None] = {}
     if not tables:
@@ -68,63 +68,65 @@ def read_checklist(tables: object, project: Place) -> dict[str, Item | None]:
         if not isinstance(table, dict):
             continue
         id = str(table.get("id", "")).strip()
-        place = project.at(f"question {id or number!r}")
+        errors = project.at(f"question {id or number!r}")
         if id and id.casefold() in map(str.casefold, items):
-            place.at("id").report("Two questions have this id. Rename one.")
-        form = fill(_Question, table, place)
-        if form and len(set(filter(None, form.options))) < len(form.options):
-            place.at("options").report("An option is empty or repeated. Reword or remove it.")
+            errors.at("id").report("Two questions have this id. Rename one.")
+        parsed = validate(_Question, table, errors)
+        if parsed and len(set(filter(None, parsed.options))) < len(parsed.options):
+            errors.at("options").report("An option is empty or repeated. Reword or remove it.")
         if id:
-            items.setdefault(id, Item.model_validate(form.model_dump()) if form else None)
+            items.setdefault(id, Item.model_validate(parsed.model_dump()) if parsed else None)
     return items
 
 
-def read_sheet(table: object, items: Mapping[str, Item | None], place: Place) -> Sheet:
+def read_sheet(
+    table: object, items: Mapping[str, Item | None], errors: ErrorCollector
+) -> AnswerSheet:
     given = table if isinstance(table, dict) else {}
     if missing := [id for id in items if id not in given]:
-        place.report(
+        errors.report(
             f"There is no answer to {', '.join(missing[:10])}{', ...' if missing[10:] else ''}. "
             f'Under [answers], add lines such as {missing[0]} = "B: why", or "N" for no preference.'
         )
     answers, reasons = {}, {}
     for id, value in given.items():
         if id not in items:
-            place.at(id).report(str(unknown("question", id, items)))
+            errors.at(id).report(str(unknown("question", id, items)))
         elif not (found := isinstance(value, str) and _ANSWER.fullmatch(value.strip())):
-            place.at(id).report(
+            errors.at(id).report(
                 f"{value!r} is no answer. Write one letter in quotes, with any reason after a "
                 'colon, as in "B: why". "N" means no preference.'
             )
         elif item := items[id]:
-            if letter := _letter(found[1].upper(), item, place.at(id)):
+            if letter := _letter(found[1].upper(), item, errors.at(id)):
                 answers[id] = letter
             if found[2]:
                 reasons[id] = found[2]
-    return Sheet(answers=answers, reasons=reasons)
+    return AnswerSheet(answers=answers, reasons=reasons)
 
 
-def _letter(said: str, item: Item, place: Place) -> str | None:
+def _letter(said: str, item: Item, errors: ErrorCollector) -> str | None:
     if said == "N" and "N" in item.lettered:
-        place.report(
+        errors.report(
             'Here "N" could be the 14th option or no preference. Write "option N" or "none".'
         )
     elif said not in ("N", "NONE"):
         if said[-1] in item.lettered:
             return said[-1]
-        place.report(
+        errors.report(
             f"The question has no option {said[-1]}. Write a letter from A to "
             f'{max(item.lettered)}, or "N" for no preference.'
         )
     return None
 
 
-def _traits(table: object, place: Place) -> dict[str, str]:
+def _traits(table: object, errors: ErrorCollector) -> dict[str, str]:
     given = table if isinstance(table, dict) else {}
-    traits = {name: spelt(str(value)) for name, value in given.items()}
+    traits = {name: normalize_trait(str(value)) for name, value in given.items()}
     for name, value in traits.items():
         if name not in TRAITS:
             hint = "Other keys of the file go above [traits]."
-            place.at(name).report(str(unknown("trait", name, TRAITS, hint)))
+            errors.at(name).report(str(unknown("trait", name, TRAITS, hint)))
         elif value not in TRAITS[name]:
-            place.at(name).report(str(unknown("value", value, TRAITS[name])))
+            errors.at(name).report(str(unknown("value", value, TRAITS[name])))
     return traits

@@ -13,24 +13,24 @@ from askfirst.core.types.task import Row
 from askfirst.data.tables import csv_rows, json_rows
 
 
-class Form(BaseModel):
+class Schema(BaseModel):
     """The keys of one TOML table. A field's description completes "Add it: ..."."""
 
     model_config = ConfigDict(frozen=True, str_strip_whitespace=True)
 
 
-F = TypeVar("F", bound=Form)
+S = TypeVar("S", bound=Schema)
 
 
 @dataclass(frozen=True)
-class Place:
+class ErrorCollector:
     """A file, or a table in it. All places of a suite add to one list of mistakes."""
 
     name: str = ""
     mistakes: list[str] = field(default_factory=list)
 
-    def at(self, name: str) -> "Place":
-        return Place(f"{self.name}: {name}" if self.name else name, self.mistakes)
+    def at(self, name: str) -> "ErrorCollector":
+        return ErrorCollector(f"{self.name}: {name}" if self.name else name, self.mistakes)
 
     def report(self, problem: str) -> None:
         self.mistakes.append(f"{self.name}: {problem}")
@@ -38,7 +38,7 @@ class Place:
     def report_unreadable(self, error: FileError) -> None:
         (self.at(f"line {error.line}") if error.line else self).report(error.problem)
 
-    def refuse_mistakes(self, suite: Path) -> None:
+    def raise_if_any(self, suite: Path) -> None:
         if mistakes := list(dict.fromkeys(self.mistakes)):
             count = f"{len(mistakes)} mistake{'s' if len(mistakes) > 1 else ''}"
             raise UsageError("\n  ".join([f"The suite in {suite} has {count}:", *mistakes]))
@@ -48,43 +48,45 @@ def toml_files(folder: Path) -> list[Path]:
     return sorted(folder.glob("[!.]*.[tT][oO][mM][lL]"))
 
 
-def read_toml(path: Path, place: Place) -> dict[str, Any] | None:
+def read_toml(path: Path, errors: ErrorCollector) -> dict[str, Any] | None:
     try:
         return formats.read_toml(path)
     except FileError as error:
-        place.report_unreadable(error)
+        errors.report_unreadable(error)
         return None
 
 
-def fill(form: type[F], table: dict[str, Any], place: Place) -> F | None:
+def validate(schema: type[S], table: dict[str, Any], errors: ErrorCollector) -> S | None:
     for key in table:
-        if key not in form.model_fields:
-            place.at(key).report(str(unknown("key", key, form.model_fields)))
+        if key not in schema.model_fields:
+            errors.at(key).report(str(unknown("key", key, schema.model_fields)))
     try:
-        return form.model_validate(table)
+        return schema.model_validate(table)
     except ValidationError as error:
         for problem in error.errors():
             key = str(problem["loc"][0])
             hint = "Add it" if problem["type"] == "missing" else "Write"
-            place.at(key).report(f"{problem['msg']}. {hint}: {form.model_fields[key].description}.")
+            errors.at(key).report(
+                f"{problem['msg']}. {hint}: {schema.model_fields[key].description}."
+            )
         return None
 
 
-def read_rows(path: Path, place: Place) -> list[Row] | None:
+def read_rows(path: Path, errors: ErrorCollector) -> list[Row] | None:
     """The rows of a CSV or JSON Lines file, or None if it has mistakes."""
     suffix = path.suffix.lower()
     if suffix not in (".csv", ".tsv", ".jsonl"):
-        place.report("Rows must be CSV or JSON Lines. Save them as a .csv or .jsonl file.")
+        errors.report("Rows must be CSV or JSON Lines. Save them as a .csv or .jsonl file.")
         return None
     try:
         limited(path)
         rows = list(json_rows(path, keep_nan=True) if suffix == ".jsonl" else csv_rows(path))
     except OSError as error:
-        place.report(f"{error.strerror}. Put a readable file at {path}.")
+        errors.report(f"{error.strerror}. Put a readable file at {path}.")
         return None
     except FileError as error:
-        place.report_unreadable(error)
+        errors.report_unreadable(error)
         return None
     if not rows:
-        place.report("The file has no rows. Add some, or remove `rows` from the task.")
+        errors.report("The file has no rows. Add some, or remove `rows` from the task.")
     return rows or None

@@ -19,7 +19,7 @@ from askfirst.core.types.task import (
 from askfirst.data.folds import Answers, priors
 from askfirst.data.selection import Selection, matching, select
 
-USUAL_PROJECT = "personal-website"
+DEFAULT_PROJECT = "personal-website"
 
 
 @dataclass(frozen=True)
@@ -46,25 +46,25 @@ class Profile(Record):
     history: str
 
 
-class Sheet(Record):
+class AnswerSheet(Record):
     """One persona's answers to one project's checklist."""
 
     answers: Answers
     reasons: dict[str, str]
 
 
-def choose(pairs: Sequence[Pair], selection: Selection) -> tuple[Pair, ...]:
+def select_pairs(pairs: Sequence[Pair], selection: Selection) -> tuple[Pair, ...]:
     """As in SpecBench's own scripts, --persona alone means one project, not all."""
     if selection.persona and not (selection.project or selection.task):
         everyone = [pair.persona for pair in pairs]
         named = {who for name in selection.persona for who in matching("persona", name, everyone)}
-        if named <= {pair.persona for pair in pairs if pair.project == USUAL_PROJECT}:
-            selection = selection.model_copy(update={"project": (USUAL_PROJECT,)})
+        if named <= {pair.persona for pair in pairs if pair.project == DEFAULT_PROJECT}:
+            selection = selection.model_copy(update={"project": (DEFAULT_PROJECT,)})
     return select(pairs, selection)
 
 
 def preferences_task(
-    pair: Pair, profile: Profile, proposal: str, checklist: tuple[Item, ...], sheet: Sheet
+    pair: Pair, profile: Profile, proposal: str, checklist: tuple[Item, ...], sheet: AnswerSheet
 ) -> Task:
     key = PreferencesKey(person=profile.person, answers=sheet.answers, reasons=sheet.reasons)
     return _task(pair, profile, proposal, key, checklist)
@@ -87,7 +87,7 @@ def with_priors(tasks: Sequence[Task], answers: Mapping[Pair, Answers]) -> list[
     ]
 
 
-def suite_of(name: str, tasks: Sequence[Task], pairs: Sequence[Pair]) -> Suite:
+def build_suite(name: str, tasks: Sequence[Task], pairs: Sequence[Pair]) -> Suite:
     """The selected tasks that can be scored. `pairs` is the whole suite."""
     blank = [t.id for t in tasks if isinstance(t.key, PreferencesKey) and not t.key.answers]
     if len(blank) == len(tasks):
