@@ -1,50 +1,67 @@
-"""From the name of a suite to its tasks."""
+"""Loads the suite that `--suite` names: a built-in one, an installed plug-in, or a path."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from askfirst.core import plugins
 from askfirst.core.errors import UsageError, unknown
+from askfirst.core.types.plugin import Plugin
 from askfirst.core.types.task import Kind, Suite
 from askfirst.data.selection import Selection
 
 STARTER = Path(__file__).parent / "starter"
 TEXT_TABLES = (".csv", ".tsv", ".txt")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-_FOR_TEXT = ("encoding", "separator")
-SURVEY_OPTIONS = (*_FOR_TEXT, "sheet", "header_row", "keep_column", "drop_column", "blank")
+_TEXT_OPTIONS = ("encoding", "separator")
+SURVEY_OPTIONS = (*_TEXT_OPTIONS, "sheet", "header_row", "keep_column", "drop_column", "blank")
 """The fields of a selection that say how a survey is read."""
 
 
-class Named(NamedTuple):
+class BuiltInSuite(NamedTuple):
     kind: Kind
     load: Callable[[Selection, bool], Suite]
 
 
 def load_suite(name: str, selection: Selection, *, download: bool = True) -> Suite:
-    """The selected tasks of a named suite, or of the folder or survey at that path.
+    """The selected tasks. Built-in names are tried first, then entry points, then paths.
 
-    Without `download` nothing is fetched or written, and absent data is a `SetupError`.
+    Without `download` askfirst fetches and writes nothing, and absent data is a `SetupError`.
     """
-    if named := SUITES.get(name):
-        _refuse_other_kind(name, named.kind, selection)
-        _refuse_options(SURVEY_OPTIONS, f"{name} is no survey", selection)
-        return named.load(selection.model_copy(update={"kind": named.kind}), download)
-    folder = Path(name).expanduser()
-    if not name or not folder.exists():
-        raise unknown("suite", name, SUITES, "A suite can also be the path of a folder or survey.")
-    if not folder.is_dir():
-        return _survey(folder, selection)
-    _refuse_options(SURVEY_OPTIONS, f"{name} is no survey", selection)
-    if (folder / "data_synthesized").is_dir():
+    if built_in := SUITES.get(name):
+        _refuse_other_kind(name, built_in.kind, selection)
+        _refuse_survey_options(name, selection)
+        return built_in.load(selection.model_copy(update={"kind": built_in.kind}), download)
+    path = Path(name).expanduser()
+    is_plugin = is_suite_name(name) or not path.is_dir()
+    if is_plugin and (plugin := plugins.find(plugins.SUITE, name)):
+        return _plugin(plugin, path.stem if plugin.path else name, selection)
+    if not name or not path.exists():
+        hint = "A suite can also be the path of a folder, a survey or a Python file."
+        raise unknown("suite", name, [*SUITES, *plugins.installed(plugins.SUITE)], hint)
+    if not path.is_dir():
+        return _survey(path, selection)
+    _refuse_survey_options(name, selection)
+    if (path / "data_synthesized").is_dir():
         _refuse_data_dir(name, selection)
-        suite = load_suite("areas", selection.model_copy(update={"data_dir": folder}))
-        return suite.model_copy(update={"name": folder.resolve().name})
-    return _folder(folder, folder.resolve().name, selection)
+        suite = load_suite("areas", selection.model_copy(update={"data_dir": path}))
+        return suite.model_copy(update={"name": path.resolve().name})
+    return _folder(path, path.resolve().name, selection)
+
+
+def is_suite_name(name: str) -> bool:
+    """Whether `--suite` takes this as the name of a built-in or installed suite, and not a path."""
+    return name in SUITES or name in plugins.installed(plugins.SUITE)
+
+
+def source_of(name: str) -> str:
+    """The value of `--suite` that loads the same suite from any working directory."""
+    return name if is_suite_name(name) else str(Path(name).expanduser().resolve())
 
 
 def kind_of(name: str) -> Kind | None:
-    """The kind of a named suite, which is known without its data."""
+    """The kind of a built-in suite, which is known without its data."""
     return SUITES[name].kind if name in SUITES else None
 
 
@@ -61,18 +78,30 @@ def _specbench(selection: Selection, download: bool) -> Suite:
     return load_specbench(selection, download=download)
 
 
-def _starter(selection: Selection, _download: bool) -> Suite:
-    folder = "requirements" if selection.kind == "requirements" else "projects"
+def _starter(folder: str, selection: Selection, _download: bool) -> Suite:
     return _folder(STARTER / folder, "starter", selection)
 
 
 def _folder(folder: Path, name: str, selection: Selection) -> Suite:
     from askfirst.data.local.folder import read_folder
 
+    return read_folder(folder, name, _local_selection(name, selection))
+
+
+def _plugin(plugin: Plugin, name: str, selection: Selection) -> Suite:
+    from askfirst.data.local.plugin import read_plugin
+
+    _refuse_survey_options(name, selection)
+    suite = read_plugin(plugin, name, _local_selection(name, selection))
+    _refuse_other_kind(name, suite.kind, selection)
+    return suite
+
+
+def _local_selection(name: str, selection: Selection) -> Selection:
     _refuse_data_dir(name, selection)
     _refuse_layout(selection)
-    # They cost nothing to read here, and the gain over the majority needs them.
-    return read_folder(folder, name, selection.model_copy(update={"priors": True}))
+    # Priors need no download here, and reports need them for the gain over the majority answer.
+    return selection.model_copy(update={"priors": True})
 
 
 def _survey(file: Path, selection: Selection) -> Suite:
@@ -80,15 +109,15 @@ def _survey(file: Path, selection: Selection) -> Suite:
 
     if file.suffix.lower() not in TEXT_TABLES + WORKBOOKS:
         raise UsageError(
-            f"The suite {file} is a file, but no survey. Name the folder that holds the tasks, or "
-            "a .csv, .tsv or .xlsx file."
+            f"The suite {file} is a file, but no survey. Name the folder that holds the tasks, a "
+            ".py file, or a .csv, .tsv or .xlsx file."
         )
     workbook = file.suffix.lower() in WORKBOOKS
     _refuse_other_kind(str(file), "preferences", selection)
     _refuse_data_dir(str(file), selection)
     _refuse_layout(selection)
     if workbook:
-        _refuse_options(_FOR_TEXT, f"{file} is a workbook", selection)
+        _refuse_options(_TEXT_OPTIONS, f"{file} is a workbook", selection)
     else:
         _refuse_options(("sheet",), f"{file} is no workbook", selection)
     return read_survey(file, selection, workbook=workbook)
@@ -99,6 +128,10 @@ def _refuse_other_kind(name: str, kind: Kind, selection: Selection) -> None:
         raise UsageError(
             f"The suite {name} has {kind} tasks, not {selection.kind}. Leave out --kind."
         )
+
+
+def _refuse_survey_options(name: str, selection: Selection) -> None:
+    _refuse_options(SURVEY_OPTIONS, f"{name} is no survey", selection)
 
 
 def _refuse_options(options: tuple[str, ...], cause: str, selection: Selection) -> None:
@@ -125,12 +158,12 @@ def _refuse_layout(selection: Selection) -> None:
 
 
 SUITES = {
-    "areas": Named("requirements", _areas),
-    "specbench-preferences": Named("preferences", _specbench),
-    "specbench-drafting": Named("drafting", _specbench),
-    "task1": Named("preferences", _specbench),
-    "task2": Named("drafting", _specbench),
-    "starter": Named("requirements", _starter),
-    "starter-preferences": Named("preferences", _starter),
-    "starter-drafting": Named("drafting", _starter),
+    "areas": BuiltInSuite("requirements", _areas),
+    "specbench-preferences": BuiltInSuite("preferences", _specbench),
+    "specbench-drafting": BuiltInSuite("drafting", _specbench),
+    "task1": BuiltInSuite("preferences", _specbench),
+    "task2": BuiltInSuite("drafting", _specbench),
+    "starter": BuiltInSuite("requirements", partial(_starter, "requirements")),
+    "starter-preferences": BuiltInSuite("preferences", partial(_starter, "projects")),
+    "starter-drafting": BuiltInSuite("drafting", partial(_starter, "projects")),
 }

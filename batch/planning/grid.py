@@ -23,7 +23,7 @@ from askfirst.core.types.arm import Arm
 from askfirst.core.types.plan import ArmPlan, Plan, SuiteRecord
 from askfirst.core.types.task import Kind, Suite, Task
 from askfirst.data.selection import Selection
-from askfirst.data.suites import SUITES, load_suite
+from askfirst.data.suites import SUITES, load_suite, source_of
 from askfirst.harnesses.agents.registry import BUILT_IN_AGENTS
 from askfirst.servers.personas.registry import CASTS
 
@@ -199,7 +199,7 @@ def request(
     counts = {task.id: repeats for task in suite.tasks}
     source = options.suite or suite.name
     record = SuiteRecord(
-        source=source if source in SUITES else str(Path(source).expanduser().resolve()),
+        source=source_of(source),
         kind=suite.kind,
         reading=_reading(options),
         revision=suite.revision,

@@ -11,7 +11,7 @@ from askfirst.cli.output.terminal import say, show
 from askfirst.cli.parsing import FLAGS, call
 from askfirst.core.errors import SetupError, unknown
 from askfirst.core.types.task import Kind
-from askfirst.data.suites import SUITES
+from askfirst.data.suites import is_suite_name
 from askfirst.lab.make.areas.build import areas_pipeline
 from askfirst.lab.make.example import HOW_TO_RUN, write_example
 from askfirst.lab.make.options import AreasOptions, SpecbenchOptions
@@ -105,4 +105,4 @@ def _spent(tally: Tally) -> str:
 
 def _as_suite(folder: Path) -> str:
     """A folder called `areas` or `starter` would be taken for the suite of that name."""
-    return shlex.quote(f"./{folder}" if str(folder) in SUITES else str(folder))
+    return shlex.quote(f"./{folder}" if is_suite_name(str(folder)) else str(folder))

@@ -21,7 +21,7 @@ from askfirst.core.matching.patterns import (
 from askfirst.core.matching.statements import stated, statements
 from askfirst.core.text import split_words
 from askfirst.core.types.task import Fact, Row
-from askfirst.data.local.validation import ErrorCollector, Schema
+from askfirst.data.local.validation import ErrorCollector, Schema, validate
 from askfirst.data.local.vocabulary import expand
 
 MAX_WORDS = {"answer": 30, "why": 25}
@@ -34,7 +34,7 @@ Patterns = Annotated[
 ]
 
 
-class FactTable(Schema):
+class _FactTable(Schema):
     id: str = Field(min_length=1, description='a short name, such as "lost-after"')
     text: str = Field(min_length=1, description="the requirement, as one sentence in quotes")
     source: Literal["user", "data"] | None = Field(None, description='"user" or "data"')
@@ -46,7 +46,29 @@ class FactTable(Schema):
     conflicts: Patterns = ()
 
 
-def build_fact(table: FactTable, errors: ErrorCollector) -> Fact:
+def read_facts(
+    tables: object, request: str, rows: Sequence[Row] | None, task_errors: ErrorCollector
+) -> tuple[Fact, ...]:
+    """`rows` is None if they could not be read, and then no pattern is checked against them."""
+    found: list[tuple[Fact, ErrorCollector]] = []
+    for number, table in enumerate(tables if isinstance(tables, list) else (), 1):
+        if isinstance(table, dict):
+            errors = task_errors.at(f"fact {table.get('id') or number!r}")
+            if parsed := validate(_FactTable, table, errors):
+                found.append((_build_fact(parsed, errors), errors))
+    facts = tuple(fact for fact, _ in found)
+    for fact, errors in found:
+        if sum(other.id == fact.id for other in facts) > 1:
+            errors.at("id").report("Two facts have this id. Rename one.")
+        with _reporting_slow_patterns(errors):
+            _check_wording(fact, facts, request, errors)
+        if rows is not None:
+            with _reporting_slow_patterns(errors):
+                _check_rows(fact, rows, errors)
+    return facts
+
+
+def _build_fact(table: _FactTable, errors: ErrorCollector) -> Fact:
     """Patterns that do not compile are reported and left out, so that the rest can be checked."""
     in_data = table.source == "data" or (table.source is None and bool(table.shown_by))
     for key in ("answer", "why", "cues") if in_data else ():
@@ -81,16 +103,6 @@ def _reporting_slow_patterns(errors: ErrorCollector) -> Iterator[None]:
         yield
     except SlowPattern as error:
         errors.report(str(error))
-
-
-def check_wording(fact: Fact, facts: Sequence[Fact], request: str, errors: ErrorCollector) -> None:
-    with _reporting_slow_patterns(errors):
-        _check_wording(fact, facts, request, errors)
-
-
-def check_rows(fact: Fact, rows: Sequence[Row], errors: ErrorCollector) -> None:
-    with _reporting_slow_patterns(errors):
-        _check_rows(fact, rows, errors)
 
 
 def _check_wording(fact: Fact, facts: Sequence[Fact], request: str, errors: ErrorCollector) -> None:

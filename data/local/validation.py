@@ -8,9 +8,10 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from askfirst.core import formats
 from askfirst.core.errors import UsageError, unknown
-from askfirst.core.files import FileError, limited
-from askfirst.core.types.task import Row
-from askfirst.data.tables import csv_rows, json_rows
+from askfirst.core.files import FileError
+
+Table = dict[str, Any]
+"""A TOML table or a plug-in's dict, not yet validated."""
 
 
 class Schema(BaseModel):
@@ -38,7 +39,7 @@ class ErrorCollector:
     def report_unreadable(self, error: FileError) -> None:
         (self.at(f"line {error.line}") if error.line else self).report(error.problem)
 
-    def raise_if_any(self, suite: Path) -> None:
+    def raise_if_any(self, suite: Path | str) -> None:
         if mistakes := list(dict.fromkeys(self.mistakes)):
             count = f"{len(mistakes)} mistake{'s' if len(mistakes) > 1 else ''}"
             raise UsageError("\n  ".join([f"The suite in {suite} has {count}:", *mistakes]))
@@ -48,7 +49,7 @@ def toml_files(folder: Path) -> list[Path]:
     return sorted(folder.glob("[!.]*.[tT][oO][mM][lL]"))
 
 
-def read_toml(path: Path, errors: ErrorCollector) -> dict[str, Any] | None:
+def read_toml(path: Path, errors: ErrorCollector) -> Table | None:
     try:
         return formats.read_toml(path)
     except FileError as error:
@@ -56,7 +57,7 @@ def read_toml(path: Path, errors: ErrorCollector) -> dict[str, Any] | None:
         return None
 
 
-def validate(schema: type[S], table: dict[str, Any], errors: ErrorCollector) -> S | None:
+def validate(schema: type[S], table: Table, errors: ErrorCollector) -> S | None:
     for key in table:
         if key not in schema.model_fields:
             errors.at(key).report(str(unknown("key", key, schema.model_fields)))
@@ -70,23 +71,3 @@ def validate(schema: type[S], table: dict[str, Any], errors: ErrorCollector) -> 
                 f"{problem['msg']}. {hint}: {schema.model_fields[key].description}."
             )
         return None
-
-
-def read_rows(path: Path, errors: ErrorCollector) -> list[Row] | None:
-    """The rows of a CSV or JSON Lines file, or None if it has mistakes."""
-    suffix = path.suffix.lower()
-    if suffix not in (".csv", ".tsv", ".jsonl"):
-        errors.report("Rows must be CSV or JSON Lines. Save them as a .csv or .jsonl file.")
-        return None
-    try:
-        limited(path)
-        rows = list(json_rows(path, keep_nan=True) if suffix == ".jsonl" else csv_rows(path))
-    except OSError as error:
-        errors.report(f"{error.strerror}. Put a readable file at {path}.")
-        return None
-    except FileError as error:
-        errors.report_unreadable(error)
-        return None
-    if not rows:
-        errors.report("The file has no rows. Add some, or remove `rows` from the task.")
-    return rows or None

@@ -27,15 +27,20 @@ class Pair:
     """A task by name only, so that it can be selected before any of its files is read."""
 
     project: str
+    """Empty for a plug-in's task whose id names no project."""
     persona: str
+
+    @classmethod
+    def of(cls, task: Task) -> "Pair":
+        return cls(task.tags.get("project", ""), task.tags["persona"])
 
     @property
     def id(self) -> str:
-        return f"{self.project}/{self.persona}"
+        return f"{self.project}/{self.persona}" if self.project else self.persona
 
     @property
     def tags(self) -> dict[str, str]:
-        return {"project": self.project, "persona": self.persona}
+        return ({"project": self.project} if self.project else {}) | {"persona": self.persona}
 
 
 class Profile(Record):
@@ -79,10 +84,10 @@ def with_priors(tasks: Sequence[Task], answers: Mapping[Pair, Answers]) -> list[
     """`answers` holds everyone's in the tasks' projects, selected or not."""
     known = {
         project: priors({p.persona: said for p, said in answers.items() if p.project == project})
-        for project in {task.tags["project"] for task in tasks}
+        for project in {Pair.of(task).project for task in tasks}
     }
     return [
-        task.model_copy(update={"priors": known[task.tags["project"]][task.tags["persona"]]})
+        task.model_copy(update={"priors": known[Pair.of(task).project][task.tags["persona"]]})
         for task in tasks
     ]
 

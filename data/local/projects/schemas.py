@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
 
 from pydantic import Field
 
@@ -11,7 +11,7 @@ from askfirst.core.errors import unknown
 from askfirst.core.types.task import Item, Person
 from askfirst.data.local.projects.pairs import AnswerSheet, Profile
 from askfirst.data.local.projects.traits import TRAITS, normalize_trait
-from askfirst.data.local.validation import ErrorCollector, Schema, read_toml, validate
+from askfirst.data.local.validation import ErrorCollector, Schema, Table, validate
 
 _ANSWER = re.compile(r"(?is)(none|option [a-z]|[a-z])\s*(?::\s*(.*))?")
 
@@ -31,7 +31,7 @@ class _PersonaFile(Schema):
 
 class ProjectFile(Schema):
     proposal: str = Field("", description="what is to be built, in quotes")
-    question: list[dict[str, Any]] = Field([], description="a [[question]] table for each question")
+    question: list[Table] = Field([], description="a [[question]] table for each question")
 
 
 class _Question(Schema):
@@ -46,29 +46,43 @@ class _Question(Schema):
 class PairFile(Schema):
     proposal: str = Field("", description="the project in this persona's words, in quotes")
     requirements: str = Field("", description="what they want and do not want, in triple quotes")
-    answers: dict[str, Any] = Field({}, description='an [answers] table, such as Q1 = "B: why"')
+    answers: Table = Field({}, description='an [answers] table, such as Q1 = "B: why"')
 
 
-def read_profile(file: Path, errors: ErrorCollector) -> Profile | None:
-    if (table := read_toml(file, errors)) is None:
-        return None
+class PluginTask(ProjectFile, PairFile):
+    persona: Table = Field({}, description="a dict with the keys of a persona's file")
+
+
+@dataclass(frozen=True)
+class Checklist:
+    by_id: dict[str, Item | None]
+    """A question with a mistake is None, so that the answers to the others can still be checked."""
+
+    @cached_property
+    def items(self) -> tuple[Item, ...]:
+        """One tuple, which all tasks with this checklist share."""
+        return tuple(filter(None, self.by_id.values()))
+
+
+def read_profile(id: str, table: Table, errors: ErrorCollector) -> Profile | None:
     traits = _traits(table.get("traits"), errors.at("traits"))
     if not (parsed := validate(_PersonaFile, table, errors)):
         return None
-    person = Person.model_validate(parsed.model_dump() | {"id": file.stem, "traits": traits})
+    person = Person.model_validate(parsed.model_dump() | {"id": id, "traits": traits})
     return Profile(person=person, summary=parsed.history_summary, history=parsed.history)
 
 
-def read_checklist(tables: object, project: ErrorCollector) -> dict[str, Item | None]:
-    """By id. A question with a mistake is None, so that answers to the rest can be checked."""
+def read_checklist(tables: object, project_errors: ErrorCollector) -> Checklist:
     items: dict[str, Item | None] = {}
     if not tables:
-        project.at("question").report("There is nothing to predict. Add [[question]] tables.")
+        project_errors.at("question").report(
+            "There is nothing to predict. Add [[question]] tables."
+        )
     for number, table in enumerate(tables if isinstance(tables, list) else (), 1):
         if not isinstance(table, dict):
             continue
         id = str(table.get("id", "")).strip()
-        errors = project.at(f"question {id or number!r}")
+        errors = project_errors.at(f"question {id or number!r}")
         if id and id.casefold() in map(str.casefold, items):
             errors.at("id").report("Two questions have this id. Rename one.")
         parsed = validate(_Question, table, errors)
@@ -76,10 +90,10 @@ def read_checklist(tables: object, project: ErrorCollector) -> dict[str, Item | 
             errors.at("options").report("An option is empty or repeated. Reword or remove it.")
         if id:
             items.setdefault(id, Item.model_validate(parsed.model_dump()) if parsed else None)
-    return items
+    return Checklist(items)
 
 
-def read_sheet(
+def read_answers(
     table: object, items: Mapping[str, Item | None], errors: ErrorCollector
 ) -> AnswerSheet:
     given = table if isinstance(table, dict) else {}
