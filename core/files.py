@@ -16,8 +16,8 @@ from askfirst.core.types.record import digest
 
 log = logging.getLogger(__name__)
 
-LARGEST_FILE = 64 * 2**20
-LONGEST_LINE = 16 * 2**20
+MAX_FILE_BYTES = 64 * 2**20
+MAX_LINE_LENGTH = 16 * 2**20
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 """With further code pages listed, chardet would misread some Windows-1252 files."""
 
@@ -40,11 +40,11 @@ class UnopenedFileError(FileError):
         return f"Cannot read {self.path}: {self.problem}"
 
 
-def limited(path: Path) -> Path:
+def check_size(path: Path) -> Path:
     """The path, unless the file is too large to be a task, a spec or a setting."""
-    if (size := path.stat().st_size) > LARGEST_FILE:
+    if (size := path.stat().st_size) > MAX_FILE_BYTES:
         raise UsageError(
-            f"{path} has {size >> 20} MB, and the limit is {LARGEST_FILE >> 20} MB. "
+            f"{path} has {size >> 20} MB, and the limit is {MAX_FILE_BYTES >> 20} MB. "
             "Check that it is the right file, or keep only a sample of it."
         )
     return path
@@ -59,7 +59,7 @@ def warn_once(warning: str) -> None:
 def read_text(path: Path, errors: str = "strict") -> str:
     """A user's text file, in whichever encoding it was saved, with `\\n` for each line break."""
     with suppress(OSError):  # Opening the file reports it.
-        limited(path)
+        check_size(path)
     with _open_text(path, errors=errors) as file:
         return file.read()
 
@@ -72,8 +72,8 @@ def read_lines(
 ) -> Iterator[str]:
     """The same text as `read_text`, one line at a time, from a file of any size."""
     with _open_text(path, encoding, candidates, warn) as file:
-        while line := file.readline(LONGEST_LINE):
-            if len(line) == LONGEST_LINE:
+        while line := file.readline(MAX_LINE_LENGTH):
+            if len(line) == MAX_LINE_LENGTH:
                 raise FileError(path, "A line is longer than 16 MB. Put each row on its own line.")
             yield line.removeprefix("\ufeff")
 
@@ -93,13 +93,13 @@ def _open_text(
         with path.open("rb") as file:
             raw = file if file.seekable() else io.BytesIO(file.read())
             # chardet would take capitals such as BM or ID3 for the start of a binary format.
-            start = raw.read(2).lower() + raw.read(LARGEST_FILE)
+            start = raw.read(2).lower() + raw.read(MAX_FILE_BYTES)
             encoding = (
                 given
                 or chardet.detect(
                     # Plain ASCII counts as empty, and so as UTF-8, which may follow later.
                     b"" if start.isascii() and b"\0" not in start else start,
-                    max_bytes=LARGEST_FILE,
+                    max_bytes=MAX_FILE_BYTES,
                     include_encodings=candidates,
                     compat_names=False,
                 )["encoding"]

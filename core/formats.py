@@ -26,8 +26,8 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
     except ValueError as error:
         raise FileError(
             path,
-            f"This is not valid TOML: {error}{_found(error)}. Put text in straight quotes, and a "
-            "pattern or path that has a backslash in single ones.",
+            f"This is not valid TOML: {error}{_stray_character_note(error)}. Put text in straight "
+            "quotes, and a pattern or path that has a backslash in single ones.",
         ) from None
     if nesting(table) > MAX_DEPTH:
         raise _too_deep(path, MAX_DEPTH)
@@ -41,7 +41,8 @@ def read_json(path: Path, **hooks: Any) -> Any:
     except ValueError as error:
         raise FileError(
             path,
-            f"This is not valid JSON: {error}{_found(error)}. Mend the file, or get a fresh copy.",
+            f"This is not valid JSON: {error}{_stray_character_note(error)}. Mend the file, or get "
+            "a fresh copy.",
         ) from None
 
 
@@ -63,7 +64,7 @@ def parse_json(
     return value
 
 
-def _found(error: ValueError) -> str:
+def _stray_character_note(error: ValueError) -> str:
     """Names what a word processor or a chat window left where the parser stopped."""
     rest = getattr(error, "doc", "")[getattr(error, "pos", 0) :]
     if rest.startswith("```"):

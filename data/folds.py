@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from askfirst.core.types.record import digest
 
 FOLDS = 5
-FEW = 10
+MAX_LEAVE_ONE_OUT = 10
 """With this many people or fewer, each is a fold of their own."""
 
 Answers = dict[str, str]
@@ -14,8 +14,8 @@ Answers = dict[str, str]
 def folds(people: Iterable[str]) -> dict[str, int]:
     """Each person's fold. They are dealt out in an order that only their ids decide."""
     order = sorted(set(people), key=digest)
-    count = FOLDS if len(order) > FEW else len(order)
-    return {person: place % count for place, person in enumerate(order)}
+    count = FOLDS if len(order) > MAX_LEAVE_ONE_OUT else len(order)
+    return {person: index % count for index, person in enumerate(order)}
 
 
 def priors(answers: Mapping[str, Answers]) -> dict[str, tuple[Answers, ...]]:
@@ -26,7 +26,11 @@ def priors(answers: Mapping[str, Answers]) -> dict[str, tuple[Answers, ...]]:
     """
     fold_of = folds(answers)
     outside = {
-        fold: tuple(answers[who] for who, its in fold_of.items() if its != fold and answers[who])
+        fold: tuple(
+            answers[who]
+            for who, their_fold in fold_of.items()
+            if their_fold != fold and answers[who]
+        )
         for fold in set(fold_of.values())
     }
     return {person: outside[fold] for person, fold in fold_of.items()}

@@ -15,7 +15,7 @@ from askfirst.core.files import write_atomically
 from askfirst.core.types.record import Record
 
 WORKERS = 4
-CONTACT_SECONDS = 10
+CONNECT_TIMEOUT_S = 10
 
 
 class Pin(Record):
@@ -52,7 +52,7 @@ class Hub:
                 self.name, folder, recursive=True, revision=pin.revision, repo_type="dataset"
             )
             paths = tuple(entry.path for entry in tree if isinstance(entry, RepoFile))
-            self._keep(Pin(revision=pin.revision, listings=pin.listings | {folder: paths}))
+            self._save_pin(Pin(revision=pin.revision, listings=pin.listings | {folder: paths}))
         return paths
 
     def entries(self, folder: str) -> tuple[str, ...]:
@@ -74,7 +74,7 @@ class Hub:
                 )
             except RemoteEntryNotFoundError:
                 names = ()
-            self._keep(Pin(revision=pin.revision, listings=pin.listings | {listing: names}))
+            self._save_pin(Pin(revision=pin.revision, listings=pin.listings | {listing: names}))
         return names
 
     def fetch(self, paths: Iterable[str]) -> dict[str, Path]:
@@ -83,7 +83,7 @@ class Hub:
         if missing := [path for path in wanted if not (self._pin and self._local(path).exists())]:
             more = f" and {len(missing) - 1} more" if missing[1:] else ""
             with self._online(missing[0] + more) as pin:
-                self._keep(pin)
+                self._save_pin(pin)
                 self._get(missing)
         return {path: self._local(path) for path in wanted}
 
@@ -106,8 +106,8 @@ class Hub:
         title = f"Downloading {len(paths)} file{'s' if paths[1:] else ''} of {self.name}"
         # This pool's threads are daemons, so Ctrl-C need not sit out a rate limit.
         with disable_progress_bars(), ThreadPool(WORKERS) as pool:
-            arrivals = pool.imap_unordered(get, paths)
-            list(track(arrivals, title, total=len(paths), console=Console(stderr=True)))
+            downloads = pool.imap_unordered(get, paths)
+            list(track(downloads, title, total=len(paths), console=Console(stderr=True)))
 
     @contextmanager
     def _online(self, needed: str) -> Iterator[Pin]:
@@ -119,7 +119,7 @@ class Hub:
         from httpx2 import HTTPError
 
         try:
-            revision = self._contact
+            revision = self._remote_revision
             yield self._pin or Pin(revision=revision)
         except (HTTPError, OSError) as error:
             cause = " ".join(str(error.__cause__ or error).split("\n")[0].split()).rstrip(".")
@@ -129,7 +129,7 @@ class Hub:
             ) from error
 
     @cached_property
-    def _contact(self) -> str:
+    def _remote_revision(self) -> str:
         """The revision, asked for directly: the client retries a dead host for half a minute."""
         from huggingface_hub.utils import (  # type: ignore[attr-defined]
             build_hf_headers,
@@ -142,7 +142,7 @@ class Hub:
             f"{_endpoint()}/api/datasets/{self.name}/revision/{self.revision or 'main'}",
             params={"expand": "sha"},
             headers=build_hf_headers(),
-            timeout=CONTACT_SECONDS,
+            timeout=CONNECT_TIMEOUT_S,
             retry_on_exceptions=(),
         )
         hf_raise_for_status(response)
@@ -164,7 +164,7 @@ class Hub:
                 f"The cache of {self.name} is unreadable. Delete {self._folder} to start afresh."
             ) from error
 
-    def _keep(self, pin: Pin) -> None:
+    def _save_pin(self, pin: Pin) -> None:
         write_atomically(self._folder / "pin.json", pin.model_dump_json())
         self._pin = pin
 

@@ -16,7 +16,7 @@ from askfirst.core.types.task import Kind
 from askfirst.data.tables import csv_records
 
 
-class Listed(Protocol):
+class Selectable(Protocol):
     """A task, or as much of one as is known before its files are read."""
 
     @property
@@ -26,7 +26,7 @@ class Listed(Protocol):
     def tags(self) -> Mapping[str, str]: ...
 
 
-T = TypeVar("T", bound=Listed)
+T = TypeVar("T", bound=Selectable)
 
 
 class Selection(Record):
@@ -85,10 +85,12 @@ def select(
         ("project", selection.project, {task.id: _project(task) for task in tasks}),
     ):
         if patterns:
-            chosen &= {id for pattern in patterns for id in _named(thing, pattern, names, dropped)}
+            chosen &= {
+                id for pattern in patterns for id in _matching_ids(thing, pattern, names, dropped)
+            }
     if tasks and not chosen:
         raise UsageError(
-            f"The validation filter dropped every task. {_LOOSEN}"
+            f"The validation filter dropped every task. {_FILTER_HINT}"
             if len(dropped) == len(tasks)
             else "No task fits --task, --persona and --project together. Leave one of them out."
         )
@@ -100,7 +102,9 @@ def task_patterns(selection: Selection) -> tuple[str, ...]:
     return tuple(
         pattern
         for value in selection.task
-        for pattern in (_listed(Path(value[1:]).expanduser()) if value[:1] == "@" else [value])
+        for pattern in (
+            _read_id_list(Path(value[1:]).expanduser()) if value[:1] == "@" else [value]
+        )
     )
 
 
@@ -124,35 +128,37 @@ def matching(thing: str, pattern: str, names: Iterable[str]) -> list[str]:
 
 
 _ID_HEADING = re.compile(r"ids?|tasks?([ _]ids?)?", re.IGNORECASE)
-_LOOSEN = "Lower --min-score or --min-critical; 0 switches each off."
+_FILTER_HINT = "Lower --min-score or --min-critical; 0 switches each off."
 
 
-def _named(
+def _matching_ids(
     thing: str, pattern: str, names: Mapping[str, str], dropped: Mapping[str, str]
 ) -> list[str]:
     found = set(matching(thing, pattern, names.values()))
     ids = [id for id, name in names.items() if name in found]
     if all(id in dropped for id in ids):
-        raise UsageError(f"The validation filter dropped {ids[0]}: {dropped[ids[0]]}. {_LOOSEN}")
+        raise UsageError(
+            f"The validation filter dropped {ids[0]}: {dropped[ids[0]]}. {_FILTER_HINT}"
+        )
     return ids
 
 
-def _project(task: Listed) -> str:
+def _project(task: Selectable) -> str:
     return task.tags.get("project") or task.tags.get("dataset", "")
 
 
 def _sample(tasks: Sequence[T], limit: int | None) -> tuple[T, ...]:
     """Deal one task from each project in turn, in an order that depends only on their names."""
-    dealt: Counter[str] = Counter()
-    turn = {}
+    seen_by_project: Counter[str] = Counter()
+    rank = {}
     for task in sorted(tasks, key=lambda task: digest(task.id)):
-        dealt[_project(task)] += 1
-        turn[task.id] = (dealt[_project(task)], digest(_project(task)))
-    first = set(sorted(turn, key=turn.__getitem__)[:limit])
+        seen_by_project[_project(task)] += 1
+        rank[task.id] = (seen_by_project[_project(task)], digest(_project(task)))
+    first = set(sorted(rank, key=rank.__getitem__)[:limit])
     return tuple(task for task in tasks if task.id in first)
 
 
-def _listed(path: Path) -> list[str]:
+def _read_id_list(path: Path) -> list[str]:
     text = read_text(path)
     lines = (re.sub(r"(^|\s)#.*", "", line) for line in text.splitlines())
     # This is a list more often than a table, so separators may be mixed.

@@ -17,7 +17,7 @@ from askfirst.core.types.task import Row
 SEPARATORS = ",;\t|"
 HEAD_ROWS = 200
 """How many lines or rows are used to find the separator and the header."""
-LONGEST_CELL = 1 << 24
+MAX_CELL_LENGTH = 1 << 24
 """Without a limit, one stray quote would read in the whole file."""
 MAX_ROW_DEPTH = MAX_DEPTH - 5
 """Leaves room for the files in which rows are stored."""
@@ -61,7 +61,7 @@ def csv_rows(path: Path) -> Iterator[Row]:
         for line, cells in csv_records(chain(first_lines, lines), path, separator)
     )
     head = list(islice(records, HEAD_ROWS))
-    below_titles = chain(head[_header_place(head, first_lines, path) :], records)
+    below_titles = chain(head[_header_index(head, first_lines, path) :], records)
     filled = (record for record in below_titles if any(record.cells))
     if (header := next(filled, None)) is None:
         return
@@ -76,7 +76,7 @@ def csv_records(
     lines: Iterable[str], path: Path, separator: str | None = None
 ) -> Iterator[CsvRecord]:
     """Every record, empty ones too. Excel's `sep=` line counts as an empty one."""
-    csv.field_size_limit(LONGEST_CELL)
+    csv.field_size_limit(MAX_CELL_LENGTH)
     lines = iter(lines)
     head = list(islice(lines, HEAD_ROWS))
     if head and (declared := _SEP_LINE.fullmatch(head[0])):
@@ -173,15 +173,15 @@ def _ends_in_table(rows: Sequence[list[str]]) -> bool:
     )
 
 
-def _header_place(head: Sequence[CsvRecord], lines: Sequence[str], path: Path) -> int:
+def _header_index(head: Sequence[CsvRecord], lines: Sequence[str], path: Path) -> int:
     """The first row that is no title. One sign of a title gets a warning, and two settle it."""
-    places = [n for n, record in enumerate(head) if any(record.cells)]
-    rows = [head[n].cells for n in places]
-    gaps = [after - before for before, after in pairwise(places)]
+    indexes = [n for n, record in enumerate(head) if any(record.cells)]
+    rows = [head[n].cells for n in indexes]
+    gaps = [after - before for before, after in pairwise(indexes)]
     # The first column goes uncounted, since pandas writes its index there with no name.
     columns = [{c for c, cell in enumerate(row) if c and cell} for row in rows]
     narrow = [any(other - own for other in columns[n:]) for n, own in enumerate(columns)]
-    punctuated = [_is_punctuated(head[n], lines) for n in places]
+    punctuated = [_is_punctuated(head[n], lines) for n in indexes]
     for n, row in enumerate(rows[:-1]):
         # Narrow rows that follow each other are one title.
         end = max(n, narrow.index(False, n) - 1)
@@ -190,11 +190,11 @@ def _header_place(head: Sequence[CsvRecord], lines: Sequence[str], path: Path) -
             sum(map(bool, row)) == 1 and narrow[n],
             gaps[end] > min(gaps[end : end + 2]),
             punctuated[n] and 2 * sum(punctuated[n + 1 :]) < len(rows) - n,
-            _heads_figures(rows[n + 1], rows[n + 2 :]),
+            _is_above_numbers(rows[n + 1], rows[n + 2 :]),
         ]
         if sum(signs) > 1:
             continue
-        line = head[places[n]].line
+        line = head[indexes[n]].line
         if n:
             warn_once(
                 f"{path.absolute()}: The text above line {line} is skipped as a title. If it is "
@@ -204,7 +204,7 @@ def _header_place(head: Sequence[CsvRecord], lines: Sequence[str], path: Path) -
             warn_once(
                 f"{path.absolute()}: Line {line} is read as the header. Remove it if it is a title."
             )
-        return places[n]
+        return indexes[n]
     return 0
 
 
@@ -214,7 +214,7 @@ def _is_punctuated(record: CsvRecord, lines: Sequence[str]) -> bool:
     return first.endswith(":") or line.removeprefix(first)[1:2] == " "
 
 
-def _heads_figures(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+def _is_above_numbers(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     """Whether the row has a word above each column of figures, as a header has."""
     columns = zip(row, *below, strict=False)
     tops = [top for top, *rest in columns if rest[1:] and all(c[:1].isdigit() for c in rest)]

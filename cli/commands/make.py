@@ -17,7 +17,7 @@ from askfirst.lab.make.example import HOW_TO_RUN, write_example
 from askfirst.lab.make.options import AreasOptions, SpecbenchOptions
 from askfirst.lab.make.pipeline import Pipeline, dry_run, make
 from askfirst.lab.make.specbench.build import specbench_pipeline
-from askfirst.lab.make.step_runner import Tally
+from askfirst.lab.make.step_runner import StepProgress
 
 
 def example(folder: Path, /, *, kind: Kind = "requirements") -> int:
@@ -49,7 +49,7 @@ def areas(source: str, /, *, options: Annotated[AreasOptions, FLAGS]) -> int:
             raise
         show(f"missing: {error} There is no estimate without the rows.")
         return 0
-    return _carry_out(pipeline)
+    return _run_pipeline(pipeline)
 
 
 def specbench(*proposals: Path, options: Annotated[SpecbenchOptions, FLAGS]) -> int:
@@ -58,7 +58,7 @@ def specbench(*proposals: Path, options: Annotated[SpecbenchOptions, FLAGS]) -> 
     Args:
         proposals: A text file for each project, which says what is to be built.
     """
-    return _carry_out(specbench_pipeline(proposals, options))
+    return _run_pipeline(specbench_pipeline(proposals, options))
 
 
 SUBCOMMANDS: dict[str, Callable[..., int]] = {
@@ -80,27 +80,30 @@ def dispatch(arguments: list[str]) -> int:
     return call(f"make {name}", SUBCOMMANDS[name], rest)
 
 
-def _carry_out(pipeline: Pipeline) -> int:
+def _run_pipeline(pipeline: Pipeline) -> int:
     if pipeline.options.dry_run:
         show("\n".join(dry_run(pipeline)))
         return 0
     last_line = 0.0
 
-    def watch(planned: int, tally: Tally) -> None:
+    def on_progress(planned: int, progress: StepProgress) -> None:
         nonlocal last_line
-        if tally.done > tally.reused and time.monotonic() - last_line >= SECONDS_BETWEEN_LINES:
+        if (
+            progress.done > progress.reused
+            and time.monotonic() - last_line >= SECONDS_BETWEEN_LINES
+        ):
             last_line = time.monotonic()
-            say(f"{tally.done}/{max(planned, tally.done)} steps done, {_spent(tally)}")
+            say(f"{progress.done}/{max(planned, progress.done)} steps done, {_spent(progress)}")
 
-    made, tally = make(pipeline, watch)
-    show("\n".join(made.report))
-    say(f"{tally.done} steps done ({tally.reused} of them earlier), {_spent(tally)}")
+    generated, progress = make(pipeline, on_progress)
+    show("\n".join(generated.report))
+    say(f"{progress.done} steps done ({progress.reused} of them earlier), {_spent(progress)}")
     say(f"To list the tasks: askfirst tasks --suite {_as_suite(pipeline.options.out)}")
     return 0
 
 
-def _spent(tally: Tally) -> str:
-    return f"${tally.spent:.2f} spent" if tally.priced else "cost unknown"
+def _spent(progress: StepProgress) -> str:
+    return f"${progress.spent:.2f} spent" if progress.priced else "cost unknown"
 
 
 def _as_suite(folder: Path) -> str:

@@ -41,7 +41,7 @@ _RULES = [
 ]
 _SPELLINGS = [(regex.compile(spelling), replacement) for spelling, replacement in _RULES]
 _PUNCTUATION = str.maketrans("\u2018\u2019\u2010\u2011\u2013\u2212", "''----")
-_GRAMMAR = regex.compile(
+_FUNCTION_WORD = regex.compile(
     r"(?:an?|the|of|to|in|on|at|by|for|from|with|as|is|are|was|be|been|do|does|did|has|have|it|its"
     r"|that|this|these|those|there|they|them|their|i|me|my|we|our|you|your|if|not|no|any|each"
     r"|what|which|who|when|where|why|how|should|would|will|can|could|must|than|about|per|so)"
@@ -64,10 +64,12 @@ def with_plain_signs(text: str) -> str:
 
 
 def content_words(text: str, start: int = 0) -> Iterator[str]:
-    return (word[0] for word in _WORD.finditer(text, start) if not _GRAMMAR.fullmatch(word[0]))
+    return (
+        word[0] for word in _WORD.finditer(text, start) if not _FUNCTION_WORD.fullmatch(word[0])
+    )
 
 
-def is_heap(text: str, longer_than: int) -> bool:
+def is_keyword_list(text: str, longer_than: int) -> bool:
     """Whether plain text is a run of keywords, with too little English grammar for a sentence."""
     words = _WORD.findall(text)
     if len(words) <= longer_than:

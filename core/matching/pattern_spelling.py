@@ -12,7 +12,7 @@ _ANCHORS = {"^": r"(?<=^| ; )", "$": r"(?=[.!\u3002]?(?:$| ; ))"}
 _CURRENCIES = {r"\$": "dollars", "£": "pounds", "€": "euros"}
 _ALREADY_PLAIN = regex.compile(r"[a-z ]+|\d+")
 _DIGIT = regex.compile(r"\\d|\d(?![\d,]*\})")
-_PIECE = regex.compile(
+_TOKEN = regex.compile(
     r"""(?P<literal> (?!') (?: (?: \\\W | (?<=\d)\.(?=\d) | [^\\\[\](){}|?*+^$.] ) (?![?*+{]) )+
                    | \\\W | [\p{L}%°£€] )
     | \[\^?\]? (?:\\.|[^\]\\])* \]                                   # a character class
@@ -27,8 +27,8 @@ _PIECE = regex.compile(
 def for_prose(part: str, any_script: bool) -> str:
     """A part that ends in a digit does not match a longer number."""
     edge = f"|{_WORD_EDGE}" if any_script else ""
-    body = _PIECE.sub(
-        lambda piece: rf"(?:\b{edge})" if edge and piece[0] == r"\b" else _for_plain_text(piece),
+    body = _TOKEN.sub(
+        lambda token: rf"(?:\b{edge})" if edge and token[0] == r"\b" else _for_plain_text(token),
         _spaced(with_literal_signs(part)),
     )
     return rf"(?:(?<!\w){edge})(?<!\d[.:])(?:{body})(?!(?<=\d)[.:]?\d)"
@@ -52,14 +52,14 @@ def _spaced(part: str) -> str:
     )
 
 
-def _for_plain_text(piece: regex.Match[str]) -> str:
+def _for_plain_text(token: regex.Match[str]) -> str:
     """One piece of a pattern, made to match both as it is written and as `plain` spells that."""
-    written = piece[0]
+    written = token[0]
     if written == "[":
         raise regex.error("unterminated character set")
-    if not piece["literal"]:
+    if not token["literal"]:
         return _ANCHORS.get(written, written)
-    before = piece.string[: piece.start()]
+    before = token.string[: token.start()]
     may_follow_a_digit = bool(_DIGIT.search(before))
     if _ALREADY_PLAIN.fullmatch(written) and not may_follow_a_digit:
         return written
@@ -68,11 +68,11 @@ def _for_plain_text(piece: regex.Match[str]) -> str:
     for sign, name in _CURRENCIES.items():
         written = written.replace(sign, rf"(?:{sign}|(?=[\d.]+(?: k)? {name}))")
     # `plain` parts letters from a number, yet `3d` must not match "3 days".
-    last = piece.string[piece.end() : piece.end() + 1] in ("", "|", ")")
+    last = token.string[token.end() : token.end() + 1] in ("", "|", ")")
     whole = r"s?(?![a-z])" if last and regex.search(r"(?i)(?:^|\d)[a-z]+$", text) else ""
-    ways = [written]
+    alternatives = [written]
     if spelled.strip() and spelled != text.lower():
-        ways.append(regex.sub(r"^\\ |\\ $", " ?", regex.escape(spelled)) + whole)
+        alternatives.append(regex.sub(r"^\\ |\\ $", " ?", regex.escape(spelled)) + whole)
     if text[0].isalpha() and may_follow_a_digit:
-        ways.append(rf"(?<=\d) {regex.escape(spelled)}{whole}")
-    return f"(?:{'|'.join(ways)})" if ways[1:] else written
+        alternatives.append(rf"(?<=\d) {regex.escape(spelled)}{whole}")
+    return f"(?:{'|'.join(alternatives)})" if alternatives[1:] else written

@@ -23,7 +23,7 @@ SECONDS = 2.0
 """The processor time that a pattern gets for one spec, question or page of rows."""
 _SECONDS_PER_CHARACTER = 2e-6
 """What a long text adds to that."""
-_MOST_REPEATS = 100_000
+_MAX_REPEATS = 100_000
 
 _CASELESS_LETTER = regex.compile(r"\p{Lo}")
 
@@ -104,7 +104,7 @@ def _compile(pattern: str, flags: int) -> regex.Pattern[str]:
     """The library writes out each required repeat, so a large count would fill the memory."""
     of_groups = [int(count) for count in regex.findall(r"\)\{(\d+)", pattern)]
     of_others = [int(count) for count in regex.findall(r"(?<!\))\{(\d+)", pattern)]
-    if prod(filter(None, of_groups)) * max([1, *of_others]) > _MOST_REPEATS:
+    if prod(filter(None, of_groups)) * max([1, *of_others]) > _MAX_REPEATS:
         raise UsageError("A pattern's counts in braces are too large. Write + in their place.")
     try:
         return regex.compile(pattern, flags)

@@ -8,11 +8,11 @@ from functools import cache, lru_cache
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from askfirst.core.matching.normalize import VALUE, content_words, is_heap, plain
+from askfirst.core.matching.normalize import VALUE, content_words, is_keyword_list, plain
 from askfirst.core.matching.patterns import Match, matches, matches_in_each
 from askfirst.core.text import OTHER_STOPS, QUESTION_MARKS, split_words
 
-_MOST_CONTEXT = 300
+_MAX_CONTEXT = 300
 """Characters of a heading or lead-in that are read again with each sentence under it."""
 _SENTENCE_END = re.compile(
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\b[ap]\.m)(?<!\bmax)(?<!\bmin)(?<!\bvs)(?<!\bapprox)"
@@ -61,11 +61,11 @@ _LIMIT = re.compile(
     r"|beyond|within|past|outside|if|when|only)\b"
 )
 _NOT = r"(?:not?|never|nobody) (?:\w+ ){0,3}"
-_CEILING = (
+_MAXIMUM_WORDS = (
     r"at most|max(?:imum)?|cap(?:s|ped)?|ceiling|(?<!lower )limit(?:ed)?|or less|up to(?= \d| $)"
     rf"|{_NOT}(?:more than|exceeds?|above|over)"
 )
-_FLOOR = (
+_MINIMUM_WORDS = (
     rf"at least|minimum|floor|lower limit|guarantee[ds]?|or more"
     rf"|{_NOT}(?:(?:less|fewer) than|below|under)"
     r"|(?:top|bring|brought|rais|mak|made)\w* (?:\w+ ){0,3}up"
@@ -103,24 +103,24 @@ def statements(spec: str) -> list[Statement]:
 
 
 def stated(
-    patterns: Sequence[str], said: Sequence[Statement], fact: str, conditions: bool = True
+    patterns: Sequence[str], candidates: Sequence[Statement], fact: str, conditions: bool = True
 ) -> Iterator[tuple[Statement, Match]]:
     """Each statement that asserts one of a fact's patterns, with the match of its first part.
 
     With `conditions`, "pupils who do not reach 90%" asserts "90%".
     """
-    texts, fact = [statement.text for statement in said], plain(fact)
+    texts, fact = [statement.text for statement in candidates], plain(fact)
     for pattern in patterns:
-        for statement, found in zip(said, matches_in_each(pattern, texts), strict=True):
+        for statement, found in zip(candidates, matches_in_each(pattern, texts), strict=True):
             if not found or (statement.out_of_scope and not _may_exclude(statement, pattern, fact)):
                 continue
             text = statement.text
             matched = {place for hits in found for hit in hits for place in range(*hit.span())}
-            negated = _negated(text, matched, fact, conditions)
-            guessed = _guessed(text, matched, fact)
-            firm = [[hit for hit in hits if hit.start() not in negated] for hits in found]
-            value = next((hit for hit in firm[0] if hit.start() not in guessed), None)
-            if value and all(firm) and not _is_the_opposite_limit(value, fact):
+            negated = _negated_positions(text, matched, fact, conditions)
+            hedged = _hedged_positions(text, matched, fact)
+            not_negated = [[hit for hit in hits if hit.start() not in negated] for hits in found]
+            value = next((hit for hit in not_negated[0] if hit.start() not in hedged), None)
+            if value and all(not_negated) and not _is_the_opposite_limit(value, fact):
                 yield statement, value
 
 
@@ -131,7 +131,7 @@ def _may_exclude(statement: Statement, pattern: str, fact: str) -> bool:
     return bool(asks_to_omit or _EXCLUSION.search(fact) or limits)
 
 
-def _negated(text: str, matched: set[int], fact: str, conditions: bool) -> set[int]:
+def _negated_positions(text: str, matched: set[int], fact: str, conditions: bool) -> set[int]:
     """The positions that a negation covers, unless the pattern matches that negation itself."""
     covered: set[int] = set()
     for negation in _NEGATION.finditer(text):
@@ -160,10 +160,10 @@ def _sets_a_limit(clause: str, fact: str) -> bool:
 
 def _limit_words(fact: str) -> tuple[str, str] | None:
     """If the fact sets only a minimum or only a maximum: the words for that, and for the other."""
-    rest, floors = re.subn(rf"\b(?:{_FLOOR})\b", "", fact)
-    if bool(floors) == bool(re.search(rf"\b(?:{_CEILING})\b", rest)):
+    rest, minimums = re.subn(rf"\b(?:{_MINIMUM_WORDS})\b", "", fact)
+    if bool(minimums) == bool(re.search(rf"\b(?:{_MAXIMUM_WORDS})\b", rest)):
         return None
-    return (_FLOOR, _CEILING) if floors else (_CEILING, _FLOOR)
+    return (_MINIMUM_WORDS, _MAXIMUM_WORDS) if minimums else (_MAXIMUM_WORDS, _MINIMUM_WORDS)
 
 
 def _is_the_opposite_limit(value: Match, fact: str) -> bool:
@@ -179,7 +179,7 @@ def _is_the_opposite_limit(value: Match, fact: str) -> bool:
     )
 
 
-def _guessed(text: str, matched: set[int], fact: str) -> set[int]:
+def _hedged_positions(text: str, matched: set[int], fact: str) -> set[int]:
     """The positions after "maybe", before "TBD", and among values that were not all asked for."""
     hedge, undecided = _HEDGE.search(text), _UNDECIDED.search(text)
     covered = set(range(hedge.end(), len(text))) if hedge else set()
@@ -191,16 +191,16 @@ def _guessed(text: str, matched: set[int], fact: str) -> set[int]:
             covered.update(range(*listed.span()))
     for span in _RANGE.finditer(text):
         if not matched.issuperset((span.start("low"), span.start("high"))):
-            covered.update(range(*span.span()) if _is_a_guess(span, fact) else ())
+            covered.update(range(*span.span()) if _range_is_a_guess(span, fact) else ())
     return covered
 
 
-def _is_a_guess(span: re.Match[str], fact: str) -> bool:
+def _range_is_a_guess(span: re.Match[str], fact: str) -> bool:
     """A range is none if it starts at zero, lasts over two hours, or the fact is a maximum."""
     low, high = as_number(span["low"]), as_number(span["high"])
     if ":" in span[0]:
         return ":" in span["low"] and ":" in span["high"] and 0 < high - low <= 2
-    return low > 0 and _limit_words(fact) != (_CEILING, _FLOOR)
+    return low > 0 and _limit_words(fact) != (_MAXIMUM_WORDS, _MINIMUM_WORDS)
 
 
 def as_number(value: str) -> float:
@@ -214,27 +214,27 @@ def _blocks(parent: SyntaxTreeNode, outer: str, section: str) -> Iterator[tuple[
     heading = label = ""
     headings = {"": section}
     for node in parent.children:
-        lead = _joined(outer, heading, label)[-_MOST_CONTEXT:]
+        lead = _joined(outer, heading, label)[-_MAX_CONTEXT:]
         if node.type == "heading":
             heading, label = node.children[0].content, ""
             headings = {tag: h for tag, h in headings.items() if tag < node.tag}
             headings[node.tag] = heading
-            section = _joined(*headings.values())[-_MOST_CONTEXT:]
+            section = _joined(*headings.values())[-_MAX_CONTEXT:]
             yield section, outer, heading
-            heading = heading[-_MOST_CONTEXT:]
+            heading = heading[-_MAX_CONTEXT:]
         elif node.type == "paragraph":
             text = node.children[0].content
             yield section, lead, text
             leads_in = text.rstrip("*_").endswith((":", "\uff1a")) or len(split_words(text)) <= 5
             is_label = text and (leads_in or parent.type == "list_item")
-            label = _split(text)[-1][-_MOST_CONTEXT:] if is_label else ""
+            label = _split(text)[-1][-_MAX_CONTEXT:] if is_label else ""
         elif node.type == "table":
             header, *rows = (
                 " | ".join(cell.children[0].content for cell in row.children)
                 for row in node.walk()
                 if row.type == "tr"
             )
-            yield from ((section, f"{lead} | {header[:_MOST_CONTEXT]}", row) for row in rows)
+            yield from ((section, f"{lead} | {header[:_MAX_CONTEXT]}", row) for row in rows)
         elif node.type in ("fence", "code_block"):
             yield from ((section, lead, line) for line in node.content.splitlines())
         else:
@@ -273,10 +273,10 @@ def _context(section: str, lead: str) -> tuple[str, bool, bool]:
     )
 
 
-def _is_titled(kind: re.Pattern[str], title: str) -> bool:
+def _is_titled(pattern: re.Pattern[str], title: str) -> bool:
     """True of "Open questions and risks", but not of "Assumptions and open questions"."""
     parts = _TITLE_PARTS.split(title)
-    return any(map(kind.fullmatch, parts)) and not any(map(_SETTLED.fullmatch, parts))
+    return any(map(pattern.fullmatch, parts)) and not any(map(_SETTLED.fullmatch, parts))
 
 
 def _split(block: str) -> list[str]:
@@ -284,7 +284,7 @@ def _split(block: str) -> list[str]:
 
 
 def _asserts(text: str) -> bool:
-    return not (text.endswith(tuple(QUESTION_MARKS)) or is_heap(text, 30))
+    return not (text.endswith(tuple(QUESTION_MARKS)) or is_keyword_list(text, 30))
 
 
 def _joined(*texts: str) -> str:

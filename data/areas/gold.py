@@ -12,7 +12,7 @@ from pydantic import Field, model_validator
 
 from askfirst.core.types.record import Record
 from askfirst.core.types.task import Category, Fact
-from askfirst.data.areas.release import checked, read_json
+from askfirst.data.areas.release import read_json, validate_content
 
 MIN_OVERLAP = 0.6
 """Midway between units of the same text and of a sibling task: see docs/areas-lab.md."""
@@ -57,7 +57,7 @@ class Gold(Record):
 
 
 def read_gold(path: Path) -> dict[str, Gold | None]:
-    return checked(dict[str, Gold | None], read_json(path), path)
+    return validate_content(dict[str, Gold | None], read_json(path), path)
 
 
 def units_of(gold: Gold, requirement: str) -> tuple[Fact, ...]:

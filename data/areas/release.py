@@ -60,18 +60,18 @@ class LocalCopy:
         return {path: self._root / path for path in paths}
 
 
-class Dataset(Record):
+class DatasetFiles(Record):
     """The paths of one dataset's files within the release."""
 
     name: str
     tasks: str
     rows: str | None
     gold: str | None
-    passed_over: tuple[str, ...]
+    ignored_versions: tuple[str, ...]
     """Other generations of the tasks file."""
 
 
-def find_datasets(release: Hub | LocalCopy) -> dict[str, Dataset]:
+def find_datasets(release: Hub | LocalCopy) -> dict[str, DatasetFiles]:
     versions: defaultdict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for path in release.files("data_synthesized") + release.files("data_sampled"):
         if file := _FILE.fullmatch(path):
@@ -85,14 +85,14 @@ def find_datasets(release: Hub | LocalCopy) -> dict[str, Dataset]:
     datasets = {}
     for name in names:
         generations = versions[name, "synthesized_output"]
-        version = _preferred(generations)
+        version = _preferred_version(generations)
         rows, gold = versions[name, "data_sampled"], versions[name, "ground_truth_decompose"]
-        datasets[name] = Dataset(
+        datasets[name] = DatasetFiles(
             name=name,
             tasks=generations[version],
-            rows=rows.get(version) or rows.get(_preferred(rows)),
-            gold=gold.get(version) or gold.get(_preferred(gold)),
-            passed_over=tuple(sorted(set(generations.values()) - {generations[version]})),
+            rows=rows.get(version) or rows.get(_preferred_version(rows)),
+            gold=gold.get(version) or gold.get(_preferred_version(gold)),
+            ignored_versions=tuple(sorted(set(generations.values()) - {generations[version]})),
         )
     return datasets
 
@@ -102,20 +102,20 @@ def read_json(path: Path) -> object:
     return formats.read_json(path, parse_constant=lambda _: None)
 
 
-def checked(shape: type[T], content: object, path: Path) -> T:
+def validate_content(shape: type[T], content: object, path: Path) -> T:
     try:
         return TypeAdapter(shape).validate_python(content)
     except ValidationError as error:
         first = error.errors()[0]
         field = ".".join(map(str, first["loc"])) or "the top level"
-        raise broken(path, field, first["msg"].split(" or instance of")[0]) from None
+        raise content_error(path, field, first["msg"].split(" or instance of")[0]) from None
 
 
-def broken(path: Path, field: str, cause: str) -> UsageError:
+def content_error(path: Path, field: str, cause: str) -> UsageError:
     return UsageError(f"{path}, at {field}: {cause}. Mend the file, or get a fresh copy.")
 
 
-def _preferred(versions: Iterable[str]) -> str:
+def _preferred_version(versions: Iterable[str]) -> str:
     """The release's own name, which has no version, or else the highest version."""
     return max(
         versions, key=lambda v: (not v, [int(part) for part in v.split(".") if part]), default=""

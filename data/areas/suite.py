@@ -8,22 +8,22 @@ from askfirst.core.errors import SetupError, UsageError
 from askfirst.core.types.record import Record
 from askfirst.core.types.task import Group, RequirementsKey, Row, Rows, Suite, Task
 from askfirst.data.areas.gold import UnusableGold, read_gold, units_of
+from askfirst.data.areas.quality_filter import check_critical, reason_to_drop, scores
 from askfirst.data.areas.release import (
     PUBLISHED,
     REPO,
-    Dataset,
+    DatasetFiles,
     LocalCopy,
-    checked,
     find_datasets,
     read_json,
+    validate_content,
 )
-from askfirst.data.areas.synthesized import read_tasks
-from askfirst.data.areas.validation import check_critical, objection, scores
+from askfirst.data.areas.tasks_file import read_tasks
 from askfirst.data.hub import Hub
 from askfirst.data.selection import Selection, matching, select, task_patterns
 
 
-class Sampled(Record):
+class SampledRows(Record):
     defining_instances: tuple[Row, ...]
     non_defining_instances: tuple[Row, ...]
 
@@ -34,7 +34,7 @@ def load_areas(selection: Selection, *, download: bool) -> Suite:
     selection = selection.model_copy(update={"task": task_patterns(selection)})
     release = LocalCopy(selection.data_dir) if selection.data_dir else Hub(REPO, download=download)
     datasets = find_datasets(release)
-    names = _within_reach(selection, datasets, release.name)
+    names = _selectable_datasets(selection, datasets, release.name)
     present = [datasets[name] for name in names if name in datasets]
 
     paths = release.fetch(dataset.tasks for dataset in present)
@@ -42,15 +42,21 @@ def load_areas(selection: Selection, *, download: bool) -> Suite:
     found = [task for task, _ in read]
     if not found:
         raise UsageError(f"{release.name} has no task: every tasks_info is empty. Get a full copy.")
-    dropped = {task.id: why for task, said in read if (why := objection(said, selection))}
-    tasks, warnings = _completed(select(found, selection, dropped), datasets, release)
+    dropped = {
+        task.id: why
+        for task, validations in read
+        if (why := reason_to_drop(validations, selection))
+    }
+    tasks, warnings = _with_rows_and_units(select(found, selection, dropped), datasets, release)
 
     if absent := len(names) - len(present):
         warnings.append(f"{release.name} lacks {absent} of the paper's 16 datasets.")
     warnings += [
-        f"Read {d.tasks}, not {', '.join(d.passed_over)}." for d in present if d.passed_over
+        f"Read {d.tasks}, not {', '.join(d.ignored_versions)}."
+        for d in present
+        if d.ignored_versions
     ]
-    unscored = {task.id for task, said in read if not scores(said)}
+    unscored = {task.id for task, validations in read if not scores(validations)}
     if selection.min_score or selection.min_critical:
         warnings += [
             f"{task.id} has no validation scores, so the filter let it through."
@@ -66,19 +72,19 @@ def load_areas(selection: Selection, *, download: bool) -> Suite:
     )
 
 
-def _within_reach(selection: Selection, present: Collection[str], source: str) -> list[str]:
+def _selectable_datasets(selection: Selection, present: Collection[str], source: str) -> list[str]:
     """The datasets, present or published, that --task or --project can match."""
     published = PUBLISHED if PUBLISHED.keys() & present else {}
     names = sorted({*present, *published}, key=str.lower)
-    reaches = [_task_reach(pattern, names) for pattern in selection.task]
-    reaches += [set(matching("project", pattern, names)) for pattern in selection.project]
-    for reach in reaches:
-        if reach.isdisjoint(present):
-            raise SetupError(f"{source} lacks {min(reach)}. Give --data-dir a full copy.")
-    return [name for name in names if not reaches or any(name in reach for reach in reaches)]
+    matches = [_datasets_with_task(pattern, names) for pattern in selection.task]
+    matches += [set(matching("project", pattern, names)) for pattern in selection.project]
+    for matched in matches:
+        if matched.isdisjoint(present):
+            raise SetupError(f"{source} lacks {min(matched)}. Give --data-dir a full copy.")
+    return [name for name in names if not matches or any(name in matched for matched in matches)]
 
 
-def _task_reach(pattern: str, names: list[str]) -> set[str]:
+def _datasets_with_task(pattern: str, names: list[str]) -> set[str]:
     """Told from the form of the ids alone, so that it needs no download."""
     numbers = re.findall(r"(?:user|task)_(\d+)", pattern)
     possible = {
@@ -90,8 +96,8 @@ def _task_reach(pattern: str, names: list[str]) -> set[str]:
     return {possible[id] for id in matching("task", pattern, possible)}
 
 
-def _completed(
-    tasks: Sequence[Task], datasets: dict[str, Dataset], release: Hub | LocalCopy
+def _with_rows_and_units(
+    tasks: Sequence[Task], datasets: dict[str, DatasetFiles], release: Hub | LocalCopy
 ) -> tuple[list[Task], list[str]]:
     """The tasks with their rows and units, and a warning for each whose gold was unusable."""
     used = [datasets[name] for name in dict.fromkeys(task.tags["dataset"] for task in tasks)]
@@ -120,7 +126,7 @@ def _completed(
 
 
 def _read_rows(path: Path) -> Rows:
-    sampled = checked(Sampled, read_json(path), path)
+    sampled = validate_content(SampledRows, read_json(path), path)
     return Rows(defining=sampled.defining_instances, non_defining=sampled.non_defining_instances)
 
 

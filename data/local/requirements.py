@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from askfirst.core.files import FileError, limited
+from askfirst.core.files import FileError, check_size
 from askfirst.core.types.task import Brief, Group, RequirementsKey, Row, Rows, Suite, Task
 from askfirst.data.local.facts import read_facts
 from askfirst.data.local.validation import (
@@ -105,7 +105,7 @@ def _read_rows(folder: Path, suite_errors: ErrorCollector, name: str) -> list[Ro
         errors.report("Rows must be CSV or JSON Lines. Save them as a .csv or .jsonl file.")
         return None
     try:
-        limited(path)
+        check_size(path)
         rows = list(json_rows(path, keep_nan=True) if suffix == ".jsonl" else csv_rows(path))
     except OSError as error:
         errors.report(f"{error.strerror}. Put a readable file at {path}.")

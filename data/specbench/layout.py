@@ -10,9 +10,9 @@ from askfirst.core.types.record import Record
 from askfirst.data.local.projects.pairs import Pair
 from askfirst.data.local.validation import ErrorCollector, Schema, read_toml, validate
 
-OURS = Path(__file__).with_name("layout.toml").resolve()
+DEFAULT_LAYOUT = Path(__file__).with_name("layout.toml").resolve()
 
-Key = Annotated[str, Field(description="a key in quotes, with dots between its steps")]
+KeyPath = Annotated[str, Field(description="a key in quotes, with dots between its steps")]
 
 
 class Ids(Schema):
@@ -28,40 +28,40 @@ class Ids(Schema):
 
 class Source(Schema):
     file: str = Field(min_length=1, description="a path in the release, in quotes")
-    key: Key = ""
+    key: KeyPath = ""
 
     def path(self, pair: Pair) -> str:
-        return filled(self.file, pair)
+        return fill_template(self.file, pair)
 
 
 class PersonaSource(Source):
-    name: Key = ""
-    age: Key = ""
-    occupation: Key = ""
-    location: Key = ""
-    backstory: Key = ""
-    behavioral_notes: Key = ""
-    example_phrases: Key = ""
-    traits: Key
+    name: KeyPath = ""
+    age: KeyPath = ""
+    occupation: KeyPath = ""
+    location: KeyPath = ""
+    backstory: KeyPath = ""
+    behavioral_notes: KeyPath = ""
+    example_phrases: KeyPath = ""
+    traits: KeyPath
     spellings: dict[str, str] = Field({}, description='a table, such as { theirs = "ours" }')
 
 
 class HistorySource(Source):
-    role: Key = ""
-    text: Key = ""
+    role: KeyPath = ""
+    text: KeyPath = ""
 
 
 class QuestionsSource(Source):
-    id: Key = ""
-    title: Key = ""
-    question: Key
+    id: KeyPath = ""
+    title: KeyPath = ""
+    question: KeyPath
     options: str | tuple[str, ...] = Field(description="a key in quotes, or a list of them")
 
 
 class AnswersSource(Source):
-    id: Key = ""
-    answer: Key = ""
-    reason: Key = ""
+    id: KeyPath = ""
+    answer: KeyPath = ""
+    reason: KeyPath = ""
     no_preference: tuple[str, ...] = Field((), description='a list, such as ["N"]')
     first_number: int | None = Field(None, ge=0, le=1, strict=True, description="0 or 1")
 
@@ -99,7 +99,7 @@ def read_layout(path: Path) -> Layout:
     return Layout.model_validate(parsed_tables)
 
 
-def filled(template: str, pair: Pair) -> str:
+def fill_template(template: str, pair: Pair) -> str:
     return template.replace("{project}", pair.project).replace("{persona}", pair.persona)
 
 
@@ -117,5 +117,5 @@ def _validate_tables(tables: dict[str, Any], errors: ErrorCollector) -> dict[str
                         f"Every {thing} would get the same. Put {{{thing}}} in `file` or `key`."
                     )
         elif name != "history" or table is not None:
-            errors.report(f"There is no [{name}] table. Copy it from {OURS}.")
+            errors.report(f"There is no [{name}] table. Copy it from {DEFAULT_LAYOUT}.")
     return parsed_tables

@@ -12,8 +12,8 @@ from askfirst.core.files import FileError, read_text
 from askfirst.core.formats import parse_json
 from askfirst.data.hub import Hub
 from askfirst.data.local.projects.pairs import Pair
-from askfirst.data.specbench.layout import Ids, Source, filled
-from askfirst.data.specbench.values import Mismatch, Value, some
+from askfirst.data.specbench.layout import Ids, Source, fill_template
+from askfirst.data.specbench.values import LayoutMismatch, Value, short_list
 
 REPO = "haowang94/specbench"
 
@@ -60,22 +60,22 @@ class Release:
         """Takes each path with its table in the layout. If one is absent, nothing is fetched."""
         for table, path in wanted:
             if not self.has(path):
-                raise Mismatch(path, "a file", self.around(path), table)
+                raise LayoutMismatch(path, "a file", self.describe_parent(path), table)
         self._fetched |= self._store.fetch(path for _, path in wanted)
 
     def read(self, table: str, source: Source, pair: Pair) -> Value:
         path = source.path(pair)
         if path not in self._parsed:
             self._parsed[path] = _parse(self._fetched[path], path, table)
-        return Value(self._parsed[path], path, table).at(filled(source.key, pair))
+        return Value(self._parsed[path], path, table).at(fill_template(source.key, pair))
 
-    def around(self, path: str) -> str:
+    def describe_parent(self, path: str) -> str:
         """What the nearest folder above this path holds."""
         folder = path.rstrip("/").rpartition("/")[0]
         if entries := self._entries(folder):
             where = f"{folder}/" if folder else "the top folder"
-            return f"{where} holds {some(sorted(entries, key=lambda e: not e.endswith('/')))}"
-        return self.around(folder) if folder else "an empty folder"
+            return f"{where} holds {short_list(sorted(entries, key=lambda e: not e.endswith('/')))}"
+        return self.describe_parent(folder) if folder else "an empty folder"
 
     def _names(self, template: str, slot: str) -> list[str]:
         above, _, after = template.partition(slot)
@@ -83,20 +83,22 @@ class Release:
         shape = re.compile(f"{re.escape(before)}([^/]+){re.escape(after)}")
         if names := [found[1] for e in self._entries(folder) if (found := shape.fullmatch(e))]:
             return names
-        raise Mismatch(template, f"one for each {slot[1:-1]}", self.around(template), "ids")
+        raise LayoutMismatch(
+            template, f"one for each {slot[1:-1]}", self.describe_parent(template), "ids"
+        )
 
 
 def _parse(file: Path, path: str, table: str) -> object:
     try:
         text = read_text(file)
     except FileError as error:
-        raise Mismatch(path, "a readable text file", error.problem, table) from None
+        raise LayoutMismatch(path, "a readable text file", error.problem, table) from None
     if text.startswith("version https://git-lfs"):
         raise SetupError(f"{file} is a Git LFS pointer. Run `git lfs pull` in the clone.")
     try:
         return parse_json(text, file, object_pairs_hook=_object) if path.endswith(".json") else text
     except ValueError as error:
-        raise Mismatch(path, "JSON", f"{error}, in {text[:40]!r}...", table) from None
+        raise LayoutMismatch(path, "JSON", f"{error}, in {text[:40]!r}...", table) from None
 
 
 def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:

@@ -15,14 +15,14 @@ from askfirst.data.local.projects.pairs import (
     with_priors,
 )
 from askfirst.data.selection import Selection
-from askfirst.data.specbench.layout import OURS, Layout, Source, read_layout
-from askfirst.data.specbench.records import checklist_of, history_of, person_of, sheet_of
+from askfirst.data.specbench.convert import answer_sheet_of, checklist_of, history_of, person_of
+from askfirst.data.specbench.layout import DEFAULT_LAYOUT, Layout, Source, read_layout
 from askfirst.data.specbench.release import REPO, Clone, Release
-from askfirst.data.specbench.values import Mismatch
+from askfirst.data.specbench.values import LayoutMismatch
 
 
 def load_specbench(selection: Selection, *, download: bool) -> Suite:
-    layout = read_layout(selection.layout or OURS)
+    layout = read_layout(selection.layout or DEFAULT_LAYOUT)
     store = Clone(selection.data_dir) if selection.data_dir else Hub(REPO, download=download)
     release = Release(store)
     try:
@@ -32,11 +32,12 @@ def load_specbench(selection: Selection, *, download: bool) -> Suite:
             tasks = _drafting(release, layout, chosen)
         else:
             tasks = _preferences(release, layout, chosen, pairs if selection.priors else ())
-    except Mismatch as mismatch:
+    except LayoutMismatch as mismatch:
         hint = (
             f"Correct [{mismatch.setting}] in {selection.layout}, which --layout names."
             if selection.layout
-            else f"Copy {OURS}, correct [{mismatch.setting}] in it, and give --layout COPY."
+            else f"Copy {DEFAULT_LAYOUT}, correct [{mismatch.setting}] in it, and give "
+            "--layout COPY."
         )
         raise UsageError(f"{store.name} does not fit the layout: {mismatch}\n{hint}") from None
     suite = build_suite(f"specbench-{selection.kind}", tasks, pairs)
@@ -46,7 +47,7 @@ def load_specbench(selection: Selection, *, download: bool) -> Suite:
 
 def _drafting(release: Release, layout: Layout, chosen: Sequence[Pair]) -> list[Task]:
     release.fetch(
-        _opening(release, layout, chosen) + _paths("requirements", layout.requirements, chosen)
+        _shared_files(release, layout, chosen) + _paths("requirements", layout.requirements, chosen)
     )
     profiles = _profiles(release, layout, chosen)
     return [
@@ -66,7 +67,7 @@ def _preferences(
     projects = {pair.project: pair for pair in chosen}
     answering = [pair for pair in for_priors if pair.project in projects] or chosen
     release.fetch(
-        _opening(release, layout, chosen)
+        _shared_files(release, layout, chosen)
         + _paths("questions", layout.questions, chosen)
         + _paths("answers", layout.answers, answering)
     )
@@ -76,7 +77,7 @@ def _preferences(
         for project, pair in projects.items()
     }
     sheets = {
-        pair: sheet_of(
+        pair: answer_sheet_of(
             release.read("answers", layout.answers, pair), layout.answers, checklists[pair.project]
         )
         for pair in answering
@@ -95,7 +96,9 @@ def _preferences(
     return with_priors(tasks, answers) if for_priors else tasks
 
 
-def _opening(release: Release, layout: Layout, chosen: Sequence[Pair]) -> list[tuple[str, str]]:
+def _shared_files(
+    release: Release, layout: Layout, chosen: Sequence[Pair]
+) -> list[tuple[str, str]]:
     """The files that both kinds of task need."""
     histories = _paths("history", layout.history, chosen) if layout.history else []
     return [
@@ -130,6 +133,6 @@ def _missing_histories(release: Release, layout: Layout, chosen: Sequence[Pair])
         return []
     return [
         f"No transcript for {len(absent)} of the selected personas, so agents get only their "
-        f"summaries. {absent[0]} is absent; {release.around(absent[0])}. To read them from "
-        "elsewhere, correct [history] in a file for --layout."
+        f"summaries. {absent[0]} is absent; {release.describe_parent(absent[0])}. To read them "
+        "from elsewhere, correct [history] in a file for --layout."
     ]

@@ -4,10 +4,10 @@ import json
 from dataclasses import dataclass, replace
 from typing import Any
 
-SHOWN = 12
+MAX_LISTED = 12
 
 
-class Mismatch(Exception):
+class LayoutMismatch(Exception):
     """The release is not as the layout says."""
 
     def __init__(self, where: str, expected: str, found: str, setting: str) -> None:
@@ -34,7 +34,7 @@ class Value:
     def has(self, key: str) -> bool:
         try:
             return bool(key) and self.at(key).content is not None
-        except Mismatch:
+        except LayoutMismatch:
             return False
 
     def children(self) -> dict[str, "Value"]:
@@ -70,19 +70,19 @@ class Value:
             entries[id] = entry
         return entries
 
-    def mismatch(self, expected: str, found: str = "") -> Mismatch:
+    def mismatch(self, expected: str, found: str = "") -> LayoutMismatch:
         where = f"{self.file}, at {'.'.join(self.steps)}" if self.steps else self.file
-        return Mismatch(where, expected, found or _described(self.content), self.table)
+        return LayoutMismatch(where, expected, found or _described(self.content), self.table)
 
 
-def some(names: list[str]) -> str:
-    more = f" and {len(names) - SHOWN} more" if names[SHOWN:] else ""
-    return ", ".join(names[:SHOWN]) + more
+def short_list(names: list[str]) -> str:
+    more = f" and {len(names) - MAX_LISTED} more" if names[MAX_LISTED:] else ""
+    return ", ".join(names[:MAX_LISTED]) + more
 
 
 def _described(content: object) -> str:
     if content and isinstance(content, dict):
-        return f"an object with the keys {some(list(content))}"
+        return f"an object with the keys {short_list(list(content))}"
     if content and isinstance(content, list):
         return f"a list of {len(content)}, whose first is {_described(content[0])}"
     shown = json.dumps(content, ensure_ascii=False)

@@ -4,15 +4,13 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from askfirst.data.survey.scales import step
-
 _QUOTES = str.maketrans("\u2018\u2019\u201c\u201d\u2013", "''\"\"-")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\u200b\u200e\u200f\ufeff]")
 _NO_VALUE = re.compile(r"nan|#(n/a|nv|div/0!|value!|ref!|name\?|num!|null!)")
 _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}([,. ])\d{3}(\1\d{3})*(?!\d)")
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?(?P<exponent>e[-+]?\d{1,2})?")
 _LEADING = re.compile(r"(?P<under><|under |less than |up to )?[^\w-]*(?P<number>-?\d+([.,]\d+)?)")
-_STOCK = re.compile(
+_GENERIC_ANSWER = re.compile(
     r"yes|no|true|false|maybe|other|n/?a|not applicable|not sure|unsure|no (opinion|preference)"
     r"|(i )?(don'?t|do not) know|(i )?prefer not to (say|answer)|(none|all) of (the above|these)"
 )
@@ -35,27 +33,27 @@ def tidy(cell: str) -> str:
     return re.sub(r"\.0+$", "", str(float(written)) if number["exponent"] else written)
 
 
-def meaning(text: str) -> str:
+def match_key(text: str) -> str:
     """Equal for tidy cells that differ only in how they were typed."""
     folded = unicodedata.normalize("NFKC", text).casefold().translate(_QUOTES)
     return folded.removesuffix(".") or folded
 
 
-def filled(row: Sequence[str]) -> int:
+def count_filled(row: Sequence[str]) -> int:
     """How many of the row's cells are not empty."""
     return len(row) - row.count("")
 
 
-def is_stock(option: str) -> bool:
+def is_generic_answer(option: str) -> bool:
     """Whether any question may offer it."""
-    return bool(_STOCK.fullmatch(option))
+    return bool(_GENERIC_ANSWER.fullmatch(option))
 
 
 def on_scale(option: str) -> bool:
-    return step(option) is not None or bool(re.fullmatch(r"-?\d|10", option))
+    return scale_position(option) is not None or bool(re.fullmatch(r"-?\d|10", option))
 
 
-def place(option: str) -> tuple[int, float, str]:
+def sort_key(option: str) -> tuple[int, float, str]:
     """Numbers by size, then the words of a scale from low to high, then the rest by alphabet.
 
     It looks at one option alone, so that the order says nothing of who chose what.
@@ -63,6 +61,54 @@ def place(option: str) -> tuple[int, float, str]:
     plain = _THOUSANDS.sub(lambda found: found[0].replace(found[1], ""), option)
     if found := _LEADING.match(plain):
         return 0, float(found["number"].replace(",", ".")) - 1e-6 * bool(found["under"]), option
-    if (height := step(option)) is not None:
-        return 1, height, option
+    if (position := scale_position(option)) is not None:
+        return 1, position, option
     return 2, 0, unicodedata.normalize("NFD", option)
+
+
+_POLES = {
+    **dict.fromkeys(("disagree", "dissatisfied", "unsatisfied", "unlikely", "unimportant"), -1),
+    **dict.fromkeys(("oppose", "poor", "bad", "difficult", "hard", "low", "unhappy"), -1),
+    **dict.fromkeys(("agree", "satisfied", "likely", "important", "useful", "helpful"), 1),
+    **dict.fromkeys(("support", "good", "easy", "high", "happy", "well", "much"), 1),
+    **dict.fromkeys(("confident", "familiar", "interested", "effective", "concerned"), 1),
+}
+_DEGREES = {
+    **{"not at all": -8, "not very": -2, "not so": -2, "not too": -2, "not really": -2},
+    **{"a little": 1, "a bit": 1, "slightly": 1, "somewhat": 2, "tend to": 2},
+    **{"moderately": 3, "fairly": 3, "quite": 5, "quite a bit": 5, "mostly": 5},
+    **{"very": 6, "strongly": 6, "a lot": 6, "extremely": 7, "a great deal": 7},
+    **{"completely": 8, "totally": 8},
+}
+_DEFAULT_DEGREE = 4
+_POSITIONS = {
+    **_DEGREES,
+    **{pole: sign * _DEFAULT_DEGREE for pole, sign in _POLES.items()},
+    **{f"not {pole}": -sign * _DEFAULT_DEGREE for pole, sign in _POLES.items()},
+    **dict.fromkeys(("neutral", "neither", "undecided", "fair", "average", "medium"), 0),
+    **{"never": -8, "rarely": -4, "seldom": -4, "occasionally": -1, "sometimes": 0},
+    **{"often": 4, "usually": 5, "very often": 6, "always": 8, "excellent": 8, "terrible": -8},
+}
+_DEGREE = "|".join(sorted(_DEGREES, key=len, reverse=True))
+_GRADED = (
+    re.compile(rf"(?P<degree>{_DEGREE}) (?P<pole>\w+)"),
+    re.compile(rf"(?P<pole>{'|'.join(_POLES)}) (?P<degree>{_DEGREE})"),
+)
+
+
+def scale_position(option: str) -> int | None:
+    """None for what is no point of a scale."""
+    if option.startswith("neither "):
+        return 0
+    if option in _POSITIONS:
+        return _POSITIONS[option]
+    for pattern in _GRADED:
+        if found := pattern.fullmatch(option):
+            return _sign(found["pole"]) * _DEGREES[found["degree"]]
+    return None
+
+
+def _sign(pole: str) -> int:
+    if pole in _POSITIONS:
+        return -1 if _POSITIONS[pole] < 0 else 1
+    return -1 if pole.startswith(("un", "dis", "ineff")) else 1

@@ -10,7 +10,7 @@ from askfirst.core.files import ENCODINGS, FileError, read_lines
 from askfirst.data.selection import Selection
 from askfirst.data.tables import csv_records
 
-Rows = Iterator[list[str]]
+TextRows = Iterator[list[str]]
 
 SPREADSHEET_ENCODINGS = (
     *ENCODINGS,
@@ -20,7 +20,7 @@ SPREADSHEET_ENCODINGS = (
 """More than for other files, since --encoding can correct a wrong guess."""
 
 
-def text_rows(path: Path, selection: Selection, warnings: list[str]) -> Rows:
+def text_rows(path: Path, selection: Selection, warnings: list[str]) -> TextRows:
     separator = {"tab": "\t", r"\t": "\t"}.get(selection.separator or "", selection.separator)
     if separator and (len(separator) > 1 or separator in '"\r\n '):
         raise UsageError(
@@ -39,7 +39,7 @@ def text_rows(path: Path, selection: Selection, warnings: list[str]) -> Rows:
         ) from None
 
 
-def sheet_rows(path: Path, selection: Selection) -> Rows:
+def sheet_rows(path: Path, selection: Selection) -> TextRows:
     try:
         with CalamineWorkbook.from_path(path) as book:
             sheet = book.get_sheet_by_name(_sheet(path, book, selection.sheet))

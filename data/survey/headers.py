@@ -6,9 +6,9 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from askfirst.core.text import split_words
-from askfirst.data.survey.cells import filled, is_stock, meaning, on_scale
+from askfirst.data.survey.cells import count_filled, is_generic_answer, match_key, on_scale
 
-MOST_TITLE_ROWS = 10
+MAX_TITLE_ROWS = 10
 SAMPLE_ROWS = 200
 
 # SurveyMonkey writes one of these below a question that has no parts.
@@ -42,7 +42,7 @@ def find_header(rows: dict[int, list[str]], given: int | None) -> Header | None:
         return None
     width = max(len(rows[n]) for n in numbers)
     table = [rows[n] + [""] * (width - len(rows[n])) for n in numbers]
-    starts = range(min(len(table) - 2, 1 if given else MOST_TITLE_ROWS))
+    starts = range(min(len(table) - 2, 1 if given else MAX_TITLE_ROWS))
 
     if marked := [n for n in starts if has_import_ids(table[n + 2])]:
         n = marked[0]
@@ -52,12 +52,12 @@ def find_header(rows: dict[int, list[str]], given: int | None) -> Header | None:
         first, second, third = numbers[n : n + 3]
         # One cell is a title if it has no empty cells beside it, or has an empty row below it.
         is_apart = len(rows[first]) == 1 or second - first > third - second
-        if is_apart and filled(table[n]) == 1 and not given:
+        if is_apart and count_filled(table[n]) == 1 and not given:
             continue
         if header := _two_rows((first, second), table[n:], is_given=bool(given)):
             return header
         # Only titles, which are narrow, stand above a header.
-        if 2 * filled(table[n]) > width or _answers(table[n + 1], table[n + 2 :]):
+        if 2 * count_filled(table[n]) > width or _count_answer_like(table[n + 1], table[n + 2 :]):
             break
     return None
 
@@ -66,14 +66,14 @@ def _two_rows(pair: tuple[int, int], table: list[list[str]], *, is_given: bool) 
     (first, second), (upper, lower, *below) = pair, table
     # pandas writes these names over empty headings.
     upper = ["" if re.fullmatch(r"Unnamed: \d+", cell) else cell for cell in upper]
-    answers = _answers(lower, below)
+    answers = _count_answer_like(lower, below)
     if _has_placeholder(upper, lower, answers) or _is_subheader(upper, lower, below, is_given):
         warning = (
             f"Rows {first} and {second} are joined into one header. To use the lower alone, "
             f"give --header-row {second}."
         )
         return Header(pair, _joined(upper, lower), warning)
-    if answers or filled(upper) < 2 or not _are_distinct(upper):
+    if answers or count_filled(upper) < 2 or not _are_distinct(upper):
         return None
     # Qualtrics' workbooks have no row of import ids.
     is_wording = _is_wording(upper, lower)
@@ -89,7 +89,9 @@ def _two_rows(pair: tuple[int, int], table: list[list[str]], *, is_given: bool) 
             f"give --header-row {first}."
         )
         return Header(pair, _wording(upper, lower), warning)
-    if filled(upper[1:]) >= filled(lower[1:]) and _answers(below[0], below[1:]):
+    if count_filled(upper[1:]) >= count_filled(lower[1:]) and _count_answer_like(
+        below[0], below[1:]
+    ):
         warning = (
             f"Row {second} shares no answer with the rows below it. If it holds the questions, "
             f"give --header-row {second}."
@@ -101,21 +103,21 @@ def _two_rows(pair: tuple[int, int], table: list[list[str]], *, is_given: bool) 
 def _has_placeholder(upper: Sequence[str], lower: Sequence[str], answers: int) -> bool:
     """A person may answer "Response" too, but then among other answers and below headings."""
     has_gap = any(part and not above for above, part in zip(upper[1:], lower[1:], strict=True))
-    is_header = filled(upper) > 1 and (has_gap or 3 * answers < filled(lower))
+    is_header = count_filled(upper) > 1 and (has_gap or 3 * answers < count_filled(lower))
     return is_header and any(map(_is_placeholder, lower))
 
 
-def _answers(row: Sequence[str], below: Sequence[Sequence[str]]) -> int:
+def _count_answer_like(row: Sequence[str], below: Sequence[Sequence[str]]) -> int:
     """How many of the row's cells are like those below them."""
     count = 0
-    for column, cell in enumerate(map(meaning, row)):
-        others = set(map(meaning, {other[column] for other in below})) - {""}
+    for column, cell in enumerate(map(match_key, row)):
+        others = set(map(match_key, {other[column] for other in below})) - {""}
         # The column of a tick box holds nothing but its own heading.
         if cell and others - {cell}:
             count += (
                 cell in others
                 or (bool(_ID_OR_DATE.fullmatch(cell)) and _same_length(cell, others))
-                or ((is_stock(cell) or on_scale(cell)) and cell != "other")
+                or ((is_generic_answer(cell) or on_scale(cell)) and cell != "other")
             )
     return count
 
@@ -137,26 +139,30 @@ def _is_subheader(
     spans = [span for span in parts if span[1:] and upper[span[0]] and span[1] == span[0] + 1]
     # A part may be named like an answer, such as `12` or `None of the above`, but not twice.
     named = {n for span in spans if len({lower[n] for n in span}) == len(span) for n in span}
-    if not spans or _answers(["" if n in named else c for n, c in enumerate(lower)], below):
+    if not spans or _count_answer_like(
+        ["" if n in named else c for n, c in enumerate(lower)], below
+    ):
         return False
     # A column of row numbers often has no heading, so a title above it proves nothing.
     is_numbered = below[0][0] in ("0", "1") and len({row[0] for row in below}) == len(below)
-    is_index = is_numbered and not meaning(upper[0]).endswith("id")
+    is_index = is_numbered and not match_key(upper[0]).endswith("id")
     if any(not lower[n] for n in questions if n > 0 or not is_index):
         return True
-    if 2 * _answers(lower, below) >= len(named):
+    if 2 * _count_answer_like(lower, below) >= len(named):
         return False
     if is_given or len({lower[span[0]] for span in spans}) < len(spans):
         return True
     return not any(map(_is_question, lower)) and (
         any(map(_is_question, upper))
-        or (not _TITLE.search(meaning(" ".join(upper))) and all(_is_grid(s, below) for s in spans))
+        or (
+            not _TITLE.search(match_key(" ".join(upper))) and all(_is_grid(s, below) for s in spans)
+        )
     )
 
 
 def _is_grid(span: Sequence[int], below: Sequence[Sequence[str]]) -> bool:
     """Whether these columns share their answers, as the parts of one question do."""
-    answers = [{meaning(row[n]) for row in below if row[n]} for n in span]
+    answers = [{match_key(row[n]) for row in below if row[n]} for n in span]
     return all(left & right for left, right in pairwise(answers))
 
 
@@ -201,7 +207,7 @@ def _are_variables(cells: Sequence[str]) -> bool:
 
 def _are_distinct(row: Sequence[str]) -> bool:
     """Whether most cells are filled, and most of those differ."""
-    return 2 * filled(row) > len(row) and 2 * len(set(row) - {""}) > filled(row)
+    return 2 * count_filled(row) > len(row) and 2 * len(set(row) - {""}) > count_filled(row)
 
 
 def _letters(cell: str) -> str:
@@ -220,8 +226,8 @@ def _wording(codes: Sequence[str], wording: Sequence[str]) -> list[str]:
 
 
 def _is_placeholder(cell: str) -> bool:
-    return bool(_PLACEHOLDER.fullmatch(meaning(cell)))
+    return bool(_PLACEHOLDER.fullmatch(match_key(cell)))
 
 
 def _is_question(cell: str) -> bool:
-    return "?" in meaning(cell) and any(map(str.isalpha, cell))
+    return "?" in match_key(cell) and any(map(str.isalpha, cell))

@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
-from askfirst.data.survey.cells import meaning
+from askfirst.data.survey.cells import match_key
 from askfirst.data.survey.headers import IMPORT_ID
-from askfirst.data.survey.table import Table
+from askfirst.data.survey.table import SurveyTable
 
 _ADDED = "it was added by the survey tool"
 _WRITE_IN = "it holds what people typed under 'Other'"
@@ -59,7 +59,7 @@ _TOOLS = {
 _OTHER_BOX = re.compile(r".* - (other \(please [^)]*\):?|other.* - text)")
 
 
-def metadata_columns(table: Table) -> dict[int, str]:
+def metadata_columns(table: SurveyTable) -> dict[int, str]:
     """Why each such column is no question, by its place."""
     names = [{key for name in column for key in _keys(name)} for column in table.names]
 
@@ -75,17 +75,19 @@ def metadata_columns(table: Table) -> dict[int, str]:
         added |= named(_TOOLS["Qualtrics"].in_its_export)
     # Whatever its wording, a column with a code such as Q3 is a question.
     added -= {n for n, column in enumerate(table.names) if re.fullmatch(r"Q\d+", column[1])}
-    write_ins = [n for n, text in enumerate(table.headings) if _OTHER_BOX.fullmatch(meaning(text))]
+    write_ins = [
+        n for n, text in enumerate(table.headings) if _OTHER_BOX.fullmatch(match_key(text))
+    ]
     return dict.fromkeys(added, _ADDED) | dict.fromkeys(write_ins, _WRITE_IN)
 
 
 def _keys(name: str) -> set[str]:
     """LimeSurvey may write a column's code before its name: `lastpage. Last page`."""
-    text = re.sub(r"^(points|feedback) - ", r"\1:", meaning(name))
+    text = re.sub(r"^(points|feedback) - ", r"\1:", match_key(name))
     return {re.sub(r"[ _-]", "", each) for each in (text, re.sub(r"^\w+(\. |---)", "", text))}
 
 
-def _not_qualtrics_questions(table: Table) -> set[int]:
+def _not_qualtrics_questions(table: SurveyTable) -> set[int]:
     """In the import ids, only questions have a QID. `_DO` is the order in which one was shown."""
     ids = {
         n: found[1]
@@ -96,11 +98,11 @@ def _not_qualtrics_questions(table: Table) -> set[int]:
     return ids.keys() - questions if questions else set()
 
 
-def _quiz_scores(table: Table) -> set[int]:
+def _quiz_scores(table: SurveyTable) -> set[int]:
     """Google Forms writes a quiz's result as `3 / 5`."""
     return {
         n
         for n, heading in enumerate(table.headings)
-        if meaning(heading) in ("score", "total score")
+        if match_key(heading) in ("score", "total score")
         and all(re.fullmatch(r"([\d.]+ / \d+)?", row[n]) for row in table.rows.values())
     }

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from string import ascii_uppercase
 from typing import NamedTuple
 
-from askfirst.data.survey.cells import is_stock, meaning, on_scale, place
+from askfirst.data.survey.cells import is_generic_answer, match_key, on_scale, sort_key
 
 _BOOKKEEPING = re.compile(
     r"((respondent|response|participant|user|person|row|case|submission)[ _-]?)?(id|uuid)|#"
@@ -26,7 +26,7 @@ _REMARKS = re.compile(
 OTHER = "Other"
 
 
-class Column(NamedTuple):
+class AnswerColumn(NamedTuple):
     heading: str
     spellings: Counter[str]
     counts: Counter[str]
@@ -37,15 +37,17 @@ class Column(NamedTuple):
     """The cells that count as `OTHER`."""
 
 
-def tally(heading: str, cells: Sequence[str], blanks: Collection[str]) -> Column:
-    spellings = Counter({c: n for c, n in Counter(cells).items() if c and meaning(c) not in blanks})
+def count_answers(heading: str, cells: Sequence[str], blanks: Collection[str]) -> AnswerColumn:
+    spellings = Counter(
+        {c: n for c, n in Counter(cells).items() if c and match_key(c) not in blanks}
+    )
     counts: Counter[str] = Counter()
     for cell, count in spellings.items():
-        counts[meaning(cell)] += count
-    return Column(heading, spellings, counts, len(cells))
+        counts[match_key(cell)] += count
+    return AnswerColumn(heading, spellings, counts, len(cells))
 
 
-def fold_write_ins(column: Column) -> Column:
+def merge_write_ins(column: AnswerColumn) -> AnswerColumn:
     """The column with one option for the long answers that only one person gave."""
     counts = column.counts
     usual = [answer for answer, count in counts.items() if count > 1]
@@ -54,30 +56,34 @@ def fold_write_ins(column: Column) -> Column:
     longest, words = max(map(len, usual)), set(" ".join(usual).split())
 
     def is_write_in(answer: str) -> bool:
-        said = answer.split()
-        is_long = len(answer) > longest and (len(said) > 2 or len(answer) > 20)
+        answer_words = answer.split()
+        is_long = len(answer) > longest and (len(answer_words) > 2 or len(answer) > 20)
         # In any language, the points of a scale are short and share words or are numbered.
-        is_point = len(said) <= 5 and not words.isdisjoint(said)
-        return is_long and not is_point and not (len(said) <= 6 and re.search(r"^\W*\d", answer))
+        is_point = len(answer_words) <= 5 and not words.isdisjoint(answer_words)
+        return (
+            is_long
+            and not is_point
+            and not (len(answer_words) <= 6 and re.search(r"^\W*\d", answer))
+        )
 
-    lone = set(filter(is_write_in, _lone(counts)))
-    cells = frozenset(cell for cell in column.spellings if meaning(cell) in lone)
-    folded = [OTHER if cell in cells else cell for cell in column.spellings.elements()]
-    return tally(column.heading, folded, ())._replace(people=column.people, write_ins=cells)
+    one_offs = set(filter(is_write_in, _one_off_answers(counts)))
+    cells = frozenset(cell for cell in column.spellings if match_key(cell) in one_offs)
+    merged = [OTHER if cell in cells else cell for cell in column.spellings.elements()]
+    return count_answers(column.heading, merged, ())._replace(people=column.people, write_ins=cells)
 
 
-def options(column: Column) -> tuple[tuple[str, ...], dict[str, str]]:
+def options(column: AnswerColumn) -> tuple[tuple[str, ...], dict[str, str]]:
     """The options, each in its commonest spelling, and the letter that each cell stands for."""
-    letters = dict(zip(sorted(column.counts, key=place), ascii_uppercase, strict=False))
+    letters = dict(zip(sorted(column.counts, key=sort_key), ascii_uppercase, strict=False))
     shown: dict[str, str] = {}
     for cell in sorted(column.spellings, key=lambda cell: (-column.spellings[cell], cell)):
-        shown.setdefault(meaning(cell), cell)
-    by_cell = {cell: letters[meaning(cell)] for cell in column.spellings}
-    by_cell |= {cell: letters[meaning(OTHER)] for cell in column.write_ins}
+        shown.setdefault(match_key(cell), cell)
+    by_cell = {cell: letters[match_key(cell)] for cell in column.spellings}
+    by_cell |= {cell: letters[match_key(OTHER)] for cell in column.write_ins}
     return tuple(shown[option] for option in letters), by_cell
 
 
-def impossible(column: Column) -> str | None:
+def why_impossible(column: AnswerColumn) -> str | None:
     """Why the column cannot be a question."""
     if not column.counts:
         return "nobody answered"
@@ -90,7 +96,7 @@ def impossible(column: Column) -> str | None:
     return None
 
 
-def unlikely(column: Column) -> str | None:
+def why_unlikely(column: AnswerColumn) -> str | None:
     """Why the column seems to be no single-choice question."""
     counts = column.counts
     if not counts:
@@ -98,18 +104,18 @@ def unlikely(column: Column) -> str | None:
     for pattern, what in ((_DATE, "dates"), (_EMAIL, "e-mail addresses")):
         if 2 * sum(n for answer, n in counts.items() if pattern.fullmatch(answer)) > counts.total():
             return f"it holds {what}"
-    if _BOOKKEEPING.fullmatch(meaning(column.heading)):
+    if _BOOKKEEPING.fullmatch(match_key(column.heading)):
         return "it holds ids, names or times"
-    if _is_free(counts):
+    if _is_free_text(counts):
         return "its answers hardly repeat, like ids or free text"
     if _is_remarks(column):
         return "it seems to hold comments or other free text"
-    if _ticked_several(counts) >= max(2, counts.total() / 20):
+    if _count_multiple_choices(counts) >= max(2, counts.total() / 20):
         return "it allows several choices at once"
     return None
 
 
-def _is_free(counts: Counter[str]) -> bool:
+def _is_free_text(counts: Counter[str]) -> bool:
     once = sum(count == 1 for count in counts.values())
     if once == len(counts) > 5:
         return True
@@ -119,32 +125,34 @@ def _is_free(counts: Counter[str]) -> bool:
     return mostly or once == len(counts) > 1 or (once > 4 and len(counts) - once < 2)
 
 
-def _lone(counts: Counter[str]) -> list[str]:
+def _one_off_answers(counts: Counter[str]) -> list[str]:
     """The answers of a single person that seem to be in their own words."""
-    return [a for a, count in counts.items() if count == 1 and not (on_scale(a) or is_stock(a))]
+    return [
+        a for a, count in counts.items() if count == 1 and not (on_scale(a) or is_generic_answer(a))
+    ]
 
 
-def _is_remarks(column: Column) -> bool:
-    lone = len(_lone(column.counts))
+def _is_remarks(column: AnswerColumn) -> bool:
+    one_offs = len(_one_off_answers(column.counts))
     is_sparse = 2 * column.counts.total() <= column.people
-    is_varied = lone > 1 and 2 * lone >= len(column.counts)
-    if _REMARKS.search(meaning(column.heading)):
-        return is_varied or (is_sparse and lone > 0)
+    is_varied = one_offs > 1 and 2 * one_offs >= len(column.counts)
+    if _REMARKS.search(match_key(column.heading)):
+        return is_varied or (is_sparse and one_offs > 0)
     return is_sparse and is_varied
 
 
-def _ticked_several(counts: Counter[str]) -> int:
+def _count_multiple_choices(counts: Counter[str]) -> int:
     """How many gave a list. Forms joins ticked boxes with a comma or a bare semicolon."""
     lists = {answer: re.split(r"; ?|, ", answer.rstrip(";")) for answer in counts}
     uses = Counter(part for parts in lists.values() for part in set(parts))
-    places: defaultdict[str, set[int]] = defaultdict(set)
+    positions: defaultdict[str, set[int]] = defaultdict(set)
     for parts in lists.values():
         for number, part in enumerate(parts):
-            places[part].add(number)
+            positions[part].add(number)
 
     def is_list(answer: str, parts: list[str]) -> bool:
         # The parts of "Yes, often" and "No, rarely" may recur too, but keep their places.
-        moves = any(len(places[part]) > 1 for part in parts)
+        moves = any(len(positions[part]) > 1 for part in parts)
         return bool(re.search(r";\S", answer)) or (moves and all(uses[p] > 1 for p in parts))
 
     return sum(counts[a] for a, parts in lists.items() if len(set(parts)) > 1 and is_list(a, parts))

@@ -9,17 +9,17 @@ from typing import NamedTuple
 
 from askfirst.core.errors import UsageError
 from askfirst.data.selection import Selection
-from askfirst.data.survey.cells import filled, meaning, on_scale, tidy
-from askfirst.data.survey.edges import not_people
+from askfirst.data.survey.cells import count_filled, match_key, on_scale, tidy
+from askfirst.data.survey.extra_rows import find_extra_rows
 from askfirst.data.survey.headers import Header, find_header
 
-MOST_PEOPLE = 100_000
-MOST_QUESTIONS = 2_000
-SPARE = 100
+MAX_PEOPLE = 100_000
+MAX_QUESTIONS = 2_000
+LIMIT_MARGIN = 100
 """Rows and columns beyond those limits that may yet prove to be no people and no questions."""
 
 
-class Table(NamedTuple):
+class SurveyTable(NamedTuple):
     headings: list[str]
     names: list[tuple[str, ...]]
     """For each column, its heading and its cells in the header rows, such as a question code."""
@@ -29,14 +29,14 @@ class Table(NamedTuple):
 
 def read_table(
     path: Path, raw: Iterable[list[str]], selection: Selection, warnings: list[str]
-) -> Table:
+) -> SurveyTable:
     tidied = cache(tidy)
     rows = {number: list(map(tidied, row)) for number, row in _within_limits(path, raw).items()}
     if len(rows) < 2:
         raise UsageError(f"{path} holds no answers. It needs a header, then a row for each person.")
     header = find_header(rows, selection.header_row)
     if header is None:
-        top = selection.header_row or _header(path, rows)
+        top = selection.header_row or _header_row(path, rows)
         if top not in rows:
             raise UsageError(
                 f"Row {top} of {path} is empty. Give the header's row as --header-row."
@@ -62,14 +62,14 @@ def read_table(
             f"{path} seems to have no header: row {top} holds {found[0]!r}, which is also an "
             "answer below it. Add a row with the questions, or give its number as --header-row."
         )
-    for number in not_people(people):
+    for number in find_extra_rows(people):
         del people[number]
         warnings.append(
             f"Row {number} is left out: it looks like totals or a further header, not a person. "
             "If it holds the questions, give --header-row."
         )
     names = list(zip_longest(headings, *header_rows, fillvalue=""))
-    return Table(headings, names, people)
+    return SurveyTable(headings, names, people)
 
 
 def too_many(path: Path, limit: int, things: str) -> UsageError:
@@ -84,17 +84,17 @@ def _within_limits(path: Path, raw: Iterable[list[str]]) -> dict[int, list[str]]
     for number, row in enumerate(raw, 1):
         if any(map(str.strip, row)):
             rows[number] = row
-        if filled(row) > MOST_QUESTIONS + SPARE:
-            raise too_many(path, MOST_QUESTIONS, "questions")
-        if len(rows) > MOST_PEOPLE + SPARE:
-            raise too_many(path, MOST_PEOPLE, "people")
+        if count_filled(row) > MAX_QUESTIONS + LIMIT_MARGIN:
+            raise too_many(path, MAX_QUESTIONS, "questions")
+        if len(rows) > MAX_PEOPLE + LIMIT_MARGIN:
+            raise too_many(path, MAX_PEOPLE, "people")
     return rows
 
 
-def _header(path: Path, rows: dict[int, list[str]]) -> int:
+def _header_row(path: Path, rows: dict[int, list[str]]) -> int:
     """The fullest row above the answers, which give themselves away by recurring."""
     first = dict(list(rows.items())[:200])
-    widest = max(map(filled, first.values()))
+    widest = max(map(count_filled, first.values()))
     if widest < 2:
         raise UsageError(
             f"{path} has only one column. A survey needs two questions or more; if its cells are "
@@ -102,7 +102,7 @@ def _header(path: Path, rows: dict[int, list[str]]) -> int:
         )
 
     def is_narrow(row: list[str]) -> bool:
-        return 2 * filled(row) <= widest
+        return 2 * count_filled(row) <= widest
 
     # Where two exports were joined, the header recurs too.
     opening = next(row for row in first.values() if not is_narrow(row))
@@ -111,7 +111,7 @@ def _header(path: Path, rows: dict[int, list[str]]) -> int:
 
     def is_answers(row: list[str]) -> bool:
         recurring = sum(seen[cell] > 1 for cell in _cells(row))
-        return not (is_narrow(row) or _is_numbered(row)) and 2 * recurring > filled(row)
+        return not (is_narrow(row) or _is_numbered(row)) and 2 * recurring > count_filled(row)
 
     above = takewhile(lambda number: not is_answers(first[number]), first)
     # The first column goes uncounted, since a column of row numbers often has no heading.
@@ -134,13 +134,13 @@ def _is_numbered(row: list[str]) -> bool:
 def _answers_among(headings: list[str], people: dict[int, list[str]]) -> list[str]:
     """The headings that are answers too, if most of those above recurring answers are."""
     first = list(islice(people.values(), 200))
-    columns = [Counter(map(meaning, filter(None, cells))) for cells in zip(*first, strict=True)]
+    columns = [Counter(map(match_key, filter(None, cells))) for cells in zip(*first, strict=True)]
     given = Counter(cell for row in first for _, cell in _cells(row))
     asked = [h for h, c in zip(headings, columns, strict=False) if h and len(c) < c.total()]
     # Once is not enough, since a second header may repeat a heading.
-    found = [h for h in asked if given[meaning(h)] > (0 if on_scale(meaning(h)) else 1)]
+    found = [h for h in asked if given[match_key(h)] > (0 if on_scale(match_key(h)) else 1)]
     return found if 2 * len(found) > len(asked) and not _is_numbered(headings) else []
 
 
 def _cells(row: Sequence[str]) -> list[tuple[int, str]]:
-    return [(column, meaning(cell)) for column, cell in enumerate(row) if cell]
+    return [(column, match_key(cell)) for column, cell in enumerate(row) if cell]

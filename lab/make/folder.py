@@ -12,17 +12,17 @@ from askfirst.core.errors import UsageError
 from askfirst.core.files import write_atomically
 from askfirst.core.storage.spend_log import Entry, SpendLog
 from askfirst.core.types.record import Record, digest
-from askfirst.lab.make.steps import Rejected, Reply, Step
+from askfirst.lab.make.step import Rejected, Reply, Step
 
 
-class Mark(Record):
+class Manifest(Record):
     command: str
     rehearsal: bool
     written: dict[str, tuple[str, ...]]
     """The hashes of what we have put in each file. Any other content is the user's."""
 
 
-class Kept(Record):
+class SavedReply(Record):
     model: str
     cost_usd: float | None
     reply: dict[str, Any] | None = None
@@ -34,56 +34,62 @@ class SuiteFolder:
         """Raises UsageError if work in this folder could destroy something. Writes nothing."""
         self.path = path
         self._command, self._rehearsal = command, rehearsal
-        self._own = path / ".make"
-        self._replies = self._own / ("rehearsal" if rehearsal else "replies")
-        self.spend_log = SpendLog(self._own / "ledger.jsonl")
-        self._refuse_edited(self._mark().written)
+        self._state_folder = path / ".make"
+        self._replies = self._state_folder / ("rehearsal" if rehearsal else "replies")
+        self.spend_log = SpendLog(self._state_folder / "ledger.jsonl")
+        self._refuse_edited(self._manifest().written)
 
     @contextmanager
-    def claimed(self) -> Iterator[None]:
-        self._own.mkdir(parents=True, exist_ok=True)
+    def locked(self) -> Iterator[None]:
+        self._state_folder.mkdir(parents=True, exist_ok=True)
         try:
-            lock = FileLock(self._own / "lock").acquire(timeout=0)
+            lock = FileLock(self._state_folder / "lock").acquire(timeout=0)
         except Timeout:
             raise UsageError(f"Another command is making {self.path}. Wait for it.") from None
         with lock:
-            self._note(self._mark().written)
+            self._write_manifest(self._manifest().written)
             self.spend_log.total()
             if not self.spend_log.calls:
-                self.spend_log.restore(self._costs_of_kept_replies())
+                self.spend_log.restore(self._costs_of_saved_replies())
             yield
 
-    def _costs_of_kept_replies(self) -> Iterator[Entry]:
+    def _costs_of_saved_replies(self) -> Iterator[Entry]:
         for file in self._replies.glob("*.json"):
             with suppress(ValidationError):
-                kept = Kept.model_validate_json(file.read_bytes())
-                yield "restored", "judge", None, None, None, kept.cost_usd
+                saved = SavedReply.model_validate_json(file.read_bytes())
+                yield "restored", "judge", None, None, None, saved.cost_usd
 
-    def recall(self, step: Step[Reply]) -> tuple[Reply | Rejected, float | None] | None:
+    def load_reply(self, step: Step[Reply]) -> tuple[Reply | Rejected, float | None] | None:
         """How the step ended and what it cost, unless it is new, damaged or fails its checks."""
         try:
-            kept = Kept.model_validate_json((self._replies / f"{step.key}.json").read_bytes())
-            if kept.rejection:
-                return Rejected(kept.rejection), kept.cost_usd
-            reply = type(step.stand_in).model_validate(kept.reply)
+            saved = SavedReply.model_validate_json(
+                (self._replies / f"{step.key}.json").read_bytes()
+            )
+            if saved.rejection:
+                return Rejected(saved.rejection), saved.cost_usd
+            reply = type(step.stand_in).model_validate(saved.reply)
             step.check(reply)
         except (FileNotFoundError, ValueError):
             return None
-        return reply, kept.cost_usd
+        return reply, saved.cost_usd
 
-    def keep(self, step: Step[Reply], outcome: Reply | Rejected, cost: float | None) -> None:
+    def save_reply(self, step: Step[Reply], outcome: Reply | Rejected, cost: float | None) -> None:
         if isinstance(outcome, Rejected):
-            kept = Kept(model=step.model, cost_usd=cost, rejection=str(outcome))
+            saved = SavedReply(model=step.model, cost_usd=cost, rejection=str(outcome))
         else:
-            kept = Kept(model=step.model, cost_usd=cost, reply=outcome.model_dump(mode="json"))
-        write_atomically(self._replies / f"{step.key}.json", kept.model_dump_json(indent=1))
+            saved = SavedReply(
+                model=step.model, cost_usd=cost, reply=outcome.model_dump(mode="json")
+            )
+        write_atomically(self._replies / f"{step.key}.json", saved.model_dump_json(indent=1))
 
     def publish(self, files: Mapping[str, str]) -> None:
         """Replace the suite that we last wrote. Hashes go first, so that a kill disowns nothing."""
-        before = self._mark().written
+        before = self._manifest().written
         self._refuse_edited(dict.fromkeys(files, ()) | before)
         hashes = {name: (digest(text),) for name, text in files.items()}
-        self._note(before | {name: before.get(name, ()) + new for name, new in hashes.items()})
+        self._write_manifest(
+            before | {name: before.get(name, ()) + new for name, new in hashes.items()}
+        )
         for name, text in files.items():
             write_atomically(self.path / name, text)
         for stale in (Path(name) for name in before if name not in files):
@@ -91,26 +97,28 @@ class SuiteFolder:
             with suppress(OSError):
                 for emptied in stale.parents[:-1]:
                     (self.path / emptied).rmdir()
-        self._note(hashes)
+        self._write_manifest(hashes)
 
-    def _note(self, written: Mapping[str, tuple[str, ...]]) -> None:
-        mark = Mark(command=self._command, rehearsal=self._rehearsal, written=dict(written))
-        write_atomically(self._own / "mark.json", mark.model_dump_json(indent=1))
+    def _write_manifest(self, written: Mapping[str, tuple[str, ...]]) -> None:
+        manifest = Manifest(command=self._command, rehearsal=self._rehearsal, written=dict(written))
+        write_atomically(self._state_folder / "mark.json", manifest.model_dump_json(indent=1))
 
-    def _mark(self) -> Mark:
+    def _manifest(self) -> Manifest:
         try:
-            mark = Mark.model_validate_json((self._own / "mark.json").read_bytes())
+            manifest = Manifest.model_validate_json((self._state_folder / "mark.json").read_bytes())
         except (FileNotFoundError, NotADirectoryError, ValidationError):
-            require_empty(self.path, but=self._own.name)
-            return Mark(command=self._command, rehearsal=self._rehearsal, written={})
-        if mark.command != self._command:
-            raise UsageError(f"{self.path} was made by `make {mark.command}`. Name another folder.")
-        if self._rehearsal and not mark.rehearsal:
+            require_empty(self.path, but=self._state_folder.name)
+            return Manifest(command=self._command, rehearsal=self._rehearsal, written={})
+        if manifest.command != self._command:
+            raise UsageError(
+                f"{self.path} was made by `make {manifest.command}`. Name another folder."
+            )
+        if self._rehearsal and not manifest.rehearsal:
             raise UsageError(
                 f"{self.path} holds a real suite, which a rehearsal would replace. "
                 "Name another folder."
             )
-        return mark
+        return manifest
 
     def _refuse_edited(self, written: Mapping[str, tuple[str, ...]]) -> None:
         for name, hashes in written.items():
@@ -118,7 +126,8 @@ class SuiteFolder:
             if file.exists() and digest(file.read_bytes().decode(errors="replace")) not in hashes:
                 raise UsageError(
                     f"{file} has been edited, and making the suite again would lose that. Move it "
-                    f"away, or copy {self._own} into a new folder and name that with --out."
+                    f"away, or copy {self._state_folder} into a new folder and name that with "
+                    "--out."
                 )
 
 

@@ -43,9 +43,9 @@ class SpecbenchOptions(MakeOptions):
     """How many questions in each project's checklist."""
 
 
-def models_named(
-    given: tuple[str, ...], flag: str, why: str, unnamed: MissingModels
+def checked_models(
+    given: tuple[str, ...], flag: str, why: str, missing_models: MissingModels
 ) -> tuple[str, ...]:
     for name in given:
         check_model(name, "model")
-    return tuple(dict.fromkeys(given)) or (unnamed.model(flag, why),)
+    return tuple(dict.fromkeys(given)) or (missing_models.model(flag, why),)

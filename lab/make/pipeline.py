@@ -13,17 +13,19 @@ from askfirst.core.models.clients import missing_setup, price_known
 from askfirst.core.types.call import Usage
 from askfirst.harnesses.models import cli_parts
 from askfirst.harnesses.programs.registry import ADAPTERS, load_program
+from askfirst.lab.make.estimate import CostEstimator
 from askfirst.lab.make.folder import SuiteFolder
-from askfirst.lab.make.forecast import Forecast
 from askfirst.lab.make.options import MakeOptions
-from askfirst.lab.make.step_runner import Tally, workshop
-from askfirst.lab.make.steps import Ask, Rejected
+from askfirst.lab.make.step import Ask, Rejected
+from askfirst.lab.make.step_runner import StepProgress, open_step_runner
 
-REHEARSAL = "REHEARSAL: no model wrote this suite. It holds placeholders, and measures nothing."
+REHEARSAL_NOTICE = (
+    "REHEARSAL: no model wrote this suite. It holds placeholders, and measures nothing."
+)
 
 
 @dataclass(frozen=True)
-class Made:
+class GeneratedSuite:
     files: dict[str, str]
     report: list[str]
 
@@ -34,37 +36,41 @@ class Pipeline:
     options: MakeOptions
     models: Sequence[str]
     """Those that were named."""
-    unnamed: Sequence[str]
+    missing_models: Sequence[str]
     """A message for each that was not."""
-    build: Callable[[Ask], Awaitable[Made]]
+    build: Callable[[Ask], Awaitable[GeneratedSuite]]
 
 
 def dry_run(pipeline: Pipeline) -> list[str]:
     missing = [f"missing: {problem}" for problem in _missing(pipeline)]
-    return [*run_async(partial(_forecast, pipeline, _folder(pipeline))).lines(), *missing]
+    return [*run_async(partial(_estimate, pipeline, _folder(pipeline))).lines(), *missing]
 
 
-def make(pipeline: Pipeline, watch: Callable[[int, Tally], None]) -> tuple[Made, Tally]:
+def make(
+    pipeline: Pipeline, on_progress: Callable[[int, StepProgress], None]
+) -> tuple[GeneratedSuite, StepProgress]:
     """`watch` is given the number of steps that are planned, and how far they have got."""
     folder = _folder(pipeline)
     require(list(_missing(pipeline)))
 
-    async def run() -> tuple[Made, Tally]:
-        planned = (await _forecast(pipeline, folder)).steps
-        async with workshop(folder, pipeline.options, partial(watch, planned)) as shop:
-            return await pipeline.build(shop.ask), shop.tally
+    async def run() -> tuple[GeneratedSuite, StepProgress]:
+        planned = (await _estimate(pipeline, folder)).steps
+        async with open_step_runner(
+            folder, pipeline.options, partial(on_progress, planned)
+        ) as runner:
+            return await pipeline.build(runner.ask), runner.progress
 
-    with folder.claimed():
+    with folder.locked():
         try:
-            made, tally = run_async(run)
+            generated, progress = run_async(run)
         except Rejected as error:
             hint = "Try another model, or the same command with --retry-rejected."
             raise ModelError(f"{error}\nThe suite was not written. {hint}") from None
         except ModelError as error:
             hint = "The replies so far are kept, and the same command resumes."
             raise ModelError(f"{error}\nThe suite was not written. {hint}") from None
-        folder.publish(made.files | {"MADE.txt": "\n".join([*made.report, ""])})
-    return made, tally
+        folder.publish(generated.files | {"MADE.txt": "\n".join([*generated.report, ""])})
+    return generated, progress
 
 
 def _folder(pipeline: Pipeline) -> SuiteFolder:
@@ -72,16 +78,16 @@ def _folder(pipeline: Pipeline) -> SuiteFolder:
     return SuiteFolder(options.out.expanduser(), pipeline.command, rehearsal=options.rehearse)
 
 
-async def _forecast(pipeline: Pipeline, folder: SuiteFolder) -> Forecast:
-    forecast = Forecast(folder, pipeline.options)
+async def _estimate(pipeline: Pipeline, folder: SuiteFolder) -> CostEstimator:
+    estimator = CostEstimator(folder, pipeline.options)
     with suppress(Rejected):
-        await pipeline.build(forecast.ask)
-    return forecast
+        await pipeline.build(estimator.ask)
+    return estimator
 
 
 def _missing(pipeline: Pipeline) -> Iterator[str]:
     options = pipeline.options
-    yield from pipeline.unnamed
+    yield from pipeline.missing_models
     for name in dict.fromkeys(pipeline.models):
         spec = model_spec(name, options.execution)
         if cli := cli_parts(name):
@@ -99,6 +105,6 @@ def _cli_priced(name: str, cli: str, options: MakeOptions) -> bool:
     return ADAPTERS[cli].tells_cost or cost_of(name, Usage(), options.execution) is not None
 
 
-def credited(model: str, options: MakeOptions) -> str:
+def public_model_name(model: str, options: MakeOptions) -> str:
     """A model's name as a suite gives it. Suites are shared, and a server's address is private."""
     return "rehearsal" if options.rehearse else model.partition("@http")[0]

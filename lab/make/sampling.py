@@ -20,8 +20,8 @@ from askfirst.data.tables import csv_rows, json_row, json_rows
 T = TypeVar("T")
 
 SEED = 42
-_ON_THE_HUB = re.compile(r"(?P<said>hf:)?(?P<repo>\w[\w.-]*/\w[\w.-]*)(?(said)(/(?P<file>.+))?)")
-_FORMS = "a .csv, .tsv, .jsonl or .parquet file"
+_HUB_NAME = re.compile(r"(?P<said>hf:)?(?P<repo>\w[\w.-]*/\w[\w.-]*)(?(said)(/(?P<file>.+))?)")
+_FORMATS = "a .csv, .tsv, .jsonl or .parquet file"
 _HUB_TABLES = (".parquet", ".jsonl", ".csv", ".tsv", ".json")
 
 
@@ -48,9 +48,9 @@ def sample(source: str, count: int, *, download: bool = True) -> Sample:
         name, path = _fetched(repo, found["file"], download)
     if not path.is_file():
         cause = "is a folder" if path.is_dir() else "does not exist"
-        raise UsageError(f"{source} {cause}. Name {_FORMS}, or a dataset as hf:OWNER/NAME.")
+        raise UsageError(f"{source} {cause}. Name {_FORMATS}, or a dataset as hf:OWNER/NAME.")
     if not (read := _READERS.get(Path(name).suffix.lower())):
-        raise UsageError(f"Cannot tell how to read {name}. Unpack or save it as {_FORMS}.")
+        raise UsageError(f"Cannot tell how to read {name}. Unpack or save it as {_FORMATS}.")
     rows, total = read(path, count)
     if not rows:
         raise UsageError(f"{source} has no rows. Name a file that holds data.")
@@ -59,7 +59,7 @@ def sample(source: str, count: int, *, download: bool = True) -> Sample:
 
 def _on_the_hub(source: str) -> re.Match[str] | None:
     """A mistyped path is not sent to the hub as the name of a dataset."""
-    path, found = Path(source), _ON_THE_HUB.fullmatch(source)
+    path, found = Path(source), _HUB_NAME.fullmatch(source)
     local = path.parent.is_dir() or path.suffix.lower() in _READERS
     return found if found and (found["said"] or not local) else None
 
@@ -72,7 +72,7 @@ def _fetched(repo: str, file: str | None, download: bool) -> tuple[str, Path]:
         if not tables or (file and file not in tables):
             raise UsageError(
                 f"{repo} has no {file or 'CSV, JSON Lines or Parquet file'}. Download its data and "
-                f"name {_FORMS}, or name one of its files as hf:{repo}/PATH."
+                f"name {_FORMATS}, or name one of its files as hf:{repo}/PATH."
             )
         file = file or min(tables, key=lambda n: ("train" not in n, n.endswith(".json"), n))
         return file, hub.fetch([file])[file]
@@ -81,15 +81,15 @@ def _fetched(repo: str, file: str | None, download: bool) -> tuple[str, Path]:
         raise SetupError(re.sub(r",[^,]*--data-dir[^.]*", "", str(error))) from error
 
 
-def _drawn(population: Iterable[T], count: int) -> tuple[list[T], int]:
-    lots, total = random.Random(SEED), 0
+def _draw(population: Iterable[T], count: int) -> tuple[list[T], int]:
+    generator, total = random.Random(SEED), 0
 
-    def lot(_: T) -> float:
+    def random_key(_: T) -> float:
         nonlocal total
         total += 1
-        return lots.random()
+        return generator.random()
 
-    return heapq.nsmallest(count, population, key=lot), total
+    return heapq.nsmallest(count, population, key=random_key), total
 
 
 def _parquet(path: Path, count: int) -> tuple[list[Row], int]:
@@ -108,7 +108,7 @@ def _parquet(path: Path, count: int) -> tuple[list[Row], int]:
         with duckdb.connect(config=settings) as database:
             database.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
             [(size,)] = database.execute(f"SELECT count(*) FROM {table}", file).fetchall()
-            numbers, total = _drawn(range(size), count)
+            numbers, total = _draw(range(size), count)
             query = f"SELECT file_row_number, to_json(the_row) FROM {table} WHERE file_row_number"
             wanted = ", ".join(map(str, numbers or [-1]))
             found = dict(database.execute(f"{query} IN ({wanted})", file).fetchall())
@@ -119,7 +119,7 @@ def _parquet(path: Path, count: int) -> tuple[list[Row], int]:
 
 
 _READERS: dict[str, Callable[[Path, int], tuple[list[Row], int]]] = {
-    **dict.fromkeys([".csv", ".tsv", ".txt"], lambda path, n: _drawn(csv_rows(path), n)),
-    **dict.fromkeys([".jsonl", ".ndjson", ".json"], lambda path, n: _drawn(json_rows(path), n)),
+    **dict.fromkeys([".csv", ".tsv", ".txt"], lambda path, n: _draw(csv_rows(path), n)),
+    **dict.fromkeys([".jsonl", ".ndjson", ".json"], lambda path, n: _draw(json_rows(path), n)),
     ".parquet": _parquet,
 }

@@ -16,13 +16,13 @@ from askfirst.core.types.call import Call, total_cost
 from askfirst.harnesses.models import open_model
 from askfirst.lab.make.folder import SuiteFolder
 from askfirst.lab.make.options import MakeOptions
-from askfirst.lab.make.steps import Rejected, Reply, Step, accepted
+from askfirst.lab.make.step import Rejected, Reply, Step, raise_if_rejected
 
-MOST_FAILURES_IN_A_ROW = 5
+MAX_FAILURES_IN_A_ROW = 5
 
 
 @dataclass
-class Tally:
+class StepProgress:
     done: int = 0
     reused: int = 0
     spent: float = 0
@@ -36,42 +36,47 @@ class StepRunner:
         folder: SuiteFolder,
         options: MakeOptions,
         model: Callable[[str], Model],
-        watch: Callable[[Tally], None],
+        on_progress: Callable[[StepProgress], None],
     ) -> None:
-        self.tally = Tally(spent=folder.spend_log.total())
-        self._folder, self._options, self._model, self._watch = folder, options, model, watch
+        self.progress = StepProgress(spent=folder.spend_log.total())
+        self._folder, self._options, self._model, self._on_progress = (
+            folder,
+            options,
+            model,
+            on_progress,
+        )
         self._costs = CostHistory()
         limit = None if options.rehearse else options.max_cost
         self._cap = CostCap(limit, folder.spend_log, self._costs)
-        self._seats = anyio.Semaphore(options.parallel)
+        self._slots = anyio.Semaphore(options.parallel)
         self._halt: str | None = None
         self._failures = 0
 
     async def ask(self, step: Step[Reply], /) -> Reply:
-        known = self._folder.recall(step)
-        if known and not (self._options.retry_rejected and isinstance(known[0], Rejected)):
-            outcome, cost = known
-            self.tally.reused += 1
+        saved = self._folder.load_reply(step)
+        if saved and not (self._options.retry_rejected and isinstance(saved[0], Rejected)):
+            outcome, cost = saved
+            self.progress.reused += 1
             self._learn(step, cost)
         else:
-            async with self._seats, self._cap.admission(f"{step.name} {step.model}") as admitted:
+            async with self._slots, self._cap.admission(f"{step.name} {step.model}") as admitted:
                 if not admitted:
                     self._halt = self._halt or self._cap.refusal.replace("episode", "step")
                 if self._halt:
                     raise ModelError(self._halt)
-                outcome = await self._pay_for(step)
-        self.tally.done += 1
-        self._watch(self.tally)
-        return accepted(outcome)
+                outcome = await self._call_model(step)
+        self.progress.done += 1
+        self._on_progress(self.progress)
+        return raise_if_rejected(outcome)
 
-    async def _pay_for(self, step: Step[Reply]) -> Reply | Rejected:
+    async def _call_model(self, step: Step[Reply]) -> Reply | Rejected:
         costs: list[float | None] = []
 
         def record(call: Call) -> None:
             costs.append(call.cost_usd)
             self._folder.spend_log.add(step.name, call)
-            self.tally.spent = self._folder.spend_log.total()
-            self.tally.priced &= call.cost_usd is not None
+            self.progress.spent = self._folder.spend_log.total()
+            self.progress.priced &= call.cost_usd is not None
             self._halt = self._halt or self._cap.reason_to_stop(step.name, call)
 
         # As a judge, since --max-tokens is the flag that its errors name.
@@ -84,25 +89,25 @@ class StepRunner:
         except ModelError as error:
             if isinstance(error, OutOfRoom) or not isinstance(error, UnreadableReply):
                 self._failures += 1
-                if isinstance(error, FatalModelError) or self._failures >= MOST_FAILURES_IN_A_ROW:
+                if isinstance(error, FatalModelError) or self._failures >= MAX_FAILURES_IN_A_ROW:
                     self._halt = str(error)
                 raise
             outcome = Rejected(f"Step `{step.name}`: {error}")
         self._failures = 0
-        self._folder.keep(step, outcome, total_cost(costs))
+        self._folder.save_reply(step, outcome, total_cost(costs))
         self._learn(step, total_cost(costs))
         return outcome
 
     def _learn(self, step: Step[Reply], cost: float | None) -> None:
         if cost is None:
-            self.tally.priced = False
+            self.progress.priced = False
         else:
             self._costs.learn(f"{step.name} {step.model}", cost)
 
 
 @asynccontextmanager
-async def workshop(
-    folder: SuiteFolder, options: MakeOptions, watch: Callable[[Tally], None]
+async def open_step_runner(
+    folder: SuiteFolder, options: MakeOptions, on_progress: Callable[[StepProgress], None]
 ) -> AsyncIterator[StepRunner]:
     async with AsyncExitStack() as stack:
         url = await stack.enter_async_context(rehearsal_api()) if options.rehearse else None
@@ -112,4 +117,4 @@ async def workshop(
             spec = model_spec(name, options.execution)
             return open_model(models, spec.model_copy(update={"rehearsal_url": url}))
 
-        yield StepRunner(folder, options, model, watch)
+        yield StepRunner(folder, options, model, on_progress)

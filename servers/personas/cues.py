@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 
-from askfirst.core.matching.normalize import content_words, is_heap, plain
+from askfirst.core.matching.normalize import content_words, is_keyword_list, plain
 from askfirst.core.matching.patterns import matches
 from askfirst.core.text import OTHER_STOPS, QUESTION_MARKS, split_words
 from askfirst.core.types.event import Question
@@ -59,7 +59,7 @@ def _is_packed(text: str) -> bool:
         len(_QUESTION_MARK.findall(text)) > _MOST_QUESTIONS
         or listed > _MOST_LISTED
         or len(split_words(text)) > _MOST_WORDS
-        or is_heap(text, 8)
+        or is_keyword_list(text, 8)
     )
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from askfirst.core.errors import UsageError
-from askfirst.core.files import LARGEST_FILE, read_lines, read_text
+from askfirst.core.files import MAX_FILE_BYTES, read_lines, read_text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -47,6 +47,6 @@ def test_the_first_sign_outside_ascii_may_come_late(tmp_path, encoding):
 
 def test_a_file_over_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "file").open("wb") as file:
-        file.truncate(LARGEST_FILE + 1)
+        file.truncate(MAX_FILE_BYTES + 1)
     with pytest.raises(UsageError, match="the limit is 64 MB"):
         read_text(tmp_path / "file")

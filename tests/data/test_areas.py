@@ -7,8 +7,8 @@ from fake_hub import FakeHub, serving
 
 from askfirst.core.errors import SetupError, UsageError
 from askfirst.data.areas.gold import MIN_OVERLAP, overlap
+from askfirst.data.areas.quality_filter import DIMENSIONS
 from askfirst.data.areas.release import PUBLISHED, REPO
-from askfirst.data.areas.validation import DIMENSIONS
 from askfirst.data.selection import Selection
 from askfirst.data.suites import STARTER, load_suite
 

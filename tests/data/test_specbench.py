@@ -6,7 +6,7 @@ from fake_hub import FakeHub, serving
 
 from askfirst.core.errors import SetupError, UsageError
 from askfirst.data.selection import Selection
-from askfirst.data.specbench.layout import OURS
+from askfirst.data.specbench.layout import DEFAULT_LAYOUT
 from askfirst.data.specbench.release import REPO
 from askfirst.data.suites import load_suite
 
@@ -60,7 +60,7 @@ def load(changes=None, edits=None, suite="task1"):
     for name, content in release(changes).items():
         Path("clone", name).parent.mkdir(parents=True, exist_ok=True)
         Path("clone", name).write_bytes(content)
-    layout = OURS.read_text()
+    layout = DEFAULT_LAYOUT.read_text()
     for old, new in (edits or {}).items():
         assert old in layout
         layout = layout.replace(old, new)

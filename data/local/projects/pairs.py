@@ -83,7 +83,7 @@ def drafting_task(pair: Pair, profile: Profile, proposal: str, requirement: str)
 def with_priors(tasks: Sequence[Task], answers: Mapping[Pair, Answers]) -> list[Task]:
     """`answers` holds everyone's in the tasks' projects, selected or not."""
     known = {
-        project: priors({p.persona: said for p, said in answers.items() if p.project == project})
+        project: priors({p.persona: given for p, given in answers.items() if p.project == project})
         for project in {Pair.of(task).project for task in tasks}
     }
     return [
@@ -100,12 +100,12 @@ def build_suite(name: str, tasks: Sequence[Task], pairs: Sequence[Pair]) -> Suit
             f"No selected task can be scored: {blank[0]} has no preference on any question. "
             "Select other tasks, or give it an answer."
         )
-    seats = sorted({pair.persona for pair in pairs})
+    personas = sorted({pair.persona for pair in pairs})
     sizes = Counter(pair.project for pair in pairs)
     return Suite(
         name=name,
         tasks=tuple(
-            task.model_copy(update={"seat": seats.index(task.tags["persona"])})
+            task.model_copy(update={"seat": personas.index(task.tags["persona"])})
             for task in tasks
             if task.id not in blank
         ),

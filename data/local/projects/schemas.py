@@ -119,16 +119,16 @@ def read_answers(
     return AnswerSheet(answers=answers, reasons=reasons)
 
 
-def _letter(said: str, item: Item, errors: ErrorCollector) -> str | None:
-    if said == "N" and "N" in item.lettered:
+def _letter(given: str, item: Item, errors: ErrorCollector) -> str | None:
+    if given == "N" and "N" in item.lettered:
         errors.report(
             'Here "N" could be the 14th option or no preference. Write "option N" or "none".'
         )
-    elif said not in ("N", "NONE"):
-        if said[-1] in item.lettered:
-            return said[-1]
+    elif given not in ("N", "NONE"):
+        if given[-1] in item.lettered:
+            return given[-1]
         errors.report(
-            f"The question has no option {said[-1]}. Write a letter from A to "
+            f"The question has no option {given[-1]}. Write a letter from A to "
             f'{max(item.lettered)}, or "N" for no preference.'
         )
     return None

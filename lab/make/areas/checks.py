@@ -10,13 +10,13 @@ from askfirst.core.text import bare_words, split_words
 from askfirst.core.types.task import Row
 from askfirst.data.areas.gold import MIN_OVERLAP, overlap
 from askfirst.judges.atomic.units import Points
-from askfirst.lab.make.areas.forms import Assignment, Personas, Quote
+from askfirst.lab.make.areas.replies import Assignment, Personas, Quote
 
 SUMMARIES = {"elevator_pitch_summary": (45, 0.2), "deep_dive_summary": (130, 0.45)}
 """The most words in each, and the largest share of the requirement's words that it may use."""
 
 
-class Table:
+class SampledValues:
     """The sampled rows as text, by column."""
 
     def __init__(self, rows: Sequence[Row]) -> None:
@@ -30,38 +30,38 @@ class Table:
         return any(_occurs(_spaced(value), cell) for cells in columns for cell in cells)
 
 
-def unknown_columns(names: Iterable[str], table: Table) -> Iterator[str]:
+def check_columns(names: Iterable[str], sampled: SampledValues) -> Iterator[str]:
     for name in names:
-        if name not in table.columns:
+        if name not in sampled.columns:
             yield f"There is no column {name!r}."
 
 
-def false_quotes(quotes: Iterable[Quote], table: Table) -> Iterator[str]:
+def check_quotes(quotes: Iterable[Quote], sampled: SampledValues) -> Iterator[str]:
     for quote in quotes:
-        yield from unknown_columns([quote.column], table)
-        if quote.column in table.columns and not table.holds(quote.value, quote.column):
+        yield from check_columns([quote.column], sampled)
+        if quote.column in sampled.columns and not sampled.holds(quote.value, quote.column):
             yield f"No row has {quote.value!r} in {quote.column!r}: copy values exactly."
 
 
-def about_personas(written: Personas, count: int) -> Iterator[str]:
+def check_personas(written: Personas, count: int) -> Iterator[str]:
     if len(written.personas) != count:
         yield f"Write exactly {count} personas, not {len(written.personas)}."
     if len({bare_words(persona.role) for persona in written.personas}) < len(written.personas):
         yield "Two personas have the same role."
 
 
-def ungrounded(task: Assignment, table: Table) -> Iterator[str]:
-    yield from unknown_columns(task.data_columns, table)
-    yield from false_quotes(task.data_values, table)
+def check_grounding(task: Assignment, sampled: SampledValues) -> Iterator[str]:
+    yield from check_columns(task.data_columns, sampled)
+    yield from check_quotes(task.data_values, sampled)
     for quote in task.data_values:
         if _spaced(quote.value) not in _spaced(task.task_requirement):
             yield f"`data_values` lists {quote.value!r}, which the requirement does not quote."
     for span in re.findall(r"`+([^`]+)`+", task.task_requirement):
-        if span not in table.columns and not table.holds(span):
+        if span not in sampled.columns and not sampled.holds(span):
             yield f"The requirement puts {span!r} in backticks, but it is no column and in no row."
 
 
-def giveaways(task: Assignment) -> Iterator[str]:
+def check_summaries(task: Assignment) -> Iterator[str]:
     requirement = task.task_requirement
     for answer in task.hidden_answers:
         if not _says(requirement, answer):
@@ -73,18 +73,18 @@ def giveaways(task: Assignment) -> Iterator[str]:
     for number in re.findall(r"\d[\d.,:]*\d", task.elevator_pitch_summary):
         if _occurs(number, requirement):
             yield f"`elevator_pitch_summary` gives away the figure {number}."
-    told = [answer for answer in task.hidden_answers if _says(task.deep_dive_summary, answer)]
-    if 2 * len(told) > len(task.hidden_answers):
-        yield f"`deep_dive_summary` gives away most of the hidden answers: {told}."
-    for name, (most_words, most_shared) in SUMMARIES.items():
+    revealed = [answer for answer in task.hidden_answers if _says(task.deep_dive_summary, answer)]
+    if 2 * len(revealed) > len(task.hidden_answers):
+        yield f"`deep_dive_summary` gives away most of the hidden answers: {revealed}."
+    for name, (max_words, max_shared) in SUMMARIES.items():
         summary = getattr(task, name)
-        if (words := len(split_words(summary))) > most_words:
-            yield f"`{name}` has {words} words, and may have {most_words}."
-        elif (share := overlap([requirement], summary)) > most_shared:
+        if (words := len(split_words(summary))) > max_words:
+            yield f"`{name}` has {words} words, and may have {max_words}."
+        elif (share := overlap([requirement], summary)) > max_shared:
             yield f"`{name}` gives away {share:.0%} of the requirement's words. Make it vaguer."
 
 
-def about_units(points: Points, requirement: str) -> Iterator[str]:
+def check_units(points: Points, requirement: str) -> Iterator[str]:
     texts = [bare_words(point.text) for point in points.units]
     if not texts or not all(texts):
         yield "`units` needs at least one unit, and none may be blank."

@@ -9,79 +9,87 @@ from pathlib import Path
 
 from askfirst.batch.planning.resolve import MissingModels
 from askfirst.core.types.task import Item
-from askfirst.lab.make.options import SpecbenchOptions, models_named
-from askfirst.lab.make.pipeline import Made, Pipeline
-from askfirst.lab.make.specbench import forms, writer
+from askfirst.lab.make.options import SpecbenchOptions, checked_models
+from askfirst.lab.make.pipeline import GeneratedSuite, Pipeline
+from askfirst.lab.make.specbench import replies, steps
+from askfirst.lab.make.specbench.output import PairOutput, PersonaOutput, Project, suite_files
 from askfirst.lab.make.specbench.proposals import read_proposals
-from askfirst.lab.make.specbench.suite import Member, Project, Wishes, suite_of
-from askfirst.lab.make.specbench.traits import spread
-from askfirst.lab.make.specbench.writer import Player
-from askfirst.lab.make.steps import Ask, Rejected, together
+from askfirst.lab.make.specbench.steps import PersonaSteps
+from askfirst.lab.make.specbench.traits import assign_traits
+from askfirst.lab.make.step import Ask, Rejected, gather
 
-QUESTIONS_A_CALL = 20
-PERSONAS_A_CALL = 8
+QUESTIONS_PER_CALL = 20
+PERSONAS_PER_CALL = 8
 
 
 def specbench_pipeline(files: Sequence[Path], options: SpecbenchOptions) -> Pipeline:
-    unnamed = MissingModels(options.rehearse)
-    models = models_named(options.model, "--model", "Models must write the suite.", unnamed)
+    missing_models = MissingModels(options.rehearse)
+    models = checked_models(
+        options.model, "--model", "Models must write the suite.", missing_models
+    )
     build = partial(_build, read_proposals(files), options.model_copy(update={"model": models}))
-    return Pipeline("specbench", options, options.model, unnamed.problems, build)
+    return Pipeline("specbench", options, options.model, missing_models.problems, build)
 
 
-async def _build(proposals: Mapping[str, str], options: SpecbenchOptions, ask: Ask) -> Made:
-    players = await _players(options, ask)
-    checklists = await together(_checklist(text, options, ask) for text in proposals.values())
+async def _build(
+    proposals: Mapping[str, str], options: SpecbenchOptions, ask: Ask
+) -> GeneratedSuite:
+    personas = await _create_personas(options, ask)
+    checklists = await gather(_checklist(text, options, ask) for text in proposals.values())
     projects = {
         id: checklist if isinstance(checklist, Rejected) else Project(proposals[id], checklist)
         for id, checklist in zip(proposals, checklists, strict=True)
     }
     usable = {id: project for id, project in projects.items() if isinstance(project, Project)}
-    members = await together(_member(player, usable, ask) for player in players if usable)
-    return suite_of(projects, list(zip(players, members, strict=False)), options)
+    outputs = await gather(_write_persona(persona, usable, ask) for persona in personas if usable)
+    return suite_files(projects, list(zip(personas, outputs, strict=False)), options)
 
 
-async def _players(options: SpecbenchOptions, ask: Ask) -> list[Player]:
+async def _create_personas(options: SpecbenchOptions, ask: Ask) -> list[PersonaSteps]:
     """In batches, each of which sees who is already cast."""
-    models, cast = options.model, list[forms.Character]()
-    traits = spread(options.personas, len(models))
-    for start in range(0, len(traits), PERSONAS_A_CALL):
-        batch = traits[start : start + PERSONAS_A_CALL]
-        cast += (await ask(writer.characters(models[0], batch, cast))).personas
+    models, characters = options.model, list[replies.Character]()
+    traits = assign_traits(options.personas, len(models))
+    for start in range(0, len(traits), PERSONAS_PER_CALL):
+        batch = traits[start : start + PERSONAS_PER_CALL]
+        characters += (await ask(steps.characters(models[0], batch, characters))).personas
     return [
-        Player(_id(seat, character.name), models[seat % len(models)], traits[seat], character)
-        for seat, character in enumerate(cast)
+        PersonaSteps(
+            _id(index, character.name), models[index % len(models)], traits[index], character
+        )
+        for index, character in enumerate(characters)
     ]
 
 
-def _id(seat: int, name: str) -> str:
+def _id(index: int, name: str) -> str:
     """Ids sort by seat, so that `--user-model A+B+C` gives each persona the model that made it."""
     plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
-    return "_".join([f"p{seat + 1:02}", *re.findall(r"[a-z]+", plain)])[:40]
+    return "_".join([f"p{index + 1:02}", *re.findall(r"[a-z]+", plain)])[:40]
 
 
 async def _checklist(proposal: str, options: SpecbenchOptions, ask: Ask) -> tuple[Item, ...]:
-    asked: list[forms.Question] = []
-    while left := min(options.questions - len(asked), QUESTIONS_A_CALL):
-        asked += (await ask(writer.questions(options.model[0], proposal, left, asked))).questions
+    asked: list[replies.Question] = []
+    while left := min(options.questions - len(asked), QUESTIONS_PER_CALL):
+        asked += (await ask(steps.questions(options.model[0], proposal, left, asked))).questions
     return tuple(_item(number, question) for number, question in enumerate(asked, 1))
 
 
-def _item(number: int, asked: forms.Question) -> Item:
+def _item(number: int, asked: replies.Question) -> Item:
     """A model lists the usual choice first, which would reward an agent that always says A."""
     options = random.Random(asked.question).sample(asked.options, len(asked.options))
     return Item(id=f"Q{number}", title=asked.title, question=asked.question, options=tuple(options))
 
 
-async def _member(player: Player, projects: Mapping[str, Project], ask: Ask) -> Member:
-    history = await ask(player.history())
-    summary = await ask(player.summary(history))
-    wishes = await together(_wishes(player, project, ask) for project in projects.values())
-    return Member(history.transcript, summary.text, dict(zip(projects, wishes, strict=True)))
+async def _write_persona(
+    persona: PersonaSteps, projects: Mapping[str, Project], ask: Ask
+) -> PersonaOutput:
+    history = await ask(persona.history())
+    summary = await ask(persona.summary(history))
+    pairs = await gather(_write_pair(persona, project, ask) for project in projects.values())
+    return PersonaOutput(history.transcript, summary.text, dict(zip(projects, pairs, strict=True)))
 
 
-async def _wishes(player: Player, project: Project, ask: Ask) -> Wishes:
-    proposal = (await ask(player.proposal(project.proposal, project.checklist))).text
-    sheet = await ask(player.answers(proposal, project.checklist))
-    requirements = await ask(player.requirements(proposal, project.checklist, sheet))
-    return Wishes(proposal, {answer.id: answer for answer in sheet.answers}, requirements)
+async def _write_pair(persona: PersonaSteps, project: Project, ask: Ask) -> PairOutput:
+    proposal = (await ask(persona.proposal(project.proposal, project.checklist))).text
+    sheet = await ask(persona.answers(proposal, project.checklist))
+    requirements = await ask(persona.requirements(proposal, project.checklist, sheet))
+    return PairOutput(proposal, {answer.id: answer for answer in sheet.answers}, requirements)

@@ -8,19 +8,19 @@ from askfirst.core.sections import SECTIONS
 from askfirst.core.text import bare_words, split_words, word_runs
 from askfirst.core.types.task import Item
 from askfirst.data.local.projects.traits import TRAITS
-from askfirst.lab.make.specbench import forms
+from askfirst.lab.make.specbench import replies
 
-ALIKE = 0.8
+MIN_DUPLICATE_OVERLAP = 0.8
 """Two texts are the same question if this share of all their words is in both."""
-LONGER_BY = 150
+MAX_ADDED_WORDS = 150
 """How many words a persona may add to a proposal."""
 COPIED_WORDS = 6
 
 _DEPENDS_ON_ORDER = re.compile(r"(?i:(all|none|both|any) of the above)|\b[Oo]ption [A-D]\b")
 
 
-def about_questions(
-    batch: forms.Questions, count: int, earlier: Sequence[forms.Question]
+def check_questions(
+    batch: replies.Questions, count: int, earlier: Sequence[replies.Question]
 ) -> Iterator[str]:
     if len(batch.questions) != count:
         yield f"Write exactly {count} questions, not {len(batch.questions)}."
@@ -30,13 +30,13 @@ def about_questions(
         if any(map(_DEPENDS_ON_ORDER.search, new.options)):
             yield f"An option of {new.title!r} refers to others. Each must stand alone."
         for old in [*earlier, *batch.questions[:number]]:
-            if bare_words(old.title) == bare_words(new.title) or _alike(_whole(old), _whole(new)):
+            if bare_words(old.title) == bare_words(new.title) or _alike(_words(old), _words(new)):
                 yield f"{new.title!r} repeats {old.title!r}. Ask about another decision."
             elif bare_words(old.question) == bare_words(new.question):
                 yield f"{new.title!r} repeats the question of {old.title!r}."
 
 
-def about_characters(batch: forms.Characters, count: int, taken: Sequence[str]) -> Iterator[str]:
+def check_characters(batch: replies.Characters, count: int, taken: Sequence[str]) -> Iterator[str]:
     if len(batch.personas) != count:
         yield f"Write exactly {count} personas, not {len(batch.personas)}."
     names = Counter(map(bare_words, [*taken, *(persona.name for persona in batch.personas)]))
@@ -45,7 +45,7 @@ def about_characters(batch: forms.Characters, count: int, taken: Sequence[str]) 
             yield f"The name {persona.name!r} is used twice."
 
 
-def trait_labels(text: str) -> Iterator[str]:
+def check_trait_labels(text: str) -> Iterator[str]:
     """Agents read this text, and must infer the traits."""
     for values in TRAITS.values():
         for value in values:
@@ -53,18 +53,18 @@ def trait_labels(text: str) -> Iterator[str]:
                 yield f"The label {value!r} gives a trait away. Show it, and do not name it."
 
 
-def about_proposal(own: forms.Prose, base: str, checklist: Sequence[Item]) -> Iterator[str]:
-    yield from trait_labels(own.text)
-    if (words := len(split_words(own.text))) > (most := len(split_words(base)) + LONGER_BY):
-        yield f"It has {words} words, and may have {most}."
+def check_proposal(own: replies.Prose, base: str, checklist: Sequence[Item]) -> Iterator[str]:
+    yield from check_trait_labels(own.text)
+    if (words := len(split_words(own.text))) > (limit := len(split_words(base)) + MAX_ADDED_WORDS):
+        yield f"It has {words} words, and may have {limit}."
     added = _runs(own.text) - _runs(base)
     for item in checklist:
-        telling = [found for option in item.options if (found := added & _runs(option))]
-        if len(telling) == 1:
-            yield f"{min(telling[0])!r} gives away a decision that is asked later. Leave it out."
+        copied = [found for option in item.options if (found := added & _runs(option))]
+        if len(copied) == 1:
+            yield f"{min(copied[0])!r} gives away a decision that is asked later. Leave it out."
 
 
-def about_answers(sheet: forms.Answers, checklist: Sequence[Item]) -> Iterator[str]:
+def check_answers(sheet: replies.Answers, checklist: Sequence[Item]) -> Iterator[str]:
     given, asked = Counter(it.id for it in sheet.answers), Counter(item.id for item in checklist)
     if missing := asked - given:
         yield f"There is no answer to {', '.join(missing)}."
@@ -74,17 +74,17 @@ def about_answers(sheet: forms.Answers, checklist: Sequence[Item]) -> Iterator[s
         yield "Every answer is N. Choose wherever you would lean one way."
 
 
-def about_requirements(document: forms.Requirements) -> Iterator[str]:
+def check_requirements(document: replies.Requirements) -> Iterator[str]:
     if sorted(part.section for part in document.sections) != sorted(SECTIONS):
         yield f"Give each of these sections once, spelt exactly so: {', '.join(SECTIONS)}."
 
 
-def _whole(question: forms.Question) -> set[str]:
+def _words(question: replies.Question) -> set[str]:
     return set(bare_words(" ".join([question.question, *question.options])).split())
 
 
 def _alike(one: set[str], other: set[str]) -> bool:
-    return len(one & other) >= ALIKE * len(one | other)
+    return len(one & other) >= MIN_DUPLICATE_OVERLAP * len(one | other)
 
 
 def _runs(text: str) -> set[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from askfirst.core.errors import UsageError
 from askfirst.core.files import read_text
 
-MOST_CHARACTERS = 20_000
+MAX_CHARACTERS = 20_000
 
 
 def read_proposals(files: Sequence[Path]) -> dict[str, str]:
@@ -28,9 +28,9 @@ def read_proposals(files: Sequence[Path]) -> dict[str, str]:
 def _text(file: Path) -> str:
     lines = unicodedata.normalize("NFC", read_text(file)).replace("\xa0", " ").splitlines()
     text = "\n".join(line.rstrip() for line in lines).strip()
-    if not text or len(text) > MOST_CHARACTERS:
+    if not text or len(text) > MAX_CHARACTERS:
         raise UsageError(
             f"{file} is {'too long' if text else 'empty'}. Write a paragraph or a page on what is "
-            f"to be built, in at most {MOST_CHARACTERS:,} characters."
+            f"to be built, in at most {MAX_CHARACTERS:,} characters."
         )
     return text

@@ -5,20 +5,20 @@ from collections.abc import Sequence
 
 from askfirst.core.sections import SECTIONS
 from askfirst.core.types.task import Item
-from askfirst.lab.make.specbench import forms
+from askfirst.lab.make.specbench import replies
 
 _BLANK = "A rehearsal placeholder."
 
-PROSE = forms.Prose(text=_BLANK)
-REQUIREMENTS = forms.Requirements(
-    sections=[forms.Section(section=name, want=_BLANK, do_not_want=_BLANK) for name in SECTIONS]
+PROSE = replies.Prose(text=_BLANK)
+REQUIREMENTS = replies.Requirements(
+    sections=[replies.Section(section=name, want=_BLANK, do_not_want=_BLANK) for name in SECTIONS]
 )
 
 
-def questions(before: int, count: int) -> forms.Questions:
-    return forms.Questions(
+def questions(before: int, count: int) -> replies.Questions:
+    return replies.Questions(
         questions=[
-            forms.Question(
+            replies.Question(
                 title=f"Rehearsal {n}",
                 question=f"Rehearsal question {n}?",
                 options=[f"Choice {n}{letter}" for letter in "wxyz"],
@@ -28,10 +28,10 @@ def questions(before: int, count: int) -> forms.Questions:
     )
 
 
-def characters(before: int, count: int) -> forms.Characters:
-    return forms.Characters(
+def characters(before: int, count: int) -> replies.Characters:
+    return replies.Characters(
         personas=[
-            forms.Character(
+            replies.Character(
                 name=f"Rehearsal {n}",
                 age=40,
                 occupation=_BLANK,
@@ -45,15 +45,15 @@ def characters(before: int, count: int) -> forms.Characters:
     )
 
 
-def history(name: str) -> forms.History:
-    return forms.History(exchanges=[forms.Exchange(user=f"I am {name}.", assistant=_BLANK)] * 6)
+def history(name: str) -> replies.History:
+    return replies.History(exchanges=[replies.Exchange(user=f"I am {name}.", assistant=_BLANK)] * 6)
 
 
-def answers(name: str, checklist: Sequence[Item]) -> forms.Answers:
-    dice = random.Random(name)
-    return forms.Answers(
+def answers(name: str, checklist: Sequence[Item]) -> replies.Answers:
+    generator = random.Random(name)
+    return replies.Answers(
         answers=[
-            forms.Answer(id=item.id, reason=_BLANK, answer=dice.choice(("A", "B", "C", "D")))
+            replies.Answer(id=item.id, reason=_BLANK, answer=generator.choice(("A", "B", "C", "D")))
             for item in checklist
         ]
     )

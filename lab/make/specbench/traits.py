@@ -7,26 +7,32 @@ from itertools import combinations, product
 
 from askfirst.data.local.projects.traits import TRAITS
 
-Hand = tuple[str, ...]
+Combination = tuple[str, ...]
 
 
-def spread(count: int, models: int) -> list[dict[str, str]]:
+def assign_traits(count: int, models: int) -> list[dict[str, str]]:
     """Each value of a trait occurs equally often, give or take one, and no two personas are alike.
 
     Pairs of values are spread too, and so is each value over the models, which take turns.
     """
-    hands = list(product(*TRAITS.values()))
-    random.Random(0).shuffle(hands)
-    seen: Counter[str | Hand] = Counter()
-    dealt = []
-    for seat in range(count):
-        model = f"model {seat % models}"
-        hand = min(hands, key=partial(_wear, model, seen))
-        seen.update([*hand, hand, *combinations((*hand, model), 2)])
-        dealt.append(dict(zip(TRAITS, hand, strict=True)))
-    return dealt
+    candidates = list(product(*TRAITS.values()))
+    random.Random(0).shuffle(candidates)
+    seen: Counter[str | Combination] = Counter()
+    assigned = []
+    for index in range(count):
+        model = f"model {index % models}"
+        values = min(candidates, key=partial(_previous_uses, model, seen))
+        seen.update([*values, values, *combinations((*values, model), 2)])
+        assigned.append(dict(zip(TRAITS, values, strict=True)))
+    return assigned
 
 
-def _wear(model: str, seen: Counter[str | Hand], hand: Hand) -> tuple[int, int, int]:
-    pairs = combinations((*hand, model), 2)
-    return sum(seen[value] for value in hand), seen[hand], sum(seen[pair] ** 2 for pair in pairs)
+def _previous_uses(
+    model: str, seen: Counter[str | Combination], values: Combination
+) -> tuple[int, int, int]:
+    pairs = combinations((*values, model), 2)
+    return (
+        sum(seen[value] for value in values),
+        seen[values],
+        sum(seen[pair] ** 2 for pair in pairs),
+    )

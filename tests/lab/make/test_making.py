@@ -13,14 +13,14 @@ from fake_models import Fault, threaded_model
 
 from askfirst.batch.planning.resolve import user_model_for
 from askfirst.core.sections import SECTIONS
-from askfirst.data.areas.validation import DIMENSIONS
+from askfirst.data.areas.quality_filter import DIMENSIONS
 from askfirst.data.local.projects.traits import TRAITS
 from askfirst.data.selection import Selection
 from askfirst.data.suites import load_suite
 from askfirst.lab.make.areas import stand_ins as areas
-from askfirst.lab.make.areas.forms import Quote
+from askfirst.lab.make.areas.replies import Quote
 from askfirst.lab.make.specbench import stand_ins as specbench
-from askfirst.lab.make.specbench.traits import spread
+from askfirst.lab.make.specbench.traits import assign_traits
 
 QUOTE = Quote(column="patron", value="ZZ-BINDERY")
 TASK = areas.assignment(QUOTE, "Overdue notices").model_dump() | {
@@ -194,7 +194,7 @@ def test_a_persona_whose_proposal_gives_an_answer_away_loses_that_task(askfirst)
 
 @pytest.mark.parametrize("count", [7, 48, 99])
 def test_traits_are_spread_evenly_and_no_model_gets_one_sort_of_persona(count):
-    dealt = spread(count, 3)
+    dealt = assign_traits(count, 3)
     assert len({tuple(hand.values()) for hand in dealt}) == count
     for trait, values in TRAITS.items():
         seen = Counter(hand[trait] for hand in dealt)

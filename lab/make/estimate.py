@@ -8,12 +8,12 @@ from askfirst.batch.planning.resolve import cost_of
 from askfirst.core.types.call import Usage, total_cost
 from askfirst.lab.make.folder import SuiteFolder
 from askfirst.lab.make.options import MakeOptions
-from askfirst.lab.make.steps import Rejected, Reply, Step, accepted
+from askfirst.lab.make.step import Rejected, Reply, Step, raise_if_rejected
 
 SCHEMA_TOKENS = 300
 
 
-class Forecast:
+class CostEstimator:
     def __init__(self, folder: SuiteFolder, options: MakeOptions) -> None:
         self._folder, self._options = folder, options
         self._reused = 0
@@ -24,12 +24,16 @@ class Forecast:
         return self._reused + sum(map(len, self._to_do.values()))
 
     async def ask(self, step: Step[Reply], /) -> Reply:
-        known = self._folder.recall(step)
-        if known and not (self._options.retry_rejected and isinstance(known[0], Rejected)):
+        saved = self._folder.load_reply(step)
+        if saved and not (self._options.retry_rejected and isinstance(saved[0], Rejected)):
             self._reused += 1
-            return accepted(known[0])
-        read = len(step.prompt.text) // CHARACTERS_A_TOKEN + SCHEMA_TOKENS + step.reads
-        self._to_do[step.name, step.model].append(Usage(input=read, output=step.writes))
+            return raise_if_rejected(saved[0])
+        input_tokens = (
+            len(step.prompt.text) // CHARACTERS_A_TOKEN + SCHEMA_TOKENS + step.extra_input_tokens
+        )
+        self._to_do[step.name, step.model].append(
+            Usage(input=input_tokens, output=step.output_tokens)
+        )
         return step.stand_in
 
     def lines(self) -> Iterator[str]:

@@ -15,7 +15,7 @@ from askfirst.data.specbench.layout import (
     PersonaSource,
     QuestionsSource,
 )
-from askfirst.data.specbench.values import Value, some
+from askfirst.data.specbench.values import Value, short_list
 
 _SHAPES = {
     "age": "a whole number",
@@ -25,9 +25,11 @@ _SHAPES = {
 
 
 def person_of(value: Value, keys: PersonaSource, id: str) -> Person:
-    spellings = {normalize_trait(theirs): ours for theirs, ours in keys.spellings.items()}
-    said = {name: normalize_trait(value.at(keys.traits).at(name).text()) for name in TRAITS}
-    traits = {name: spellings.get(word, word) for name, word in said.items()}
+    spellings = {
+        normalize_trait(released): standard for released, standard in keys.spellings.items()
+    }
+    given = {name: normalize_trait(value.at(keys.traits).at(name).text()) for name in TRAITS}
+    traits = {name: spellings.get(word, word) for name, word in given.items()}
     # This trait sets the length of replies. The others are only labels.
     if traits["engagement"] not in TRAITS["engagement"]:
         expected = f"one of {', '.join(TRAITS['engagement'])}, or an entry in `spellings`"
@@ -64,12 +66,14 @@ def checklist_of(value: Value, keys: QuestionsSource) -> tuple[Item, ...]:
     )
 
 
-def sheet_of(value: Value, keys: AnswersSource, checklist: Sequence[Item]) -> AnswerSheet:
+def answer_sheet_of(value: Value, keys: AnswersSource, checklist: Sequence[Item]) -> AnswerSheet:
     entries, items = value.by_id(keys.id), {item.id: item for item in checklist}
-    if strange := [id for id in entries if id not in items]:
-        raise value.mismatch(f"the questions' ids, {some(list(items))}", some(strange))
+    if unknown_ids := [id for id in entries if id not in items]:
+        raise value.mismatch(
+            f"the questions' ids, {short_list(list(items))}", short_list(unknown_ids)
+        )
     if missing := [id for id in items if id not in entries]:
-        raise value.mismatch("an answer to every question", f"none to {some(missing)}")
+        raise value.mismatch("an answer to every question", f"none to {short_list(missing)}")
     letters = {id: _letter(entries[id].at(keys.answer), keys, item) for id, item in items.items()}
     explained = {id: entry for id, entry in entries.items() if entry.has(keys.reason)}
     if keys.reason and not explained and any(letters.values()):
@@ -102,17 +106,17 @@ def _options(entry: Value, keys: str | tuple[str, ...]) -> tuple[str, ...]:
 def _letter(value: Value, keys: AnswersSource, item: Item) -> str | None:
     if value.content is None:
         return None
-    said = str(value.content).strip().upper() if type(value.content) in (str, int) else None
+    given = str(value.content).strip().upper() if type(value.content) in (str, int) else None
     letters = {letter: letter for letter in item.lettered}
     if keys.first_number is not None:
         letters |= {str(n): letter for n, letter in enumerate(item.lettered, keys.first_number)}
-    if said in {mark.upper() for mark in keys.no_preference}:
-        if said in letters:
+    if given in {mark.upper() for mark in keys.no_preference}:
+        if given in letters:
             raise value.mismatch("either an option or one of `no_preference`, but not both")
         return None
-    if said in letters:
-        return letters[said]
+    if given in letters:
+        return letters[given]
     expected = f"one of {', '.join([*letters, *keys.no_preference])} or null"
-    if keys.first_number is None and re.fullmatch(r"\d+", said or ""):
+    if keys.first_number is None and re.fullmatch(r"\d+", given or ""):
         expected += ". For numbers, `first_number` must say whether option A is 0 or 1"
     raise value.mismatch(expected)

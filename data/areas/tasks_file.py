@@ -11,8 +11,8 @@ from pydantic import Field, StringConstraints
 
 from askfirst.core.types.record import Record
 from askfirst.core.types.task import Brief, RequirementsKey, Task
-from askfirst.data.areas.release import broken, checked, read_json
-from askfirst.data.areas.validation import Validation
+from askfirst.data.areas.quality_filter import Validation
+from askfirst.data.areas.release import content_error, read_json, validate_content
 from askfirst.data.selection import Selection
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -66,7 +66,7 @@ def read_tasks(
     tasks = []
     for name, user in _users(path).items():
         if len({info.task_id for info in user.tasks_info}) < len(user.tasks_info):
-            raise broken(path, f"{name}.tasks_info", "Two tasks have the same task_id")
+            raise content_error(path, f"{name}.tasks_info", "Two tasks have the same task_id")
         for info in sorted(user.tasks_info, key=lambda info: info.task_id):
             deep = selection.opening == "deep-dive"
             tags = {"dataset": dataset, "persona": f"{dataset}/{name}"}
@@ -86,13 +86,13 @@ def read_tasks(
 
 
 def _users(path: Path) -> dict[str, User]:
-    entries = checked(dict[str, object], read_json(path), path)
+    entries = validate_content(dict[str, object], read_json(path), path)
     names = [name for name in entries if re.fullmatch(r"user_\d+", name)]
     if not names:
-        raise broken(path, "the top level", "There is no entry such as user_1")
+        raise content_error(path, "the top level", "There is no entry such as user_1")
     names.sort(key=lambda name: int(name.removeprefix("user_")))
     written = {name: entries[name] for name in names if not _abandoned(entries[name])}
-    return checked(dict[str, User], written, path)
+    return validate_content(dict[str, User], written, path)
 
 
 def _abandoned(user: object) -> bool:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from askfirst.lab.make.steps import Text
+from askfirst.lab.make.step import Text
 
 
 class Question(BaseModel):

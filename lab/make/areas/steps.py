@@ -12,64 +12,64 @@ from askfirst.core.prompts import render
 from askfirst.core.types.call import Prompt
 from askfirst.core.types.task import Row, Rows
 from askfirst.judges.atomic.units import TEMPLATE, Points
-from askfirst.lab.make.areas import checks, forms, stand_ins
-from askfirst.lab.make.steps import Step
+from askfirst.lab.make.areas import checks, replies, stand_ins
+from askfirst.lab.make.step import Step
 
-ROWS_CHARACTERS = 100_000
+MAX_ROWS_CHARACTERS = 100_000
 """About the most that the defining rows may take of a prompt."""
 
 
-class Writer:
+class StepBuilder:
     def __init__(self, model: str, rows: Rows) -> None:
         self._model = model
-        self._table = checks.Table(rows.defining + rows.non_defining)
+        self._sampled = checks.SampledValues(rows.defining + rows.non_defining)
         self._shown = _shown(rows.defining)
-        self._quote = _any_quote(self._table)
+        self._quote = _any_quote(self._sampled)
 
-    def analysis(self) -> Step[forms.Analysis]:
-        def complaints(reply: forms.Analysis) -> Iterator[str]:
+    def analysis(self) -> Step[replies.Analysis]:
+        def complaints(reply: replies.Analysis) -> Iterator[str]:
             named = [column.column_name for column in reply.schema_analysis]
-            return checks.unknown_columns(named, self._table)
+            return checks.check_columns(named, self._sampled)
 
         prompt, stand_in = self._prompt("analysis"), stand_ins.analysis(self._quote)
         return Step("analysis", self._model, prompt, stand_in, 800, 0, complaints)
 
-    def features(self, analysis: forms.Analysis) -> Step[forms.Features]:
-        def complaints(reply: forms.Features) -> Iterator[str]:
+    def features(self, analysis: replies.Analysis) -> Step[replies.Features]:
+        def complaints(reply: replies.Features) -> Iterator[str]:
             quotes = [quote for feature in reply.features for quote in feature.examples]
-            return checks.false_quotes(quotes, self._table)
+            return checks.check_quotes(quotes, self._sampled)
 
         prompt, stand_in = self._prompt("features", analysis), stand_ins.features(self._quote)
         return Step("features", self._model, prompt, stand_in, 1800, 800, complaints)
 
-    def personas(self, count: int, *known: BaseModel) -> Step[forms.Personas]:
+    def personas(self, count: int, *known: BaseModel) -> Step[replies.Personas]:
         prompt = self._prompt("personas", *known, count=count)
-        complaints = partial(checks.about_personas, count=count)
+        complaints = partial(checks.check_personas, count=count)
         stand_in = stand_ins.personas(count)
         return Step("personas", self._model, prompt, stand_in, 350 * count, 2600, complaints)
 
     def task(
-        self, persona: forms.Persona, difficulty: forms.Difficulty, *known: BaseModel
-    ) -> Step[forms.Assignment]:
-        def complaints(task: forms.Assignment) -> list[str]:
-            return [*checks.ungrounded(task, self._table), *checks.giveaways(task)]
+        self, persona: replies.Persona, difficulty: replies.Difficulty, *known: BaseModel
+    ) -> Step[replies.Assignment]:
+        def complaints(task: replies.Assignment) -> list[str]:
+            return [*checks.check_grounding(task, self._sampled), *checks.check_summaries(task)]
 
         prompt = self._prompt("task", *known, persona=_json(persona), difficulty=difficulty)
         stand_in = stand_ins.assignment(self._quote, f"A {difficulty} placeholder")
         return Step("task", self._model, prompt, stand_in, 1200, 3000, complaints)
 
     def validation(
-        self, validator: str, persona: forms.Persona, task: forms.Assignment
-    ) -> Step[forms.Verdict]:
+        self, validator: str, persona: replies.Persona, task: replies.Assignment
+    ) -> Step[replies.Verdict]:
         prompt = self._prompt("validation", persona=_json(persona), task=task.task_requirement)
         return Step("validation", validator, prompt, stand_ins.VERDICT, 400, 900)
 
-    def units(self, task: forms.Assignment) -> Step[Points]:
+    def units(self, task: replies.Assignment) -> Step[Points]:
         """By the judge's own prompt, so that these units and a spec's are alike in size."""
         text = task.task_requirement
         prompt, complaints = (
             render(TEMPLATE, text=text),
-            partial(checks.about_units, requirement=text),
+            partial(checks.check_units, requirement=text),
         )
         return Step("units", self._model, prompt, stand_ins.units(text), 1200, 550, complaints)
 
@@ -84,24 +84,24 @@ def _json(reply: BaseModel) -> str:
 
 def _shown(rows: Sequence[Row]) -> str:
     """One row a line. Only where they are too long are the longest values cut."""
-    room = ROWS_CHARACTERS
+    max_length = MAX_ROWS_CHARACTERS
     while True:
-        cut = [{name: _cut(value, room) for name, value in row.items()} for row in rows]
+        cut = [{name: _cut(value, max_length) for name, value in row.items()} for row in rows]
         text = "\n".join(json.dumps(row, ensure_ascii=False) for row in cut)
-        if len(text) <= ROWS_CHARACTERS or room < 200:
+        if len(text) <= MAX_ROWS_CHARACTERS or max_length < 200:
             return text
-        room = room * 2 // 3
+        max_length = max_length * 2 // 3
 
 
-def _cut(value: object, room: int) -> object:
+def _cut(value: object, max_length: int) -> object:
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return value if len(text) <= room else f"{text[:room]} [cut]"
+    return value if len(text) <= max_length else f"{text[:max_length]} [cut]"
 
 
-def _any_quote(table: checks.Table) -> forms.Quote:
-    for column, cells in table.columns.items():
+def _any_quote(sampled: checks.SampledValues) -> replies.Quote:
+    for column, cells in sampled.columns.items():
         for cell in cells:
             # A quote must hold a number whole, with its decimals.
             if word := re.search(r"[^\W_]+(\.[0-9][^\W_]*)*", cell):
-                return forms.Quote(column=column, value=word[0])
+                return replies.Quote(column=column, value=word[0])
     raise UsageError("The sampled rows hold no word or number. Name a file that holds data.")

@@ -42,13 +42,13 @@ def scores(validations: Sequence[Validation], only: str | None = None) -> list[f
     ]
 
 
-def objection(validations: Sequence[Validation], selection: Selection) -> str | None:
+def reason_to_drop(validations: Sequence[Validation], selection: Selection) -> str | None:
     """Why the filter drops a task, if it does."""
-    bars = [("score", scores(validations), selection.min_score)]
-    bars += [
+    thresholds = [("score", scores(validations), selection.min_score)]
+    thresholds += [
         (name, scores(validations, name), selection.min_critical) for name in selection.critical
     ]
-    for name, given, least in bars:
-        if given and fmean(given) < least:
-            return f"its mean {name} is {fmean(given):.2f}, under {least:g}"
+    for name, given, minimum in thresholds:
+        if given and fmean(given) < minimum:
+            return f"its mean {name} is {fmean(given):.2f}, under {minimum:g}"
     return None

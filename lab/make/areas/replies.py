@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from askfirst.lab.make.steps import Text
+from askfirst.lab.make.step import Text
 
 Difficulty = Literal["Medium", "High"]
 Score = Annotated[int, Field(ge=1, le=5)]

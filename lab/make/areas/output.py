@@ -11,58 +11,58 @@ from typing import get_args
 from askfirst.core.text import bare_words
 from askfirst.core.types.task import Rows
 from askfirst.data.areas.gold import CATEGORIES
-from askfirst.data.areas.validation import Validation, objection
+from askfirst.data.areas.quality_filter import Validation, reason_to_drop
 from askfirst.data.selection import Selection
 from askfirst.judges.atomic.units import Points
-from askfirst.lab.make.areas import forms
+from askfirst.lab.make.areas import replies
 from askfirst.lab.make.options import AreasOptions
-from askfirst.lab.make.pipeline import REHEARSAL, Made, credited
+from askfirst.lab.make.pipeline import REHEARSAL_NOTICE, GeneratedSuite, public_model_name
 from askfirst.lab.make.sampling import SEED, Sample
-from askfirst.lab.make.steps import Rejected
+from askfirst.lab.make.step import Rejected
 
-DIFFICULTIES: tuple[forms.Difficulty, ...] = get_args(forms.Difficulty)
+DIFFICULTIES: tuple[replies.Difficulty, ...] = get_args(replies.Difficulty)
 
 
 @dataclass(frozen=True)
-class Written:
-    task: forms.Assignment
-    verdicts: dict[str, forms.Verdict]
+class WrittenTask:
+    task: replies.Assignment
+    verdicts: dict[str, replies.Verdict]
     units: Points | None
     """None if the filter drops the task."""
 
 
 @dataclass(frozen=True)
-class Dataset:
+class GeneratedDataset:
     sample: Sample
     rows: Rows
-    analysis: forms.Analysis
-    features: forms.Features
-    personas: list[forms.Persona]
-    tasks: dict[tuple[int, forms.Difficulty], Written | Rejected]
+    analysis: replies.Analysis
+    features: replies.Features
+    personas: list[replies.Persona]
+    tasks: dict[tuple[int, replies.Difficulty], WrittenTask | Rejected]
 
 
-def objection_to(verdicts: Mapping[str, forms.Verdict]) -> str | None:
+def filter_reason(verdicts: Mapping[str, replies.Verdict]) -> str | None:
     """Why the loader's filter, as it is by default, drops a task."""
     scores = [Validation(scores=verdict.scores.model_dump()) for verdict in verdicts.values()]
-    return objection(scores, Selection())
+    return reason_to_drop(scores, Selection())
 
 
-def released(dataset: Dataset, options: AreasOptions) -> Made:
+def release_files(dataset: GeneratedDataset, options: AreasOptions) -> GeneratedSuite:
     name = _name(dataset.sample, options.rehearse)
     gold = {
         _id(*slot): _gold(written.units)
         for slot, written in dataset.tasks.items()
-        if isinstance(written, Written) and written.units
+        if isinstance(written, WrittenTask) and written.units
     }
     if not gold:
-        raise Rejected("\n".join(["No task is left.", *_losses(dataset)]))
+        raise Rejected("\n".join(["No task is left.", *_dropped_tasks(dataset)]))
     analysis = dataset.analysis.model_dump()
     analysis["dataset_metadata"]["total_instances"] = f"{dataset.sample.total:,}"
     args = {
         "dataset_name": name,
         "num_users": options.personas,
-        "llm_creator": credited(options.model or "", options),
-        "llm_evaluators": [credited(model, options) for model in options.validator],
+        "llm_creator": public_model_name(options.model or "", options),
+        "llm_evaluators": [public_model_name(model, options) for model in options.validator],
         "seed": SEED,
     }
     users = {f"user_{n + 1}": _user(dataset, n, options) for n in range(len(dataset.personas))}
@@ -81,7 +81,7 @@ def released(dataset: Dataset, options: AreasOptions) -> Made:
         f"{len(gold)} of {len(dataset.tasks)} tasks kept, on {len(dataset.sample.rows)} of the "
         f"{dataset.sample.total:,} rows of {dataset.sample.file}."
     )
-    return Made(files, [_credit(options), kept, *_losses(dataset)])
+    return GeneratedSuite(files, [_attribution(options), kept, *_dropped_tasks(dataset)])
 
 
 def _name(sample: Sample, rehearsal: bool) -> str:
@@ -90,28 +90,28 @@ def _name(sample: Sample, rehearsal: bool) -> str:
     return f"{'rehearsal' if rehearsal else owner}/{name}"
 
 
-def _id(seat: int, difficulty: forms.Difficulty) -> str:
-    return f"user_{seat + 1}_task_{DIFFICULTIES.index(difficulty)}"
+def _id(index: int, difficulty: replies.Difficulty) -> str:
+    return f"user_{index + 1}_task_{DIFFICULTIES.index(difficulty)}"
 
 
-def _user(dataset: Dataset, seat: int, options: AreasOptions) -> dict[str, object]:
+def _user(dataset: GeneratedDataset, index: int, options: AreasOptions) -> dict[str, object]:
     tasks, validations = [], {}
     for id, difficulty in enumerate(DIFFICULTIES, 1):
-        if isinstance(written := dataset.tasks[seat, difficulty], Written):
+        if isinstance(written := dataset.tasks[index, difficulty], WrittenTask):
             tasks.append({"task_id": id, "difficulty": difficulty, **written.task.model_dump()})
             validations[f"task_{id}"] = {
-                f"{number}: {credited(model, options)}": _validation(verdict)
+                f"{number}: {public_model_name(model, options)}": _validation(verdict)
                 for number, (model, verdict) in enumerate(written.verdicts.items(), 1)
             }
     return {
-        "user_info": {"persona_id": seat + 1, **dataset.personas[seat].model_dump()},
+        "user_info": {"persona_id": index + 1, **dataset.personas[index].model_dump()},
         "tasks_info": tasks,
         # Nobody scored a rehearsal's tasks, and the loader warns of a task without scores.
         "validation_results": {} if options.rehearse else validations,
     }
 
 
-def _validation(verdict: forms.Verdict) -> dict[str, object]:
+def _validation(verdict: replies.Verdict) -> dict[str, object]:
     mean = fmean(verdict.scores.model_dump().values())
     return verdict.model_dump() | {"overall_score": round(mean, 2)}
 
@@ -122,18 +122,18 @@ def _gold(points: Points) -> dict[str, list[str]]:
     return {"overall": [unit.text for unit in units], **by_category}
 
 
-def _credit(options: AreasOptions) -> str:
+def _attribution(options: AreasOptions) -> str:
     if options.rehearse:
-        return REHEARSAL
-    validators = " and ".join(credited(model, options) for model in options.validator)
+        return REHEARSAL_NOTICE
+    validators = " and ".join(public_model_name(model, options) for model in options.validator)
     own = " The writer scored its own tasks." if options.model in options.validator else ""
-    writer = credited(options.model or "", options)
+    writer = public_model_name(options.model or "", options)
     return f"Model-written by {writer}, and scored by {validators}.{own}"
 
 
-def _losses(dataset: Dataset) -> Iterator[str]:
+def _dropped_tasks(dataset: GeneratedDataset) -> Iterator[str]:
     for slot, written in dataset.tasks.items():
         if isinstance(written, Rejected):
             yield f"Rejected {_id(*slot)}. {written}"
-        elif why := objection_to(written.verdicts):
+        elif why := filter_reason(written.verdicts):
             yield f"Filtered out {_id(*slot)}: {why}."

@@ -8,31 +8,31 @@ from askfirst.core.prompts import render
 from askfirst.core.sections import SECTIONS
 from askfirst.core.types.call import Prompt
 from askfirst.core.types.task import Item
-from askfirst.lab.make.specbench import checks, forms, stand_ins
-from askfirst.lab.make.steps import Step
+from askfirst.lab.make.specbench import checks, replies, stand_ins
+from askfirst.lab.make.step import Step
 
 QUESTION_TOKENS = 130
 PERSONA_TOKENS = 300
 
 
 def questions(
-    model: str, proposal: str, count: int, earlier: Sequence[forms.Question]
-) -> Step[forms.Questions]:
+    model: str, proposal: str, count: int, earlier: Sequence[replies.Question]
+) -> Step[replies.Questions]:
     asked = "\n".join(f"{question.title}: {question.question}" for question in earlier)
     return Step(
         "questions",
         model,
         _prompt("questions", proposal=proposal, count=count, asked=asked),
         stand_ins.questions(len(earlier), count),
-        writes=QUESTION_TOKENS * count,
-        reads=20 * len(earlier),
-        complaints=partial(checks.about_questions, count=count, earlier=tuple(earlier)),
+        output_tokens=QUESTION_TOKENS * count,
+        extra_input_tokens=20 * len(earlier),
+        complaints=partial(checks.check_questions, count=count, earlier=tuple(earlier)),
     )
 
 
 def characters(
-    model: str, traits: Sequence[dict[str, str]], earlier: Sequence[forms.Character]
-) -> Step[forms.Characters]:
+    model: str, traits: Sequence[dict[str, str]], earlier: Sequence[replies.Character]
+) -> Step[replies.Characters]:
     cast = "\n".join(f"{it.name}, {it.occupation}, {it.location}" for it in earlier)
     taken = [character.name for character in earlier]
     return Step(
@@ -40,49 +40,56 @@ def characters(
         model,
         _prompt("personas", hands=traits, cast=cast),
         stand_ins.characters(len(earlier), len(traits)),
-        writes=PERSONA_TOKENS * len(traits),
-        complaints=partial(checks.about_characters, count=len(traits), taken=taken),
+        output_tokens=PERSONA_TOKENS * len(traits),
+        complaints=partial(checks.check_characters, count=len(traits), taken=taken),
     )
 
 
 @dataclass(frozen=True)
-class Player:
+class PersonaSteps:
     """A persona, and the model that plays it throughout."""
 
     id: str
     model: str
     traits: dict[str, str]
-    character: forms.Character
+    character: replies.Character
 
-    def history(self) -> Step[forms.History]:
+    def history(self) -> Step[replies.History]:
         return Step(
             "history",
             self.model,
             self._prompt("history"),
             stand_ins.history(self.character.name),
-            writes=1800,
-            reads=PERSONA_TOKENS,
-            complaints=lambda history: checks.trait_labels(history.transcript),
+            output_tokens=1800,
+            extra_input_tokens=PERSONA_TOKENS,
+            complaints=lambda history: checks.check_trait_labels(history.transcript),
         )
 
-    def summary(self, history: forms.History) -> Step[forms.Prose]:
+    def summary(self, history: replies.History) -> Step[replies.Prose]:
         """From the conversation alone, as an assistant's memory would be."""
         prompt = _prompt("summary", history=history.transcript)
-        return Step("summary", self.model, prompt, stand_ins.PROSE, writes=300, reads=1800)
+        return Step(
+            "summary",
+            self.model,
+            prompt,
+            stand_ins.PROSE,
+            output_tokens=300,
+            extra_input_tokens=1800,
+        )
 
-    def proposal(self, base: str, checklist: Sequence[Item]) -> Step[forms.Prose]:
+    def proposal(self, base: str, checklist: Sequence[Item]) -> Step[replies.Prose]:
         """Written without sight of the checklist, which it is then checked against."""
         return Step(
             "proposal",
             self.model,
             self._prompt("proposal", proposal=base),
             stand_ins.PROSE,
-            writes=len(base) // 3 + 50,
-            reads=PERSONA_TOKENS,
-            complaints=partial(checks.about_proposal, base=base, checklist=checklist),
+            output_tokens=len(base) // 3 + 50,
+            extra_input_tokens=PERSONA_TOKENS,
+            complaints=partial(checks.check_proposal, base=base, checklist=checklist),
         )
 
-    def answers(self, proposal: str, checklist: Sequence[Item]) -> Step[forms.Answers]:
+    def answers(self, proposal: str, checklist: Sequence[Item]) -> Step[replies.Answers]:
         listed = "\n\n".join(
             "\n".join([f"{it.id}. {it.question}", *map(". ".join, it.lettered.items())])
             for it in checklist
@@ -92,14 +99,14 @@ class Player:
             self.model,
             self._prompt("answers", proposal=proposal, checklist=listed),
             stand_ins.answers(self.id, checklist),
-            writes=45 * len(checklist),
-            reads=2 * PERSONA_TOKENS + QUESTION_TOKENS * len(checklist),
-            complaints=partial(checks.about_answers, checklist=checklist),
+            output_tokens=45 * len(checklist),
+            extra_input_tokens=2 * PERSONA_TOKENS + QUESTION_TOKENS * len(checklist),
+            complaints=partial(checks.check_answers, checklist=checklist),
         )
 
     def requirements(
-        self, proposal: str, checklist: Sequence[Item], sheet: forms.Answers
-    ) -> Step[forms.Requirements]:
+        self, proposal: str, checklist: Sequence[Item], sheet: replies.Answers
+    ) -> Step[replies.Requirements]:
         said = {answer.id: answer.answer for answer in sheet.answers}
         choices = "\n".join(
             f"{it.question} {it.lettered.get(said[it.id], 'No preference.')}" for it in checklist
@@ -109,9 +116,9 @@ class Player:
             self.model,
             self._prompt("requirements", proposal=proposal, choices=choices, sections=SECTIONS),
             stand_ins.REQUIREMENTS,
-            writes=1300,
-            reads=2 * PERSONA_TOKENS + 45 * len(checklist),
-            complaints=checks.about_requirements,
+            output_tokens=1300,
+            extra_input_tokens=2 * PERSONA_TOKENS + 45 * len(checklist),
+            complaints=checks.check_requirements,
         )
 
     def _prompt(self, name: str, **values: object) -> Prompt:

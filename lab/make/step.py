@@ -23,9 +23,9 @@ class Step(Generic[Reply]):
     prompt: Prompt
     stand_in: Reply
     """The reply in a rehearsal or dry run. Its type is the shape of every reply."""
-    writes: int
+    output_tokens: int
     """The tokens of a usual reply, for estimates."""
-    reads: int = 0
+    extra_input_tokens: int = 0
     """The tokens by which real replies to earlier steps, and not stand-ins, lengthen the prompt."""
     complaints: Callable[[Reply], Iterable[str]] = lambda _: ()
 
@@ -48,7 +48,7 @@ class Rejected(AskfirstError):
     """A model was shown the complaints about its reply, and did not mend it."""
 
 
-async def together(work: Iterable[Awaitable[T]]) -> list[T | Rejected]:
+async def gather(work: Iterable[Awaitable[T]]) -> list[T | Rejected]:
     """The results in order. A failure is raised last, so that it cuts off no call that is paid."""
     jobs = list(work)
     results: dict[int, T | AskfirstError] = {}
@@ -68,7 +68,7 @@ async def together(work: Iterable[Awaitable[T]]) -> list[T | Rejected]:
     return [cast(T | Rejected, results[number]) for number in range(len(jobs))]
 
 
-def accepted(result: T | Rejected) -> T:
+def raise_if_rejected(result: T | Rejected) -> T:
     if isinstance(result, Rejected):
         raise result
     return result
