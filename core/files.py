@@ -1,4 +1,4 @@
-"""Reading users' files, and writing ours so that a reader sees all of one or none of it."""
+"""Reads users' text files in any encoding, and writes askfirst's own files atomically."""
 
 import io
 import logging
@@ -40,14 +40,13 @@ class UnopenedFileError(FileError):
         return f"Cannot read {self.path}: {self.problem}"
 
 
-def check_size(path: Path) -> Path:
-    """The path, unless the file is too large to be a task, a spec or a setting."""
+def check_size(path: Path) -> None:
+    """Raises UsageError if the file is too large to be a task, a spec or a settings file."""
     if (size := path.stat().st_size) > MAX_FILE_BYTES:
         raise UsageError(
             f"{path} has {size >> 20} MB, and the limit is {MAX_FILE_BYTES >> 20} MB. "
             "Check that it is the right file, or keep only a sample of it."
         )
-    return path
 
 
 @cache
@@ -86,7 +85,7 @@ def _open_text(
     warn: Callable[[str], None] = warn_once,
     errors: str = "strict",
 ) -> Iterator[TextIO]:
-    """The one place where a user's bytes become text."""
+    """Opens the file in the `given` encoding, or else in the one that chardet detects."""
     import chardet
 
     try:
@@ -97,7 +96,7 @@ def _open_text(
             encoding = (
                 given
                 or chardet.detect(
-                    # Plain ASCII counts as empty, and so as UTF-8, which may follow later.
+                    # Empty input gives UTF-8, which is right if only the start is ASCII.
                     b"" if start.isascii() and b"\0" not in start else start,
                     max_bytes=MAX_FILE_BYTES,
                     include_encodings=candidates,
@@ -132,14 +131,14 @@ def write_atomically(path: Path, text: str) -> None:
 
 
 def append_line(path: Path, line: bytes) -> None:
-    """The line break comes first, so that a line that was cut off spoils no other."""
-    # A link in someone else's folder could point at any file of this user's.
+    """Writes the line break first, so that a half-written line cannot corrupt the next one."""
+    # Follow no symlink: in a folder from someone else, it could point at any of the user's files.
     flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW
     with os.fdopen(os.open(path, flags, 0o666), "ab") as file:
         file.write(b"\n" + line)
 
 
 def file_name(text: str) -> str:
-    """A name that is safe on any disk, readable, and different for different texts."""
+    """A readable file name that is valid on any file system, and differs for different texts."""
     readable = re.sub(r"[^A-Za-z0-9_]+", "-", text).strip("-")[-70:]
     return f"{readable}-{digest(text)[:8]}"

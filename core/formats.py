@@ -1,4 +1,4 @@
-"""Reading users' TOML and JSON files. Values that are nested too deeply are refused here."""
+"""Parses users' TOML and JSON files, with clear errors and a limit on nesting."""
 
 import json
 import unicodedata
@@ -65,7 +65,7 @@ def parse_json(
 
 
 def _stray_character_note(error: ValueError) -> str:
-    """Names what a word processor or a chat window left where the parser stopped."""
+    """Names the code fence or special character, such as a curly quote, that stopped the parser."""
     rest = getattr(error, "doc", "")[getattr(error, "pos", 0) :]
     if rest.startswith("```"):
         return ", where there is a Markdown code fence"

@@ -1,1 +1,1 @@
-"""Suites: datasets and users' files, turned into tasks."""
+"""Loads suites of tasks from published datasets, surveys, users' folders and plug-ins."""

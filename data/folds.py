@@ -1,4 +1,4 @@
-"""Priors without leaks: each person's agent may learn from the people in the other folds."""
+"""Splits people into folds, so that an agent's priors never hold its own persona's answers."""
 
 from collections.abc import Iterable, Mapping
 
@@ -6,13 +6,13 @@ from askfirst.core.types.record import digest
 
 FOLDS = 5
 MAX_LEAVE_ONE_OUT = 10
-"""With this many people or fewer, each is a fold of their own."""
+"""With this many people or fewer, each person has their own fold."""
 
 Answers = dict[str, str]
 
 
 def folds(people: Iterable[str]) -> dict[str, int]:
-    """Each person's fold. They are dealt out in an order that only their ids decide."""
+    """Each person's fold. It depends only on the people's ids."""
     order = sorted(set(people), key=digest)
     count = FOLDS if len(order) > MAX_LEAVE_ONE_OUT else len(order)
     return {person: index % count for index, person in enumerate(order)}
@@ -21,8 +21,8 @@ def folds(people: Iterable[str]) -> dict[str, int]:
 def priors(answers: Mapping[str, Answers]) -> dict[str, tuple[Answers, ...]]:
     """For each person, the answers of the other folds, as one shared tuple for each fold.
 
-    Pass everyone, selected or not, and those without any answer too: else the selection, or one
-    person's answers, would move people between folds.
+    Pass everyone, including people who are not selected or gave no answer. Leaving anyone out
+    would move the others between folds.
     """
     fold_of = folds(answers)
     outside = {

@@ -1,4 +1,4 @@
-"""A dataset on the Hugging Face Hub, fetched file by file and kept at one revision."""
+"""Gets a dataset's files from the Hugging Face Hub, at one fixed revision, or from a local copy."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -19,21 +19,23 @@ CONNECT_TIMEOUT_S = 10
 
 
 class Pin(Record):
-    """The revision that was current at the first download, and what we have listed of it."""
+    """The revision that was current at the first download, and its cached folder listings."""
 
     revision: str = Field(pattern=r"^[0-9a-f]{40}$")
     listings: dict[str, tuple[str, ...]] = Field(default_factory=dict)
 
 
 class Hub:
-    """Uses the network only for what the cache lacks, and never without `download`.
+    """A dataset on the Hub. Uses the network only for what the cache lacks, and with `download`.
 
-    The client does the waiting after a 429, and moves a file into the cache only once it is whole.
+    `huggingface_hub` waits after a rate limit, and caches a file only once it is complete.
+    `suggest_data_dir` is whether error messages may mention --data-dir.
     """
 
-    def __init__(self, repo: str, *, download: bool = True) -> None:
+    def __init__(self, repo: str, *, download: bool = True, suggest_data_dir: bool = True) -> None:
         self.name = repo
         self._download = download
+        self._suggest_data_dir = suggest_data_dir
         self._folder = user_cache_path("askfirst") / "hub" / f"datasets--{repo.replace('/', '--')}"
         self._pin = self._read_pin()
 
@@ -56,7 +58,7 @@ class Hub:
         return paths
 
     def entries(self, folder: str) -> tuple[str, ...]:
-        """The names directly in a folder, or none if it is absent. A folder's ends in a slash."""
+        """The names directly in a folder, or none if it is absent. Subfolders end in a slash."""
         listing = f"{folder}/*"
         if self._pin and listing in self._pin.listings:
             return self._pin.listings[listing]
@@ -69,7 +71,7 @@ class Hub:
             )
             try:
                 names = tuple(
-                    entry.path.rpartition("/")[2] + "/" * isinstance(entry, RepoFolder)
+                    entry.path.rpartition("/")[2] + ("/" if isinstance(entry, RepoFolder) else "")
                     for entry in tree
                 )
             except RemoteEntryNotFoundError:
@@ -78,7 +80,7 @@ class Hub:
         return names
 
     def fetch(self, paths: Iterable[str]) -> dict[str, Path]:
-        """Where each of these files is on disk: all of them, or an error."""
+        """The local path of each file. Raises SetupError unless all of them can be had."""
         wanted = list(dict.fromkeys(paths))
         if missing := [path for path in wanted if not (self._pin and self._local(path).exists())]:
             more = f" and {len(missing) - 1} more" if missing[1:] else ""
@@ -104,7 +106,7 @@ class Hub:
             )
 
         title = f"Downloading {len(paths)} file{'s' if paths[1:] else ''} of {self.name}"
-        # This pool's threads are daemons, so Ctrl-C need not sit out a rate limit.
+        # This pool's threads are daemons, so Ctrl-C does not wait for a rate limit to pass.
         with disable_progress_bars(), ThreadPool(WORKERS) as pool:
             downloads = pool.imap_unordered(get, paths)
             list(track(downloads, title, total=len(paths), console=Console(stderr=True)))
@@ -112,9 +114,10 @@ class Hub:
     @contextmanager
     def _online(self, needed: str) -> Iterator[Pin]:
         if not self._download:
+            hint = ", unless --data-dir names a copy" if self._suggest_data_dir else ""
             raise SetupError(
                 f"{self.name} is not yet on this machine. A real run will download {needed} "
-                f"from the Hugging Face Hub to {self._folder}, unless --data-dir names a copy."
+                f"from the Hugging Face Hub to {self._folder}{hint}."
             )
         from httpx2 import HTTPError
 
@@ -123,14 +126,15 @@ class Hub:
             yield self._pin or Pin(revision=revision)
         except (HTTPError, OSError) as error:
             cause = " ".join(str(error.__cause__ or error).split("\n")[0].split()).rstrip(".")
+            hint = ", or name a copy with --data-dir" if self._suggest_data_dir else ""
             raise SetupError(
                 f"Cannot download {self.name} from {_endpoint()}: {cause}. What has arrived is "
-                f"kept in {self._folder}. Run the command again, or name a copy with --data-dir."
+                f"kept in {self._folder}. Run the command again{hint}."
             ) from error
 
     @cached_property
     def _remote_revision(self) -> str:
-        """The revision, asked for directly: the client retries a dead host for half a minute."""
+        """Requested directly, since `huggingface_hub` would retry a dead host for half a minute."""
         from huggingface_hub.utils import (  # type: ignore[attr-defined]
             build_hf_headers,
             hf_raise_for_status,
@@ -169,6 +173,34 @@ class Hub:
         self._pin = pin
 
 
+class LocalCopy:
+    """A dataset in the folder that --data-dir names. It has the same methods as `Hub`."""
+
+    revision = None
+
+    def __init__(self, root: Path, repo: str) -> None:
+        self.name = str(root)
+        self._root = root.expanduser()
+        if not self._root.is_dir():
+            raise SetupError(f"{root} is not a folder. Give --data-dir a copy of {repo}.")
+
+    def files(self, folder: str) -> tuple[str, ...]:
+        """The path of every OWNER/NAME/FILE.json under a folder."""
+        found = self._root.glob(f"{folder}/*/*/*.json")
+        return tuple(path.relative_to(self._root).as_posix() for path in found)
+
+    def entries(self, folder: str) -> tuple[str, ...]:
+        found = (self._root / folder).glob("*")
+        return tuple(f"{path.name}/" if path.is_dir() else path.name for path in found)
+
+    def fetch(self, paths: Iterable[str]) -> dict[str, Path]:
+        return {path: self._root / path for path in paths}
+
+
+def open_dataset(repo: str, data_dir: Path | None, *, download: bool) -> Hub | LocalCopy:
+    return LocalCopy(data_dir, repo) if data_dir else Hub(repo, download=download)
+
+
 def _endpoint() -> str:
-    """The client reads this variable once, at import, which may be before `.env` is loaded."""
+    """`huggingface_hub` reads this only once, at import, which may be before `.env` is loaded."""
     return (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")

@@ -1,4 +1,4 @@
-"""Which of a suite's tasks to use."""
+"""Selects tasks from a suite by --task, --persona, --project and --limit."""
 
 import re
 from collections import Counter
@@ -17,7 +17,7 @@ from askfirst.data.tables import csv_records
 
 
 class Selectable(Protocol):
-    """A task, or as much of one as is known before its files are read."""
+    """Has a task's id and tags, so that it can be selected before the task's files are read."""
 
     @property
     def id(self) -> str: ...
@@ -45,7 +45,7 @@ class Selection(Record):
     priors: bool = False
     """Give agents other people's answers."""
     layout: Path | None = None
-    """SpecBench: a TOML file that says where the release keeps things, in place of ours."""
+    """SpecBench: a TOML file that says where each value is in the release. Replaces the default."""
     opening: Literal["pitch", "deep-dive"] = "pitch"
     """AREAs-Lab: which summary the user opens with."""
     min_score: float = Field(default=4, ge=0, le=5)
@@ -63,7 +63,7 @@ class Selection(Record):
     header_row: int | None = Field(default=None, ge=1)
     """Surveys: the number of the row that holds the questions."""
     keep_column: tuple[str, ...] = ()
-    """Surveys: a column, by number or heading, that is a question though it seems not."""
+    """Surveys: a column, by number or heading, to treat as a question in any case."""
     drop_column: tuple[str, ...] = ()
     """Surveys: a column, by number or heading, to leave out."""
     blank: tuple[str, ...] = ()
@@ -109,7 +109,7 @@ def task_patterns(selection: Selection) -> tuple[str, ...]:
 
 
 def matching(thing: str, pattern: str, names: Iterable[str]) -> list[str]:
-    """The names that fit a pattern as a whole, or else those with a part that does."""
+    """The names that match the pattern. If none does, those with a part that matches."""
     known = [name for name in dict.fromkeys(names) if name]
     if not known:
         raise UsageError(f"This suite names no {thing}s. Leave out --{thing}.")
@@ -148,7 +148,7 @@ def _project(task: Selectable) -> str:
 
 
 def _sample(tasks: Sequence[T], limit: int | None) -> tuple[T, ...]:
-    """Deal one task from each project in turn, in an order that depends only on their names."""
+    """Takes one task from each project in turn, in an order that depends only on their names."""
     seen_by_project: Counter[str] = Counter()
     rank = {}
     for task in sorted(tasks, key=lambda task: digest(task.id)):

@@ -109,8 +109,8 @@ def _survey(file: Path, selection: Selection) -> Suite:
 
     if file.suffix.lower() not in TEXT_TABLES + WORKBOOKS:
         raise UsageError(
-            f"The suite {file} is a file, but no survey. Name the folder that holds the tasks, a "
-            ".py file, or a .csv, .tsv or .xlsx file."
+            f"The suite {file} is a file, but not a survey. Name the folder that holds the tasks, "
+            "a .py file, or a .csv, .tsv or .xlsx file."
         )
     workbook = file.suffix.lower() in WORKBOOKS
     _refuse_other_kind(str(file), "preferences", selection)
@@ -119,7 +119,7 @@ def _survey(file: Path, selection: Selection) -> Suite:
     if workbook:
         _refuse_options(_TEXT_OPTIONS, f"{file} is a workbook", selection)
     else:
-        _refuse_options(("sheet",), f"{file} is no workbook", selection)
+        _refuse_options(("sheet",), f"{file} is not a workbook", selection)
     return read_survey(file, selection, workbook=workbook)
 
 
@@ -131,7 +131,7 @@ def _refuse_other_kind(name: str, kind: Kind, selection: Selection) -> None:
 
 
 def _refuse_survey_options(name: str, selection: Selection) -> None:
-    _refuse_options(SURVEY_OPTIONS, f"{name} is no survey", selection)
+    _refuse_options(SURVEY_OPTIONS, f"{name} is not a survey", selection)
 
 
 def _refuse_options(options: tuple[str, ...], cause: str, selection: Selection) -> None:

@@ -1,4 +1,4 @@
-"""The one reader of CSV and JSON Lines files. It streams, so a file may be of any size."""
+"""Reads CSV and JSON Lines files row by row, so a file may be of any size."""
 
 import csv
 import json
@@ -20,7 +20,7 @@ HEAD_ROWS = 200
 MAX_CELL_LENGTH = 1 << 24
 """Without a limit, one stray quote would read in the whole file."""
 MAX_ROW_DEPTH = MAX_DEPTH - 5
-"""Leaves room for the files in which rows are stored."""
+"""Lower than MAX_DEPTH, since a run folder stores rows inside other objects."""
 
 _SEP_LINE = re.compile(r'\s*"?sep=([^"\r\n ])"?[,;\s]*', re.IGNORECASE)
 
@@ -47,7 +47,7 @@ def json_row(text: str, path: Path, line: int | None = None, *, keep_nan: bool =
         cause = error.msg if isinstance(error, json.JSONDecodeError) else error
         raise FileError(path, f"{cause}. {hint}", line) from None
     if not isinstance(row, dict):
-        raise FileError(path, f"This is no object. {hint}", line)
+        raise FileError(path, f"This is not an object. {hint}", line)
     return row
 
 
@@ -103,7 +103,7 @@ class _Fit(NamedTuple):
     """How well a separator splits the first lines. A greater value is a better fit."""
 
     lines: int = 0
-    """Those in records of the commonest width."""
+    """How many lines are in records with the most common number of cells."""
     quotes_removed: int = 0
     width: int = 0
 
@@ -164,7 +164,7 @@ def _separator_below_one_cell(lines: Sequence[str], path: Path) -> str | None:
 
 
 def _ends_in_table(rows: Sequence[list[str]]) -> bool:
-    """Whether the rows end in several of one width. A sign before a space is punctuation."""
+    """Whether the rows end in several of one width. A separator before a space is punctuation."""
     table = list(dropwhile(lambda row: len(row) != len(rows[-1]), rows))
     return (
         len(table) > 1
@@ -174,7 +174,10 @@ def _ends_in_table(rows: Sequence[list[str]]) -> bool:
 
 
 def _header_index(head: Sequence[CsvRecord], lines: Sequence[str], path: Path) -> int:
-    """The first row that is no title. One sign of a title gets a warning, and two settle it."""
+    """The index of the header, which is the first row that is not a title.
+
+    A row with two or more signs of a title is skipped. A row with one is used, with a warning.
+    """
     indexes = [n for n, record in enumerate(head) if any(record.cells)]
     rows = [head[n].cells for n in indexes]
     gaps = [after - before for before, after in pairwise(indexes)]
@@ -215,7 +218,7 @@ def _is_punctuated(record: CsvRecord, lines: Sequence[str]) -> bool:
 
 
 def _is_above_numbers(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Whether the row has a word above each column of figures, as a header has."""
+    """Whether the row has a word above each column of numbers, as a header has."""
     columns = zip(row, *below, strict=False)
     tops = [top for top, *rest in columns if rest[1:] and all(c[:1].isdigit() for c in rest)]
     return bool(tops) and all(top[:1].isalpha() for top in tops)

@@ -1,4 +1,4 @@
-"""`askfirst make`"""
+"""`askfirst make`: writes an example suite, or has models generate one."""
 
 import shlex
 import time
@@ -30,9 +30,9 @@ def example(folder: Path, /, *, kind: Kind = "requirements") -> int:
     folder = folder.expanduser()
     for file in write_example(folder, kind):
         show(str(file))
-    if kind == "drafting":
-        say("Drafting needs models to play the user and to judge. --rehearse stands in for them.")
-    say(f"To run it: askfirst run --suite {_as_suite(folder)} {HOW_TO_RUN[kind]}")
+    if note := HOW_TO_RUN[kind].note:
+        say(note)
+    say(f"To run it: askfirst run --suite {_as_suite(folder)} {HOW_TO_RUN[kind].flags}")
     return 0
 
 

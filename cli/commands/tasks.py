@@ -1,4 +1,4 @@
-"""`askfirst tasks`"""
+"""`askfirst tasks`: lists a suite's tasks."""
 
 from json import dumps
 from typing import Annotated

@@ -1,1 +1,1 @@
-"""Matching a task's patterns against text, with no model."""
+"""Matches a task's patterns against text, without a model."""

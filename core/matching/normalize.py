@@ -1,4 +1,4 @@
-"""Gives text one spelling for patterns to match, and tells its words from English grammar."""
+"""Normalizes text to the plain form that patterns match: lower case, with numbers in digits."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -51,7 +51,7 @@ _WORD = regex.compile(r"\w+")
 
 @lru_cache(maxsize=1024)
 def plain(text: str) -> str:
-    """`**Forty-five** days` and `45-day` both come to hold `45 day`."""
+    """The normalized text: `**Forty-five** days` becomes `45 days`, and `45-day` is `45 day`."""
     return _NUMBER.sub(_in_digits, with_plain_signs(text)).strip()
 
 
@@ -70,7 +70,7 @@ def content_words(text: str, start: int = 0) -> Iterator[str]:
 
 
 def is_keyword_list(text: str, longer_than: int) -> bool:
-    """Whether plain text is a run of keywords, with too little English grammar for a sentence."""
+    """Whether plain text has too few function words, such as "the", to be an English sentence."""
     words = _WORD.findall(text)
     if len(words) <= longer_than:
         return False

@@ -1,4 +1,4 @@
-"""Rewrites the pattern that a task's author wrote, so that it matches text in `plain` spelling."""
+"""Rewrites a task author's pattern so that it matches normalized (`plain`) text."""
 
 import regex
 
@@ -8,7 +8,7 @@ from askfirst.core.text import UNSPACED
 _WORD_EDGE = rf"(?<={UNSPACED})|(?={UNSPACED})|(?<=\p{{Lo}})(?=[a-z\d])|(?<=[a-z\d])(?=\p{{Lo}})"
 """Where a word may start or end without a space: in Chinese, or between Korean and a digit."""
 _ANCHORS = {"^": r"(?<=^| ; )", "$": r"(?=[.!\u3002]?(?:$| ; ))"}
-"""A statement is its heading, table cells and so on, joined by ` ; `. Anchors hold for each."""
+"""A statement is its heading, table cells and so on, joined by ` ; `. Anchors match in each."""
 _CURRENCIES = {r"\$": "dollars", "£": "pounds", "€": "euros"}
 _ALREADY_PLAIN = regex.compile(r"[a-z ]+|\d+")
 _DIGIT = regex.compile(r"\\d|\d(?![\d,]*\})")
@@ -25,7 +25,7 @@ _TOKEN = regex.compile(
 
 
 def for_prose(part: str, any_script: bool) -> str:
-    """A part that ends in a digit does not match a longer number."""
+    """The regular expression for one part of a pattern. It never matches only part of a number."""
     edge = f"|{_WORD_EDGE}" if any_script else ""
     body = _TOKEN.sub(
         lambda token: rf"(?:\b{edge})" if edge and token[0] == r"\b" else _for_plain_text(token),
@@ -35,7 +35,7 @@ def for_prose(part: str, any_script: bool) -> str:
 
 
 def with_literal_signs(pattern: str) -> str:
-    """`$12` and `c++` mean what they say, since as regular expressions they would be useless."""
+    """Escapes the signs in `$12` and `c++`, which an author can only have meant literally."""
     return regex.sub(
         r"\\.|(?P<signs>\$(?=\d|\\d)|(?<=(?<!\\)[A-Za-z])\+\+)",
         lambda found: regex.escape(found[0]) if found["signs"] else found[0],
@@ -53,7 +53,7 @@ def _spaced(part: str) -> str:
 
 
 def _for_plain_text(token: regex.Match[str]) -> str:
-    """One piece of a pattern, made to match both as it is written and as `plain` spells that."""
+    """Rewrites one token of a pattern to match both its written form and its `plain` form."""
     written = token[0]
     if written == "[":
         raise regex.error("unterminated character set")
@@ -67,7 +67,7 @@ def _for_plain_text(token: regex.Match[str]) -> str:
     spelled = with_plain_signs(text)
     for sign, name in _CURRENCIES.items():
         written = written.replace(sign, rf"(?:{sign}|(?=[\d.]+(?: k)? {name}))")
-    # `plain` parts letters from a number, yet `3d` must not match "3 days".
+    # `plain` puts a space between a number and letters, but `3d` must not match "3 days".
     last = token.string[token.end() : token.end() + 1] in ("", "|", ")")
     whole = r"s?(?![a-z])" if last and regex.search(r"(?i)(?:^|\d)[a-z]+$", text) else ""
     alternatives = [written]

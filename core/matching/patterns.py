@@ -22,7 +22,7 @@ Match = regex.Match[str]
 SECONDS = 2.0
 """The processor time that a pattern gets for one spec, question or page of rows."""
 _SECONDS_PER_CHARACTER = 2e-6
-"""What a long text adds to that."""
+"""Extra time for long texts."""
 _MAX_REPEATS = 100_000
 
 _CASELESS_LETTER = regex.compile(r"\p{Lo}")
@@ -53,7 +53,7 @@ def naming_slow_patterns(task: Task) -> Iterator[None]:
 
 
 def matches(pattern: str, text: str) -> list[list[Match]]:
-    """Each part's matches in plain text, or nothing unless every part has one."""
+    """The matches of each part of the pattern in plain text. Empty if any part has none."""
     return next(matches_in_each(pattern, [text]))
 
 
@@ -68,7 +68,7 @@ def matches_in_each(pattern: str, texts: Sequence[str]) -> Iterator[list[list[Ma
 
 
 def check_speed(pattern: str, prose: bool) -> None:
-    """Raises SlowPattern if a repeated group cannot cope with one long sentence that it misses."""
+    """Raises SlowPattern if a pattern with a repeated group is too slow on a long test sentence."""
     if regex.search(r"\)(?:[*+]|\{\d*,\})", pattern):
         words = " ".join(regex.findall(r"(?<!\\)\w+", pattern)[:20])
         filler = "and then there follows an ordinary sentence that simply goes on for a while " * 3
@@ -85,13 +85,16 @@ def shows(pattern: str, rows: str) -> bool:
 
 @cache
 def row_pattern(pattern: str) -> regex.Pattern[str]:
-    """Raises `regex.error`."""
+    """Compiles a `shown_by` pattern. Raises `regex.error`."""
     return _compile(with_literal_signs(pattern), regex.IGNORECASE | regex.MULTILINE)
 
 
 @cache
 def parts(pattern: str, any_script: bool = False) -> tuple[regex.Pattern[str], ...]:
-    """Raises `regex.error`. With `any_script`, which is slower, words may lack spaces."""
+    """Compiles each part between ` & `. Raises `regex.error`.
+
+    `any_script` is slower, and also matches in scripts that put no spaces between words.
+    """
     return tuple(_prose_pattern(part, any_script) for part in pattern.split(" & "))
 
 
@@ -101,7 +104,7 @@ def _prose_pattern(part: str, any_script: bool) -> regex.Pattern[str]:
 
 
 def _compile(pattern: str, flags: int) -> regex.Pattern[str]:
-    """The library writes out each required repeat, so a large count would fill the memory."""
+    """`regex` expands each required repeat, so a large count would fill the memory."""
     of_groups = [int(count) for count in regex.findall(r"\)\{(\d+)", pattern)]
     of_others = [int(count) for count in regex.findall(r"(?<!\))\{(\d+)", pattern)]
     if prod(filter(None, of_groups)) * max([1, *of_others]) > _MAX_REPEATS:

@@ -1,4 +1,7 @@
-"""What a Markdown spec states: its sentences, less what they deny, ask or guess."""
+"""Splits a Markdown spec into statements, and finds those that assert a fact.
+
+A statement does not assert what it negates, asks about, guesses at or puts out of scope.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -13,7 +16,7 @@ from askfirst.core.matching.patterns import Match, matches, matches_in_each
 from askfirst.core.text import OTHER_STOPS, QUESTION_MARKS, split_words
 
 _MAX_CONTEXT = 300
-"""Characters of a heading or lead-in that are read again with each sentence under it."""
+"""How many characters of a heading or lead-in are matched with each sentence under it."""
 _SENTENCE_END = re.compile(
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\b[ap]\.m)(?<!\bmax)(?<!\bmin)(?<!\bvs)(?<!\bapprox)"
     rf"([.?!][*_\"'\u201d\u2019)]*(?=\s)|[{OTHER_STOPS}])\s*"
@@ -52,7 +55,7 @@ _NEGATION = re.compile(
     r"|rather than|instead of|(?P<bare>not|no|nor))\b(?! (?:forget|fail) )"
 )
 _CONDITION = re.compile(r"\b(?:(?:if|when|unless|whose) (?!.*\bthen\b).*|(?:who|that|which) )$")
-"""Before a negation, this shows that it says when a rule applies, and denies no rule."""
+"""A negation after these words is part of a rule's condition, and does not deny the rule."""
 _WAIVER = re.compile(r" (?:required|needed|apply)\.?")
 """After "not", these negate what came before."""
 _CLAUSE_END = re.compile(r"[,;:]\s|[()\u2014]| - | (?:but|and|so|because|instead) ")
@@ -149,7 +152,10 @@ def _negated_positions(text: str, matched: set[int], fact: str, conditions: bool
 
 
 def _sets_a_limit(clause: str, fact: str) -> bool:
-    """True of "not lost before 45 days", but not if the clause has the fact's verb and limit."""
+    """Whether a negated clause sets a limit, as "not lost before 45 days" does.
+
+    A clause that repeats the fact's own verb and limit denies the fact instead.
+    """
     limits = set(_LIMIT.findall(clause))
     after_the_subject = re.split(" (?:is|are) ", fact, maxsplit=1)[-1]
     repeats_the_fact = limits <= set(_LIMIT.findall(fact)) and (
@@ -159,7 +165,10 @@ def _sets_a_limit(clause: str, fact: str) -> bool:
 
 
 def _limit_words(fact: str) -> tuple[str, str] | None:
-    """If the fact sets only a minimum or only a maximum: the words for that, and for the other."""
+    """The patterns for the fact's sort of limit and for the opposite sort.
+
+    None unless the fact sets only a minimum or only a maximum.
+    """
     rest, minimums = re.subn(rf"\b(?:{_MINIMUM_WORDS})\b", "", fact)
     if bool(minimums) == bool(re.search(rf"\b(?:{_MAXIMUM_WORDS})\b", rest)):
         return None
@@ -167,7 +176,7 @@ def _limit_words(fact: str) -> tuple[str, str] | None:
 
 
 def _is_the_opposite_limit(value: Match, fact: str) -> bool:
-    """Whether the spec makes a maximum of the fact's minimum, or a minimum of its maximum."""
+    """Whether the spec states the fact's minimum as a maximum, or its maximum as a minimum."""
     if not value[0][:1].isdigit() or not (words := _limit_words(fact)):
         return False
     wanted, opposite = words
@@ -180,7 +189,7 @@ def _is_the_opposite_limit(value: Match, fact: str) -> bool:
 
 
 def _hedged_positions(text: str, matched: set[int], fact: str) -> set[int]:
-    """The positions after "maybe", before "TBD", and among values that were not all asked for."""
+    """The positions after "maybe", before "TBD", or in a list or range of possible values."""
     hedge, undecided = _HEDGE.search(text), _UNDECIDED.search(text)
     covered = set(range(hedge.end(), len(text))) if hedge else set()
     covered.update(range(undecided.start() if undecided else 0))
@@ -196,7 +205,7 @@ def _hedged_positions(text: str, matched: set[int], fact: str) -> set[int]:
 
 
 def _range_is_a_guess(span: re.Match[str], fact: str) -> bool:
-    """A range is none if it starts at zero, lasts over two hours, or the fact is a maximum."""
+    """False if the range starts at zero or lasts over two hours, or if the fact is a maximum."""
     low, high = as_number(span["low"]), as_number(span["high"])
     if ":" in span[0]:
         return ":" in span["low"] and ":" in span["high"] and 0 < high - low <= 2
@@ -204,13 +213,13 @@ def _range_is_a_guess(span: re.Match[str], fact: str) -> bool:
 
 
 def as_number(value: str) -> float:
-    """A time of day is given in hours."""
+    """The value as a number. A time of day such as 16:30 becomes hours: 16.5."""
     whole, _, minutes = value.partition(":")
     return float(whole) + float(minutes or 0) / 60
 
 
 def _blocks(parent: SyntaxTreeNode, outer: str, section: str) -> Iterator[tuple[str, str, str]]:
-    """Each paragraph or table row, after all the headings above it and the words that lead in."""
+    """Yields (section headings, lead-in, text) for each heading, paragraph and table row."""
     heading = label = ""
     headings = {"": section}
     for node in parent.children:

@@ -1,1 +1,1 @@
-"""The AREAs-Lab benchmark (Cai et al. 2026), read from its release."""
+"""Loads the AREAs-Lab benchmark (Cai et al. 2026) from its published files."""

@@ -1,4 +1,4 @@
-"""The released decomposition of each requirement, and whether it is of this requirement.
+"""Reads the gold units of each AREAs-Lab task, and checks that they fit its requirement.
 
 The file is keyed by task id alone, and every generation of the benchmark reuses the ids.
 """
@@ -15,13 +15,13 @@ from askfirst.core.types.task import Category, Fact
 from askfirst.data.areas.release import read_json, validate_content
 
 MIN_OVERLAP = 0.6
-"""Midway between units of the same text and of a sibling task: see docs/areas-lab.md."""
+"""Units overlap more with their own requirement, and less with another: see docs/areas-lab.md."""
 
 CATEGORIES: tuple[Category, ...] = ("user_specified", "data_specified")
 
 
 class UnusableGold(Exception):
-    """Says why, in words that follow "its released units"."""
+    """The message completes a sentence that starts with "its released units"."""
 
 
 class Gold(Record):
@@ -91,7 +91,7 @@ def overlap(units: Iterable[str], requirement: str) -> float:
 
 
 def _stems(text: str) -> set[str]:
-    """Short words are in every text, and five letters make `amended` meet `amendment`."""
+    """The first five letters of each longer word, so that `amended` matches `amendment`."""
     return {word[:5] for word in _words(text) if len(word) > 3}
 
 

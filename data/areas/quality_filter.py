@@ -1,4 +1,4 @@
-"""The paper's filter: two models scored each task, and low scorers were dropped."""
+"""Drops AREAs-Lab tasks that the validator models scored too low, as the paper does."""
 
 from collections.abc import Sequence
 from statistics import fmean
@@ -21,7 +21,7 @@ DIMENSIONS = (
 
 
 class Validation(Record):
-    """One validator's scores. Its `overall_score` is rounded, so we leave it unread."""
+    """One validator's scores. Its `overall_score` is rounded, so it is not used."""
 
     scores: dict[str, Annotated[float, Field(ge=0, le=5)] | None] | None = None
 

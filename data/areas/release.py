@@ -1,4 +1,4 @@
-"""Where the release keeps its files, and how one of them is read."""
+"""Finds each dataset's files in the AREAs-Lab release, and reads and validates their JSON."""
 
 import re
 from collections import defaultdict
@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from askfirst.core import formats
 from askfirst.core.errors import SetupError, UsageError
 from askfirst.core.types.record import Record
-from askfirst.data.hub import Hub
+from askfirst.data.hub import Hub, LocalCopy
 
 T = TypeVar("T")
 
@@ -41,25 +41,6 @@ _FILE = re.compile(
 )
 
 
-class LocalCopy:
-    """A folder in the release's layout, read the way a `Hub` is."""
-
-    revision = None
-
-    def __init__(self, root: Path) -> None:
-        self.name = str(root)
-        self._root = root.expanduser()
-        if not self._root.is_dir():
-            raise SetupError(f"{root} is not a folder. Give --data-dir a copy of {REPO}.")
-
-    def files(self, folder: str) -> tuple[str, ...]:
-        found = self._root.glob(f"{folder}/*/*/*.json")
-        return tuple(path.relative_to(self._root).as_posix() for path in found)
-
-    def fetch(self, paths: Iterable[str]) -> dict[str, Path]:
-        return {path: self._root / path for path in paths}
-
-
 class DatasetFiles(Record):
     """The paths of one dataset's files within the release."""
 
@@ -68,7 +49,7 @@ class DatasetFiles(Record):
     rows: str | None
     gold: str | None
     ignored_versions: tuple[str, ...]
-    """Other generations of the tasks file."""
+    """Other versions of the tasks file, which are not read."""
 
 
 def find_datasets(release: Hub | LocalCopy) -> dict[str, DatasetFiles]:
@@ -116,7 +97,7 @@ def content_error(path: Path, field: str, cause: str) -> UsageError:
 
 
 def _preferred_version(versions: Iterable[str]) -> str:
-    """The release's own name, which has no version, or else the highest version."""
+    """The empty version, which the published files have, or else the highest one."""
     return max(
         versions, key=lambda v: (not v, [int(part) for part in v.split(".") if part]), default=""
     )

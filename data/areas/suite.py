@@ -1,4 +1,4 @@
-"""From the release to a suite: read the tasks, select, then get rows and gold for those alone."""
+"""Loads the AREAs-Lab suite. Rows and gold units are fetched only for the selected tasks."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -13,13 +13,12 @@ from askfirst.data.areas.release import (
     PUBLISHED,
     REPO,
     DatasetFiles,
-    LocalCopy,
     find_datasets,
     read_json,
     validate_content,
 )
 from askfirst.data.areas.tasks_file import read_tasks
-from askfirst.data.hub import Hub
+from askfirst.data.hub import Hub, LocalCopy, open_dataset
 from askfirst.data.selection import Selection, matching, select, task_patterns
 
 
@@ -32,7 +31,7 @@ def load_areas(selection: Selection, *, download: bool) -> Suite:
     check_critical(selection)
     # Read each @FILE once: it may be a pipe.
     selection = selection.model_copy(update={"task": task_patterns(selection)})
-    release = LocalCopy(selection.data_dir) if selection.data_dir else Hub(REPO, download=download)
+    release = open_dataset(REPO, selection.data_dir, download=download)
     datasets = find_datasets(release)
     names = _selectable_datasets(selection, datasets, release.name)
     present = [datasets[name] for name in names if name in datasets]
@@ -85,7 +84,7 @@ def _selectable_datasets(selection: Selection, present: Collection[str], source:
 
 
 def _datasets_with_task(pattern: str, names: list[str]) -> set[str]:
-    """Told from the form of the ids alone, so that it needs no download."""
+    """The datasets whose task ids could match. Ids have a fixed form, so this needs no download."""
     numbers = re.findall(r"(?:user|task)_(\d+)", pattern)
     possible = {
         f"{name}/user_{user}_task_{task}": name

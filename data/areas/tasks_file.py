@@ -1,4 +1,4 @@
-"""One dataset's personas and tasks, from `synthesized_output.json`.
+"""Reads the personas and tasks of one AREAs-Lab dataset from its `synthesized_output.json`.
 
 Only the `user_N` entries are read: the file's `prompt` block repeats the hidden requirements.
 """
@@ -62,7 +62,7 @@ class User(Record):
 def read_tasks(
     path: Path, dataset: str, selection: Selection
 ) -> list[tuple[Task, list[Validation]]]:
-    """Each task, still without rows or units, and what the validators said of it."""
+    """Each task, without rows or units yet, with its validators' scores."""
     tasks = []
     for name, user in _users(path).items():
         if len({info.task_id for info in user.tasks_info}) < len(user.tasks_info):

@@ -1,4 +1,4 @@
-"""A task file's [[fact]] tables: their keys, and the checks that keep their patterns honest."""
+"""Reads a task's [[fact]] tables, and checks their patterns against its text and rows."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -25,7 +25,7 @@ from askfirst.data.local.validation import ErrorCollector, Schema, validate
 from askfirst.data.local.vocabulary import expand
 
 MAX_WORDS = {"answer": 30, "why": 25}
-"""These keep a scripted reply within the limit of every style."""
+"""These limits keep a scripted reply within the word limit of every style."""
 
 Patterns = Annotated[
     tuple[str, ...],
@@ -173,10 +173,10 @@ def _compiled(
             pieces = parts(expanded) if prose else (row_pattern(expanded),)
             check_speed(expanded, prose)
         except regex.error as error:
-            cause = str(error).partition(" at position ")[0]
+            cause = error.msg  # type: ignore[attr-defined]
             errors.report(
-                f"{pattern!r} is not a regular expression: {cause}. Put a backslash before "
-                "a bracket or other sign that is meant literally."
+                f"{pattern!r} is not a regular expression: {cause}. Put a backslash "
+                "before a bracket or other sign that is meant literally."
             )
         except UsageError as error:
             errors.report(str(error))

@@ -1,4 +1,4 @@
-"""What every file that a person writes for a suite needs: reading, and a list of its mistakes."""
+"""Validates the tables in a user's suite, and collects all their mistakes into one error."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -25,7 +25,10 @@ S = TypeVar("S", bound=Schema)
 
 @dataclass(frozen=True)
 class ErrorCollector:
-    """A file, or a table in it. All places of a suite add to one list of mistakes."""
+    """Collects mistakes, each prefixed with `name`, the file or table where it was found.
+
+    `at` gives a collector for a part of that file or table, which adds to the same list.
+    """
 
     name: str = ""
     mistakes: list[str] = field(default_factory=list)
@@ -58,6 +61,7 @@ def read_toml(path: Path, errors: ErrorCollector) -> Table | None:
 
 
 def validate(schema: type[S], table: Table, errors: ErrorCollector) -> S | None:
+    """Reports unknown keys and wrong values. Returns None if a value is wrong or missing."""
     for key in table:
         if key not in schema.model_fields:
             errors.at(key).report(str(unknown("key", key, schema.model_fields)))

@@ -1,4 +1,4 @@
-"""Word lists that any task's patterns can name in braces, as in `cues = ["{audience}"]`."""
+"""Defines the word lists that a pattern can name in braces, as in `cues = ["{audience}"]`."""
 
 import re
 
@@ -111,7 +111,7 @@ VOCABULARY = {
 
 
 def expand(pattern: str) -> str:
-    """Put each named word list in its place. Raises UsageError for a name that has none."""
+    """Replaces each `{name}` with its word list. Raises UsageError for an unknown name."""
 
     def words(name: re.Match[str]) -> str:
         if name[1] not in VOCABULARY:

@@ -1,1 +1,1 @@
-"""The SpecBench release, read through a layout file."""
+"""Loads the SpecBench benchmark from its published files, which a layout file describes."""

@@ -1,4 +1,4 @@
-"""From the values in the release's files to our records. Nothing doubtful becomes an answer."""
+"""Converts SpecBench values to personas, checklists and answers. A malformed one is an error."""
 
 import re
 from collections.abc import Sequence

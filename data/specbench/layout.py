@@ -1,4 +1,4 @@
-"""The layout file: every path and key that we assume of the release."""
+"""Reads the layout file, which gives the path and key of each value in the SpecBench release."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,7 +12,7 @@ from askfirst.data.local.validation import ErrorCollector, Schema, read_toml, va
 
 DEFAULT_LAYOUT = Path(__file__).with_name("layout.toml").resolve()
 
-KeyPath = Annotated[str, Field(description="a key in quotes, with dots between its steps")]
+KeyPath = Annotated[str, Field(description="a key in quotes; join nested keys with dots")]
 
 
 class Ids(Schema):
@@ -43,7 +43,9 @@ class PersonaSource(Source):
     behavioral_notes: KeyPath = ""
     example_phrases: KeyPath = ""
     traits: KeyPath
-    spellings: dict[str, str] = Field({}, description='a table, such as { theirs = "ours" }')
+    spellings: dict[str, str] = Field(
+        {}, description='a table, such as { moderate = "moderately_engaged" }'
+    )
 
 
 class HistorySource(Source):
@@ -87,7 +89,7 @@ _TABLES: dict[str, tuple[type[Schema], tuple[str, ...]]] = {
     "questions": (QuestionsSource, ("project",)),
     "answers": (AnswersSource, ("project", "persona")),
 }
-"""Each table's form, and what its value must vary with."""
+"""Each table's schema, and the placeholders that its `file` or `key` must contain."""
 
 
 def read_layout(path: Path) -> Layout:

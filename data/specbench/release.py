@@ -1,8 +1,8 @@
-"""The release's files, on the hub or in a clone. Folders are listed one level at a time."""
+"""Lists, fetches and parses the files of the SpecBench release, on the Hub or in a local copy."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 from askfirst.core.errors import SetupError
 from askfirst.core.files import FileError, read_text
 from askfirst.core.formats import parse_json
-from askfirst.data.hub import Hub
+from askfirst.data.hub import Hub, LocalCopy
 from askfirst.data.local.projects.pairs import Pair
 from askfirst.data.specbench.layout import Ids, Source, fill_template
 from askfirst.data.specbench.values import LayoutMismatch, Value, short_list
@@ -18,27 +18,8 @@ from askfirst.data.specbench.values import LayoutMismatch, Value, short_list
 REPO = "haowang94/specbench"
 
 
-class Clone:
-    """A folder, read the way a `Hub` is."""
-
-    revision = None
-
-    def __init__(self, root: Path) -> None:
-        self.name = str(root)
-        self._root = root.expanduser()
-        if not self._root.is_dir():
-            raise SetupError(f"{root} is not a folder. Give --data-dir a clone of {REPO}.")
-
-    def entries(self, folder: str) -> tuple[str, ...]:
-        found = (self._root / folder).glob("*")
-        return tuple(path.name + "/" * path.is_dir() for path in found)
-
-    def fetch(self, paths: Iterable[str]) -> dict[str, Path]:
-        return {path: self._root / path for path in paths}
-
-
 class Release:
-    def __init__(self, store: Hub | Clone) -> None:
+    def __init__(self, store: Hub | LocalCopy) -> None:
         self._store = store
         self._entries = cache(
             lambda folder: sorted(e for e in store.entries(folder) if e[0] != ".")
@@ -47,7 +28,7 @@ class Release:
         self._parsed: dict[str, Any] = {}
 
     def pairs(self, ids: Ids) -> list[Pair]:
-        """Every persona has every project, so one project's personas stand for all."""
+        """Every persona has every project, so only the first project's personas are listed."""
         projects = self._names(ids.projects, "{project}")
         personas = self._names(ids.personas.replace("{project}", projects[0]), "{persona}")
         return [Pair(project, persona) for project in projects for persona in personas]
@@ -57,7 +38,7 @@ class Release:
         return name in self._entries(folder)
 
     def fetch(self, wanted: Sequence[tuple[str, str]]) -> None:
-        """Takes each path with its table in the layout. If one is absent, nothing is fetched."""
+        """Takes pairs of layout table and path. If any file is absent, none is fetched."""
         for table, path in wanted:
             if not self.has(path):
                 raise LayoutMismatch(path, "a file", self.describe_parent(path), table)
@@ -70,7 +51,7 @@ class Release:
         return Value(self._parsed[path], path, table).at(fill_template(source.key, pair))
 
     def describe_parent(self, path: str) -> str:
-        """What the nearest folder above this path holds."""
+        """Lists the nearest folder above this path that is not empty, for an error message."""
         folder = path.rstrip("/").rpartition("/")[0]
         if entries := self._entries(folder):
             where = f"{folder}/" if folder else "the top folder"
@@ -102,7 +83,7 @@ def _parse(file: Path, path: str, table: str) -> object:
 
 
 def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    """`json` alone would keep the last of two answers to one question."""
+    """Refuses a repeated key. `json` would silently keep the last of two answers to a question."""
     for key, count in Counter(key for key, _ in pairs).items():
         if count > 1:
             raise ValueError(f"the key {key!r} twice")

@@ -1,10 +1,10 @@
-"""From the release to a suite: list the ids, select, then fetch the files of those tasks alone."""
+"""Loads a SpecBench suite. Files are fetched only for the selected tasks."""
 
 from collections.abc import Sequence
 
 from askfirst.core.errors import UsageError
 from askfirst.core.types.task import Suite, Task
-from askfirst.data.hub import Hub
+from askfirst.data.hub import open_dataset
 from askfirst.data.local.projects.pairs import (
     Pair,
     Profile,
@@ -17,21 +17,19 @@ from askfirst.data.local.projects.pairs import (
 from askfirst.data.selection import Selection
 from askfirst.data.specbench.convert import answer_sheet_of, checklist_of, history_of, person_of
 from askfirst.data.specbench.layout import DEFAULT_LAYOUT, Layout, Source, read_layout
-from askfirst.data.specbench.release import REPO, Clone, Release
+from askfirst.data.specbench.release import REPO, Release
 from askfirst.data.specbench.values import LayoutMismatch
 
 
 def load_specbench(selection: Selection, *, download: bool) -> Suite:
     layout = read_layout(selection.layout or DEFAULT_LAYOUT)
-    store = Clone(selection.data_dir) if selection.data_dir else Hub(REPO, download=download)
+    store = open_dataset(REPO, selection.data_dir, download=download)
     release = Release(store)
     try:
         pairs = release.pairs(layout.ids)
         chosen = select_pairs(pairs, selection)
-        if selection.kind == "drafting":
-            tasks = _drafting(release, layout, chosen)
-        else:
-            tasks = _preferences(release, layout, chosen, pairs if selection.priors else ())
+        read_tasks = _TASK_READERS[selection.kind or "preferences"]
+        tasks = read_tasks(release, layout, chosen, pairs if selection.priors else ())
     except LayoutMismatch as mismatch:
         hint = (
             f"Correct [{mismatch.setting}] in {selection.layout}, which --layout names."
@@ -45,7 +43,9 @@ def load_specbench(selection: Selection, *, download: bool) -> Suite:
     return suite.model_copy(update={"revision": store.revision, "warnings": warnings})
 
 
-def _drafting(release: Release, layout: Layout, chosen: Sequence[Pair]) -> list[Task]:
+def _drafting(
+    release: Release, layout: Layout, chosen: Sequence[Pair], _for_priors: Sequence[Pair]
+) -> list[Task]:
     release.fetch(
         _shared_files(release, layout, chosen) + _paths("requirements", layout.requirements, chosen)
     )
@@ -94,6 +94,9 @@ def _preferences(
     ]
     answers = {pair: sheet.answers for pair, sheet in sheets.items()}
     return with_priors(tasks, answers) if for_priors else tasks
+
+
+_TASK_READERS = {"preferences": _preferences, "drafting": _drafting}
 
 
 def _shared_files(

@@ -1,4 +1,4 @@
-"""A value in one of the release's files, which can say how it differs from the layout."""
+"""Looks up keys in a parsed SpecBench file, and reports where it differs from the layout."""
 
 import json
 from dataclasses import dataclass, replace
@@ -8,7 +8,7 @@ MAX_LISTED = 12
 
 
 class LayoutMismatch(Exception):
-    """The release is not as the layout says."""
+    """A file of the release differs from what the layout says."""
 
     def __init__(self, where: str, expected: str, found: str, setting: str) -> None:
         super().__init__(f"{where}\n  expected: {expected}\n  found: {found}")
@@ -17,10 +17,12 @@ class LayoutMismatch(Exception):
 
 @dataclass(frozen=True)
 class Value:
+    """Part of a parsed file, with the keys that lead to it, for error messages."""
+
     content: Any
     file: str
     table: str
-    """The layout's table that led here."""
+    """The table of the layout that names this file."""
     steps: tuple[str, ...] = ()
 
     def at(self, key: str) -> "Value":

@@ -1,1 +1,1 @@
-"""Any table of people and their answers, as a preferences suite."""
+"""Loads a survey, a table of people and their answers, as a preferences suite."""

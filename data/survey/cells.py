@@ -1,4 +1,4 @@
-"""When two cells say the same, and in what order a question's options stand."""
+"""Cleans and compares a survey's cells, and sorts a question's options."""
 
 import re
 import unicodedata
@@ -17,7 +17,7 @@ _GENERIC_ANSWER = re.compile(
 
 
 def tidy(cell: str) -> str:
-    """The cell as it is shown, without stray spaces or a spreadsheet's way with numbers."""
+    """The cell without stray spaces, error codes or number formatting, such as `3.0` for `3`."""
     text = " ".join(_INVISIBLE.sub("", unicodedata.normalize("NFC", cell)).split())
     folded = unicodedata.normalize("NFKC", text).casefold()
     if _NO_VALUE.fullmatch(folded):
@@ -34,7 +34,7 @@ def tidy(cell: str) -> str:
 
 
 def match_key(text: str) -> str:
-    """Equal for tidy cells that differ only in how they were typed."""
+    """A key that is equal for tidy cells that differ only in case, quotes or a final full stop."""
     folded = unicodedata.normalize("NFKC", text).casefold().translate(_QUOTES)
     return folded.removesuffix(".") or folded
 
@@ -45,7 +45,7 @@ def count_filled(row: Sequence[str]) -> int:
 
 
 def is_generic_answer(option: str) -> bool:
-    """Whether any question may offer it."""
+    """Whether it could answer any question, like "yes" or "prefer not to say"."""
     return bool(_GENERIC_ANSWER.fullmatch(option))
 
 
@@ -56,7 +56,7 @@ def on_scale(option: str) -> bool:
 def sort_key(option: str) -> tuple[int, float, str]:
     """Numbers by size, then the words of a scale from low to high, then the rest by alphabet.
 
-    It looks at one option alone, so that the order says nothing of who chose what.
+    The key depends only on the option, so the order reveals nothing about people's answers.
     """
     plain = _THOUSANDS.sub(lambda found: found[0].replace(found[1], ""), option)
     if found := _LEADING.match(plain):
@@ -97,7 +97,7 @@ _GRADED = (
 
 
 def scale_position(option: str) -> int | None:
-    """None for what is no point of a scale."""
+    """Where English words such as "strongly agree" lie on a scale, or None if they do not."""
     if option.startswith("neither "):
         return 0
     if option in _POSITIONS:

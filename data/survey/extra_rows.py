@@ -1,4 +1,4 @@
-"""Which rows at either end of a table are totals or further headers, and not people."""
+"""Finds the rows at the top or bottom of a survey that are totals or headers, and not people."""
 
 import re
 from collections import Counter
@@ -32,7 +32,7 @@ def find_extra_rows(rows: dict[int, list[str]]) -> list[int]:
 
 
 def _is_summary(row: list[str], others: list[list[str]]) -> bool:
-    """Figures that are labelled as totals, or are fractions where people give whole numbers."""
+    """Whether the row is labelled as a total, or has fractions where people give whole numbers."""
     numeric = [n for n, cell in enumerate(row) if _NUMBER.fullmatch(cell)]
     words = [n for n, cell in enumerate(row) if cell and n not in numeric]
     if any(_is_ordinary(row, n, others) for n in words):
@@ -48,7 +48,7 @@ def _is_summary(row: list[str], others: list[list[str]]) -> bool:
 
 
 def _is_unlike_others(row: list[str], others: list[list[str]]) -> bool:
-    """Nothing in common with the others, of whom there are enough to tell."""
+    """Whether the row shares no answer with the others. Needs more than ten others."""
     cells = Counter(filter(None, map(match_key, row)))
     cell, times = max(cells.items(), key=lambda found: found[1], default=("", 0))
     # One answer to most questions is a person's way of saying "don't know", in any language.
@@ -65,7 +65,7 @@ def _is_label(cell: str) -> bool:
 
 
 def _is_ordinary(row: list[str], column: int, others: list[list[str]]) -> bool:
-    """Others gave this answer too, or it belongs to the scale that they used."""
+    """Whether others gave this answer too, or it belongs to the scale that they used."""
     cell = match_key(row[column])
     if is_generic_answer(cell) or cell in _column(column, others):
         return True
@@ -75,7 +75,7 @@ def _is_ordinary(row: list[str], column: int, others: list[list[str]]) -> bool:
 
 
 def _is_whole(column: int, others: list[list[str]]) -> bool:
-    """One exception is allowed, which may be a second row of totals."""
+    """Whether the column holds whole numbers. One other value, perhaps a total, is allowed."""
     whole = [bool(_WHOLE.fullmatch(cell)) for cell in _column(column, others)]
     return whole.count(False) <= 1 < whole.count(True)
 

@@ -1,4 +1,4 @@
-"""The rows of a CSV file or a workbook, as text."""
+"""Reads the rows of a survey's CSV file or workbook as text."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Headers of several rows, as SurveyMonkey and Qualtrics export them."""
+"""Detects survey headers that span several rows, as SurveyMonkey and Qualtrics export them."""
 
 import re
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ _ID_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ -]*")
 
 class Header(NamedTuple):
     rows: tuple[int, ...]
-    """Their numbers in the file."""
+    """The numbers of the header's rows in the file."""
     headings: list[str]
     warning: str = ""
 
@@ -101,7 +101,7 @@ def _two_rows(pair: tuple[int, int], table: list[list[str]], *, is_given: bool) 
 
 
 def _has_placeholder(upper: Sequence[str], lower: Sequence[str], answers: int) -> bool:
-    """A person may answer "Response" too, but then among other answers and below headings."""
+    """Whether `lower` is a header row with SurveyMonkey's "Response", and not a person's row."""
     has_gap = any(part and not above for above, part in zip(upper[1:], lower[1:], strict=True))
     is_header = count_filled(upper) > 1 and (has_gap or 3 * answers < count_filled(lower))
     return is_header and any(map(_is_placeholder, lower))
@@ -123,7 +123,7 @@ def _count_answer_like(row: Sequence[str], below: Sequence[Sequence[str]]) -> in
 
 
 def _same_length(cell: str, others: set[str]) -> bool:
-    """Tells a person's id or date from a year that heads a column of ratings."""
+    """Distinguishes a person's id or date from a year that heads a column of ratings."""
     return any(abs(len(other) - len(cell)) < 2 and other[0].isdigit() for other in others)
 
 

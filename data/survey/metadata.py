@@ -1,4 +1,4 @@
-"""The columns that survey tools add to an export, which nobody answered."""
+"""Detects the columns that survey tools add to an export, such as progress or duration."""
 
 import re
 from typing import NamedTuple
@@ -19,7 +19,7 @@ class _Tool(NamedTuple):
     in_its_export: str = "(?!)"
     """Names that could head a question in any other file."""
     together: tuple[str, ...] = ()
-    """Such names that identify its export if they all occur."""
+    """Names that identify its export only if they all occur."""
 
 
 _TOOLS = {
@@ -60,7 +60,7 @@ _OTHER_BOX = re.compile(r".* - (other \(please [^)]*\):?|other.* - text)")
 
 
 def metadata_columns(table: SurveyTable) -> dict[int, str]:
-    """Why each such column is no question, by its place."""
+    """The reason to leave out each such column, by its index."""
     names = [{key for name in column for key in _keys(name)} for column in table.names]
 
     def named(pattern: str) -> set[int]:

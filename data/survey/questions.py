@@ -1,4 +1,4 @@
-"""Which columns are single-choice questions, and what their options are."""
+"""Decides which columns of a survey are single-choice questions, and lists their options."""
 
 import re
 from collections import Counter, defaultdict
@@ -30,9 +30,9 @@ class AnswerColumn(NamedTuple):
     heading: str
     spellings: Counter[str]
     counts: Counter[str]
-    """How many people gave each answer, by its meaning."""
+    """How many people gave each answer, by its `match_key`."""
     people: int
-    """How many were asked."""
+    """How many people were asked."""
     write_ins: frozenset[str] = frozenset()
     """The cells that count as `OTHER`."""
 
@@ -126,7 +126,7 @@ def _is_free_text(counts: Counter[str]) -> bool:
 
 
 def _one_off_answers(counts: Counter[str]) -> list[str]:
-    """The answers of a single person that seem to be in their own words."""
+    """The answers that only one person gave, apart from generic ones and points of a scale."""
     return [
         a for a, count in counts.items() if count == 1 and not (on_scale(a) or is_generic_answer(a))
     ]
@@ -142,7 +142,7 @@ def _is_remarks(column: AnswerColumn) -> bool:
 
 
 def _count_multiple_choices(counts: Counter[str]) -> int:
-    """How many gave a list. Forms joins ticked boxes with a comma or a bare semicolon."""
+    """How many people gave a list. Tools join ticked boxes with a comma or a bare semicolon."""
     lists = {answer: re.split(r"; ?|, ", answer.rstrip(";")) for answer in counts}
     uses = Counter(part for parts in lists.values() for part in set(parts))
     positions: defaultdict[str, set[int]] = defaultdict(set)
@@ -151,7 +151,7 @@ def _count_multiple_choices(counts: Counter[str]) -> int:
             positions[part].add(number)
 
     def is_list(answer: str, parts: list[str]) -> bool:
-        # The parts of "Yes, often" and "No, rarely" may recur too, but keep their places.
+        # The parts of "Yes, often" and "No, rarely" may recur too, but keep their positions.
         moves = any(len(positions[part]) > 1 for part in parts)
         return bool(re.search(r";\S", answer)) or (moves and all(uses[p] > 1 for p in parts))
 

@@ -1,4 +1,4 @@
-"""A survey as a suite: each person is a task, and each question an item of the checklist."""
+"""Builds a suite from a survey: each person is a task, and each question a checklist item."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -48,7 +48,7 @@ def read_survey(path: Path, selection: Selection, *, workbook: bool) -> Suite:
     others = priors(answers)
     # Validation would give each task a copy of the checklist.
     brief = Brief(kind="preferences", request=REQUEST).model_copy(update={"checklist": checklist})
-    positions = {id: seat for seat, id in enumerate(answers)}
+    positions = {id: index for index, id in enumerate(answers)}
     tasks = tuple(
         Task(
             id=person.id,
@@ -66,7 +66,7 @@ def read_survey(path: Path, selection: Selection, *, workbook: bool) -> Suite:
 def _questions(
     path: Path, table: SurveyTable, selection: Selection, warnings: list[str]
 ) -> dict[int, AnswerColumn]:
-    """The columns that are questions, by their place."""
+    """The columns that are questions, by their index."""
     if not table.rows:
         raise UsageError(f"{path} has no people below its header. Add some, or give --header-row.")
     keep, drop = _named(selection.keep_column, table), _named(selection.drop_column, table)
@@ -141,7 +141,7 @@ def _people(
     letters: dict[int, dict[str, str]],
     warnings: list[str],
 ) -> dict[str, Answers]:
-    """Only those with an answer are numbered, since one without may look like an empty row."""
+    """Each person's answers, by id. People with none get no id, as they look like empty rows."""
     questions = [(item.id, n, letters[n]) for item, n in zip(checklist, letters, strict=True)]
     sheets = {
         number: {id: letter[row[n]] for id, n, letter in questions if row[n] in letter}

@@ -1,4 +1,4 @@
-"""Finds the header and the people among a file's rows."""
+"""Splits a survey's rows into the header and the people who answered."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -16,7 +16,7 @@ from askfirst.data.survey.headers import Header, find_header
 MAX_PEOPLE = 100_000
 MAX_QUESTIONS = 2_000
 LIMIT_MARGIN = 100
-"""Rows and columns beyond those limits that may yet prove to be no people and no questions."""
+"""Extra rows and columns that are read, since some may turn out to be headers or metadata."""
 
 
 class SurveyTable(NamedTuple):
@@ -92,7 +92,7 @@ def _within_limits(path: Path, raw: Iterable[list[str]]) -> dict[int, list[str]]
 
 
 def _header_row(path: Path, rows: dict[int, list[str]]) -> int:
-    """The fullest row above the answers, which give themselves away by recurring."""
+    """The number of the fullest row above the answers. Answers are the cells that recur."""
     first = dict(list(rows.items())[:200])
     widest = max(map(count_filled, first.values()))
     if widest < 2:
@@ -125,14 +125,14 @@ def _header_row(path: Path, rows: dict[int, list[str]]) -> int:
 
 
 def _is_numbered(row: list[str]) -> bool:
-    """Questions may be headed 1, 2, 3, among answers from 1 to 5."""
+    """Whether the row could be the headings 1, 2, 3 and so on, which look like answers."""
     numbers = [int(cell) for cell in row if cell.isdecimal() and len(cell) < 5]
     rising = all(left < right for left, right in pairwise(numbers))
     return len(row) > 3 and row[-1].isdigit() and len(set(row)) == len(row) and rising
 
 
 def _answers_among(headings: list[str], people: dict[int, list[str]]) -> list[str]:
-    """The headings that are answers too, if most of those above recurring answers are."""
+    """The headings that also occur as answers. Empty unless that is true of most questions."""
     first = list(islice(people.values(), 200))
     columns = [Counter(map(match_key, filter(None, cells))) for cells in zip(*first, strict=True)]
     given = Counter(cell for row in first for _, cell in _cells(row))

@@ -1,1 +1,1 @@
-"""Makes suites: examples to edit, and both benchmarks' pipelines on your own material."""
+"""Creates new suites: small examples to edit, or suites that models write from a user's files."""

@@ -1,4 +1,4 @@
-"""A dry run: the pipeline itself, with a stand-in for each reply that is not yet paid for."""
+"""Estimates a pipeline's model calls and cost, by running it with stand-in replies."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -45,7 +45,7 @@ class CostEstimator:
             yield f"{name:<13} {len(self._to_do[name, model]):>5} x {model}: {_dollars(cost)}"
         yield f"model calls: about {self.steps - self._reused} ({self._reused} already made)"
         yield f"cost: {_dollars(total_cost(costs.values()))}"
-        yield "This goes by the usual size of each reply, with no retries, reasoning or caching."
+        yield "This assumes the usual size of each reply, and no retries, reasoning or caching."
 
     def _cost(self, model: str, usage: Usage) -> float | None:
         return 0.0 if self._options.rehearse else cost_of(model, usage, self._options.execution)

@@ -1,16 +1,26 @@
-"""A small commented suite of each kind, to copy and edit."""
+"""Copies a small commented example suite into a folder, for the user to edit."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from askfirst.core.types.task import Kind
 from askfirst.lab.make.folder import require_empty
 
 EXAMPLES = Path(__file__).parent / "examples"
 
-HOW_TO_RUN: dict[Kind, str] = {
-    "requirements": "--agent questionnaire",
-    "preferences": "--agent majority --priors",
-    "drafting": "--agent native --rehearse",
+
+class HowToRun(NamedTuple):
+    flags: str
+    note: str = ""
+
+
+HOW_TO_RUN: dict[Kind, HowToRun] = {
+    "requirements": HowToRun("--agent questionnaire"),
+    "preferences": HowToRun("--agent majority --priors"),
+    "drafting": HowToRun(
+        "--agent native --rehearse",
+        "Drafting needs models to play the user and to judge. --rehearse stands in for them.",
+    ),
 }
 
 

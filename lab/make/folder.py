@@ -1,4 +1,4 @@
-"""The folder of a generated suite. Beside the suite, `.make/` holds replies and spending."""
+"""Writes a generated suite's folder, and saves model replies and costs in its `.make/`."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -19,7 +19,7 @@ class Manifest(Record):
     command: str
     rehearsal: bool
     written: dict[str, tuple[str, ...]]
-    """The hashes of what we have put in each file. Any other content is the user's."""
+    """Hashes of the generated content of each file. Any other content is a user's edit."""
 
 
 class SavedReply(Record):
@@ -60,7 +60,7 @@ class SuiteFolder:
                 yield "restored", "judge", None, None, None, saved.cost_usd
 
     def load_reply(self, step: Step[Reply]) -> tuple[Reply | Rejected, float | None] | None:
-        """How the step ended and what it cost, unless it is new, damaged or fails its checks."""
+        """The saved reply or rejection, and its cost. None if it is absent, damaged or invalid."""
         try:
             saved = SavedReply.model_validate_json(
                 (self._replies / f"{step.key}.json").read_bytes()
@@ -83,7 +83,10 @@ class SuiteFolder:
         write_atomically(self._replies / f"{step.key}.json", saved.model_dump_json(indent=1))
 
     def publish(self, files: Mapping[str, str]) -> None:
-        """Replace the suite that we last wrote. Hashes go first, so that a kill disowns nothing."""
+        """Replaces the previously generated files.
+
+        The hashes are saved first, so that after a crash no new file looks like a user's edit.
+        """
         before = self._manifest().written
         self._refuse_edited(dict.fromkeys(files, ()) | before)
         hashes = {name: (digest(text),) for name, text in files.items()}

@@ -1,4 +1,4 @@
-"""What a user can set when making a suite."""
+"""Defines the options of `askfirst make areas` and `askfirst make specbench`."""
 
 from pathlib import Path
 
@@ -25,7 +25,7 @@ class MakeOptions(ModelOptions):
 
 class AreasOptions(MakeOptions):
     model: str | None = None
-    """Who writes: anthropic/NAME, openai/NAME[@URL], gemini/NAME, vertex/NAME or cli/CLI."""
+    """The writer: anthropic/NAME, openai/NAME[@URL], gemini/NAME, vertex/NAME or cli/CLI."""
     validator: Several[str] = ()
     """The models that score each task. The paper uses two, other than the writer."""
     personas: int = Field(default=5, ge=1, le=20)
@@ -36,7 +36,7 @@ class AreasOptions(MakeOptions):
 
 class SpecbenchOptions(MakeOptions):
     model: Several[str] = ()
-    """The models that share out the personas. The first also writes personas and questions."""
+    """The models that play the personas, in turn. The first also writes personas and questions."""
     personas: int = Field(default=48, ge=1, le=99)
     """How many personas. Each gets every project."""
     questions: int = Field(default=80, ge=1, le=200)

@@ -1,4 +1,4 @@
-"""What every generator shares: checking the set-up, forecasting, running and writing the suite."""
+"""Runs a pipeline that generates a suite: checks the set-up, calls models and writes the files."""
 
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import suppress
@@ -35,9 +35,9 @@ class Pipeline:
     command: str
     options: MakeOptions
     models: Sequence[str]
-    """Those that were named."""
+    """The models that the user named."""
     missing_models: Sequence[str]
-    """A message for each that was not."""
+    """A message for each model that is needed and was not named."""
     build: Callable[[Ask], Awaitable[GeneratedSuite]]
 
 
@@ -49,7 +49,7 @@ def dry_run(pipeline: Pipeline) -> list[str]:
 def make(
     pipeline: Pipeline, on_progress: Callable[[int, StepProgress], None]
 ) -> tuple[GeneratedSuite, StepProgress]:
-    """`watch` is given the number of steps that are planned, and how far they have got."""
+    """`on_progress` is called after each step. Its first argument is the planned step count."""
     folder = _folder(pipeline)
     require(list(_missing(pipeline)))
 
@@ -106,5 +106,5 @@ def _cli_priced(name: str, cli: str, options: MakeOptions) -> bool:
 
 
 def public_model_name(model: str, options: MakeOptions) -> str:
-    """A model's name as a suite gives it. Suites are shared, and a server's address is private."""
+    """The model's name without its server's address, which must not end up in a shared suite."""
     return "rehearsal" if options.rehearse else model.partition("@http")[0]

@@ -1,6 +1,6 @@
-"""A seeded sample of a dataset of any size.
+"""Draws a reproducible random sample of rows from a file or Hugging Face dataset of any size.
 
-Rows are chosen by their position alone, so a file's name, format and encoding have no say.
+Rows are chosen by their position alone, so a file's name, format and encoding do not matter.
 """
 
 import glob
@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from askfirst.core.errors import SetupError, UsageError
+from askfirst.core.errors import UsageError
 from askfirst.core.types.task import Row
 from askfirst.data.hub import Hub
 from askfirst.data.tables import csv_rows, json_row, json_rows
@@ -20,7 +20,7 @@ from askfirst.data.tables import csv_rows, json_row, json_rows
 T = TypeVar("T")
 
 SEED = 42
-_HUB_NAME = re.compile(r"(?P<said>hf:)?(?P<repo>\w[\w.-]*/\w[\w.-]*)(?(said)(/(?P<file>.+))?)")
+_HUB_NAME = re.compile(r"(?P<prefix>hf:)?(?P<repo>\w[\w.-]*/\w[\w.-]*)(?(prefix)(/(?P<file>.+))?)")
 _FORMATS = "a .csv, .tsv, .jsonl or .parquet file"
 _HUB_TABLES = (".parquet", ".jsonl", ".csv", ".tsv", ".json")
 
@@ -58,27 +58,23 @@ def sample(source: str, count: int, *, download: bool = True) -> Sample:
 
 
 def _on_the_hub(source: str) -> re.Match[str] | None:
-    """A mistyped path is not sent to the hub as the name of a dataset."""
+    """Parses a dataset's name. Returns None for what looks like a local path, even a wrong one."""
     path, found = Path(source), _HUB_NAME.fullmatch(source)
     local = path.parent.is_dir() or path.suffix.lower() in _READERS
-    return found if found and (found["said"] or not local) else None
+    return found if found and (found["prefix"] or not local) else None
 
 
 def _fetched(repo: str, file: str | None, download: bool) -> tuple[str, Path]:
     """The named file, or else the first of the training split."""
-    hub = Hub(repo, download=download)
-    try:
-        tables = [name for name in hub.files("") if name.endswith(_HUB_TABLES)]
-        if not tables or (file and file not in tables):
-            raise UsageError(
-                f"{repo} has no {file or 'CSV, JSON Lines or Parquet file'}. Download its data and "
-                f"name {_FORMATS}, or name one of its files as hf:{repo}/PATH."
-            )
-        file = file or min(tables, key=lambda n: ("train" not in n, n.endswith(".json"), n))
-        return file, hub.fetch([file])[file]
-    except SetupError as error:
-        # The hub's messages offer a flag that belongs to other commands.
-        raise SetupError(re.sub(r",[^,]*--data-dir[^.]*", "", str(error))) from error
+    hub = Hub(repo, download=download, suggest_data_dir=False)
+    tables = [name for name in hub.files("") if name.endswith(_HUB_TABLES)]
+    if not tables or (file and file not in tables):
+        raise UsageError(
+            f"{repo} has no {file or 'CSV, JSON Lines or Parquet file'}. Download its data and "
+            f"name {_FORMATS}, or name one of its files as hf:{repo}/PATH."
+        )
+    file = file or min(tables, key=lambda n: ("train" not in n, n.endswith(".json"), n))
+    return file, hub.fetch([file])[file]
 
 
 def _draw(population: Iterable[T], count: int) -> tuple[list[T], int]:

@@ -1,4 +1,4 @@
-"""A step: one thing that a pipeline asks of a model."""
+"""Defines a step, which is one request to a model, and runs several steps concurrently."""
 
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
@@ -22,11 +22,11 @@ class Step(Generic[Reply]):
     model: str
     prompt: Prompt
     stand_in: Reply
-    """The reply in a rehearsal or dry run. Its type is the shape of every reply."""
+    """The reply in a rehearsal or dry run. Its type is the schema for real replies."""
     output_tokens: int
     """The tokens of a usual reply, for estimates."""
     extra_input_tokens: int = 0
-    """The tokens by which real replies to earlier steps, and not stand-ins, lengthen the prompt."""
+    """For estimates: the tokens that real earlier replies add to the prompt, beyond stand-ins."""
     complaints: Callable[[Reply], Iterable[str]] = lambda _: ()
 
     @property
@@ -49,7 +49,7 @@ class Rejected(AskfirstError):
 
 
 async def gather(work: Iterable[Awaitable[T]]) -> list[T | Rejected]:
-    """The results in order. A failure is raised last, so that it cuts off no call that is paid."""
+    """The results in order. Errors are raised at the end, so no paid call is cancelled."""
     jobs = list(work)
     results: dict[int, T | AskfirstError] = {}
 

@@ -1,4 +1,4 @@
-"""Carries out steps: each is paid for once, a few at a time, within the cost cap."""
+"""Runs a pipeline's model calls in parallel, within the cost cap, and reuses saved replies."""
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -79,7 +79,7 @@ class StepRunner:
             self.progress.priced &= call.cost_usd is not None
             self._halt = self._halt or self._cap.reason_to_stop(step.name, call)
 
-        # As a judge, since --max-tokens is the flag that its errors name.
+        # The judge's role is used because its error messages name the right flag, --max-tokens.
         model = self._model(step.model).recording("judge", record)
         outcome: Reply | Rejected
         try:

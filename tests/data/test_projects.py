@@ -101,7 +101,7 @@ def test_every_mistake_is_listed_at_once_with_its_file_and_field():
         "personas/bo.toml: age:",
         "traits: engagement: Unknown value 'pasive'. Did you mean 'passive'?",
         f"{ANN}: answers: Q1: The question has no option D. Write a letter from A to C",
-        f"{ANN}: answers: Q2: 'A lot of them' is no answer",
+        f"{ANN}: answers: Q2: 'A lot of them' is not an answer",
         "shop/project.toml: question 'Q2': options:",
         "shop/cy.toml: answers: There is no answer to Q2",
         "Q22: Unknown question 'Q22'. Did you mean 'Q2'?",

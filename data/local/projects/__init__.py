@@ -1,1 +1,1 @@
-"""Suites in which personas meet projects: preferences and drafting."""
+"""Reads preferences and drafting tasks. Each is one persona paired with one project."""

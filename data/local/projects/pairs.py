@@ -1,4 +1,4 @@
-"""A persona and a project make a task, whichever files they were read from."""
+"""Builds tasks and suites from pairs of project and persona, for users' suites and SpecBench."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -24,7 +24,7 @@ DEFAULT_PROJECT = "personal-website"
 
 @dataclass(frozen=True)
 class Pair:
-    """A task by name only, so that it can be selected before any of its files is read."""
+    """The project and persona of a task, by which it can be selected before its files are read."""
 
     project: str
     """Empty for a plug-in's task whose id names no project."""
@@ -44,7 +44,7 @@ class Pair:
 
 
 class Profile(Record):
-    """What a persona brings to every project."""
+    """A persona's description and history, which are the same in every project."""
 
     person: Person
     summary: str
@@ -81,7 +81,7 @@ def drafting_task(pair: Pair, profile: Profile, proposal: str, requirement: str)
 
 
 def with_priors(tasks: Sequence[Task], answers: Mapping[Pair, Answers]) -> list[Task]:
-    """`answers` holds everyone's in the tasks' projects, selected or not."""
+    """Adds priors to each task. `answers` must cover everyone in its project, selected or not."""
     known = {
         project: priors({p.persona: given for p, given in answers.items() if p.project == project})
         for project in {Pair.of(task).project for task in tasks}

@@ -1,4 +1,4 @@
-"""The three sorts of file in a folder of personas and projects, and the mistakes in each."""
+"""Defines and validates the keys of persona, project and answer files."""
 
 import re
 from collections.abc import Mapping
@@ -108,8 +108,8 @@ def read_answers(
             errors.at(id).report(str(unknown("question", id, items)))
         elif not (found := isinstance(value, str) and _ANSWER.fullmatch(value.strip())):
             errors.at(id).report(
-                f"{value!r} is no answer. Write one letter in quotes, with any reason after a "
-                'colon, as in "B: why". "N" means no preference.'
+                f"{value!r} is not an answer. Write one letter in quotes, with any reason after "
+                'a colon, as in "B: why". "N" means no preference.'
             )
         elif item := items[id]:
             if letter := _letter(found[1].upper(), item, errors.at(id)):

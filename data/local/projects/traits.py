@@ -1,4 +1,4 @@
-"""The five traits of a persona, and their values."""
+"""Lists the five traits of a persona and their allowed values."""
 
 import re
 

@@ -1,1 +1,1 @@
-"""The AREAs-Lab pipeline: from a dataset to requirements tasks."""
+"""Generates requirements tasks from a dataset, following the AREAs-Lab pipeline."""

@@ -1,4 +1,4 @@
-"""The pipeline: analyse, find features, cast personas, write, validate, filter and decompose."""
+"""Runs the AREAs-Lab steps in order: analysis, features, personas, tasks, validation and units."""
 
 from functools import partial
 

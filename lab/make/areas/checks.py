@@ -1,4 +1,4 @@
-"""What code can tell is wrong with a reply. Each complaint is written for the model to act on."""
+"""Checks the replies in the AREAs-Lab pipeline. Each complaint is sent back to the model."""
 
 import json
 import re
@@ -99,7 +99,7 @@ def _says(text: str, phrase: str) -> bool:
 
 
 def _occurs(value: str, text: str) -> bool:
-    """As a whole: 45 is not in 450 or 45.7. Some scripts put no spaces between words."""
+    """Whether the whole value occurs: 45 is not in 450 or 45.7. Spaces around it are not needed."""
     edge = "[A-Za-z0-9]"
     inside = f"(?!(?<={edge}){edge}|(?<=[0-9])[.][0-9]|(?<=[0-9][.])[0-9])"
     return value in text and bool(re.search(f"{inside}{re.escape(value)}{inside}", text))

@@ -1,4 +1,4 @@
-"""What was made, in the layout of the AREAs-Lab release."""
+"""Turns the generated tasks into files in the layout of the AREAs-Lab release."""
 
 import json
 import re
@@ -42,7 +42,7 @@ class GeneratedDataset:
 
 
 def filter_reason(verdicts: Mapping[str, replies.Verdict]) -> str | None:
-    """Why the loader's filter, as it is by default, drops a task."""
+    """Why the quality filter would drop the task with its default settings, or None."""
     scores = [Validation(scores=verdict.scores.model_dump()) for verdict in verdicts.values()]
     return reason_to_drop(scores, Selection())
 

@@ -1,4 +1,4 @@
-"""What the models are asked to write. Keys are those of the AREAs-Lab release where it has them."""
+"""Defines the reply schemas of the AREAs-Lab pipeline, with the release's keys where it has any."""
 
 from typing import Annotated, Literal
 

@@ -1,4 +1,7 @@
-"""Replies for rehearsals and dry runs. They pass the same checks as real ones."""
+"""Placeholder replies for rehearsals and dry runs of the AREAs-Lab pipeline.
+
+They pass the same checks as real replies.
+"""
 
 from askfirst.core.text import bare_words
 from askfirst.data.areas.quality_filter import DIMENSIONS

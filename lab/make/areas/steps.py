@@ -1,4 +1,4 @@
-"""The steps of the pipeline, each with its prompt, checks and stand-in."""
+"""Builds each step of the AREAs-Lab pipeline: its prompt, checks and stand-in reply."""
 
 import json
 import re
@@ -65,7 +65,7 @@ class StepBuilder:
         return Step("validation", validator, prompt, stand_ins.VERDICT, 400, 900)
 
     def units(self, task: replies.Assignment) -> Step[Points]:
-        """By the judge's own prompt, so that these units and a spec's are alike in size."""
+        """Uses the judge's prompt, so that these units are similar in size to a spec's."""
         text = task.task_requirement
         prompt, complaints = (
             render(TEMPLATE, text=text),
@@ -83,7 +83,7 @@ def _json(reply: BaseModel) -> str:
 
 
 def _shown(rows: Sequence[Row]) -> str:
-    """One row a line. Only where they are too long are the longest values cut."""
+    """The rows as JSON, one a line. If that is too long, the longest values are shortened."""
     max_length = MAX_ROWS_CHARACTERS
     while True:
         cut = [{name: _cut(value, max_length) for name, value in row.items()} for row in rows]

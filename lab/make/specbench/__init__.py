@@ -1,1 +1,1 @@
-"""The SpecBench pipeline: from project proposals to preferences and drafting tasks."""
+"""Generates preferences and drafting tasks from proposals, following the SpecBench pipeline."""

@@ -1,4 +1,4 @@
-"""The pipeline: checklists and personas first, then each persona's history and wishes."""
+"""Runs the SpecBench steps in order: personas, checklists, histories, answers and requirements."""
 
 import random
 import re
@@ -46,7 +46,7 @@ async def _build(
 
 
 async def _create_personas(options: SpecbenchOptions, ask: Ask) -> list[PersonaSteps]:
-    """In batches, each of which sees who is already cast."""
+    """Creates personas in batches. Each prompt lists the personas created so far."""
     models, characters = options.model, list[replies.Character]()
     traits = assign_traits(options.personas, len(models))
     for start in range(0, len(traits), PERSONAS_PER_CALL):
@@ -61,7 +61,7 @@ async def _create_personas(options: SpecbenchOptions, ask: Ask) -> list[PersonaS
 
 
 def _id(index: int, name: str) -> str:
-    """Ids sort by seat, so that `--user-model A+B+C` gives each persona the model that made it."""
+    """Ids sort by index, so that `--user-model A+B+C` gives each persona the model that made it."""
     plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
     return "_".join([f"p{index + 1:02}", *re.findall(r"[a-z]+", plain)])[:40]
 
@@ -74,7 +74,7 @@ async def _checklist(proposal: str, options: SpecbenchOptions, ask: Ask) -> tupl
 
 
 def _item(number: int, asked: replies.Question) -> Item:
-    """A model lists the usual choice first, which would reward an agent that always says A."""
+    """Shuffles the options. A model lists the usual one first, which would reward guessing A."""
     options = random.Random(asked.question).sample(asked.options, len(asked.options))
     return Item(id=f"Q{number}", title=asked.title, question=asked.question, options=tuple(options))
 

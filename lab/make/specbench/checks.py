@@ -1,4 +1,4 @@
-"""What code can tell is wrong with a reply. Each complaint is written for the model to act on."""
+"""Checks the replies in the SpecBench pipeline. Each complaint is sent back to the model."""
 
 import re
 from collections import Counter
@@ -46,7 +46,7 @@ def check_characters(batch: replies.Characters, count: int, taken: Sequence[str]
 
 
 def check_trait_labels(text: str) -> Iterator[str]:
-    """Agents read this text, and must infer the traits."""
+    """Agents read this text and must infer the traits, so it may not name them."""
     for values in TRAITS.values():
         for value in values:
             if "_" in value and value in text:

@@ -1,4 +1,4 @@
-"""What was made, as a folder of personas and projects."""
+"""Turns the generated personas and projects into the TOML files of a suite folder."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -96,7 +96,7 @@ def _pair_file(pairs: PairOutput, checklist: Sequence[Item]) -> str:
 
 
 def _agreement(id: str, project: Project, pairs: Sequence[PairOutput]) -> Iterator[str]:
-    """Such questions need no asking, and lift every agent's score."""
+    """Reports the questions on which everyone agrees, since they raise every agent's score."""
     agreed = []
     for item in project.checklist:
         chosen = [said for it in pairs if (said := it.answers[item.id].answer) != "N"]

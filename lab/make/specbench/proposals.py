@@ -1,4 +1,4 @@
-"""The user's proposals: one text file for each project."""
+"""Reads the user's project proposals, one text file for each project."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""What the models are asked to write."""
+"""Defines the reply schemas of the SpecBench pipeline."""
 
 from typing import Literal
 

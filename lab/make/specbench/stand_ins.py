@@ -1,4 +1,7 @@
-"""Replies for rehearsals and dry runs. They pass the same checks as real ones."""
+"""Placeholder replies for rehearsals and dry runs of the SpecBench pipeline.
+
+They pass the same checks as real replies.
+"""
 
 import random
 from collections.abc import Sequence

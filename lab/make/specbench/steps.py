@@ -1,4 +1,4 @@
-"""The steps of the pipeline, each with its prompt, checks and stand-in."""
+"""Builds each step of the SpecBench pipeline: its prompt, checks and stand-in reply."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -33,12 +33,12 @@ def questions(
 def characters(
     model: str, traits: Sequence[dict[str, str]], earlier: Sequence[replies.Character]
 ) -> Step[replies.Characters]:
-    cast = "\n".join(f"{it.name}, {it.occupation}, {it.location}" for it in earlier)
+    created = "\n".join(f"{it.name}, {it.occupation}, {it.location}" for it in earlier)
     taken = [character.name for character in earlier]
     return Step(
         "personas",
         model,
-        _prompt("personas", hands=traits, cast=cast),
+        _prompt("personas", hands=traits, cast=created),
         stand_ins.characters(len(earlier), len(traits)),
         output_tokens=PERSONA_TOKENS * len(traits),
         complaints=partial(checks.check_characters, count=len(traits), taken=taken),
@@ -47,7 +47,7 @@ def characters(
 
 @dataclass(frozen=True)
 class PersonaSteps:
-    """A persona, and the model that plays it throughout."""
+    """Builds the steps of one persona, which one model plays in all of them."""
 
     id: str
     model: str
@@ -66,7 +66,7 @@ class PersonaSteps:
         )
 
     def summary(self, history: replies.History) -> Step[replies.Prose]:
-        """From the conversation alone, as an assistant's memory would be."""
+        """The summary is written from the conversation alone, like an assistant's memory."""
         prompt = _prompt("summary", history=history.transcript)
         return Step(
             "summary",
@@ -78,7 +78,7 @@ class PersonaSteps:
         )
 
     def proposal(self, base: str, checklist: Sequence[Item]) -> Step[replies.Prose]:
-        """Written without sight of the checklist, which it is then checked against."""
+        """The model does not see the checklist. The reply must not give away its answers."""
         return Step(
             "proposal",
             self.model,

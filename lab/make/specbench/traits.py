@@ -1,4 +1,4 @@
-"""Deals traits to personas. Code does this, since a model would favour some over others."""
+"""Assigns traits evenly to personas. A model would favour some values, so code does it."""
 
 import random
 from collections import Counter
