@@ -1,4 +1,4 @@
-"""Which of a suite's tasks to use."""
+"""Selects tasks from a suite by --task, --persona, --project and --limit."""
 
 import re
 from collections import Counter
@@ -16,8 +16,8 @@ from askfirst.core.types.task import Kind
 from askfirst.data.tables import csv_records
 
 
-class Listed(Protocol):
-    """A task, or as much of one as is known before its files are read."""
+class Selectable(Protocol):
+    """Has a task's id and tags, so that it can be selected before the task's files are read."""
 
     @property
     def id(self) -> str: ...
@@ -26,7 +26,7 @@ class Listed(Protocol):
     def tags(self) -> Mapping[str, str]: ...
 
 
-T = TypeVar("T", bound=Listed)
+T = TypeVar("T", bound=Selectable)
 
 
 class Selection(Record):
@@ -45,7 +45,7 @@ class Selection(Record):
     priors: bool = False
     """Give agents other people's answers."""
     layout: Path | None = None
-    """SpecBench: a TOML file that says where the release keeps things, in place of ours."""
+    """SpecBench: a TOML file that says where each value is in the release. Replaces the default."""
     opening: Literal["pitch", "deep-dive"] = "pitch"
     """AREAs-Lab: which summary the user opens with."""
     min_score: float = Field(default=4, ge=0, le=5)
@@ -63,7 +63,7 @@ class Selection(Record):
     header_row: int | None = Field(default=None, ge=1)
     """Surveys: the number of the row that holds the questions."""
     keep_column: tuple[str, ...] = ()
-    """Surveys: a column, by number or heading, that is a question though it seems not."""
+    """Surveys: a column, by number or heading, to treat as a question in any case."""
     drop_column: tuple[str, ...] = ()
     """Surveys: a column, by number or heading, to leave out."""
     blank: tuple[str, ...] = ()
@@ -85,10 +85,12 @@ def select(
         ("project", selection.project, {task.id: _project(task) for task in tasks}),
     ):
         if patterns:
-            chosen &= {id for pattern in patterns for id in _named(thing, pattern, names, dropped)}
+            chosen &= {
+                id for pattern in patterns for id in _matching_ids(thing, pattern, names, dropped)
+            }
     if tasks and not chosen:
         raise UsageError(
-            f"The validation filter dropped every task. {_LOOSEN}"
+            f"The validation filter dropped every task. {_FILTER_HINT}"
             if len(dropped) == len(tasks)
             else "No task fits --task, --persona and --project together. Leave one of them out."
         )
@@ -100,12 +102,14 @@ def task_patterns(selection: Selection) -> tuple[str, ...]:
     return tuple(
         pattern
         for value in selection.task
-        for pattern in (_listed(Path(value[1:]).expanduser()) if value[:1] == "@" else [value])
+        for pattern in (
+            _read_id_list(Path(value[1:]).expanduser()) if value[:1] == "@" else [value]
+        )
     )
 
 
 def matching(thing: str, pattern: str, names: Iterable[str]) -> list[str]:
-    """The names that fit a pattern as a whole, or else those with a part that does."""
+    """The names that match the pattern. If none does, those with a part that matches."""
     known = [name for name in dict.fromkeys(names) if name]
     if not known:
         raise UsageError(f"This suite names no {thing}s. Leave out --{thing}.")
@@ -124,35 +128,37 @@ def matching(thing: str, pattern: str, names: Iterable[str]) -> list[str]:
 
 
 _ID_HEADING = re.compile(r"ids?|tasks?([ _]ids?)?", re.IGNORECASE)
-_LOOSEN = "Lower --min-score or --min-critical; 0 switches each off."
+_FILTER_HINT = "Lower --min-score or --min-critical; 0 switches each off."
 
 
-def _named(
+def _matching_ids(
     thing: str, pattern: str, names: Mapping[str, str], dropped: Mapping[str, str]
 ) -> list[str]:
     found = set(matching(thing, pattern, names.values()))
     ids = [id for id, name in names.items() if name in found]
     if all(id in dropped for id in ids):
-        raise UsageError(f"The validation filter dropped {ids[0]}: {dropped[ids[0]]}. {_LOOSEN}")
+        raise UsageError(
+            f"The validation filter dropped {ids[0]}: {dropped[ids[0]]}. {_FILTER_HINT}"
+        )
     return ids
 
 
-def _project(task: Listed) -> str:
+def _project(task: Selectable) -> str:
     return task.tags.get("project") or task.tags.get("dataset", "")
 
 
 def _sample(tasks: Sequence[T], limit: int | None) -> tuple[T, ...]:
-    """Deal one task from each project in turn, in an order that depends only on their names."""
-    dealt: Counter[str] = Counter()
-    turn = {}
+    """Takes one task from each project in turn, in an order that depends only on their names."""
+    seen_by_project: Counter[str] = Counter()
+    rank = {}
     for task in sorted(tasks, key=lambda task: digest(task.id)):
-        dealt[_project(task)] += 1
-        turn[task.id] = (dealt[_project(task)], digest(_project(task)))
-    first = set(sorted(turn, key=turn.__getitem__)[:limit])
+        seen_by_project[_project(task)] += 1
+        rank[task.id] = (seen_by_project[_project(task)], digest(_project(task)))
+    first = set(sorted(rank, key=rank.__getitem__)[:limit])
     return tuple(task for task in tasks if task.id in first)
 
 
-def _listed(path: Path) -> list[str]:
+def _read_id_list(path: Path) -> list[str]:
     text = read_text(path)
     lines = (re.sub(r"(^|\s)#.*", "", line) for line in text.splitlines())
     # This is a list more often than a table, so separators may be mixed.

@@ -8,7 +8,7 @@ from askfirst.batch.planning.resolve import relative_to
 from askfirst.core.errors import UsageError, unknown
 from askfirst.core.files import read_text
 from askfirst.core.formats import parse_toml
-from askfirst.data.suites import SUITES
+from askfirst.data.suites import is_suite_name
 
 PRESETS = {
     file.stem: file for file in sorted((Path(__file__).parents[1] / "presets").glob("*.toml"))
@@ -102,7 +102,9 @@ def _beside(file: Path, name: str, value: Any) -> Any:
         return f"@{file.parent / value[1:]}"
     if name in ("judge", "user_model"):
         return relative_to(file.parent, value)
+    if name == "suite" and is_suite_name(value):
+        return value
     is_path = name in ("agent", "suite") and bool({".", "/"} & set(value))
-    if is_path or (name == "suite" and value not in SUITES and (file.parent / value).exists()):
+    if is_path or (name == "suite" and (file.parent / value).exists()):
         return str(file.parent / Path(value).expanduser())
     return value

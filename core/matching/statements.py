@@ -1,4 +1,7 @@
-"""What a Markdown spec states: its sentences, less what they deny, ask or guess."""
+"""Splits a Markdown spec into statements, and finds those that assert a fact.
+
+A statement does not assert what it negates, asks about, guesses at or puts out of scope.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,12 +11,12 @@ from functools import cache, lru_cache
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from askfirst.core.matching.normalize import VALUE, content_words, is_heap, plain
+from askfirst.core.matching.normalize import VALUE, content_words, is_keyword_list, plain
 from askfirst.core.matching.patterns import Match, matches, matches_in_each
 from askfirst.core.text import OTHER_STOPS, QUESTION_MARKS, split_words
 
-_MOST_CONTEXT = 300
-"""Characters of a heading or lead-in that are read again with each sentence under it."""
+_MAX_CONTEXT = 300
+"""How many characters of a heading or lead-in are matched with each sentence under it."""
 _SENTENCE_END = re.compile(
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\b[ap]\.m)(?<!\bmax)(?<!\bmin)(?<!\bvs)(?<!\bapprox)"
     rf"([.?!][*_\"'\u201d\u2019)]*(?=\s)|[{OTHER_STOPS}])\s*"
@@ -52,7 +55,7 @@ _NEGATION = re.compile(
     r"|rather than|instead of|(?P<bare>not|no|nor))\b(?! (?:forget|fail) )"
 )
 _CONDITION = re.compile(r"\b(?:(?:if|when|unless|whose) (?!.*\bthen\b).*|(?:who|that|which) )$")
-"""Before a negation, this shows that it says when a rule applies, and denies no rule."""
+"""A negation after these words is part of a rule's condition, and does not deny the rule."""
 _WAIVER = re.compile(r" (?:required|needed|apply)\.?")
 """After "not", these negate what came before."""
 _CLAUSE_END = re.compile(r"[,;:]\s|[()\u2014]| - | (?:but|and|so|because|instead) ")
@@ -61,11 +64,11 @@ _LIMIT = re.compile(
     r"|beyond|within|past|outside|if|when|only)\b"
 )
 _NOT = r"(?:not?|never|nobody) (?:\w+ ){0,3}"
-_CEILING = (
+_MAXIMUM_WORDS = (
     r"at most|max(?:imum)?|cap(?:s|ped)?|ceiling|(?<!lower )limit(?:ed)?|or less|up to(?= \d| $)"
     rf"|{_NOT}(?:more than|exceeds?|above|over)"
 )
-_FLOOR = (
+_MINIMUM_WORDS = (
     rf"at least|minimum|floor|lower limit|guarantee[ds]?|or more"
     rf"|{_NOT}(?:(?:less|fewer) than|below|under)"
     r"|(?:top|bring|brought|rais|mak|made)\w* (?:\w+ ){0,3}up"
@@ -103,24 +106,24 @@ def statements(spec: str) -> list[Statement]:
 
 
 def stated(
-    patterns: Sequence[str], said: Sequence[Statement], fact: str, conditions: bool = True
+    patterns: Sequence[str], candidates: Sequence[Statement], fact: str, conditions: bool = True
 ) -> Iterator[tuple[Statement, Match]]:
     """Each statement that asserts one of a fact's patterns, with the match of its first part.
 
     With `conditions`, "pupils who do not reach 90%" asserts "90%".
     """
-    texts, fact = [statement.text for statement in said], plain(fact)
+    texts, fact = [statement.text for statement in candidates], plain(fact)
     for pattern in patterns:
-        for statement, found in zip(said, matches_in_each(pattern, texts), strict=True):
+        for statement, found in zip(candidates, matches_in_each(pattern, texts), strict=True):
             if not found or (statement.out_of_scope and not _may_exclude(statement, pattern, fact)):
                 continue
             text = statement.text
             matched = {place for hits in found for hit in hits for place in range(*hit.span())}
-            negated = _negated(text, matched, fact, conditions)
-            guessed = _guessed(text, matched, fact)
-            firm = [[hit for hit in hits if hit.start() not in negated] for hits in found]
-            value = next((hit for hit in firm[0] if hit.start() not in guessed), None)
-            if value and all(firm) and not _is_the_opposite_limit(value, fact):
+            negated = _negated_positions(text, matched, fact, conditions)
+            hedged = _hedged_positions(text, matched, fact)
+            not_negated = [[hit for hit in hits if hit.start() not in negated] for hits in found]
+            value = next((hit for hit in not_negated[0] if hit.start() not in hedged), None)
+            if value and all(not_negated) and not _is_the_opposite_limit(value, fact):
                 yield statement, value
 
 
@@ -131,7 +134,7 @@ def _may_exclude(statement: Statement, pattern: str, fact: str) -> bool:
     return bool(asks_to_omit or _EXCLUSION.search(fact) or limits)
 
 
-def _negated(text: str, matched: set[int], fact: str, conditions: bool) -> set[int]:
+def _negated_positions(text: str, matched: set[int], fact: str, conditions: bool) -> set[int]:
     """The positions that a negation covers, unless the pattern matches that negation itself."""
     covered: set[int] = set()
     for negation in _NEGATION.finditer(text):
@@ -149,7 +152,10 @@ def _negated(text: str, matched: set[int], fact: str, conditions: bool) -> set[i
 
 
 def _sets_a_limit(clause: str, fact: str) -> bool:
-    """True of "not lost before 45 days", but not if the clause has the fact's verb and limit."""
+    """Whether a negated clause sets a limit, as "not lost before 45 days" does.
+
+    A clause that repeats the fact's own verb and limit denies the fact instead.
+    """
     limits = set(_LIMIT.findall(clause))
     after_the_subject = re.split(" (?:is|are) ", fact, maxsplit=1)[-1]
     repeats_the_fact = limits <= set(_LIMIT.findall(fact)) and (
@@ -159,15 +165,18 @@ def _sets_a_limit(clause: str, fact: str) -> bool:
 
 
 def _limit_words(fact: str) -> tuple[str, str] | None:
-    """If the fact sets only a minimum or only a maximum: the words for that, and for the other."""
-    rest, floors = re.subn(rf"\b(?:{_FLOOR})\b", "", fact)
-    if bool(floors) == bool(re.search(rf"\b(?:{_CEILING})\b", rest)):
+    """The patterns for the fact's sort of limit and for the opposite sort.
+
+    None unless the fact sets only a minimum or only a maximum.
+    """
+    rest, minimums = re.subn(rf"\b(?:{_MINIMUM_WORDS})\b", "", fact)
+    if bool(minimums) == bool(re.search(rf"\b(?:{_MAXIMUM_WORDS})\b", rest)):
         return None
-    return (_FLOOR, _CEILING) if floors else (_CEILING, _FLOOR)
+    return (_MINIMUM_WORDS, _MAXIMUM_WORDS) if minimums else (_MAXIMUM_WORDS, _MINIMUM_WORDS)
 
 
 def _is_the_opposite_limit(value: Match, fact: str) -> bool:
-    """Whether the spec makes a maximum of the fact's minimum, or a minimum of its maximum."""
+    """Whether the spec states the fact's minimum as a maximum, or its maximum as a minimum."""
     if not value[0][:1].isdigit() or not (words := _limit_words(fact)):
         return False
     wanted, opposite = words
@@ -179,8 +188,8 @@ def _is_the_opposite_limit(value: Match, fact: str) -> bool:
     )
 
 
-def _guessed(text: str, matched: set[int], fact: str) -> set[int]:
-    """The positions after "maybe", before "TBD", and among values that were not all asked for."""
+def _hedged_positions(text: str, matched: set[int], fact: str) -> set[int]:
+    """The positions after "maybe", before "TBD", or in a list or range of possible values."""
     hedge, undecided = _HEDGE.search(text), _UNDECIDED.search(text)
     covered = set(range(hedge.end(), len(text))) if hedge else set()
     covered.update(range(undecided.start() if undecided else 0))
@@ -191,50 +200,50 @@ def _guessed(text: str, matched: set[int], fact: str) -> set[int]:
             covered.update(range(*listed.span()))
     for span in _RANGE.finditer(text):
         if not matched.issuperset((span.start("low"), span.start("high"))):
-            covered.update(range(*span.span()) if _is_a_guess(span, fact) else ())
+            covered.update(range(*span.span()) if _range_is_a_guess(span, fact) else ())
     return covered
 
 
-def _is_a_guess(span: re.Match[str], fact: str) -> bool:
-    """A range is none if it starts at zero, lasts over two hours, or the fact is a maximum."""
+def _range_is_a_guess(span: re.Match[str], fact: str) -> bool:
+    """False if the range starts at zero or lasts over two hours, or if the fact is a maximum."""
     low, high = as_number(span["low"]), as_number(span["high"])
     if ":" in span[0]:
         return ":" in span["low"] and ":" in span["high"] and 0 < high - low <= 2
-    return low > 0 and _limit_words(fact) != (_CEILING, _FLOOR)
+    return low > 0 and _limit_words(fact) != (_MAXIMUM_WORDS, _MINIMUM_WORDS)
 
 
 def as_number(value: str) -> float:
-    """A time of day is given in hours."""
+    """The value as a number. A time of day such as 16:30 becomes hours: 16.5."""
     whole, _, minutes = value.partition(":")
     return float(whole) + float(minutes or 0) / 60
 
 
 def _blocks(parent: SyntaxTreeNode, outer: str, section: str) -> Iterator[tuple[str, str, str]]:
-    """Each paragraph or table row, after all the headings above it and the words that lead in."""
+    """Yields (section headings, lead-in, text) for each heading, paragraph and table row."""
     heading = label = ""
     headings = {"": section}
     for node in parent.children:
-        lead = _joined(outer, heading, label)[-_MOST_CONTEXT:]
+        lead = _joined(outer, heading, label)[-_MAX_CONTEXT:]
         if node.type == "heading":
             heading, label = node.children[0].content, ""
             headings = {tag: h for tag, h in headings.items() if tag < node.tag}
             headings[node.tag] = heading
-            section = _joined(*headings.values())[-_MOST_CONTEXT:]
+            section = _joined(*headings.values())[-_MAX_CONTEXT:]
             yield section, outer, heading
-            heading = heading[-_MOST_CONTEXT:]
+            heading = heading[-_MAX_CONTEXT:]
         elif node.type == "paragraph":
             text = node.children[0].content
             yield section, lead, text
             leads_in = text.rstrip("*_").endswith((":", "\uff1a")) or len(split_words(text)) <= 5
             is_label = text and (leads_in or parent.type == "list_item")
-            label = _split(text)[-1][-_MOST_CONTEXT:] if is_label else ""
+            label = _split(text)[-1][-_MAX_CONTEXT:] if is_label else ""
         elif node.type == "table":
             header, *rows = (
                 " | ".join(cell.children[0].content for cell in row.children)
                 for row in node.walk()
                 if row.type == "tr"
             )
-            yield from ((section, f"{lead} | {header[:_MOST_CONTEXT]}", row) for row in rows)
+            yield from ((section, f"{lead} | {header[:_MAX_CONTEXT]}", row) for row in rows)
         elif node.type in ("fence", "code_block"):
             yield from ((section, lead, line) for line in node.content.splitlines())
         else:
@@ -273,10 +282,10 @@ def _context(section: str, lead: str) -> tuple[str, bool, bool]:
     )
 
 
-def _is_titled(kind: re.Pattern[str], title: str) -> bool:
+def _is_titled(pattern: re.Pattern[str], title: str) -> bool:
     """True of "Open questions and risks", but not of "Assumptions and open questions"."""
     parts = _TITLE_PARTS.split(title)
-    return any(map(kind.fullmatch, parts)) and not any(map(_SETTLED.fullmatch, parts))
+    return any(map(pattern.fullmatch, parts)) and not any(map(_SETTLED.fullmatch, parts))
 
 
 def _split(block: str) -> list[str]:
@@ -284,7 +293,7 @@ def _split(block: str) -> list[str]:
 
 
 def _asserts(text: str) -> bool:
-    return not (text.endswith(tuple(QUESTION_MARKS)) or is_heap(text, 30))
+    return not (text.endswith(tuple(QUESTION_MARKS)) or is_keyword_list(text, 30))
 
 
 def _joined(*texts: str) -> str:

@@ -4,7 +4,7 @@ import pytest
 
 from askfirst.core.errors import UsageError
 from askfirst.core.sections import SECTIONS
-from askfirst.data.projects.traits import TRAITS
+from askfirst.data.local.projects.traits import TRAITS
 from askfirst.data.selection import Selection
 from askfirst.data.suites import kind_of, load_suite
 
@@ -101,7 +101,7 @@ def test_every_mistake_is_listed_at_once_with_its_file_and_field():
         "personas/bo.toml: age:",
         "traits: engagement: Unknown value 'pasive'. Did you mean 'passive'?",
         f"{ANN}: answers: Q1: The question has no option D. Write a letter from A to C",
-        f"{ANN}: answers: Q2: 'A lot of them' is no answer",
+        f"{ANN}: answers: Q2: 'A lot of them' is not an answer",
         "shop/project.toml: question 'Q2': options:",
         "shop/cy.toml: answers: There is no answer to Q2",
         "Q22: Unknown question 'Q22'. Did you mean 'Q2'?",

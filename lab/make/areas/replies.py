@@ -1,10 +1,10 @@
-"""What the models are asked to write. Keys are those of the AREAs-Lab release where it has them."""
+"""Defines the reply schemas of the AREAs-Lab pipeline, with the release's keys where it has any."""
 
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from askfirst.lab.make.steps import Text
+from askfirst.lab.make.step import Text
 
 Difficulty = Literal["Medium", "High"]
 Score = Annotated[int, Field(ge=1, le=5)]

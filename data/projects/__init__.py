@@ -1,1 +1,0 @@
-"""Suites in which personas meet projects: preferences and drafting."""
