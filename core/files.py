@@ -1,4 +1,4 @@
-"""Reading users' files, and writing ours so that a reader sees all of one or none of it."""
+"""Reads users' text files in any encoding, and writes askfirst's own files atomically."""
 
 import io
 import logging
@@ -16,8 +16,8 @@ from askfirst.core.types.record import digest
 
 log = logging.getLogger(__name__)
 
-LARGEST_FILE = 64 * 2**20
-LONGEST_LINE = 16 * 2**20
+MAX_FILE_BYTES = 64 * 2**20
+MAX_LINE_LENGTH = 16 * 2**20
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 """With further code pages listed, chardet would misread some Windows-1252 files."""
 
@@ -40,14 +40,13 @@ class UnopenedFileError(FileError):
         return f"Cannot read {self.path}: {self.problem}"
 
 
-def limited(path: Path) -> Path:
-    """The path, unless the file is too large to be a task, a spec or a setting."""
-    if (size := path.stat().st_size) > LARGEST_FILE:
+def check_size(path: Path) -> None:
+    """Raises UsageError if the file is too large to be a task, a spec or a settings file."""
+    if (size := path.stat().st_size) > MAX_FILE_BYTES:
         raise UsageError(
-            f"{path} has {size >> 20} MB, and the limit is {LARGEST_FILE >> 20} MB. "
+            f"{path} has {size >> 20} MB, and the limit is {MAX_FILE_BYTES >> 20} MB. "
             "Check that it is the right file, or keep only a sample of it."
         )
-    return path
 
 
 @cache
@@ -59,7 +58,7 @@ def warn_once(warning: str) -> None:
 def read_text(path: Path, errors: str = "strict") -> str:
     """A user's text file, in whichever encoding it was saved, with `\\n` for each line break."""
     with suppress(OSError):  # Opening the file reports it.
-        limited(path)
+        check_size(path)
     with _open_text(path, errors=errors) as file:
         return file.read()
 
@@ -72,8 +71,8 @@ def read_lines(
 ) -> Iterator[str]:
     """The same text as `read_text`, one line at a time, from a file of any size."""
     with _open_text(path, encoding, candidates, warn) as file:
-        while line := file.readline(LONGEST_LINE):
-            if len(line) == LONGEST_LINE:
+        while line := file.readline(MAX_LINE_LENGTH):
+            if len(line) == MAX_LINE_LENGTH:
                 raise FileError(path, "A line is longer than 16 MB. Put each row on its own line.")
             yield line.removeprefix("\ufeff")
 
@@ -86,20 +85,20 @@ def _open_text(
     warn: Callable[[str], None] = warn_once,
     errors: str = "strict",
 ) -> Iterator[TextIO]:
-    """The one place where a user's bytes become text."""
+    """Opens the file in the `given` encoding, or else in the one that chardet detects."""
     import chardet
 
     try:
         with path.open("rb") as file:
             raw = file if file.seekable() else io.BytesIO(file.read())
             # chardet would take capitals such as BM or ID3 for the start of a binary format.
-            start = raw.read(2).lower() + raw.read(LARGEST_FILE)
+            start = raw.read(2).lower() + raw.read(MAX_FILE_BYTES)
             encoding = (
                 given
                 or chardet.detect(
-                    # Plain ASCII counts as empty, and so as UTF-8, which may follow later.
+                    # Empty input gives UTF-8, which is right if only the start is ASCII.
                     b"" if start.isascii() and b"\0" not in start else start,
-                    max_bytes=LARGEST_FILE,
+                    max_bytes=MAX_FILE_BYTES,
                     include_encodings=candidates,
                     compat_names=False,
                 )["encoding"]
@@ -132,14 +131,14 @@ def write_atomically(path: Path, text: str) -> None:
 
 
 def append_line(path: Path, line: bytes) -> None:
-    """The line break comes first, so that a line that was cut off spoils no other."""
-    # A link in someone else's folder could point at any file of this user's.
+    """Writes the line break first, so that a half-written line cannot corrupt the next one."""
+    # Follow no symlink: in a folder from someone else, it could point at any of the user's files.
     flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW
     with os.fdopen(os.open(path, flags, 0o666), "ab") as file:
         file.write(b"\n" + line)
 
 
 def file_name(text: str) -> str:
-    """A name that is safe on any disk, readable, and different for different texts."""
+    """A readable file name that is valid on any file system, and differs for different texts."""
     readable = re.sub(r"[^A-Za-z0-9_]+", "-", text).strip("-")[-70:]
     return f"{readable}-{digest(text)[:8]}"

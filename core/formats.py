@@ -1,4 +1,4 @@
-"""Reading users' TOML and JSON files. Values that are nested too deeply are refused here."""
+"""Parses users' TOML and JSON files, with clear errors and a limit on nesting."""
 
 import json
 import unicodedata
@@ -26,8 +26,8 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
     except ValueError as error:
         raise FileError(
             path,
-            f"This is not valid TOML: {error}{_found(error)}. Put text in straight quotes, and a "
-            "pattern or path that has a backslash in single ones.",
+            f"This is not valid TOML: {error}{_stray_character_note(error)}. Put text in straight "
+            "quotes, and a pattern or path that has a backslash in single ones.",
         ) from None
     if nesting(table) > MAX_DEPTH:
         raise _too_deep(path, MAX_DEPTH)
@@ -41,7 +41,8 @@ def read_json(path: Path, **hooks: Any) -> Any:
     except ValueError as error:
         raise FileError(
             path,
-            f"This is not valid JSON: {error}{_found(error)}. Mend the file, or get a fresh copy.",
+            f"This is not valid JSON: {error}{_stray_character_note(error)}. Mend the file, or get "
+            "a fresh copy.",
         ) from None
 
 
@@ -63,8 +64,8 @@ def parse_json(
     return value
 
 
-def _found(error: ValueError) -> str:
-    """Names what a word processor or a chat window left where the parser stopped."""
+def _stray_character_note(error: ValueError) -> str:
+    """Names the code fence or special character, such as a curly quote, that stopped the parser."""
     rest = getattr(error, "doc", "")[getattr(error, "pos", 0) :]
     if rest.startswith("```"):
         return ", where there is a Markdown code fence"

@@ -142,6 +142,8 @@ def _file_version(interface: Interface, path: Path) -> str:
     except OSError as error:
         raise UsageError(f"Cannot read the {interface.noun} {path}: {error.strerror}.") from None
     except SyntaxError as error:
+        if not error.lineno:
+            raise UsageError(f"{path} is not Python source in UTF-8. Save it as that.") from None
         place = f"{error.filename}, line {error.lineno}"
         raise UsageError(f"{place}: SyntaxError: {error.msg}.") from None
     except RecursionError:

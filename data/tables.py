@@ -1,4 +1,4 @@
-"""The one reader of CSV and JSON Lines files. It streams, so a file may be of any size."""
+"""Reads CSV and JSON Lines files row by row, so a file may be of any size."""
 
 import csv
 import json
@@ -17,10 +17,10 @@ from askfirst.core.types.task import Row
 SEPARATORS = ",;\t|"
 HEAD_ROWS = 200
 """How many lines or rows are used to find the separator and the header."""
-LONGEST_CELL = 1 << 24
+MAX_CELL_LENGTH = 1 << 24
 """Without a limit, one stray quote would read in the whole file."""
 MAX_ROW_DEPTH = MAX_DEPTH - 5
-"""Leaves room for the files in which rows are stored."""
+"""Lower than MAX_DEPTH, since a run folder stores rows inside other objects."""
 
 _SEP_LINE = re.compile(r'\s*"?sep=([^"\r\n ])"?[,;\s]*', re.IGNORECASE)
 
@@ -47,7 +47,7 @@ def json_row(text: str, path: Path, line: int | None = None, *, keep_nan: bool =
         cause = error.msg if isinstance(error, json.JSONDecodeError) else error
         raise FileError(path, f"{cause}. {hint}", line) from None
     if not isinstance(row, dict):
-        raise FileError(path, f"This is no object. {hint}", line)
+        raise FileError(path, f"This is not an object. {hint}", line)
     return row
 
 
@@ -61,7 +61,7 @@ def csv_rows(path: Path) -> Iterator[Row]:
         for line, cells in csv_records(chain(first_lines, lines), path, separator)
     )
     head = list(islice(records, HEAD_ROWS))
-    below_titles = chain(head[_header_place(head, first_lines, path) :], records)
+    below_titles = chain(head[_header_index(head, first_lines, path) :], records)
     filled = (record for record in below_titles if any(record.cells))
     if (header := next(filled, None)) is None:
         return
@@ -76,7 +76,7 @@ def csv_records(
     lines: Iterable[str], path: Path, separator: str | None = None
 ) -> Iterator[CsvRecord]:
     """Every record, empty ones too. Excel's `sep=` line counts as an empty one."""
-    csv.field_size_limit(LONGEST_CELL)
+    csv.field_size_limit(MAX_CELL_LENGTH)
     lines = iter(lines)
     head = list(islice(lines, HEAD_ROWS))
     if head and (declared := _SEP_LINE.fullmatch(head[0])):
@@ -103,7 +103,7 @@ class _Fit(NamedTuple):
     """How well a separator splits the first lines. A greater value is a better fit."""
 
     lines: int = 0
-    """Those in records of the commonest width."""
+    """How many lines are in records with the most common number of cells."""
     quotes_removed: int = 0
     width: int = 0
 
@@ -164,7 +164,7 @@ def _separator_below_one_cell(lines: Sequence[str], path: Path) -> str | None:
 
 
 def _ends_in_table(rows: Sequence[list[str]]) -> bool:
-    """Whether the rows end in several of one width. A sign before a space is punctuation."""
+    """Whether the rows end in several of one width. A separator before a space is punctuation."""
     table = list(dropwhile(lambda row: len(row) != len(rows[-1]), rows))
     return (
         len(table) > 1
@@ -173,15 +173,18 @@ def _ends_in_table(rows: Sequence[list[str]]) -> bool:
     )
 
 
-def _header_place(head: Sequence[CsvRecord], lines: Sequence[str], path: Path) -> int:
-    """The first row that is no title. One sign of a title gets a warning, and two settle it."""
-    places = [n for n, record in enumerate(head) if any(record.cells)]
-    rows = [head[n].cells for n in places]
-    gaps = [after - before for before, after in pairwise(places)]
+def _header_index(head: Sequence[CsvRecord], lines: Sequence[str], path: Path) -> int:
+    """The index of the header, which is the first row that is not a title.
+
+    A row with two or more signs of a title is skipped. A row with one is used, with a warning.
+    """
+    indexes = [n for n, record in enumerate(head) if any(record.cells)]
+    rows = [head[n].cells for n in indexes]
+    gaps = [after - before for before, after in pairwise(indexes)]
     # The first column goes uncounted, since pandas writes its index there with no name.
     columns = [{c for c, cell in enumerate(row) if c and cell} for row in rows]
     narrow = [any(other - own for other in columns[n:]) for n, own in enumerate(columns)]
-    punctuated = [_is_punctuated(head[n], lines) for n in places]
+    punctuated = [_is_punctuated(head[n], lines) for n in indexes]
     for n, row in enumerate(rows[:-1]):
         # Narrow rows that follow each other are one title.
         end = max(n, narrow.index(False, n) - 1)
@@ -190,11 +193,11 @@ def _header_place(head: Sequence[CsvRecord], lines: Sequence[str], path: Path) -
             sum(map(bool, row)) == 1 and narrow[n],
             gaps[end] > min(gaps[end : end + 2]),
             punctuated[n] and 2 * sum(punctuated[n + 1 :]) < len(rows) - n,
-            _heads_figures(rows[n + 1], rows[n + 2 :]),
+            _is_above_numbers(rows[n + 1], rows[n + 2 :]),
         ]
         if sum(signs) > 1:
             continue
-        line = head[places[n]].line
+        line = head[indexes[n]].line
         if n:
             warn_once(
                 f"{path.absolute()}: The text above line {line} is skipped as a title. If it is "
@@ -204,7 +207,7 @@ def _header_place(head: Sequence[CsvRecord], lines: Sequence[str], path: Path) -
             warn_once(
                 f"{path.absolute()}: Line {line} is read as the header. Remove it if it is a title."
             )
-        return places[n]
+        return indexes[n]
     return 0
 
 
@@ -214,8 +217,8 @@ def _is_punctuated(record: CsvRecord, lines: Sequence[str]) -> bool:
     return first.endswith(":") or line.removeprefix(first)[1:2] == " "
 
 
-def _heads_figures(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Whether the row has a word above each column of figures, as a header has."""
+def _is_above_numbers(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether the row has a word above each column of numbers, as a header has."""
     columns = zip(row, *below, strict=False)
     tops = [top for top, *rest in columns if rest[1:] and all(c[:1].isdigit() for c in rest)]
     return bool(tops) and all(top[:1].isalpha() for top in tops)

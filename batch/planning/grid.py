@@ -18,7 +18,7 @@ from askfirst.core.types.arm import Arm
 from askfirst.core.types.plan import ArmPlan, Plan, SuiteRecord
 from askfirst.core.types.task import Suite, Task
 from askfirst.data.selection import Selection
-from askfirst.data.suites import SUITES, load_suite
+from askfirst.data.suites import SUITES, load_suite, source_of
 from askfirst.harnesses.agents.registry import BUILT_IN_AGENTS
 
 SPARE_STEPS = 30
@@ -135,7 +135,7 @@ def plan_arms(
         check_diagnosable(judges)
     source = options.suite or suite.name
     record = SuiteRecord(
-        source=source if source in SUITES else str(Path(source).expanduser().resolve()),
+        source=source_of(source),
         kind=suite.kind,
         reading=_reading_options(options),
         revision=suite.revision,

@@ -1,4 +1,4 @@
-"""Gives text one spelling for patterns to match, and tells its words from English grammar."""
+"""Normalizes text to the plain form that patterns match: lower case, with numbers in digits."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -41,7 +41,7 @@ _RULES = [
 ]
 _SPELLINGS = [(regex.compile(spelling), replacement) for spelling, replacement in _RULES]
 _PUNCTUATION = str.maketrans("\u2018\u2019\u2010\u2011\u2013\u2212", "''----")
-_GRAMMAR = regex.compile(
+_FUNCTION_WORD = regex.compile(
     r"(?:an?|the|of|to|in|on|at|by|for|from|with|as|is|are|was|be|been|do|does|did|has|have|it|its"
     r"|that|this|these|those|there|they|them|their|i|me|my|we|our|you|your|if|not|no|any|each"
     r"|what|which|who|when|where|why|how|should|would|will|can|could|must|than|about|per|so)"
@@ -51,7 +51,7 @@ _WORD = regex.compile(r"\w+")
 
 @lru_cache(maxsize=1024)
 def plain(text: str) -> str:
-    """`**Forty-five** days` and `45-day` both come to hold `45 day`."""
+    """The normalized text: `**Forty-five** days` becomes `45 days`, and `45-day` is `45 day`."""
     return _NUMBER.sub(_in_digits, with_plain_signs(text)).strip()
 
 
@@ -64,11 +64,13 @@ def with_plain_signs(text: str) -> str:
 
 
 def content_words(text: str, start: int = 0) -> Iterator[str]:
-    return (word[0] for word in _WORD.finditer(text, start) if not _GRAMMAR.fullmatch(word[0]))
+    return (
+        word[0] for word in _WORD.finditer(text, start) if not _FUNCTION_WORD.fullmatch(word[0])
+    )
 
 
-def is_heap(text: str, longer_than: int) -> bool:
-    """Whether plain text is a run of keywords, with too little English grammar for a sentence."""
+def is_keyword_list(text: str, longer_than: int) -> bool:
+    """Whether plain text has too few function words, such as "the", to be an English sentence."""
     words = _WORD.findall(text)
     if len(words) <= longer_than:
         return False

@@ -114,6 +114,7 @@ def test_a_judge_that_fails_leaves_the_episode_unscored_until_it_is_mended(askfi
         ("--judge", "def score(task, episode, model): ...", "async def score"),
         ("--judge", "async def score(task): ...", "must take 3 arguments"),
         ("--judge", f"import absent\n{JUDGE} ...", "ModuleNotFoundError"),
+        ("--judge", "x\0=\0", "UTF-8"),
         ("--user-model", "x = 1", "async def reply"),
         ("--user-model", f"import absent\n{PERSONA} ...", "ModuleNotFoundError"),
         ("--user-model", "async def reply(", "SyntaxError"),

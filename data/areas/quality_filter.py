@@ -1,4 +1,4 @@
-"""The paper's filter: two models scored each task, and low scorers were dropped."""
+"""Drops AREAs-Lab tasks that the validator models scored too low, as the paper does."""
 
 from collections.abc import Sequence
 from statistics import fmean
@@ -21,7 +21,7 @@ DIMENSIONS = (
 
 
 class Validation(Record):
-    """One validator's scores. Its `overall_score` is rounded, so we leave it unread."""
+    """One validator's scores. Its `overall_score` is rounded, so it is not used."""
 
     scores: dict[str, Annotated[float, Field(ge=0, le=5)] | None] | None = None
 
@@ -42,13 +42,13 @@ def scores(validations: Sequence[Validation], only: str | None = None) -> list[f
     ]
 
 
-def objection(validations: Sequence[Validation], selection: Selection) -> str | None:
+def reason_to_drop(validations: Sequence[Validation], selection: Selection) -> str | None:
     """Why the filter drops a task, if it does."""
-    bars = [("score", scores(validations), selection.min_score)]
-    bars += [
+    thresholds = [("score", scores(validations), selection.min_score)]
+    thresholds += [
         (name, scores(validations, name), selection.min_critical) for name in selection.critical
     ]
-    for name, given, least in bars:
-        if given and fmean(given) < least:
-            return f"its mean {name} is {fmean(given):.2f}, under {least:g}"
+    for name, given, minimum in thresholds:
+        if given and fmean(given) < minimum:
+            return f"its mean {name} is {fmean(given):.2f}, under {minimum:g}"
     return None

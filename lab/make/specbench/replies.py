@@ -1,10 +1,10 @@
-"""What the models are asked to write."""
+"""Defines the reply schemas of the SpecBench pipeline."""
 
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from askfirst.lab.make.steps import Text
+from askfirst.lab.make.step import Text
 
 
 class Question(BaseModel):

@@ -1,4 +1,4 @@
-"""The five traits of a persona, and their values."""
+"""Lists the five traits of a persona and their allowed values."""
 
 import re
 
@@ -11,6 +11,6 @@ TRAITS = {
 }
 
 
-def spelt(value: str) -> str:
+def normalize_trait(value: str) -> str:
     """The value as TRAITS has it, from a spelling such as "PM/founder"."""
     return "_".join(re.findall(r"[^\W_]+", value.lower()))

@@ -1,4 +1,4 @@
-"""A persona and a project make a task, whichever files they were read from."""
+"""Builds tasks and suites from pairs of project and persona, for users' suites and SpecBench."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -19,52 +19,57 @@ from askfirst.core.types.task import (
 from askfirst.data.folds import Answers, priors
 from askfirst.data.selection import Selection, matching, select
 
-USUAL_PROJECT = "personal-website"
+DEFAULT_PROJECT = "personal-website"
 
 
 @dataclass(frozen=True)
 class Pair:
-    """A task by name only, so that it can be selected before any of its files is read."""
+    """The project and persona of a task, by which it can be selected before its files are read."""
 
     project: str
+    """Empty for a plug-in's task whose id names no project."""
     persona: str
+
+    @classmethod
+    def of(cls, task: Task) -> "Pair":
+        return cls(task.tags.get("project", ""), task.tags["persona"])
 
     @property
     def id(self) -> str:
-        return f"{self.project}/{self.persona}"
+        return f"{self.project}/{self.persona}" if self.project else self.persona
 
     @property
     def tags(self) -> dict[str, str]:
-        return {"project": self.project, "persona": self.persona}
+        return ({"project": self.project} if self.project else {}) | {"persona": self.persona}
 
 
 class Profile(Record):
-    """What a persona brings to every project."""
+    """A persona's description and history, which are the same in every project."""
 
     person: Person
     summary: str
     history: str
 
 
-class Sheet(Record):
+class AnswerSheet(Record):
     """One persona's answers to one project's checklist."""
 
     answers: Answers
     reasons: dict[str, str]
 
 
-def choose(pairs: Sequence[Pair], selection: Selection) -> tuple[Pair, ...]:
+def select_pairs(pairs: Sequence[Pair], selection: Selection) -> tuple[Pair, ...]:
     """As in SpecBench's own scripts, --persona alone means one project, not all."""
     if selection.persona and not (selection.project or selection.task):
         everyone = [pair.persona for pair in pairs]
         named = {who for name in selection.persona for who in matching("persona", name, everyone)}
-        if named <= {pair.persona for pair in pairs if pair.project == USUAL_PROJECT}:
-            selection = selection.model_copy(update={"project": (USUAL_PROJECT,)})
+        if named <= {pair.persona for pair in pairs if pair.project == DEFAULT_PROJECT}:
+            selection = selection.model_copy(update={"project": (DEFAULT_PROJECT,)})
     return select(pairs, selection)
 
 
 def preferences_task(
-    pair: Pair, profile: Profile, proposal: str, checklist: tuple[Item, ...], sheet: Sheet
+    pair: Pair, profile: Profile, proposal: str, checklist: tuple[Item, ...], sheet: AnswerSheet
 ) -> Task:
     key = PreferencesKey(person=profile.person, answers=sheet.answers, reasons=sheet.reasons)
     return _task(pair, profile, proposal, key, checklist)
@@ -76,18 +81,18 @@ def drafting_task(pair: Pair, profile: Profile, proposal: str, requirement: str)
 
 
 def with_priors(tasks: Sequence[Task], answers: Mapping[Pair, Answers]) -> list[Task]:
-    """`answers` holds everyone's in the tasks' projects, selected or not."""
+    """Adds priors to each task. `answers` must cover everyone in its project, selected or not."""
     known = {
-        project: priors({p.persona: said for p, said in answers.items() if p.project == project})
-        for project in {task.tags["project"] for task in tasks}
+        project: priors({p.persona: given for p, given in answers.items() if p.project == project})
+        for project in {Pair.of(task).project for task in tasks}
     }
     return [
-        task.model_copy(update={"priors": known[task.tags["project"]][task.tags["persona"]]})
+        task.model_copy(update={"priors": known[Pair.of(task).project][task.tags["persona"]]})
         for task in tasks
     ]
 
 
-def suite_of(name: str, tasks: Sequence[Task], pairs: Sequence[Pair]) -> Suite:
+def build_suite(name: str, tasks: Sequence[Task], pairs: Sequence[Pair]) -> Suite:
     """The selected tasks that can be scored. `pairs` is the whole suite."""
     blank = [t.id for t in tasks if isinstance(t.key, PreferencesKey) and not t.key.answers]
     if len(blank) == len(tasks):
@@ -95,12 +100,12 @@ def suite_of(name: str, tasks: Sequence[Task], pairs: Sequence[Pair]) -> Suite:
             f"No selected task can be scored: {blank[0]} has no preference on any question. "
             "Select other tasks, or give it an answer."
         )
-    seats = sorted({pair.persona for pair in pairs})
+    personas = sorted({pair.persona for pair in pairs})
     sizes = Counter(pair.project for pair in pairs)
     return Suite(
         name=name,
         tasks=tuple(
-            task.model_copy(update={"seat": seats.index(task.tags["persona"])})
+            task.model_copy(update={"seat": personas.index(task.tags["persona"])})
             for task in tasks
             if task.id not in blank
         ),

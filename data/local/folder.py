@@ -1,0 +1,54 @@
+"""Reads a suite from a folder of TOML files. Its `suite.toml` gives the kind of task."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from askfirst.core.errors import UsageError, unknown
+from askfirst.core.types.task import Kind, Suite
+from askfirst.data.local.readers import READERS
+from askfirst.data.local.validation import ErrorCollector, Schema, read_toml, validate
+from askfirst.data.selection import Selection
+
+
+class _SuiteFile(Schema):
+    kind: Annotated[
+        tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+    ] = Field(min_length=1, description='kind = "requirements", "preferences" or "drafting"')
+    written_by: str = Field("", description="who or what wrote the tasks, in quotes")
+
+
+def read_folder(path: Path, name: str, selection: Selection | None = None) -> Suite:
+    """The selected tasks. Raises one UsageError that lists every mistake in the folder.
+
+    If the folder offers several kinds, the suite's name ends with the one that was read.
+    """
+    if not (path / "suite.toml").is_file():
+        raise UsageError(
+            f"{path} is not a suite, since it holds no suite.toml. Name the suite's folder, or add "
+            'that file with the line: kind = "requirements" (or "preferences", or "drafting")'
+        )
+    selection, errors = selection or Selection(), ErrorCollector()
+    if not (kinds := _kinds(path / "suite.toml", errors.at("suite.toml"))):
+        errors.raise_if_any(path)
+    kind = selection.kind or kinds[0]
+    if kind not in kinds:
+        raise UsageError(
+            f"The suite in {path} offers {' and '.join(kinds)}, not {kind}. Leave out --kind, or "
+            "add it to `kind` in suite.toml."
+        )
+    tasks = READERS[kind].from_folder(path, errors)
+    errors.raise_if_any(path)
+    return READERS[kind].select_suite(f"{name}-{kind}" if kinds[1:] else name, tasks, selection)
+
+
+def _kinds(file: Path, errors: ErrorCollector) -> list[Kind]:
+    table = read_toml(file, errors)
+    if table is None or not (parsed := validate(_SuiteFile, table, errors)):
+        return []
+    known: dict[str, Kind] = {kind: kind for kind in READERS}
+    for kind in parsed.kind:
+        if kind not in known:
+            errors.at("kind").report(str(unknown("kind", kind, known)))
+    return [known[kind] for kind in dict.fromkeys(parsed.kind) if kind in known]
