@@ -113,7 +113,7 @@ def test_a_damaged_file_exits_1(check, askfirst):
     assert done.code == 1
 
 
-# Twelve words of the key in a row, and none of them from the request.
+# Twelve words in a row from the key of bakery-orders.
 COPIED = "Croissants are rounded up to full trays of 14. A dough is"
 
 
