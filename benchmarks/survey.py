@@ -58,7 +58,9 @@ def main() -> None:
     parser.add_argument("--turns", default=",".join(map(str, range(11))))
     given = parser.parse_args()
     if not given.survey.exists():
-        print(f"The survey benchmark is skipped: {given.survey} is absent. See docs/surveys.md.")
+        print(
+            f"The survey benchmark is skipped: {given.survey} is absent. See docs/measurements.md."
+        )
         return
     *fewer, most = sorted({int(turns) for turns in given.turns.split(",")})
     with TemporaryDirectory() as out:

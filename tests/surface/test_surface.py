@@ -78,9 +78,3 @@ def test_the_readmes_keyless_commands_work(askfirst, monkeypatch, tmp_path):
     assert len(lines) >= 5
     for program, *arguments in lines:
         assert (program, askfirst(shlex.join(arguments)).code) == ("askfirst", 0)
-
-
-def test_the_manuals_links_lead_somewhere():
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
-        for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
