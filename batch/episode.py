@@ -13,7 +13,7 @@ import anyio
 
 from askfirst.batch.execution.listeners import EpisodeListener
 from askfirst.batch.execution.runtime import Runtime
-from askfirst.batch.execution.scoring import judge_episode
+from askfirst.batch.execution.scoring import Rejudge, judge_episode
 from askfirst.batch.planning.agents import ask_tool
 from askfirst.batch.planning.judges import Judges
 from askfirst.batch.planning.personas import persona_of
@@ -53,7 +53,7 @@ async def run_episode(
     *,
     player: Player = play,
     stored: Episode | None = None,
-    rejudge: bool = False,
+    rejudge: Rejudge = "nothing",
 ) -> Episode:
     """Play, save, judge, save. A `stored` episode is played again only if it failed."""
     episode = stored
@@ -118,7 +118,9 @@ class EpisodeRecorder:
             self._save_interrupted()
             raise
         self._finish()
-        return self.episode()
+        # Saved here already, since Ctrl-C may come while the server and the agent are closed.
+        self._listener.save(episode := self.episode())
+        return episode
 
     def episode(self) -> Episode:
         """The episode as it stands now."""

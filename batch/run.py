@@ -58,7 +58,7 @@ def judge_run(
     preflight.import_plugins(preflight.needs_of_plan(plan, playing=False))
     # Trying a judge on a few tasks must not make it the judge of the next resume.
     whole = {id: arm for id, arm in plan.arms.items() if arm.repeats == stored.arms[id].repeats}
-    new_prompts = {} if mode == "judge" else _packaged_judge_prompts(plan)
+    new_prompts = {} if mode == "judge" else _new_judge_prompts(folder, plan)
     folder.extend(
         plan.model_copy(update={"arms": whole}),
         replaced_texts=new_prompts if whole.keys() == stored.arms.keys() else {},
@@ -123,10 +123,17 @@ def _confirm(
     trust.confirm(planned.folder, everything, given, ask)
 
 
-def _packaged_judge_prompts(plan: Plan) -> dict[str, str]:
-    """The text of each prompt that the plan's judges use, by id."""
-    ids = (id for arm in plan.arms for id in prompt_hashes(judges_of(plan, arm)))
-    return {id: prompts.source(id) for id in ids}
+def _new_judge_prompts(folder: RunFolder, plan: Plan) -> dict[str, str]:
+    """The packaged text of each of the judges' prompts that the folder has in another wording.
+
+    A prompt that agents or personas use too keeps its stored text, or the run could not resume.
+    """
+    stored = folder.prompts()
+    ids = {id for arm in plan.arms for id in prompt_hashes(judges_of(plan, arm))}
+    changed = {id for id in ids if stored.get(id) != prompts.source(id)}
+    for summary in folder.summaries() if changed else ():
+        changed -= summary.templates.keys()
+    return {id: prompts.source(id) for id in changed}
 
 
 def _some_score_is_missing(folder: RunFolder, plan: Plan) -> bool:

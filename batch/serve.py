@@ -58,6 +58,7 @@ def plan_serving(options: EpisodeOptions) -> PlannedRun:
     with redirect_stdout(sys.stderr):
         preflight.import_plugins(needs)
     resume_checks.check(planned)
+    resume_checks.check_judges(planned)
     return planned
 
 

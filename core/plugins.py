@@ -7,7 +7,8 @@ Finding a file runs none of it, so a dry run is safe and a user can be asked bef
 import ast
 import importlib.util
 import sys
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -115,9 +116,46 @@ def describe_error(plugin: Plugin, error: BaseException) -> str:
 def imported_files(script: Path) -> list[Path]:
     """A script, and the modules that it imports from its own folder."""
     finder = ModuleFinder([str(script.parent)])
-    finder.run_script(str(script))
+    try:
+        finder.run_script(str(script))
+    except AttributeError:  # ModuleFinder raises this on a namespace package.
+        raise UsageError(
+            f"{script} imports a folder beside it that has no __init__.py. Add an empty one."
+        ) from None
     files = (vars(module)["__file__"] for module in finder.modules.values())
     return [Path(file) for file in files if file]
+
+
+def check_module_names(used: Iterable[Plugin]) -> None:
+    """Refuses plug-ins that could import each other's modules, since they share one process.
+
+    An import at the top of a file is safe, because each plug-in is loaded on its own.
+    """
+    folders: dict[str, set[Path]] = defaultdict(set)
+    imported_late: set[str] = set()
+    for script in (Path(plugin.path) for plugin in used if plugin.path):
+        for file in imported_files(script):
+            if file != script:
+                name = file.relative_to(script.parent).parts[0].removesuffix(".py")
+                folders[name].add(script.parent)
+            if file.suffix == ".py":
+                imported_late.update(_imports_in_functions(file))
+    for name in sorted(imported_late):
+        if len(folders[name]) > 1:
+            raise UsageError(
+                f"The plug-ins in {' and '.join(map(str, sorted(folders[name])))} each have a "
+                f"module {name}. Rename one, or import it at the top of the file."
+            )
+
+
+def _imports_in_functions(file: Path) -> Iterator[str]:
+    tree = ast.parse(file.read_bytes())
+    functions = (n for n in ast.walk(tree) if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef))
+    for node in (inner for function in functions for inner in ast.walk(function)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.partition(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            yield node.module.partition(".")[0]
 
 
 def visible_beside(file: Path, paths: Iterable[Path]) -> dict[str, Path]:

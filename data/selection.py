@@ -112,7 +112,8 @@ def matching(thing: str, pattern: str, names: Iterable[str]) -> list[str]:
     """The names that match the pattern. If none does, those with a part that matches."""
     known = [name for name in dict.fromkeys(names) if name]
     if not known:
-        raise UsageError(f"This suite names no {thing}s. Leave out --{thing}.")
+        hint = " To choose who plays the user, give --user-model." if thing == "persona" else ""
+        raise UsageError(f"This suite names no {thing}s. Leave out --{thing}.{hint}")
     if pattern in known:
         return [pattern]
     found = [name for name in known if fnmatchcase(name, pattern)] or [

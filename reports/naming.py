@@ -16,7 +16,7 @@ _SETTINGS = [
 ]
 """`steps` is left out because it follows from `turns`, unless someone sets it."""
 _SUFFIXES_BY_CAVEAT: set[Caveat] = {"judge prompts", "prompts"}
-"""These suffixes also differ if one arm just used fewer prompts, so the caveat decides."""
+"""Added only if a prompt's text differs, and not if one arm merely used fewer prompts."""
 
 
 def marks_of(arm: Arm, unsupervised: bool) -> tuple[str, ...]:

@@ -82,7 +82,7 @@ class CostCap:
             self._changed = anyio.Event()
 
     def reason_to_stop(self, arm: str, call: Call) -> str | None:
-        """Why the cap cannot be enforced after this call, which was just logged. None if it can."""
+        """Returns a message if this call's cost is unknown and cannot be estimated."""
         if self._limit is None:
             return None
         self._spend_log.total()

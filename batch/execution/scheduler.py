@@ -13,7 +13,7 @@ from askfirst.batch.execution.cost_cap import CostCap
 from askfirst.batch.execution.listeners import EpisodeListener, ProgressListener
 from askfirst.batch.execution.pending import PendingWork
 from askfirst.batch.execution.runtime import Runtime, open_runtime
-from askfirst.batch.execution.scoring import unit_cache
+from askfirst.batch.execution.scoring import Rejudge, unit_cache
 from askfirst.batch.planning import preflight
 from askfirst.batch.planning.agents import HUMAN, program_of
 from askfirst.batch.planning.options import ExecutionOptions
@@ -104,6 +104,9 @@ class Scheduler:
         if not affordable and (self._playing or any(judge.model for judge in judges)):
             self._stop(self._cap.refusal("episode"))
             return
+        rejudge: Rejudge = "nothing"
+        if summary and self._pending.needs_rejudging(summary):
+            rejudge = "all" if self._pending.mode == "judge again" else "outdated"
         arm = self._plan.arms[slot.arm].arm
         episode = await run_episode(
             Job(task=self._task(slot.arm, slot.task), arm=arm, repeat=slot.repeat),
@@ -112,7 +115,7 @@ class Scheduler:
             self._listener(slot.arm),
             player=self._play,
             stored=stored,
-            rejudge=bool(summary and self._pending.needs_rejudging(summary)),
+            rejudge=rejudge,
         )
         self._finish(episode)
 

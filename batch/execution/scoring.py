@@ -1,8 +1,10 @@
 """Runs the judges on an episode. Each verdict is saved at once, so none is paid for twice."""
 
 import logging
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
+from typing import Literal
 
 import anyio
 from platformdirs import user_cache_path
@@ -24,6 +26,8 @@ from askfirst.judges.atomic import units
 from askfirst.judges.diagnosis import RevealHistory, diagnose, judged_history, recorded_history
 from askfirst.judges.judge import Transcript
 
+Rejudge = Literal["nothing", "outdated", "all"]
+"""Which of the scores that an episode already has are to be given again."""
 log = logging.getLogger(__name__)
 
 
@@ -33,9 +37,9 @@ async def judge_episode(
     judges: Judges,
     runtime: Runtime,
     listener: EpisodeListener,
-    rejudge: bool = False,
+    rejudge: Rejudge = "nothing",
 ) -> Episode:
-    """A score that one of these judges has already given is reused, unless `rejudge` is set."""
+    """A score that one of these judges has already given is reused, unless `rejudge` names it."""
     scoring = _Scoring(episode, task, judges, runtime, listener, rejudge)
     async with anyio.create_task_group() as tasks:
         for judge in judges:
@@ -61,7 +65,7 @@ class _Scoring:
         judges: Judges,
         runtime: Runtime,
         listener: EpisodeListener,
-        rejudge: bool,
+        rejudge: Rejudge,
     ) -> None:
         self._played, self._task, self._judges = episode, task, judges
         self._runtime, self._listener = runtime, listener
@@ -156,26 +160,31 @@ class _Scoring:
 
 
 def _judging_to_continue(
-    episode: Episode, judges: Judges, rejudge: bool
+    episode: Episode, judges: Judges, rejudge: Rejudge
 ) -> tuple[tuple[Judging, ...], Judging]:
     """Returns the earlier judgings to leave unchanged, and the judging to continue or start."""
     earlier, names = episode.judgings, tuple(judge.name for judge in judges)
     hashes, current = prompt_hashes(judges), versions(judges)
     if earlier and (last := earlier[-1]).judges == names:
-        if last.complete and not rejudge:
+        if last.complete and rejudge == "nothing":
             return earlier[:-1], last
-        # A verdict from an older version was paid for, so it is kept with that version.
+        # Verdicts that were already given keep the version of the judge that gave them.
         mixed = current | {name: last.scorer_versions[name] for name in last.scores}
-        if not last.complete and last.templates == hashes and (mixed == current or not rejudge):
+        may_keep_them = rejudge == "nothing" or mixed == current
+        if not last.complete and last.templates == hashes and may_keep_them:
             return earlier[:-1], last.model_copy(update={"versions": mixed})
-    reusable = {
-        name: score
-        for past in earlier
-        if not rejudge and past.templates.items() <= hashes.items()
-        for name, score in past.scores.items()
-        if past.scorer_versions.get(name) == current.get(name)
-    }
-    reused = tuple(Verdict(judge=name, score=reusable[name]) for name in names if name in reusable)
+    reused = () if rejudge == "all" else tuple(_up_to_date_verdicts(earlier, judges))
     return earlier, Judging(
         at=datetime.now(UTC), judges=names, templates=hashes, versions=current, verdicts=reused
     )
+
+
+def _up_to_date_verdicts(earlier: tuple[Judging, ...], judges: Judges) -> Iterator[Verdict]:
+    """For each judge, its newest score that was given with today's version and prompts."""
+    for each in judges:
+        for past in reversed(earlier):
+            same_version = past.scorer_versions.get(each.name) == each.judge.version
+            same_prompts = prompt_hashes([each]).items() <= past.templates.items()
+            if each.name in past.scores and same_version and same_prompts:
+                yield Verdict(judge=each.name, score=past.scores[each.name])
+                break

@@ -98,9 +98,8 @@ def arms_of(
     personas = choose_personas(options.user_model, suite, missing_models)
     for persona in personas if options.style != ("normal",) else ():
         if not persona.factory.has_styles:
-            who = f"The persona {persona.name} has its" if persona.plugin else None
-            who = who or f"The people of {suite.name} have their"
-            raise UsageError(f"{who} own manner. Leave out --style.")
+            who = persona.name if persona.plugin else f"the personas of {suite.name}"
+            raise UsageError(f"--style does not apply to {who}. Leave out --style.")
     shared = options.model_dump(exclude_none=True, include=_ARM_OPTIONS) | agent_fields
     # Record priors and history in the arm only if the suite has them.
     shared["priors"] = shared["priors"] and any(task.priors for task in suite.tasks)

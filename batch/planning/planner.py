@@ -62,7 +62,7 @@ def plan_run(
 ) -> PlannedRun:
     """Plans a new or resumed run.
 
-    `ask` is used only if the folder has another version of the preset.
+    `ask` gets the user's consent before a stored preset that differs from ours is used.
     """
     if options.out and not (options.suite or options.agent or options.preset or options.config):
         return _stored_run(RunFolder(options.out), options)

@@ -112,6 +112,7 @@ def require(problems: Sequence[str]) -> None:
 
 def import_plugins(needs: Needs) -> None:
     """Imports the persona and judge plug-ins, so that an error shows before any money is spent."""
+    plugins.check_module_names(plugin for _, plugin in needs.imports)
     for interface, plugin in needs.imports:
         try:
             plugins.load(interface, plugin)

@@ -72,16 +72,14 @@ def with_current_versions(plan: Plan) -> Plan:
 def check_judges(planned: PlannedRun) -> None:
     """Raises UsageError if a judge plug-in has changed since it gave a score that would be kept."""
     folder = planned.folder
-    stored = folder.plan().arms if folder.exists else {}
-    changed = {
-        (id, name): plugin
-        for id, arm in planned.plan.arms.items()
+    current = {
+        name: plugin
+        for arm in planned.plan.arms.values()
         for name, plugin in arm.judge_plugins.items()
-        if id in stored and _version(stored[id].judge_plugins.get(name, plugin)) != plugin.version
     }
-    for summary in folder.summaries() if changed else ():
+    for summary in folder.summaries() if current else ():
         for judge, version in summary.scorer_versions.items():
-            plugin = changed.get((summary.arm, split_name(judge)[0] or ""))
+            plugin = current.get(split_name(judge)[0] or "")
             if plugin and summary.status == "scored" and version != plugin.version:
                 command = shlex.join(["askfirst", "judge", str(folder.path), "--outdated"])
                 raise UsageError(
@@ -113,7 +111,8 @@ def _check_plan(folder: RunFolder, plan: Plan) -> None:
                 f"{old.version}, and is {new.version}. {_NEW_ARM}"
             )
         before, now = _version(old.persona_plugin), _version(new.persona_plugin)
-        if before != now:
+        # A persona may be mended while all of its episodes have failed.
+        if before != now and any(s.arm == id and s.status != "failed" for s in folder.summaries()):
             raise UsageError(
                 f"The persona {old.user_model} has changed since {folder.path} began: it was "
                 f"version {before}, and is {now}. {_NEW_ARM}"

@@ -15,7 +15,7 @@ from askfirst.core.types.task import Category, Fact
 from askfirst.data.areas.release import read_json, validate_content
 
 MIN_OVERLAP = 0.6
-"""Units overlap more with their own requirement, and less with another: see docs/measurements.md."""
+"""Units overlap more with their own requirement than with another: see docs/measurements.md."""
 
 CATEGORIES: tuple[Category, ...] = ("user_specified", "data_specified")
 

@@ -137,7 +137,7 @@ def _resolve_metrics(
     for given, allowed in max_drops.items():
         metric = given if given in known else by_lower_case.get(given.lower())
         if metric is None:
-            raise unknown("--max-drop metric", given, known, "It must be a baseline score.")
+            raise unknown("--max-drop metric", given, known, "Choose one that the baseline has.")
         resolved[metric] = allowed
     return resolved
 

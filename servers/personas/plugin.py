@@ -38,7 +38,7 @@ class _PluginPersona:
             raise
         except (Exception, SystemExit) as error:  # noqa: BLE001 (a plug-in may raise anything)
             raised = plugins.describe_error(self.plugin, error)
-            raise AskfirstError(f"The persona failed. {raised}") from None
+            raise AskfirstError(f"The persona failed. {raised}.{self._hint(error)}") from None
         if not isinstance(text, str) or not text.strip():
             raise AskfirstError(
                 f"The persona failed. `reply` in {self.plugin.name} must return some text, "
@@ -48,6 +48,13 @@ class _PluginPersona:
         return Reply(
             text=text.encode(errors="replace").decode(), revealed=(item.id,) if item else None
         )
+
+    def _hint(self, error: BaseException) -> str:
+        if self.model is None and "NoneType" in str(error):
+            return f" If it needs a model, give --user-model {self.plugin.name}:MODEL."
+        if self.model and isinstance(error, TypeError):
+            return " To be given a model, `reply` needs a parameter named `model`."
+        return ""
 
     def _as_text(self, question: Question) -> str:
         """The question, then a line for each option. A checklist item's id comes first."""

@@ -251,3 +251,40 @@ def test_each_built_in_judge_declares_the_metrics_that_it_gives(askfirst, kind):
         line = f"run --suite {suite} --limit 1 --agent silent --rehearse --judge {name} --out run"
         assert askfirst(line).code == 0
         assert set(metrics()[0]) <= set(judge.metrics)
+
+
+def test_only_the_judge_that_changed_scores_again(askfirst):
+    plugin("edited.py", JUDGE, "return {'fit': 0}")
+    plugin("same.py", JUDGE, "open('calls', 'a').write('x'); return {'other': 1}")
+    line = f"{TWO} --agent silent --judge edited.py,same.py"
+    askfirst(line)
+    plugin("edited.py", JUDGE, "return {'fit': 1}")
+    askfirst("judge run --unjudged")
+    assert "The judge edited.py has changed" in askfirst(f"{line} --turns 3").err
+    assert askfirst("judge run --outdated").code == 0
+    assert (metrics(), Path("calls").read_text()) == ([{"fit": 1, "other": 1}] * 2, "xx")
+
+
+def test_a_persona_whose_episodes_all_failed_can_be_mended_in_place(askfirst):
+    line = f"{TWO} --agent questionnaire --user-model p.py"
+    plugin("p.py", "async def reply(task, question, history, model):", "await model.text('Hi')")
+    assert "--user-model p.py:MODEL" in " ".join(askfirst(line).err.split())
+    plugin("p.py", PERSONA, "return 'Yes.'")
+    assert askfirst(line).code == 0
+
+
+@pytest.mark.parametrize("at_the_top", [True, False])
+def test_two_plugins_never_get_each_others_modules(askfirst, at_the_top):
+    for name, value in (("a", 0), ("b", 1)):
+        top, inside = ("import util", "") if at_the_top else ("", "import util\n")
+        plugin(f"{name}/{name}.py", JUDGE, f"{inside}return {{'{name}': util.VALUE}}", top)
+        Path(name, "util.py").write_text(f"VALUE = {value}")
+    done = askfirst(f"run {BAKERY} --agent silent --judge a/a.py,b/b.py --out run")
+    assert metrics() == ([{"a": 0, "b": 1}] if at_the_top else [])
+    assert ("each have a module util" in done.err) != at_the_top
+
+
+def test_an_import_from_a_folder_that_is_no_package_names_the_cause(askfirst):
+    plugin("lib/util.py", "def one():", "return 1")
+    plugin("j.py", JUDGE, "return {'fit': one()}", "from lib.util import one")
+    assert "__init__.py" in askfirst(f"{TWO} --agent silent --judge j.py").err

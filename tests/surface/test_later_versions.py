@@ -153,3 +153,11 @@ def test_an_agent_file_that_the_release_misread_still_resumes(askfirst):
     plan.write_text(plan.read_text().replace(stored()[0].arm.version, "2c019c2a"))
     assert askfirst("run --out run").code == askfirst(line).code == 1
     assert len(stored()[0].attempts) == 2
+
+
+def test_judging_again_keeps_a_prompt_that_the_persona_uses_too(askfirst, later, provider):
+    command = released("drafting")["command"]
+    askfirst(command.replace("--limit 3", "--limit 1"))
+    assert later("judge run").code == 0
+    assert NEW_WORDS in json.dumps(provider.requests[-1])
+    assert later(command).code == 0

@@ -1,4 +1,4 @@
-"""Defines the reply schemas of the AREAs-Lab pipeline, with the release's keys where it has any."""
+"""Defines the reply schemas of the AREAs-Lab pipeline. Field names follow the published dataset."""
 
 from typing import Annotated, Literal
 

@@ -13,7 +13,7 @@ Combination = tuple[str, ...]
 def assign_traits(count: int, models: int) -> list[dict[str, str]]:
     """Each value of a trait occurs equally often, give or take one, and no two personas are alike.
 
-    Pairs of values are spread too, and so is each value over the models, which take turns.
+    It also balances pairs of traits, and the traits of each model. Models are used in rotation.
     """
     candidates = list(product(*TRAITS.values()))
     random.Random(0).shuffle(candidates)
