@@ -218,7 +218,7 @@ def shapes_in_use():
                 match node:
                     case ast.Call(ast.Attribute(attr="parse"), [_, ast.Name(name)]):
                         names.append(name)
-                    case ast.ClassDef(name) if path.stem == "forms":
+                    case ast.ClassDef(name) if path.stem == "replies":
                         names.append(name)
             module = ".".join(("askfirst", *path.relative_to(ROOT).with_suffix("").parts))
             yield from (getattr(import_module(module), name) for name in names)
