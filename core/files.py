@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import TextIO
@@ -77,6 +78,19 @@ def read_lines(
             yield line.removeprefix("\ufeff")
 
 
+_KNOWN_ENCODING: ContextVar[str | None] = ContextVar("encoding", default=None)
+
+
+@contextmanager
+def known_encoding(encoding: str) -> Iterator[None]:
+    """For reading askfirst's own data files, so that chardet's 25 MB of models are not loaded."""
+    token = _KNOWN_ENCODING.set(encoding)
+    try:
+        yield
+    finally:
+        _KNOWN_ENCODING.reset(token)
+
+
 @contextmanager
 def _open_text(
     path: Path,
@@ -88,6 +102,7 @@ def _open_text(
     """Opens the file in the `given` encoding, or else in the one that chardet detects."""
     import chardet
 
+    given = given or _KNOWN_ENCODING.get()
     try:
         with path.open("rb") as file:
             raw = file if file.seekable() else io.BytesIO(file.read())

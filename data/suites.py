@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from askfirst.core import plugins
 from askfirst.core.errors import UsageError, unknown
+from askfirst.core.files import known_encoding
 from askfirst.core.types.plugin import Plugin
 from askfirst.core.types.task import Kind, Suite
 from askfirst.data.selection import Selection
@@ -79,7 +80,8 @@ def _specbench(selection: Selection, download: bool) -> Suite:
 
 
 def _starter(folder: str, selection: Selection, _download: bool) -> Suite:
-    return _folder(STARTER / folder, "starter", selection)
+    with known_encoding("utf-8"):
+        return _folder(STARTER / folder, "starter", selection)
 
 
 def _folder(folder: Path, name: str, selection: Selection) -> Suite:

@@ -62,9 +62,12 @@ def split_reasoning(text: str, from_persona: bool = False) -> tuple[str, str]:
     A `<reasoning>` tag after the start of the reply is also left in place, unless `from_persona` is
     set.
     """
+    whole_json = is_json(text)
+    if whole_json and "<" not in text:
+        return text.strip(), ""
     reply = text
     blocks: list[str] = []
-    if not is_json(text):
+    if not whole_json:
         reply, blocks = _split_channels(text.strip())
         reply, marked = _split_markers(reply)
         blocks += marked
