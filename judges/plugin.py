@@ -22,7 +22,7 @@ _SCALES = TypeAdapter(dict[str, MetricScale])
 
 
 def plugin_judge(plugin: Plugin) -> Judge:
-    """The plug-in is imported only when it first scores."""
+    """Imports nothing, so that planning a run executes none of the plug-in's code."""
     return Judge(plugin.name, plugin.version, partial(_score, plugin))
 
 

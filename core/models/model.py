@@ -14,7 +14,7 @@ from askfirst.core.models.json_replies import read_json
 from askfirst.core.models.json_schema import output_schema
 from askfirst.core.models.reasoning import split_reasoning
 from askfirst.core.models.request_log import RequestLog
-from askfirst.core.models.retries import OnDelay, RateLimitGate, RetryingClient, SendResult
+from askfirst.core.models.retries import RateLimitGate, RetryingClient, SendResult
 from askfirst.core.prompts import render
 from askfirst.core.types.call import Call, Message, NoReplyReason, Prompt, Role, Usage
 
@@ -57,11 +57,9 @@ class Model:
         self._client = RetryingClient(name, backend, settings.gate, settings.timeout)
         self._log = RequestLog()
 
-    def recording(
-        self, role: Role, sink: Callable[[Call], None], delayed: OnDelay = lambda _: None
-    ) -> "Model":
+    def recording(self, role: Role, sink: Callable[[Call], None]) -> "Model":
         """A copy of this model that passes the record of each billed request to `sink`."""
-        return self.logging_to(RequestLog(role, sink, delayed))
+        return self.logging_to(RequestLog(role, sink))
 
     def logging_to(self, log: RequestLog) -> "Model":
         logged = copy(self)

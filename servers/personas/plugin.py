@@ -15,7 +15,7 @@ from askfirst.servers.personas.persona import PersonaFactory
 
 
 def plugin_persona(plugin: Plugin) -> PersonaFactory:
-    """The plug-in is imported only when it first replies."""
+    """Imports nothing, so that planning a run executes none of the plug-in's code."""
     return PersonaFactory(
         plugin.name, plugin.version, lambda task, _, model: _PluginPersona(plugin, task, model)
     )
