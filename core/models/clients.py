@@ -18,7 +18,7 @@ from askfirst.core.models.names import ModelName, read_name
 from askfirst.core.models.providers import Connection, ProviderEndpoint, connect
 from askfirst.core.models.retries import RateLimitGate
 from askfirst.core.secrets import read_key
-from askfirst.core.types.call import Usage
+from askfirst.core.types.call import Effort, Usage
 from askfirst.core.types.record import Record
 
 
@@ -27,6 +27,8 @@ class ModelSpec(Record):
 
     name: str
     temperature: float | None = None
+    effort: Effort | None = None
+    """None leaves the amount of reasoning to the provider."""
     max_tokens: int = MAX_TOKENS
     timeout: float = TIMEOUT_S
     key_env: str | None = None

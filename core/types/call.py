@@ -9,6 +9,8 @@ from askfirst.core.types.record import Record
 
 Role = Literal["agent", "persona", "judge"]
 NoReplyReason = Literal["timeout", "unreadable", "cancelled"]
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
+"""How much a model reasons before it answers. No model takes every level."""
 
 
 class Message(Record):
