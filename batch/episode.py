@@ -82,7 +82,9 @@ class EpisodeRecorder:
         )
         persona = persona_of(job.arm, job.task.brief.kind)
         self._persona_log = RequestLog("persona", self.trace.record)
-        model = runtime.persona_model(persona, job.task, job.arm.user_temperature)
+        model = runtime.persona_model(
+            persona, job.task, job.arm.user_temperature, job.arm.user_effort
+        )
         self.referee = Referee(
             job,
             persona.factory.create(

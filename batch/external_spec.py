@@ -8,6 +8,7 @@ from askfirst.batch.planning.agents import SPEC
 from askfirst.batch.planning.models import MissingModels
 from askfirst.batch.planning.options import JudgeOptions
 from askfirst.batch.planning.planner import PlannedRun
+from askfirst.batch.planning.vertex import through_vertex
 from askfirst.core.errors import UsageError
 from askfirst.core.files import read_text
 from askfirst.core.storage.run_folder import RunFolder
@@ -26,7 +27,7 @@ MAX_WORDS = 100_000
 def store_spec(file: Path, options: JudgeOptions) -> PlannedRun:
     """Each distinct spec text gets its own arm, labelled with the file's name and a hash."""
     # Every option counts as given, so that none is taken over from an earlier spec's command.
-    options = JudgeOptions.model_validate(options.model_dump())
+    options = through_vertex(JudgeOptions.model_validate(options.model_dump()))
     suite = grid.suite_of(options)
     task = grid.only_task(suite, "--spec is scored against one task")
     spec = _read_spec(file, task)

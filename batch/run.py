@@ -8,7 +8,7 @@ from askfirst.batch.execution.event_loop import run_async
 from askfirst.batch.execution.listeners import ProgressListener
 from askfirst.batch.execution.pending import Mode, PendingWork, RunOutcome, lacks_a_score
 from askfirst.batch.external_spec import store_spec
-from askfirst.batch.planning import preflight, resume_checks, trust
+from askfirst.batch.planning import config, preflight, resume_checks, trust
 from askfirst.batch.planning.judges import judges_of, prompt_hashes
 from askfirst.batch.planning.options import ExecutionOptions, JudgeOptions, RunOptions
 from askfirst.batch.planning.planner import PlannedRun, execution_options, plan_judging, plan_run
@@ -18,6 +18,7 @@ from askfirst.core.storage.run_folder import RunFolder
 from askfirst.core.types.episode import Episode
 from askfirst.core.types.plan import Plan
 from askfirst.core.version import askfirst_version
+from askfirst.data.suites import kind_of
 
 log = logging.getLogger(__name__)
 
@@ -68,6 +69,20 @@ def judge_run(
         mode = "judge outdated"
     with prompts.using(folder.prompts() | new_prompts):
         return _execute(planned, progress, mode)
+
+
+def preset_options(options: JudgeOptions, preset: str, folder: Path | None) -> JudgeOptions:
+    """`askfirst judge --preset`: the paper's judges and, where there is no folder, its suite."""
+    options, suite = config.with_preset_judges(options, preset)
+    if not folder:
+        return options.model_copy(update={"suite": options.suite or suite})
+    kinds = {record.kind for record in RunFolder(folder).plan().suites.values()}
+    if others := kinds - {kind_of(suite)}:
+        raise UsageError(
+            f"The judges of {preset} score {kind_of(suite)} tasks, and {folder} holds "
+            f"{min(others)} tasks. Give --judge instead."
+        )
+    return options
 
 
 def judge_spec(file: Path, options: JudgeOptions) -> Episode:

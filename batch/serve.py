@@ -21,6 +21,7 @@ from askfirst.batch.planning.judges import judges_of
 from askfirst.batch.planning.models import MissingModels
 from askfirst.batch.planning.options import EpisodeOptions
 from askfirst.batch.planning.planner import PlannedRun
+from askfirst.batch.planning.vertex import through_vertex
 from askfirst.core import prompts
 from askfirst.core.console import read_line
 from askfirst.core.errors import UsageError
@@ -40,6 +41,7 @@ Announce = Callable[[str, str], None]
 
 
 def plan_serving(options: EpisodeOptions) -> PlannedRun:
+    options = through_vertex(options)
     suite = grid.suite_of(options)
     grid.only_task(suite, "serve plays one task")
     if options.max_cost is not None or options.ray:

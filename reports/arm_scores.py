@@ -104,7 +104,7 @@ def _score(group: ArmGroup, totals: EpisodeTotals) -> ArmScores:
         **arm.model_dump(),
         arm_id=arm.id,
         name=arm.agent,
-        marks=marks_of(arm, totals.unsupervised),
+        marks=marks_of(arm, kind, totals.unsupervised),
         kind=kind,
         source=group.suite.source,
         revision=group.suite.revision,

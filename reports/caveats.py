@@ -18,7 +18,8 @@ def caveats(first: ArmResult, second: ArmResult) -> tuple[Caveat, ...]:
         "judge versions": bool(_mixed_judge_versions([first, second])),
         "persona versions": bool(_mixed_persona_versions([first, second])),
         "personas": first.user_model != second.user_model
-        or first.user_temperature != second.user_temperature,
+        or first.user_temperature != second.user_temperature
+        or first.user_effort != second.user_effort,
         "prompts": not same_prompts(first.templates, second.templates),
         "suite revisions": first.revision != second.revision,
     }

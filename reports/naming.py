@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 
 from askfirst.core.types.arm import Arm
 from askfirst.core.types.record import digest
+from askfirst.core.types.task import Kind
 from askfirst.reports.caveats import caveats
 from askfirst.reports.records import ArmResult, Caveat
 
@@ -19,12 +20,14 @@ _SUFFIXES_BY_CAVEAT: set[Caveat] = {"judge prompts", "prompts"}
 """Added only if a prompt's text differs, and not if one arm merely used fewer prompts."""
 
 
-def marks_of(arm: Arm, unsupervised: bool) -> tuple[str, ...]:
+def marks_of(arm: Arm, kind: Kind, unsupervised: bool) -> tuple[str, ...]:
     """The arm's advantages, which follow its name in brackets."""
     marks = {
         "priors": arm.priors,
         "full history": arm.history == "full",
         "full information": arm.full_information,
+        # Its prompts follow the judges' criteria, of which the paper's other agents are not told.
+        "scoring advice": (arm.agent, kind, arm.conditions) == ("ours", "drafting", "paper"),
         "unsupervised": unsupervised,
     }
     return tuple(mark for mark, applies in marks.items() if applies)

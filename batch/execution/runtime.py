@@ -14,6 +14,7 @@ from askfirst.batch.planning.personas import ResolvedPersona
 from askfirst.core.models.clients import Models, ModelSpec
 from askfirst.core.models.model import MAX_TOKENS, Model
 from askfirst.core.models.rehearsal import rehearsal_api
+from askfirst.core.types.call import Effort
 from askfirst.core.types.episode import Job
 from askfirst.core.types.task import Task
 from askfirst.harnesses.agent import Agent
@@ -56,17 +57,21 @@ class Runtime:
             return job
         return job.model_copy(update={"priors_file": self.priors.file(job.task)})
 
-    def model(self, name: str, temperature: float | None) -> Model:
-        return open_model(self.models, self._spec(name, temperature))
+    def model(self, name: str, temperature: float | None, effort: Effort | None = None) -> Model:
+        return open_model(self.models, self._spec(name, temperature, effort))
 
     def price(self, model: str | None) -> tuple[float, float] | None:
         return None if self.rehearsal_url else prices(self.execution).get(model or "")
 
     def persona_model(
-        self, persona: ResolvedPersona, task: Task, temperature: float | None
+        self,
+        persona: ResolvedPersona,
+        task: Task,
+        temperature: float | None,
+        effort: Effort | None = None,
     ) -> Model | None:
         name = persona.model_for(task)
-        return self.model(name, temperature) if name else None
+        return self.model(name, temperature, effort) if name else None
 
     def agent(self, job: Job) -> AbstractAsyncContextManager[Agent]:
         arm = job.arm
@@ -78,14 +83,17 @@ class Runtime:
             return nullcontext(Human())
         limit = {"max_tokens": arm.agent_max_tokens or MAX_TOKENS}
         model = (
-            self._spec(arm.model, arm.temperature).model_copy(update=limit) if arm.model else None
+            self._spec(arm.model, arm.temperature, arm.effort).model_copy(update=limit)
+            if arm.model
+            else None
         )
         if plugin := plugin_of(arm):
             return self.workers.plugin(plugin, model)
-        return self.workers.built_in(BUILT_IN_AGENTS[arm.agent][job.task.brief.kind].source, model)
+        built_in = BUILT_IN_AGENTS[arm.agent][job.task.brief.kind]
+        return self.workers.built_in(built_in.source(arm.version), model)
 
-    def _spec(self, name: str, temperature: float | None) -> ModelSpec:
-        spec = model_spec(name, self.execution, temperature)
+    def _spec(self, name: str, temperature: float | None, effort: Effort | None) -> ModelSpec:
+        spec = model_spec(name, self.execution, temperature, effort)
         return spec.model_copy(update={"rehearsal_url": self.rehearsal_url})
 
 

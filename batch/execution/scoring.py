@@ -151,7 +151,8 @@ class _Scoring:
 
         if not judge.model:
             return None
-        return self._runtime.model(judge.model, temperature=0).recording("judge", record)
+        model = self._runtime.model(judge.model, temperature=0, effort=judge.effort)
+        return model.recording("judge", record)
 
     def _failure(self, judge: ResolvedJudge, error: AskfirstError, calls: list[Call]) -> Verdict:
         if isinstance(error, FatalModelError):

@@ -41,7 +41,7 @@ def resolve_agent(name: str, kind: Kind) -> ResolvedAgent:
         if not (built_in := BUILT_IN_AGENTS[name].get(kind)):
             fit = ", ".join(other for other, kinds in BUILT_IN_AGENTS.items() if kind in kinds)
             raise UsageError(f"The agent {name} does not play {kind} tasks. These do: {fit}.")
-        return ResolvedAgent(name, takes_model=bool(built_in.prompts), built_in=built_in)
+        return ResolvedAgent(name, bool(built_in.prompts), built_in.version, built_in=built_in)
     if name in ADAPTERS:
         return _program(load_program(name), None)
     if name.lower().endswith(".toml"):

@@ -4,7 +4,14 @@ from pathlib import Path
 from typing import Any
 
 from askfirst.batch.planning.models import relative_to
-from askfirst.batch.planning.options import ExecutionOptions, RunOptions, SuiteOptions, validated
+from askfirst.batch.planning.options import (
+    ExecutionOptions,
+    JudgeOptions,
+    RunOptions,
+    SuiteOptions,
+    validated,
+)
+from askfirst.batch.planning.vertex import through_vertex
 from askfirst.core.errors import UsageError, unknown
 from askfirst.core.files import read_text
 from askfirst.core.formats import parse_toml
@@ -19,6 +26,7 @@ _RUN_WIDE_OPTIONS = {
     "out",
     "rehearse",
     "shard",
+    "vertex",
 }
 Settings = dict[str, Any]
 
@@ -55,7 +63,14 @@ def expand(options: RunOptions, preset: str | None) -> list[RunOptions]:
             for agent in flags.pop("agent")
             for arm in [a for a in arms or [{}] if agent in _agents(shared | a)] or [unpaired]
         ]
-    return [validated(RunOptions, shared | arm | flags) for arm in arms or [{}]]
+    return [through_vertex(validated(RunOptions, shared | arm | flags)) for arm in arms or [{}]]
+
+
+def with_preset_judges(options: JudgeOptions, preset: str) -> tuple[JudgeOptions, str]:
+    """The options with a preset's judges unless they name their own, and the preset's suite."""
+    settings, _ = _read(PRESETS.get(preset, Path()), packaged_preset(preset))
+    judges = options.judge or settings.get("judge", ("exact",))
+    return options.model_copy(update={"judge": judges}), settings["suite"]
 
 
 def shard_folder(out: Path, shard: str) -> Path:

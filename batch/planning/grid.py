@@ -1,4 +1,4 @@
-"""Builds a plan's arms: one for each combination of agent, model, turns, style and persona."""
+"""Builds a plan's arms: one for each combination of agent, model, effort and other grid flags."""
 
 import logging
 from collections.abc import Iterator
@@ -9,10 +9,16 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from askfirst.batch.planning.agents import ResolvedAgent, resolve_agent
-from askfirst.batch.planning.judges import check_diagnosable, choose_judges, plan_fields
+from askfirst.batch.planning.judges import (
+    check_diagnosable,
+    choose_judges,
+    plan_fields,
+    with_effort,
+)
 from askfirst.batch.planning.models import MissingModels, check_model, prices
 from askfirst.batch.planning.options import EpisodeOptions, JudgeOptions, RunOptions, SuiteOptions
 from askfirst.batch.planning.personas import choose_personas
+from askfirst.batch.planning.vertex import model_on_vertex
 from askfirst.core.errors import UsageError
 from askfirst.core.types.arm import Arm
 from askfirst.core.types.plan import ArmPlan, Plan, SuiteRecord
@@ -31,6 +37,7 @@ _ARM_OPTIONS = {
     "label",
     "priors",
     "history",
+    "conditions",
 }
 """The options that go into every arm as they are."""
 log = logging.getLogger(__name__)
@@ -72,12 +79,18 @@ def plan_grid(options: RunOptions, suite: Suite, missing_models: MissingModels) 
         raise UsageError("Two agents have the same file name. Rename one, to tell them apart.")
     if options.model and not any(agent.takes_model for agent in agents):
         raise UsageError(f"{agents[0].name} uses no model. Leave out --model.")
+    if options.effort and not any(agent.takes_model for agent in agents):
+        raise UsageError(f"{agents[0].name} uses no model. Leave out --effort.")
     if options.plan_first and not any(agent.program for agent in agents):
         raise UsageError("--plan-first is a workflow for CLI agents, and none is named.")
     arms: list[Arm] = []
     for agent in agents:
-        for model in _models(agent, options, missing_models):
-            fields = _agent_fields(agent, model, options)
+        efforts = (agent.takes_model and options.effort) or (None,)
+        for model, effort in product(_models(agent, options, missing_models), efforts):
+            if effort and not (model or agent.program):
+                raise UsageError(f"--effort needs a model for {agent.name}. Give --model.")
+            routed = _on_vertex(agent, model) if options.vertex else model
+            fields = _agent_fields(agent, routed, options) | {"effort": effort}
             if not options.only_full_information:
                 arms += arms_of(options, suite, missing_models, fields)
             if options.full_information or options.only_full_information:
@@ -100,6 +113,8 @@ def arms_of(
         if not persona.factory.has_styles:
             who = persona.name if persona.plugin else f"the personas of {suite.name}"
             raise UsageError(f"--style does not apply to {who}. Leave out --style.")
+    if options.user_effort and not any(persona.models for persona in personas):
+        raise UsageError("--user-effort is for a persona with a model. Name one with --user-model.")
     shared = options.model_dump(exclude_none=True, include=_ARM_OPTIONS) | agent_fields
     # Record priors and history in the arm only if the suite has them.
     shared["priors"] = shared["priors"] and any(task.priors for task in suite.tasks)
@@ -115,6 +130,7 @@ def arms_of(
             "user_model": persona.name,
             "persona_plugin": persona.plugin,
             "user_temperature": options.user_temperature if persona.models else None,
+            "user_effort": options.user_effort if persona.models else None,
             "steps": options.steps or turns + options.inspections + SPARE_STEPS,
         }
         yield Arm.model_validate(shared | varied)
@@ -128,7 +144,7 @@ def plan_arms(
     repeats: int = 1,
 ) -> Plan:
     """The plan in which each of these arms plays each of the suite's tasks."""
-    judges = choose_judges(options.judge, suite, missing_models)
+    judges = with_effort(choose_judges(options.judge, suite, missing_models), options.judge_effort)
     prices(options)  # Raises if --price is malformed.
     if options.diagnose:
         check_diagnosable(judges)
@@ -177,12 +193,17 @@ def _agent_fields(
         "model": model,
         "temperature": options.temperature if we_call_the_model else None,
         "agent_max_tokens": options.agent_max_tokens if we_call_the_model else None,
+        "iterations": options.iterations if built_in and built_in.has_iterations else None,
         "version": agent.version,
         "path": agent.path,
         "plan_first": options.plan_first and agent.program is not None,
         "priors": options.priors or bool(built_in and built_in.priors),
         "history": options.history or ("full" if built_in and built_in.history else "summary"),
     }
+
+
+def _on_vertex(agent: ResolvedAgent, model: str | None) -> str | None:
+    return agent.program.on_vertex(model) if agent.program else model and model_on_vertex(model)
 
 
 def _models(

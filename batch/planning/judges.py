@@ -1,11 +1,19 @@
 """Resolves the names that `--judge` takes: `exact`, `MODEL`, or a plug-in's."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import get_args
 
-from askfirst.batch.planning.models import MODEL_FORMS, MissingModels, check_model, split_name
+from askfirst.batch.planning.models import (
+    EFFORT_MARK,
+    MODEL_FORMS,
+    MissingModels,
+    check_model,
+    split_name,
+)
 from askfirst.core import plugins, prompts
 from askfirst.core.errors import UsageError, unknown
+from askfirst.core.types.call import Effort
 from askfirst.core.types.plan import Plan
 from askfirst.core.types.plugin import Plugin
 from askfirst.core.types.score import Version
@@ -24,6 +32,10 @@ class ResolvedJudge:
     judge: Judge
     model: str | None
     plugin: Plugin | None = None
+
+    @property
+    def effort(self) -> Effort | None:
+        return effort_in(self.name)
 
 
 Judges = Sequence[ResolvedJudge]
@@ -65,6 +77,35 @@ def choose_judges(
             "model's, run with one, then use `askfirst judge` with the other."
         )
     return [chosen[name] for name in sorted(chosen)]
+
+
+def with_effort(judges: Judges, effort: Effort | None) -> Judges:
+    """Applies --judge-effort to each judge that has a model."""
+    if not effort:
+        return judges
+    if not any(each.model for each in judges):
+        raise UsageError("--judge-effort is for a judge with a model. Name one with --judge.")
+    renamed = {
+        name: replace(each, name=name)
+        for each in judges
+        for name in [
+            _named(each.name.partition(EFFORT_MARK)[0], effort) if each.model else each.name
+        ]
+    }
+    return [renamed[name] for name in sorted(renamed)]
+
+
+def effort_in(name: str) -> Effort | None:
+    """The reasoning effort that ends a judge's name, if any."""
+    _, mark, given = name.partition(EFFORT_MARK)
+    levels: dict[str, Effort] = {level: level for level in get_args(Effort)}
+    if mark and given not in levels:
+        raise unknown("reasoning effort", given, levels)
+    return levels.get(given)
+
+
+def _named(name: str, effort: Effort | None) -> str:
+    return f"{name}{EFFORT_MARK}{effort}" if effort else name
 
 
 def judges_of(plan: Plan, arm_id: str) -> Judges:
@@ -118,10 +159,13 @@ def resolve_judge(
         )
         if not plugin:
             raise _unknown(prefix, kind)
-        name, known = f"{plugin.name}:{model}" if model else plugin.name, {plugin.name: plugin}
+        name = _named(f"{plugin.name}:{model}" if model else plugin.name, effort_in(name))
+        known = {plugin.name: plugin}
     resolved = _resolve(name, kind, known)
     if model:
         check_model(model, "judge")
+    if resolved.effort and not model:
+        raise UsageError(f"--judge {name} has a reasoning effort, and no model.")
     if not resolved.plugin and resolved.judge.needs_model != bool(model):
         usage = f"{prefix}:MODEL" if resolved.judge.needs_model else f"{prefix}, with no model"
         raise UsageError(f"--judge {name} cannot be used. Give --judge {usage}.")

@@ -10,21 +10,27 @@ from askfirst.core.errors import UsageError, unknown
 from askfirst.core.models.clients import ModelSpec, check_name
 from askfirst.core.models.prices import at_given_price, at_list_price
 from askfirst.core.models.providers import PROVIDERS
-from askfirst.core.types.call import Usage
+from askfirst.core.types.call import Effort, Usage
 from askfirst.harnesses.models import cli_parts
 from askfirst.harnesses.programs.registry import ADAPTERS
 
+EFFORT_MARK = "#effort="
+"""Joins a judge's name and its reasoning effort, so that two efforts count as two judges."""
 REHEARSAL_MODEL = "openai/rehearsal"
 MODEL_FORMS = "a model (anthropic/NAME, openai/NAME[@URL], gemini/NAME, vertex/NAME or cli/CLI)"
 
 
 def model_spec(
-    name: str, execution: ExecutionOptions, temperature: float | None = None
+    name: str,
+    execution: ExecutionOptions,
+    temperature: float | None = None,
+    effort: Effort | None = None,
 ) -> ModelSpec:
     keys = dict(entry.rpartition("=")[::2] for entry in execution.key_env)
     return ModelSpec(
         name=name,
         temperature=temperature,
+        effort=effort,
         max_tokens=execution.max_tokens,
         timeout=execution.model_timeout,
         key_env=keys.get(name) or keys.get(""),
@@ -83,8 +89,10 @@ def check_model(name: str, thing: str, keywords: Sequence[str] = ()) -> None:
 def split_name(name: str) -> tuple[str | None, str | None]:
     """Splits a judge's or persona's name into the name proper and the model. Either may be absent.
 
-    The forms are `MODEL`, `NAME`, `NAME:MODEL`, `FILE.py` and `FILE.py:MODEL`.
+    The forms are `MODEL`, `NAME`, `NAME:MODEL`, `FILE.py` and `FILE.py:MODEL`. A judge's
+    reasoning effort is left out.
     """
+    name = name.partition(EFFORT_MARK)[0]
     parts = re.fullmatch(r"((?:(?!://).)+?\.py|[\w.-]+)(?::(.+))?", name)
     return (parts[1], parts[2]) if parts else (None, name)
 

@@ -8,8 +8,10 @@ from pydantic import BeforeValidator, ConfigDict, Field, NonNegativeInt, Validat
 
 from askfirst.core.errors import UsageError, unknown
 from askfirst.core.models.model import MAX_TOKENS, TIMEOUT_S
+from askfirst.core.types.arm import RowChoice
+from askfirst.core.types.call import Effort
 from askfirst.core.types.record import Record
-from askfirst.core.types.task import Style
+from askfirst.core.types.task import Conditions, Style
 from askfirst.data.selection import Selection
 
 T = TypeVar("T")
@@ -27,6 +29,9 @@ def _split_commas(given: object) -> object:
 
 
 CommaList = Annotated[tuple[T, ...], BeforeValidator(_split_commas)]
+Styles = CommaList[
+    Annotated[Style, BeforeValidator(lambda it: "normal" if it == "neutral" else it)]
+]
 
 
 class ModelOptions(Record):
@@ -91,6 +96,10 @@ class SuiteOptions(Selection):
 class JudgeOptions(ExecutionOptions, SuiteOptions):
     judge: CommaList[str] = ()
     """The judges: exact, one or more models, your own FILE.py[:MODEL], or none."""
+    judge_effort: Effort | None = None
+    """The reasoning effort of the judges' models. The default is the provider's."""
+    vertex: bool = False
+    """Send all Claude and Gemini models through Vertex AI."""
     rehearse: bool = False
     """Replace every model with a local scripted API, to test the set-up for free."""
     out: Path | None = None
@@ -100,8 +109,8 @@ class JudgeOptions(ExecutionOptions, SuiteOptions):
 class EpisodeOptions(JudgeOptions):
     turns: CommaList[NonNegativeInt] = (5,)
     """How many questions the agent may ask."""
-    style: CommaList[Style] = ("normal",)
-    """How forthcoming the persona is."""
+    style: Styles = ("normal",)
+    """How forthcoming the persona is: passive, normal (also called neutral) or active."""
     user_model: CommaList[str] = ()
     """Who plays the user: scripted, a model, or your own FILE.py[:MODEL]."""
     inspections: NonNegativeInt = 5
@@ -110,12 +119,16 @@ class EpisodeOptions(JudgeOptions):
     """How many tool calls the agent may make. Default: turns + inspections + 30."""
     words: int = Field(default=600, ge=50)
     """The word limit of a free-form spec."""
-    rows: Literal["all", "non-defining"] = "all"
-    """Which rows the agent may be shown."""
+    rows: RowChoice = "all"
+    """Which rows the agent may be shown. Tasks were written from the defining rows."""
+    conditions: Conditions = "standard"
+    """With paper, agents are not told how they are scored, as the papers' agents were not."""
     time_limit: float = Field(default=1800, gt=0, allow_inf_nan=False)
     """The seconds that the agent may take. Waiting for the persona does not count."""
     user_temperature: float | None = Field(default=None, ge=0, le=2)
     """The persona's sampling temperature."""
+    user_effort: Effort | None = None
+    """The reasoning effort of the persona's model. The default is the provider's."""
     history: Literal["summary", "full"] | None = None
     """How much the agent sees of an earlier conversation. Default: summary; for `ours`, full."""
     label: str | None = None
@@ -129,6 +142,10 @@ class RunOptions(EpisodeOptions):
     """The agent's model: anthropic/NAME, openai/NAME[@URL], gemini/NAME or vertex/NAME."""
     temperature: float | None = Field(default=None, ge=0, le=2)
     """The agent's sampling temperature."""
+    effort: CommaList[Effort] = ()
+    """The reasoning effort of the agent's model. The default is the provider's or the CLI's."""
+    iterations: int | None = Field(default=None, ge=1)
+    """The most turns that `hybrid` takes, each a question or a look at the data."""
     plan_first: bool = False
     """SpecBench's workflow for CLI agents: plan without tools, then act on the plan."""
     agent_max_tokens: int | None = Field(default=None, ge=1)

@@ -11,7 +11,12 @@ from pathlib import Path
 
 from askfirst.batch.planning import config, grid, preflight, trust
 from askfirst.batch.planning.agents import EXTERNAL
-from askfirst.batch.planning.judges import check_diagnosable, choose_judges, plan_fields
+from askfirst.batch.planning.judges import (
+    check_diagnosable,
+    choose_judges,
+    plan_fields,
+    with_effort,
+)
 from askfirst.batch.planning.models import MissingModels
 from askfirst.batch.planning.options import (
     ExecutionOptions,
@@ -20,12 +25,14 @@ from askfirst.batch.planning.options import (
     flag,
     validated,
 )
+from askfirst.batch.planning.vertex import role_on_vertex, through_vertex
 from askfirst.core.errors import UsageError
 from askfirst.core.storage.prompt_store import PRESET_PREFIX, first_version_texts
 from askfirst.core.storage.run_folder import RunFolder
 from askfirst.core.types.plan import Plan
 from askfirst.core.types.task import Suite, Task
 from askfirst.data.selection import select
+from askfirst.harnesses.agents.registry import BUILT_IN_AGENTS
 
 SuiteLoader = Callable[[list[RunOptions]], Suite]
 log = logging.getLogger(__name__)
@@ -66,6 +73,16 @@ def plan_run(
     """
     if options.out and not (options.suite or options.agent or options.preset or options.config):
         return _stored_run(RunFolder(options.out), options)
+    planned = _with_preset(options, ask, load_suite)
+    if options.iterations and not any(each.arm.iterations for each in planned.plan.arms.values()):
+        raise UsageError("--iterations is for the agent hybrid, which is not named.")
+    return planned
+
+
+def _with_preset(
+    options: RunOptions, ask: trust.ConsentPrompt | None, load_suite: SuiteLoader
+) -> PlannedRun:
+    """Plans from the options and their preset, if any. A folder keeps the preset it began with."""
     if not options.preset:
         return _new_run(config.expand(options, None), load_suite)
     id, packaged = f"{PRESET_PREFIX}{options.preset}", config.packaged_preset(options.preset)
@@ -87,7 +104,7 @@ def plan_run(
 
 def plan_judging(folder: RunFolder, options: JudgeOptions) -> PlannedRun:
     """A stored plan, cut down to the selected tasks, with the judges that are to score them."""
-    stored = folder.plan()
+    stored, options = folder.plan(), through_vertex(options)
     if options.rehearse and not stored.rehearsal:
         raise UsageError(
             f"{folder.path} holds real results, which a rehearsed judge must not score."
@@ -108,8 +125,10 @@ def plan_judging(folder: RunFolder, options: JudgeOptions) -> PlannedRun:
         suite = Suite(name=name, tasks=tuple(tasks[name, id] for id in repeats))
         stored_plugins = {} if options.judge else planned.judge_plugins
         names = options.judge or planned.judges
+        names = tuple(map(role_on_vertex, names)) if options.vertex else names
         if not (judges := choose_judges(names, suite, missing_models, stored_plugins)):
             raise UsageError("--judge none would leave nothing to do. Name a judge.")
+        judges = with_effort(judges, options.judge_effort)
         if options.diagnose:
             check_diagnosable(judges)
         arms[arm_id] = planned.model_copy(update={"repeats": repeats, **plan_fields(judges)})
@@ -135,7 +154,17 @@ def _new_run(parts: list[RunOptions], load_suite: SuiteLoader) -> PlannedRun:
     if options.shard:
         plan, out = grid.sharded(plan, options.shard), config.shard_folder(out, options.shard)
     folder = RunFolder(options.out or out)
+    plan = _with_stored_built_ins(plan, folder) if folder.exists else plan
     return PlannedRun(plan, folder, options, suite.tasks, missing_models.problems)
+
+
+def _with_stored_built_ins(plan: Plan, folder: RunFolder) -> Plan:
+    """An arm that an earlier version of a built-in agent began goes on with that version."""
+    arms = dict(plan.arms)
+    for id, stored in folder.plan().arms.items():
+        if id in arms and stored.arm.agent in BUILT_IN_AGENTS:
+            arms[id] = arms[id].model_copy(update={"arm": stored.arm})
+    return plan.model_copy(update={"arms": arms})
 
 
 def _stored_run(folder: RunFolder, options: RunOptions) -> PlannedRun:

@@ -20,6 +20,7 @@ from askfirst.core.types.record import digest
 from askfirst.core.types.task import Task
 
 _NEW_ARM = "Give a --label to add it as a new arm, or a new --out."
+_DRAFTING_BRIEF = "core/briefs/drafting.md"
 
 
 def add_to_run(planned: PlannedRun) -> None:
@@ -64,7 +65,9 @@ def with_current_versions(plan: Plan) -> Plan:
             name: plugins.find_again(plugins.JUDGE, plugin)
             for name, plugin in planned.judge_plugins.items()
         }
-        arm = arm.model_copy(update={"version": agent.version, "persona_plugin": persona})
+        # A built-in agent can still play its earlier versions.
+        version = arm.version if agent.built_in else agent.version
+        arm = arm.model_copy(update={"version": version, "persona_plugin": persona})
         arms[id] = planned.model_copy(update={"arm": arm, "judge_plugins": judges})
     return plan.model_copy(update={"arms": arms})
 
@@ -103,6 +106,11 @@ def _check_plan(folder: RunFolder, plan: Plan) -> None:
     if stored.rehearsal != plan.rehearsal:
         holds = "a rehearsal" if stored.rehearsal else "real results"
         raise UsageError(f"{folder.path} holds {holds}, and the two never mix. Give a new --out.")
+    on_paper = any(each.arm.conditions == "paper" for each in plan.arms.values())
+    if on_paper and "brief.conditions" not in folder.prompts().get(_DRAFTING_BRIEF, ""):
+        raise UsageError(
+            f"{folder.path} keeps prompts that do not know --conditions paper. Give a new --out."
+        )
     for id in plan.arms.keys() & stored.arms.keys():
         old, new = stored.arms[id].arm, plan.arms[id].arm
         if old.version != new.version and not _was_misread(old, new):

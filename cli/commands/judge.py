@@ -5,7 +5,7 @@ from typing import Annotated
 
 from askfirst.batch.execution.pending import Mode
 from askfirst.batch.planning.options import JudgeOptions
-from askfirst.batch.run import judge_run, judge_spec
+from askfirst.batch.run import judge_run, judge_spec, preset_options
 from askfirst.cli.output import transcript
 from askfirst.cli.output.progress import Progress, exit_code
 from askfirst.cli.output.tables import print_report
@@ -22,6 +22,7 @@ def command(
     *,
     options: Annotated[JudgeOptions, FLAGS] = JudgeOptions(),
     spec: Path | None = None,
+    preset: str | None = None,
     unjudged: bool = False,
     outdated: bool = False,
 ) -> int:
@@ -30,9 +31,12 @@ def command(
     Args:
         folder: A run folder. Its newest judging is the one reported, and earlier ones are kept.
         spec: A spec to score against --suite and --task.
+        preset: Use a paper's judges, and with --spec its suite. Flags override it.
         unjudged: Skip the episodes that these judges have already scored.
         outdated: Skip the episodes that the current version of these judges has already scored.
     """
+    if preset:
+        options = preset_options(options, preset, folder)
     if spec and not folder:
         episode = judge_spec(spec, options)
         for verdict in episode.judgings[-1].verdicts:

@@ -3,9 +3,12 @@
 from functools import cached_property
 from typing import Literal
 
+from askfirst.core.types.call import Effort
 from askfirst.core.types.plugin import Plugin
 from askfirst.core.types.record import Record, digest
-from askfirst.core.types.task import Budget, Style
+from askfirst.core.types.task import Budget, Conditions, Style
+
+RowChoice = Literal["all", "defining", "non-defining"]
 
 
 class Arm(Record):
@@ -21,7 +24,7 @@ class Arm(Record):
     steps: int
     words: int
     time_limit: float
-    rows: Literal["all", "non-defining"] = "all"
+    rows: RowChoice = "all"
     opening: Literal["pitch", "deep-dive"] = "pitch"
     temperature: float | None = None
     agent_max_tokens: int | None = None
@@ -31,9 +34,14 @@ class Arm(Record):
     full_information: bool = False
     """Whether the brief includes the key, which gives an upper bound on what asking can achieve."""
     plan_first: bool = False
+    effort: Effort | None = None
+    """The reasoning effort of the agent's model. None leaves it to the provider or the CLI."""
+    user_effort: Effort | None = None
+    conditions: Conditions = "standard"
+    iterations: int | None = None
     label: str | None = None
     version: str | None = None
-    """The version of the agent's program or file.
+    """The version of the agent's program or file, or of a built-in agent that has changed.
 
     Not in the id: resuming after a change is refused.
     """
@@ -51,5 +59,9 @@ class Arm(Record):
     @property
     def budget(self) -> Budget:
         return Budget(
-            questions=self.turns, inspections=self.inspections, steps=self.steps, words=self.words
+            questions=self.turns,
+            inspections=self.inspections,
+            steps=self.steps,
+            words=self.words,
+            iterations=self.iterations,
         )

@@ -136,7 +136,12 @@ class Job(Record):
     def brief(self) -> Brief:
         """The task's brief as this arm gets it."""
         history = self.task.brief.history if self.arm.history == "full" else ""
-        given = {"budget": self.arm.budget, "history": history, "priors": self.priors_file}
+        given = {
+            "budget": self.arm.budget,
+            "conditions": self.arm.conditions,
+            "history": history,
+            "priors": self.priors_file,
+        }
         if self.arm.full_information:
             # The key goes into the request, the only part of a brief that every agent reads.
             with_key = render("core/briefs/key.md", brief=self.task.brief, key=self.task.key)

@@ -11,6 +11,7 @@ Kind = Literal["requirements", "preferences", "drafting"]
 Category = Literal["user_specified", "data_specified"]
 Wish = Literal["want", "dont_want"]
 Style = Literal["passive", "normal", "active"]
+Conditions = Literal["standard", "paper"]
 Row = dict[str, JsonValue]
 
 
@@ -23,6 +24,8 @@ class Budget(Record):
     """Tool calls of any sort, refused ones too."""
     words: int = 600
     """The longest free-form spec that is accepted."""
+    iterations: int | None = None
+    """The most turns of the `hybrid` agent, which keeps to this limit by itself."""
 
 
 class Item(Record):
@@ -45,6 +48,8 @@ class Brief(Record):
     request: str
     """What the user opens with."""
     budget: Budget = Budget()
+    conditions: Conditions = "standard"
+    """With `paper`, an agent is not told how it is scored, as the papers' agents were not."""
     checklist: tuple[Item, ...] = ()
     """The questions whose answers are to be predicted."""
     summary: str = ""
@@ -53,6 +58,8 @@ class Brief(Record):
     """The whole of that earlier conversation, for the arms that are given it."""
     priors: str | None = None
     """The path of a JSON list of other people's answers, for the arms that are given it."""
+    has_rows: bool = True
+    extras_cost: bool = True
 
 
 class Fact(Record):

@@ -22,12 +22,17 @@ class Grounded(BaseModel):
     spec: str
 
 
-async def run(brief: Brief, tools: Tools, model: Model) -> None:
+async def run(brief: Brief, tools: Tools, model: Model, split: str = "all") -> None:
     grounded = await model.parse(
-        prompt("data", brief, rows=await inspect_five_rows(tools)),
+        prompt("data", brief, rows=await inspect_five_rows(tools, split)),
         Grounded,
         stand_in=Grounded(changes=[], spec=brief.request),
         check=lambda reply: check_word_limit(brief, reply.spec),
     )
     tools.note("changes", grounded.model_dump_json(include={"changes"}, indent=1))
     await tools.submit_spec(grounded.spec)
+
+
+async def run_version_1(brief: Brief, tools: Tools, model: Model) -> None:
+    """Finishes the runs in which this agent read only non-defining rows, whatever --rows said."""
+    await run(brief, tools, model, "non_defining")

@@ -38,13 +38,15 @@ class Review(BaseModel):
     question: str
 
 
-async def run(brief: Brief, tools: Tools, model: Model) -> None:
+async def run(brief: Brief, tools: Tools, model: Model, split: str = "all") -> None:
     draft = await save_draft(model, brief, tools)
     memo = Memo(confirmed=[], pending=[], open=[])
     talk: list[QuestionAndReply] = []
     left: dict[Move, int] = {"data": brief.budget.inspections, "user": brief.budget.questions}
     rows, turn = None, 0
     while True:
+        if turn == brief.budget.iterations:
+            left = dict.fromkeys(left, 0)
         moves = _allowed(turn, left)
         move = moves[0]
         if turn or move != "data":
@@ -56,12 +58,17 @@ async def run(brief: Brief, tools: Tools, model: Model) -> None:
             break
         if move == "user":
             talk.append(await ask(tools, review.question, review.thought))
-        elif (rows := await inspect_five_rows(tools)) is None:
+        elif (rows := await inspect_five_rows(tools, split)) is None:
             left["data"], rows = 0, "There are no more rows to see."
         left[move] = max(left[move] - 1, 0)
         turn += 1
     spec = await write_spec(model, brief, "hybrid-merge", draft=draft, memo=memo, talk=talk)
     await tools.submit_spec(spec)
+
+
+async def run_version_1(brief: Brief, tools: Tools, model: Model) -> None:
+    """Finishes the runs in which this agent read only non-defining rows, whatever --rows said."""
+    await run(brief, tools, model, "non_defining")
 
 
 def _allowed(turn: int, left: dict[Move, int]) -> list[Move]:

@@ -18,14 +18,24 @@ class BuiltInAgent:
     """Whether it learns from other people's answers."""
     history: bool = False
     """Whether it reads the user's full history by default."""
+    version: str | None = None
+    """Set once its code changes how it plays. `run_version_N` then finishes the earlier runs."""
+    has_iterations: bool = False
+    """Whether --iterations applies."""
 
-    @property
-    def source(self) -> str:
-        return f"askfirst.harnesses.agents.{self.module}"
+    def source(self, version: str | None) -> str:
+        """The function that plays this version, as `module:name`. None is version 1."""
+        function = "run" if version == self.version else f"run_version_{version or 1}"
+        return f"askfirst.harnesses.agents.{self.module}:{function}"
 
     @property
     def templates(self) -> list[str]:
         return [f"harnesses/native/prompts/{name}.md" for name in self.prompts]
+
+
+def _hybrid_calls(budget: Budget) -> int:
+    turns = budget.questions + budget.inspections
+    return min(turns, budget.iterations or turns) + 2
 
 
 def _ours(task: str, *stages: str) -> BuiltInAgent:
@@ -41,12 +51,16 @@ BUILT_IN_AGENTS: dict[str, dict[Kind, BuiltInAgent]] = {
         "preferences": BuiltInAgent("first_items"),
     },
     "zero-shot": {"requirements": BuiltInAgent("zero_shot", ("draft",), lambda _: 1)},
-    "data": {"requirements": BuiltInAgent("data", ("data",), lambda _: 1)},
+    "data": {"requirements": BuiltInAgent("data", ("data",), lambda _: 1, version="2")},
     "fixed": {"requirements": BuiltInAgent("fixed", ("draft", "merge"), lambda _: 2)},
     "adaptive": {"requirements": BuiltInAgent("adaptive", ("draft", "adaptive", "merge"))},
     "hybrid": {
         "requirements": BuiltInAgent(
-            "hybrid", ("draft", "hybrid", "hybrid-merge"), lambda b: b.questions + b.inspections + 2
+            "hybrid",
+            ("draft", "hybrid", "hybrid-merge"),
+            _hybrid_calls,
+            version="2",
+            has_iterations=True,
         )
     },
     "ours": {

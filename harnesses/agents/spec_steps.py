@@ -47,9 +47,9 @@ async def ask(tools: Tools, question: str, thought: str | None = None) -> Questi
     )
 
 
-async def inspect_five_rows(tools: Tools) -> str | None:
+async def inspect_five_rows(tools: Tools, split: str) -> str | None:
     """Five rows of data, as in the AREAs-Lab paper, or None if the server refuses."""
     try:
-        return await tools.inspect_data(n_samples=5, split="non_defining")
+        return await tools.inspect_data(n_samples=5, split=split)
     except Refused:
         return None

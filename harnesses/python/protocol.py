@@ -18,7 +18,7 @@ class AgentRequest(Record):
     id: int
     handle: EpisodeHandle | None = None
     agent: str | Plugin = ""
-    """The module name of a built-in agent, or a plug-in."""
+    """A built-in agent as `module:function`, or a plug-in."""
     model: ModelSpec | None = None
     prompts: dict[str, str] = Field(default_factory=dict)
     """The run's own prompts, where they differ from the packaged ones."""

@@ -6,7 +6,7 @@ import signal
 import threading
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import BinaryIO, NoReturn
 
 from askfirst.core import plugins, prompts
@@ -104,7 +104,7 @@ class Worker:
 def _load(agent: str | Plugin) -> Callable[..., Awaitable[None]]:
     if isinstance(agent, Plugin):
         return plugins.load(plugins.AGENT, agent).function
-    run: Callable[..., Awaitable[None]] = import_module(agent).run
+    run: Callable[..., Awaitable[None]] = resolve_name(agent)
     return run
 
 

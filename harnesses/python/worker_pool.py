@@ -134,11 +134,11 @@ class WorkerPool:
         self._idle: dict[Plugin, list[WorkerProcess]] = {}
 
     @asynccontextmanager
-    async def built_in(self, module: str, model: ModelSpec | None) -> AsyncIterator[Agent]:
+    async def built_in(self, source: str, model: ModelSpec | None) -> AsyncIterator[Agent]:
         async with self._starting:
             if not (self._shared and self._shared.alive):
                 self._shared = await self._start(shared=True)
-        yield PythonAgent(self._shared, module, model)
+        yield PythonAgent(self._shared, source, model)
 
     @asynccontextmanager
     async def plugin(self, plugin: Plugin, model: ModelSpec | None) -> AsyncIterator[Agent]:

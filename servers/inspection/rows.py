@@ -23,8 +23,8 @@ PAGE_BYTES = 20_000
 class RowInspector:
     def __init__(self, job: Job) -> None:
         rows = job.task.rows
-        drawn = [("non_defining", row) for row in rows.non_defining]
-        drawn += [("defining", row) for row in rows.defining if job.arm.rows == "all"]
+        drawn = [("non_defining", row) for row in rows.non_defining if job.arm.rows != "defining"]
+        drawn += [("defining", row) for row in rows.defining if job.arm.rows != "non-defining"]
         random.Random(job.seed).shuffle(drawn)
         self._rows = dict(enumerate(drawn, start=1))
         self._task = job.task

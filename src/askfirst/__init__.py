@@ -8,33 +8,36 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from askfirst.api import Run, load_run, run
-    from askfirst.core.types.call import Message, Prompt
+    from askfirst.core.briefing import briefing
     from askfirst.core.errors import AskfirstError, ModelError, UsageError
     from askfirst.core.models.model import Model
+    from askfirst.core.types.call import Message, Prompt
     from askfirst.core.types.task import Brief, Fact, Task
-    from askfirst.judges.judge import Transcript
     from askfirst.harnesses.python.tools import Refused, Tools
+    from askfirst.judges.judge import Transcript
 
 __all__ = [
     "AskfirstError",
     "Brief",
     "Fact",
-    "Task",
-    "Transcript",
     "Message",
     "Model",
     "ModelError",
     "Prompt",
     "Refused",
     "Run",
+    "Task",
     "Tools",
+    "Transcript",
     "UsageError",
+    "briefing",
     "load_run",
     "run",
 ]
 
 _NAMES_BY_MODULE = {
     "api": ("Run", "load_run", "run"),
+    "core.briefing": ("briefing",),
     "core.types.call": ("Message", "Prompt"),
     "core.errors": ("AskfirstError", "ModelError", "UsageError"),
     "core.models.model": ("Model",),

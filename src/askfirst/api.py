@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from askfirst.batch.run import run_or_resume, judge_run, judge_spec
-from askfirst.batch.planning.options import RunOptions, validated
 from askfirst.batch.execution.listeners import ProgressListener
+from askfirst.batch.planning.options import RunOptions, validated
+from askfirst.batch.run import run_or_resume
 from askfirst.cli.output.progress import Progress, exit_code
 from askfirst.core.secrets import load_dotenv_file
 from askfirst.core.storage.run_folder import RunFolder
@@ -41,7 +41,9 @@ def run(suite: str | os.PathLike[str] | None = None, *, quiet: bool = False, **o
     """
     load_dotenv_file()
     given = options | ({"suite": os.fspath(suite)} if suite else {})
-    folder, outcome = run_or_resume(validated(RunOptions, given), ProgressListener() if quiet else Progress())
+    folder, outcome = run_or_resume(
+        validated(RunOptions, given), ProgressListener() if quiet else Progress()
+    )
     if not quiet:
         exit_code(outcome, "The same call retries those that failed or were not judged.")
     return Run(folder.path, outcome.halt)

@@ -111,3 +111,17 @@ def test_a_value_out_of_range_is_refused(askfirst, flag):
     done = askfirst(f"run {BAKERY} --agent silent {flag}")
     assert done.code == 2
     assert flag.split()[0] in done.err
+
+
+@pytest.mark.parametrize(
+    ("flags", "efforts"),
+    [
+        ("", ["absent", "absent", "absent"]),
+        ("--effort high", ["high", "absent", "absent"]),
+        ("--user-effort low", ["absent", "low", "absent"]),
+        ("--judge-effort medium", ["absent", "absent", "medium"]),
+    ],
+)
+def test_each_role_has_a_reasoning_effort_of_its_own(requests_by_role, flags, efforts):
+    by_role = sent(requests_by_role(flags), "reasoning_effort")
+    assert list(by_role.values()) == [{effort} for effort in efforts]
