@@ -127,6 +127,12 @@ class Hub:
         except (HTTPError, OSError) as error:
             cause = " ".join(str(error.__cause__ or error).split("\n")[0].split()).rstrip(".")
             hint = ", or name a copy with --data-dir" if self._suggest_data_dir else ""
+            if _access_denied(error):
+                raise SetupError(
+                    f"{self.name} is gated or private, and the Hub gave no access ({cause}). "
+                    f"Check the name, and accept its terms at {_endpoint()}/datasets/{self.name}. "
+                    f"Then set HF_TOKEN to a token that may read gated repositories{hint}."
+                ) from error
             raise SetupError(
                 f"Cannot download {self.name} from {_endpoint()}: {cause}. What has arrived is "
                 f"kept in {self._folder}. Run the command again{hint}."
@@ -199,6 +205,16 @@ class LocalCopy:
 
 def open_dataset(repo: str, data_dir: Path | None, *, download: bool) -> Hub | LocalCopy:
     return LocalCopy(data_dir, repo) if data_dir else Hub(repo, download=download)
+
+
+def _access_denied(error: BaseException) -> bool:
+    """`huggingface_hub` wraps the 403 for a token with too few rights in another error."""
+    from huggingface_hub.errors import HfHubHTTPError
+
+    return any(
+        isinstance(each, HfHubHTTPError) and each.response.status_code in (401, 403)
+        for each in (error, error.__cause__)
+    )
 
 
 def _endpoint() -> str:

@@ -19,6 +19,8 @@ from askfirst.batch.planning.agents import HUMAN, program_of
 from askfirst.batch.planning.options import ExecutionOptions
 from askfirst.core import gc_tuning
 from askfirst.core.errors import NodeLost
+from askfirst.core.models.notices import notices
+from askfirst.core.models.provider_errors import MODERATION_ADVICE
 from askfirst.core.storage.run_folder import RunFolder
 from askfirst.core.types.call import Call
 from askfirst.core.types.episode import Episode, Job
@@ -59,6 +61,7 @@ class Scheduler:
         execution, rehearse, to_do = self._execution, self._plan.rehearsal, self._pending.to_do
         if any(planned.arm.agent == HUMAN for planned in self._plan.arms.values()):
             execution = execution.model_copy(update={"parallel": 1})
+        notices.begin_run()
         needs = preflight.needs_of_plan(self._plan, playing=self._playing)
         await preflight.check_logins(needs, self._progress.announce)
         async with AsyncExitStack() as stack:
@@ -122,9 +125,11 @@ class Scheduler:
     def _finish(self, episode: Episode) -> None:
         summary = summarise(episode)
         self._folder.index.add(self._folder.episode_file(*episode.slot), summary)
+        # A prompt that moderation has blocked says nothing about the set-up.
+        moderated = MODERATION_ADVICE in (episode.problem or "")
         if self._pending.update(summary):
             self._failures = 0
-        elif episode.status != "void":
+        elif episode.status != "void" and not moderated:
             self._failures += 1
         if self._failures >= MAX_FAILURES_IN_A_ROW:
             self._stop(f"{self._failures} episodes in a row went wrong. {episode.problem}")

@@ -22,6 +22,7 @@ from askfirst.batch.ray.session import ray, ray_session
 from askfirst.batch.ray.worker import EpisodeRequest, RayWorker, WorkerMessage, fingerprint
 from askfirst.core import prompts
 from askfirst.core.errors import NodeLost
+from askfirst.core.models.notices import notices
 from askfirst.core.types.call import Call
 from askfirst.core.types.episode import Episode, Job
 from askfirst.core.types.event import Event
@@ -68,8 +69,10 @@ class WorkerConnection:
                     for message in map(
                         WorkerMessage.model_validate_json, await self.actor.messages.remote()
                     ):
-                        if inbox := self.inboxes.get(message.id):
-                            inbox.put_nowait(message)
+                        if message.notice:
+                            notices.show(message.notice)
+                        elif message.id in self.inboxes:
+                            self.inboxes[message.id].put_nowait(message)
             except ray.exceptions.RayError as error:
                 cause = str(error).strip().splitlines()[-1]
                 self.lost_reason = f"The Ray node {self.name} was lost. Ray says: {cause}"

@@ -18,6 +18,7 @@ from askfirst.batch.planning.options import ExecutionOptions
 from askfirst.batch.ray.bundle import Bundle, unpack
 from askfirst.core import plugins, prompts
 from askfirst.core.errors import SetupError, first_of
+from askfirst.core.models.notices import Notice, notices
 from askfirst.core.secrets import redact
 from askfirst.core.types.arm import Arm
 from askfirst.core.types.call import Call
@@ -49,7 +50,9 @@ class EpisodeRequest:
 class WorkerMessage(Record):
     """A message from a worker to the driver. `last` marks the end of an episode's messages."""
 
-    id: int
+    id: int | None = None
+    """None for a notice, which is about a model and belongs to no episode."""
+    notice: Notice | None = None
     event: Event | None = None
     call: Call | None = None
     saved: Episode | None = None
@@ -79,6 +82,7 @@ class RayWorker:
         self._arms: dict[str, Arm] = {}
         self._preparing = asyncio.Lock()
         self._priors: dict[str, object] = {}
+        notices.deliver = lambda notice: self._send(WorkerMessage(notice=notice))
 
     async def serve(self) -> None:
         try:

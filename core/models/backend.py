@@ -6,7 +6,7 @@ from typing import Any, Literal, Protocol
 
 from pydantic import JsonValue
 
-from askfirst.core.types.call import Message, Usage
+from askfirst.core.types.call import Effort, Message, Usage
 
 Schema = dict[str, Any]
 Feature = Literal["temperature", "schema", "limit_name", "cache_marks"]
@@ -25,6 +25,8 @@ class Request:
     """The JSON Schema to enforce, if the backend can. The messages also state it."""
     refused: frozenset[Feature] = frozenset()
     """The features that this model has rejected. A rejected temperature or schema is None here."""
+    effort: Effort | None = None
+    """Unlike a feature, it is never left out to make a request pass."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Completion:
     cost_usd: float | None = None
     """Set only if the provider or CLI reports the cost itself."""
     sent: dict[str, JsonValue] = field(default_factory=dict)
+    answered_by: str | None = None
+    """The model that the reply names."""
 
 
 class ProviderError(Exception):
@@ -87,6 +91,11 @@ class Backend(Protocol):
         ...
 
 
+def model_named(value: object) -> str | None:
+    """The model's name in a reply. The SDKs do not check that it is text."""
+    return value if isinstance(value, str) and value else None
+
+
 def settings_sent(request: Request, limit_name: str) -> dict[str, JsonValue]:
     """The value of `Completion.sent` for a backend that sends every setting of the request."""
     sent: dict[str, JsonValue] = {
@@ -95,4 +104,6 @@ def settings_sent(request: Request, limit_name: str) -> dict[str, JsonValue]:
     }
     if request.temperature is not None:
         sent["temperature"] = request.temperature
+    if request.effort:
+        sent["effort"] = request.effort
     return sent

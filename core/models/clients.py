@@ -13,6 +13,7 @@ import anyio
 from askfirst.core.errors import SetupError
 from askfirst.core.gc_tuning import freeze_existing_objects
 from askfirst.core.models import prices
+from askfirst.core.models.effort import check_effort
 from askfirst.core.models.model import MAX_TOKENS, TIMEOUT_S, Model, ModelSettings
 from askfirst.core.models.names import ModelName, read_name
 from askfirst.core.models.providers import Connection, ProviderEndpoint, connect
@@ -86,16 +87,18 @@ class Models:
     def open(self, spec: ModelSpec) -> Model:
         """Return the model, without sending anything.
 
-        Raise SetupError if a key or login is missing.
+        Raise SetupError if a key or login is missing, and UsageError for a wrong effort.
         """
         if spec not in self._models:
             if missing := missing_setup(spec):
                 raise SetupError(f"{missing}.")
+            check_effort(spec.name, spec.effort, spec.max_tokens)
             name = read_name(spec.name)
             connection, gate = self._connect(_endpoint(spec, name))
             settings = ModelSettings(
                 model=name.model,
                 temperature=spec.temperature,
+                effort=spec.effort,
                 max_tokens=spec.max_tokens,
                 timeout=spec.timeout,
                 cost=_cost(spec, name),
@@ -139,8 +142,13 @@ def _cost(spec: ModelSpec, name: ModelName) -> Callable[[Usage | None], float | 
         return partial(prices.at_given_price, spec.price)
     if name.url or spec.rehearsal_url:
         return lambda _: None
-    region = _endpoint(spec, name).region
-    return partial(prices.at_list_price, name.provider.price_provider, name.model, region=region)
+    return partial(
+        prices.at_list_price,
+        name.provider.price_provider,
+        name.model,
+        region=_endpoint(spec, name).region,
+        on_vertex=bool(name.provider.project),
+    )
 
 
 def _key_variables(spec: ModelSpec, name: ModelName) -> tuple[str, ...]:

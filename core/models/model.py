@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple, TypeVar, cast
 
 from askfirst.core.errors import ModelError, TokenLimitError, UnreadableReply
-from askfirst.core.models import stand_ins
+from askfirst.core.models import notices, stand_ins
 from askfirst.core.models.backend import Backend, Completion, Request, Schema
 from askfirst.core.models.json_replies import read_json
 from askfirst.core.models.json_schema import output_schema
@@ -16,7 +16,7 @@ from askfirst.core.models.reasoning import split_reasoning
 from askfirst.core.models.request_log import RequestLog
 from askfirst.core.models.retries import RateLimitGate, RetryingClient, SendResult
 from askfirst.core.prompts import render
-from askfirst.core.types.call import Call, Message, NoReplyReason, Prompt, Role, Usage
+from askfirst.core.types.call import Call, Effort, Message, NoReplyReason, Prompt, Role, Usage
 
 T = TypeVar("T")
 
@@ -35,6 +35,7 @@ class ModelSettings:
     model: str = ""
     """The model's name at its provider."""
     temperature: float | None = None
+    effort: Effort | None = None
     max_tokens: int = MAX_TOKENS
     timeout: float = TIMEOUT_S
     cost: Callable[[Usage | None], float | None] = lambda _: None
@@ -147,7 +148,12 @@ class Model:
         settings = self._settings
         sent = _with_suffix(prompt, stand_ins.pack(stand_in), {}) if settings.rehearsal else prompt
         request = Request(
-            settings.model, sent.messages, settings.max_tokens, settings.temperature, schema
+            settings.model,
+            sent.messages,
+            settings.max_tokens,
+            settings.temperature,
+            schema,
+            effort=settings.effort,
         )
         try:
             result = await self._client.send(request, self._log, partial(self._record, prompt))
@@ -157,6 +163,7 @@ class Model:
             raise
         self._log.failing = False
         call = self._record(prompt, result.completion, result.seconds)
+        notices.show_doubts(call)
         defect = _defect(result, call.reply, settings.max_tokens, self._log.role)
         return call.model_copy(update={"problem": defect.problem}) if defect else call, defect
 
@@ -175,6 +182,7 @@ class Model:
         return Call(
             role=self._log.role,
             model=self.name,
+            answered_by=completion.answered_by and _encodable(completion.answered_by),
             prompt=prompt,
             sent=completion.sent,
             reply=reply,

@@ -20,24 +20,43 @@ class FatalCause(StrEnum):
     BAD_KEY = "The key or login was refused. Check it; a server at a URL takes --key-env."
     NO_MODEL = "The provider has no such model at this address. Check the name, URL and region."
     NO_QUOTA = "The quota or credit is spent. Raise it or wait, then run the same command again."
+    NO_CREDIT = (
+        "The prepaid credit is spent, and waiting will not help. "
+        "Add credit with the provider, then run the same command again."
+    )
+    NO_CHAT = (
+        "The model has no chat completions, and askfirst does not call the Responses API. "
+        "Name another model, or reach this one through Codex, as cli/codex/NAME."
+    )
+
+
+MODERATION_ADVICE = (
+    "The provider's moderation blocked this one prompt, and the key is fine. "
+    "If it is blocked again, use another model or provider for this task."
+)
 
 
 _FATAL_STATUS = {
     401: FatalCause.BAD_KEY,
-    402: FatalCause.NO_QUOTA,
+    402: FatalCause.NO_CREDIT,
     403: FatalCause.BAD_KEY,
     404: FatalCause.NO_MODEL,
     405: FatalCause.NO_MODEL,
 }
+_NO_CHAT = r"only supported in v1/responses|not a chat model|unsupported_api_for_model"
 # Providers report these fatal errors with statuses that usually mean a bad request or a rate limit.
 _FATAL_PATTERNS = [
+    (400, _NO_CHAT, FatalCause.NO_CHAT),
+    (404, _NO_CHAT, FatalCause.NO_CHAT),
     (400, r"API_KEY_INVALID|API key (not valid|expired)|incorrect API key", FatalCause.BAD_KEY),
     (
         400,
         r"model_not_found|invalid model|not a valid model|unexpected model name",
         FatalCause.NO_MODEL,
     ),
-    (400, r"credit balance|billing_hard_limit|API usage limits", FatalCause.NO_QUOTA),
+    (400, r"credit balance", FatalCause.NO_CREDIT),
+    (400, r"billing_hard_limit|API usage limits", FatalCause.NO_QUOTA),
+    (429, r"prepay(ment)? credit|credits are depleted", FatalCause.NO_CREDIT),
     (
         429,
         r"insufficient_quota|per[ _-]?day|daily|spend(ing)?[ _](limit|cap)|limit: 0\b",
@@ -66,7 +85,17 @@ _PROMPT_AND_CONTEXT = (
 _ABOUT_THIS_REQUEST = re.compile(r"\d|input|prompt|request|message|conversation|maximum", re.I)
 """An overflow error without these words may be about a cache shared by all requests to the server.
 """
-_MODERATED = re.compile(r"moderation|flagged|content.(policy|filter)", re.IGNORECASE)
+_MODERATED = re.compile(
+    r"moderation|flagged_input|(input|prompt|content|request).{0,20}flagged"
+    r"|content.(policy|filter)",
+    re.IGNORECASE,
+)
+_EFFORT = re.compile(
+    r"reasoning.?effort|output_config\.effort|effort (parameter|level)|budget_tokens"
+    r"|thinking.?(level|budget|config|type)|(reasoning|think) value|reasoning is mandatory"
+    r"|not support (thinking|reasoning)|(thinking|reasoning) is not (supported|enabled)",
+    re.IGNORECASE,
+)
 _LOWER_BOUND = re.compile(r"at least [\d,]+")
 """vLLM stops counting once a prompt does not fit, so "at least N" is not the prompt's real size."""
 _INVALID_REQUEST = (400, 413, 422, 500, 501)
@@ -130,9 +159,17 @@ def fatal_cause(error: ProviderError) -> FatalCause | None:
             return cause
     if error.status == 429 and (retry_after(error) or 0) > MAX_WAIT_S:
         return FatalCause.NO_QUOTA
-    if error.status == 403 and _MODERATED.search(error.text):
-        return None
-    return _FATAL_STATUS.get(error.status or 0)
+    return None if is_moderated(error) else _FATAL_STATUS.get(error.status or 0)
+
+
+def is_moderated(error: ProviderError) -> bool:
+    """Whether the provider refused this one prompt for its content."""
+    return error.status in (400, 403) and bool(_MODERATED.search(error.text))
+
+
+def refuses_effort(error: ProviderError, request: Request) -> bool:
+    """Whether the provider rejected the request's reasoning effort."""
+    return bool(request.effort and error.status in _INVALID_REQUEST and _EFFORT.search(error.text))
 
 
 def refused_feature(error: ProviderError, request: Request) -> Feature | None:

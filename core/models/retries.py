@@ -10,7 +10,7 @@ from typing import NamedTuple
 import anyio
 
 from askfirst.core.errors import FatalModelError, ModelError, TokenLimitError
-from askfirst.core.models import provider_errors
+from askfirst.core.models import notices, provider_errors
 from askfirst.core.models.backend import (
     Backend,
     Completion,
@@ -94,6 +94,11 @@ class RetryingClient:
                     raise FatalModelError(f"{self.name}: {message}. {cause}") from None
                 if feature := provider_errors.refused_feature(error, request):
                     request = _without(request, {feature})
+                elif provider_errors.refuses_effort(error, request):
+                    raise FatalModelError(
+                        f"{self.name} refused the reasoning effort {request.effort!r}: "
+                        f"{provider_errors.describe(error)}. Give another level, or leave it out."
+                    ) from None
                 elif limit := provider_errors.lower_output_limit(
                     error, request.max_tokens, failures["limit"]
                 ):
@@ -125,6 +130,9 @@ class RetryingClient:
         self, error: ProviderError, failures: Counter[str], delayed: OnDelay
     ) -> None:
         message = provider_errors.describe(error)
+        if provider_errors.is_moderated(error):
+            advice = provider_errors.MODERATION_ADVICE
+            raise ModelError(f"{self.name} refused the request: {message}. {advice}") from None
         if not provider_errors.is_transient(error):
             too_high = re.search(r"max_?\w*tokens|completion", message, re.IGNORECASE)
             hint = (
@@ -148,6 +156,7 @@ class RetryingClient:
             backoff = min(2 ** (failures[kind] - 1), MAX_BACKOFF_S) * random.uniform(0.5, 1)
             wait = max(wait or 0, backoff)
         if kind == "rate limit":
+            notices.show_rate_limit(self.name, wait)
             self.gate.pause(wait)
         else:
             delayed(wait := min(wait, provider_errors.MAX_WAIT_S))

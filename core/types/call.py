@@ -1,5 +1,6 @@
 """The prompt that is sent to a model, and the record of each model call."""
 
+import re
 from collections.abc import Iterable
 from typing import Literal
 
@@ -11,6 +12,16 @@ Role = Literal["agent", "persona", "judge"]
 NoReplyReason = Literal["timeout", "unreadable", "cancelled"]
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 """How much a model reasons before it answers. No model takes every level."""
+
+_AT_LEAST_ONE_TOKEN = re.compile(
+    r"[A-Za-z\u00c0-\u036f\u1e00-\u1eff]+"  # a word in Latin letters
+    r"|\d{1,3}"
+    r"|[\u3040-\u9fff]{1,3}"  # Chinese and Japanese, which have no spaces
+    r"|[^\x00-\x7f\s]{1,16}"  # a word in any other script
+    r"|[!-/:-@\[-`{-~]{2,}|[,.:;?!](?=\s)"  # punctuation that does not join the next word
+)
+_SMALLEST_CONTEXT = 256
+"""No server cuts a prompt to fewer tokens. A lower count is a placeholder, or omits a cache."""
 
 
 class Message(Record):
@@ -29,6 +40,11 @@ class Prompt(Record):
     def text(self) -> str:
         return "\n\n".join(message.content for message in self.messages)
 
+    @property
+    def fewest_tokens(self) -> int:
+        """A low estimate of its tokens, for any tokenizer and script."""
+        return len(_AT_LEAST_ONE_TOKEN.findall(self.text))
+
 
 class Usage(Record):
     """Token counts. `input` includes cached tokens, and `output` includes reasoning tokens."""
@@ -44,6 +60,8 @@ class Call(Record):
 
     role: Role
     model: str
+    answered_by: str | None = None
+    """The model that wrote the reply, as the provider or CLI names it."""
     prompt: Prompt
     sent: dict[str, JsonValue] = Field(default_factory=dict)
     """The settings that were really sent, such as temperature and the form of output."""
@@ -56,6 +74,20 @@ class Call(Record):
     usage: Usage | None = None
     cost_usd: float | None = None
     seconds: float = 0
+
+    @property
+    def prompt_seems_cut(self) -> bool:
+        """Whether the server counted far fewer input tokens than the prompt has."""
+        if not self.usage:
+            return False
+        cached = self.usage.cache_read + self.usage.cache_write
+        # Some servers leave cached tokens out of the input count.
+        counted = self.usage.input + (cached if cached > self.usage.input else 0)
+        # Most prompts pass the quick test by bytes, and need no estimate.
+        return (
+            _SMALLEST_CONTEXT <= counted < len(self.prompt.text.encode(errors="replace")) / 5
+            and counted < 0.75 * self.prompt.fewest_tokens
+        )
 
 
 def total_cost(costs: Iterable[float | None]) -> float | None:

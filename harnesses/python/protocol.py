@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from askfirst.core.models.clients import ModelSpec
+from askfirst.core.models.notices import Notice
 from askfirst.core.types.call import Call
 from askfirst.core.types.episode import Note
 from askfirst.core.types.plugin import Plugin
@@ -27,7 +28,9 @@ class AgentRequest(Record):
 class AgentMessage(Record):
     """A worker's message about one agent: a model call, a note, a delay or, last, the outcome."""
 
-    id: int
+    id: int | None = None
+    """None for a notice, which is about a model and belongs to no agent."""
+    notice: Notice | None = None
     call: Call | None = None
     note: Note | None = None
     delay: float = 0

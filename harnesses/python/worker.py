@@ -10,9 +10,10 @@ from importlib import import_module
 from typing import BinaryIO, NoReturn
 
 from askfirst.core import plugins, prompts
-from askfirst.core.errors import FatalModelError
-from askfirst.core.models.clients import Models
+from askfirst.core.errors import FatalModelError, UsageError
+from askfirst.core.models.clients import Models, ModelSpec
 from askfirst.core.models.model import Model
+from askfirst.core.models.notices import notices
 from askfirst.core.models.request_log import RequestLog
 from askfirst.core.types.plugin import Plugin
 from askfirst.harnesses.agent import EpisodeHandle
@@ -48,6 +49,7 @@ class Worker:
         self._connections = connections()
         self._playing: dict[int, asyncio.Task[None]] = {}
         self._stopped: set[int] = set()
+        notices.deliver = lambda notice: self._send(AgentMessage(notice=notice))
 
     def handle_request(self, request: AgentRequest) -> None:
         if request.handle:
@@ -72,7 +74,7 @@ class Worker:
         try:
             run = _load(request.agent)
             if request.model:
-                model = open_model(self._models, request.model).logging_to(log)
+                model = self._open(request.model, log)
             tools = await connect(
                 handle,
                 self._connections,
@@ -95,6 +97,13 @@ class Worker:
         self._send(
             AgentMessage(id=request.id, outcome=outcome, unanswered=unanswered, longest_wait=wait)
         )
+
+    def _open(self, spec: ModelSpec, log: RequestLog) -> Model:
+        try:
+            return open_model(self._models, spec).logging_to(log)
+        except UsageError as error:
+            # Logged as the model's failure, or the agent would be scored for it.
+            raise log.failed(FatalModelError(str(error))) from None
 
     def _send(self, message: AgentMessage) -> None:
         self._messages.write(message.model_dump_json().encode() + b"\n")

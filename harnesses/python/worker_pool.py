@@ -14,6 +14,7 @@ from anyio.streams.buffered import BufferedByteReceiveStream
 
 from askfirst.core import prompts
 from askfirst.core.models.clients import ModelSpec
+from askfirst.core.models.notices import notices
 from askfirst.core.types.plugin import Plugin
 from askfirst.harnesses.agent import Agent, AgentOutcome, EpisodeHandle, Trace
 from askfirst.harnesses.python.protocol import MAX_LINE_BYTES, AgentMessage, AgentRequest
@@ -84,6 +85,8 @@ class WorkerProcess:
                 os.killpg(self._process.pid, signal.SIGKILL)
 
     def _receive(self, message: AgentMessage) -> None:
+        if message.notice:
+            notices.show(message.notice)
         if message.id not in self._playing:
             return
         trace, done = self._playing[message.id]

@@ -18,6 +18,7 @@ from askfirst.core.models.backend import (
     Request,
     StopReason,
     disconnected,
+    model_named,
     settings_sent,
     unreadable,
 )
@@ -76,6 +77,8 @@ class ChatCompletions:
         }
         if request.temperature is not None:
             body["temperature"] = request.temperature
+        if request.effort:
+            body["reasoning_effort"] = request.effort
         if request.schema:
             body["response_format"] = {
                 "type": "json_schema",
@@ -99,6 +102,7 @@ class ChatCompletions:
             # Mask again after decoding, since JSON escapes could have hidden the key.
             text=self._without_key(completion.text),
             reasoning=self._without_key(completion.reasoning or ""),
+            answered_by=self._without_key(completion.answered_by or "") or None,
             sent=settings_sent(request, limit_name),
         )
 
@@ -141,6 +145,7 @@ def _read(text: str, headers: Mapping[str, str]) -> Completion:
         cause=reason,
         reasoning=choice.message.thoughts,
         usage=usage,
+        answered_by=model_named(reply.model),
     )
 
 
@@ -239,5 +244,6 @@ class _Usage(BaseModel):
 
 
 class _Reply(BaseModel):
+    model: Any = None
     choices: list[_Choice] | None = None
     error: dict[str, Any] | str | None = None

@@ -13,12 +13,14 @@ from askfirst.core.models.backend import (
     Request,
     StopReason,
     disconnected,
+    model_named,
     settings_sent,
     unreadable,
 )
+from askfirst.core.models.effort import effort_support
 from askfirst.core.models.providers import ProviderEndpoint
 from askfirst.core.models.providers.google_login import login_error
-from askfirst.core.types.call import Usage
+from askfirst.core.types.call import Effort, Usage
 
 _STOP_REASONS: dict[str | None, StopReason] = {
     None: "finished",
@@ -59,8 +61,12 @@ class Claude:
     async def complete(self, request: Request) -> Completion:
         # The API does not accept a temperature since version 2026-10-21.
         request = replace(request, temperature=None)
+        body = _body(request)
+        sent = settings_sent(request, "max_tokens")
+        if "thinking" in body:
+            sent["thinking"] = body["thinking"]
         try:
-            message = await self._client.messages.create(**_body(request))
+            message = await self._client.messages.create(**body)
         except anthropic.APIStatusError as error:
             response = error.response
             raise ProviderError(error.status_code, response.text, response.headers) from None
@@ -79,7 +85,8 @@ class Claude:
             cause=(message.stop_details and message.stop_details.category) or message.stop_reason,
             reasoning="\n\n".join(b.thinking or "" for b in blocks if b.type == "thinking"),
             usage=_usage(message.usage) if message.usage else None,
-            sent=settings_sent(request, "max_tokens"),
+            sent=sent,
+            answered_by=model_named(message.model),
         )
 
     async def close(self) -> None:
@@ -101,7 +108,22 @@ def _body(request: Request) -> dict[str, Any]:
         body["system"] = system
     if request.schema:
         body["output_config"] = {"format": {"type": "json_schema", "schema": request.schema}}
+    if request.effort:
+        body["thinking"] = thinking = _thinking(request.model, request.effort)
+        # Of the models that take a budget, only Opus 4.5 takes a level too.
+        opus_4_5 = "budget_tokens" in thinking and "opus-4-5" in request.model
+        if thinking["type"] == "adaptive" or opus_4_5:
+            body.setdefault("output_config", {})["effort"] = request.effort
     return body
+
+
+def _thinking(model: str, effort: Effort) -> dict[str, Any]:
+    if effort == "none":
+        # Sonnet 5.5 has its own name for this. Without tools, it means no thinking at all.
+        return {"type": "between_tools" if "sonnet-5-5" in model else "disabled"}
+    if budgets := effort_support("claude", model).budgets:
+        return {"type": "enabled", "budget_tokens": budgets[effort]}
+    return {"type": "adaptive"}
 
 
 def _usage(usage: anthropic.types.Usage) -> Usage:

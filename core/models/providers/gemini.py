@@ -17,9 +17,10 @@ from askfirst.core.models.backend import (
     settings_sent,
     unreadable,
 )
+from askfirst.core.models.effort import effort_support
 from askfirst.core.models.providers import ProviderEndpoint
 from askfirst.core.models.providers.google_login import login_error
-from askfirst.core.types.call import Usage
+from askfirst.core.types.call import Effort, Usage
 
 _STOP_REASONS: dict[types.FinishReason | None, StopReason] = {
     None: "finished",
@@ -56,6 +57,9 @@ class Gemini:
 
     async def complete(self, request: Request) -> Completion:
         contents, config = _contents(request), _config(request)
+        sent = settings_sent(request, "max_output_tokens")
+        if config.thinking_config:
+            sent |= config.thinking_config.model_dump(mode="json", exclude_none=True)
         try:
             response = await self._client.aio.models.generate_content(
                 model=request.model, contents=contents, config=config
@@ -79,7 +83,8 @@ class Gemini:
             cause=cause.value if cause else None,
             reasoning="\n\n".join(part.text or "" for part in parts if part.thought),
             usage=_usage(response.usage_metadata),
-            sent=settings_sent(request, "max_output_tokens"),
+            sent=sent,
+            answered_by=response.model_version or None,
         )
 
     async def close(self) -> None:
@@ -105,10 +110,17 @@ def _config(request: Request) -> types.GenerateContentConfig:
         system_instruction=system or None,
         max_output_tokens=request.max_tokens,
         temperature=request.temperature,
+        thinking_config=_thinking(request.model, request.effort) if request.effort else None,
         response_mime_type="application/json" if request.schema else None,
         response_json_schema=request.schema,
         automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
     )
+
+
+def _thinking(model: str, effort: Effort) -> types.ThinkingConfig:
+    if budgets := effort_support("gemini", model).budgets:
+        return types.ThinkingConfig(thinking_budget=budgets[effort])
+    return types.ThinkingConfig(thinking_level=types.ThinkingLevel(effort.upper()))
 
 
 def _usage(usage: types.GenerateContentResponseUsageMetadata | None) -> Usage | None:

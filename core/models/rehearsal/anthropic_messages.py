@@ -3,6 +3,7 @@
 import json
 import re
 
+from askfirst.core.models.effort import effort_support
 from askfirst.core.models.rehearsal.scripts import ScriptedCall
 from askfirst.core.models.rehearsal.wire_format import (
     Json,
@@ -49,6 +50,7 @@ def check(request: ReceivedRequest) -> None:
     sampling = body.keys() & {"temperature", "top_k", "top_p"}
     require(version in _OLD_VERSIONS or not sampling, "temperature, top_k and top_p are removed.")
     _check_messages(body)
+    _check_thinking(body, request.path.get("model") or body["model"])
     if output := body.get("output_config", {}).get("format"):
         require(output["type"] == "json_schema", "output_config.format must be json_schema.")
         require(body["messages"][-1]["role"] != "assistant", "JSON output allows no prefill.")
@@ -112,6 +114,27 @@ def _check_messages(body: Json) -> None:
     require(all(text.strip() for text in texts), "Text blocks cannot be empty.")
     marks = sum("cache_control" in block for block in blocks)
     require(marks <= 4, "At most 4 blocks may have cache_control.")
+
+
+def _check_thinking(body: Json, model: str) -> None:
+    support, output = effort_support("claude", model), body.get("output_config", {})
+    allow_only("format effort", output, "output_config")
+    if effort := output.get("effort"):
+        takes_levels = not support.budgets or "opus-4-5" in model
+        allowed = takes_levels and effort != "none" and effort in support.levels
+        require(allowed, f"This model has no output_config.effort {effort!r}.")
+    if not (thinking := body.get("thinking")):
+        return
+    kind = thinking["type"]
+    kinds = {
+        "adaptive": support.levels and not support.budgets,
+        "enabled": support.budgets or re.search(r"-4-6\b", model),
+        "between_tools" if "sonnet-5-5" in model else "disabled": "none" in support.levels,
+    }
+    require(kinds.get(kind), f"This model has no thinking.type {kind!r}.")
+    if kind == "enabled":
+        fits = 1024 <= thinking["budget_tokens"] < body["max_tokens"]
+        require(fits, "budget_tokens must be at least 1024, and less than max_tokens.")
 
 
 def _blocks(content: str | list[Json]) -> list[Json]:

@@ -3,7 +3,10 @@
 import json
 import re
 
+from pydantic.alias_generators import to_snake
+
 from askfirst.core.models import stand_ins
+from askfirst.core.models.effort import effort_support
 from askfirst.core.models.rehearsal.scripts import ScriptedCall
 from askfirst.core.models.rehearsal.wire_format import (
     Json,
@@ -52,6 +55,7 @@ def check(request: ReceivedRequest) -> None:
     settings = body.get("generationConfig", {})
     allow_only(_SETTINGS, settings, "generationConfig")
     require(0 <= settings.get("temperature", 1) <= 2, "temperature must be from 0 to 2.")
+    _check_thinking(settings.get("thinkingConfig", {}), request.path["model"])
     if schema := settings.get("responseJsonSchema"):
         require("responseSchema" not in settings, "Give only one schema.")
         as_json = settings.get("responseMimeType") == "application/json"
@@ -96,6 +100,22 @@ def error(rejection: RejectedRequest) -> Json:
     names = {401: "UNAUTHENTICATED", 403: "PERMISSION_DENIED"}
     status = names.get(rejection.status, "INVALID_ARGUMENT")
     return {"error": {"code": rejection.status, "message": str(rejection), "status": status}}
+
+
+def _check_thinking(given: Json, model: str) -> None:
+    # Google's APIs take each field in both spellings, and the SDK sends these in snake case.
+    thinking = {to_snake(name): value for name, value in given.items()}
+    allow_only("thinking_level thinking_budget include_thoughts", thinking, "thinkingConfig")
+    support = effort_support("gemini", model)
+    level, budget = thinking.get("thinking_level"), thinking.get("thinking_budget")
+    require(level is None or budget is None, "Give thinking_level or thinking_budget, not both.")
+    if level is not None:
+        allowed = not support.budgets and level.lower() in support.levels
+        require(allowed, f"This model has no thinking_level {level}.")
+    if budget is not None:
+        most = 32768 if "pro" in model else 24576
+        allowed = "none" in support.levels if budget == 0 else -1 <= budget <= most
+        require(support.levels and allowed, f"This model has no thinking_budget {budget}.")
 
 
 def _check_schema(schema: Json) -> None:

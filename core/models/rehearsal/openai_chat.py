@@ -3,6 +3,7 @@
 import json
 import re
 
+from askfirst.core.models.effort import effort_support
 from askfirst.core.models.rehearsal.scripts import ScriptedCall
 from askfirst.core.models.rehearsal.wire_format import (
     Json,
@@ -42,9 +43,13 @@ def check(request: ReceivedRequest) -> None:
         require(message["role"] in _ROLES, "Unknown role in messages.")
         require(message.get("tool_calls") or message["content"] is not None, "content is null.")
     require(0 <= body.get("temperature", 1) <= 2, "temperature must be from 0 to 2.")
+    support = effort_support("chat_completions", body["model"] if hosted else "")
+    effort = body.get("reasoning_effort")
+    require(effort in (None, *support.levels), f"This model has no reasoning_effort {effort!r}.")
     if hosted and _REASONING.match(body["model"]):
         require("max_tokens" not in body, "Unsupported: max_tokens. Use max_completion_tokens.")
-        require(body.get("temperature", 1) == 1, "This model takes only the default temperature.")
+        off = effort == "none" if effort else support.on_by_default is False
+        require(off or body.get("temperature", 1) == 1, "While it reasons, temperature must be 1.")
     if body.get("response_format", {}).get("type") == "json_schema":
         output = body["response_format"]["json_schema"]
         require(re.fullmatch(r"[\w-]{1,64}", output["name"]), "Invalid name in response_format.")
