@@ -6,6 +6,7 @@ from askfirst.batch.planning import grid, resume_checks, trust
 from askfirst.batch.planning.agents import program_of
 from askfirst.batch.planning.estimate import BASIS, estimates
 from askfirst.batch.planning.judges import ResolvedJudge, judges_of
+from askfirst.batch.planning.model_warnings import model_uses, warn_of_models
 from askfirst.batch.planning.options import RunOptions
 from askfirst.batch.planning.personas import persona_of
 from askfirst.batch.planning.planner import PlannedRun, plan_run
@@ -38,6 +39,7 @@ def dry_run(options: RunOptions, ask: trust.ConsentPrompt | None) -> list[Titled
 
     planned = plan_run(options, ask, load_suite)
     resume_checks.check(planned)
+    warn_of_models(model_uses(planned.plan))
     with prompts.using(planned.folder.prompts()):
         return list(_sections(planned, missing_data))
 

@@ -10,6 +10,7 @@ from askfirst.batch.execution.pending import Mode, PendingWork, RunOutcome, lack
 from askfirst.batch.external_spec import store_spec
 from askfirst.batch.planning import preflight, resume_checks, trust
 from askfirst.batch.planning.judges import judges_of, prompt_hashes
+from askfirst.batch.planning.model_warnings import model_uses, warn_of_models
 from askfirst.batch.planning.options import ExecutionOptions, JudgeOptions, RunOptions
 from askfirst.batch.planning.planner import PlannedRun, execution_options, plan_judging, plan_run
 from askfirst.core import prompts
@@ -35,6 +36,7 @@ def run_or_resume(
     resume_checks.check_judges(planned)
     preflight.import_plugins(preflight.needs_of_plan(planned.plan))
     resume_checks.add_to_run(planned)
+    warn_of_models(model_uses(planned.plan))
     with prompts.using(planned.folder.prompts()):
         return planned.folder, _execute(planned, progress, "play")
 
@@ -56,6 +58,7 @@ def judge_run(
     _confirm(planned, ask, from_folder=not options.judge, playing=False)
     preflight.require(planned.missing_setup(playing=False))
     preflight.import_plugins(preflight.needs_of_plan(plan, playing=False))
+    warn_of_models(model_uses(plan, playing=False))
     # Trying a judge on a few tasks must not make it the judge of the next resume.
     whole = {id: arm for id, arm in plan.arms.items() if arm.repeats == stored.arms[id].repeats}
     new_prompts = {} if mode == "judge" else _new_judge_prompts(folder, plan)
@@ -74,6 +77,7 @@ def judge_spec(file: Path, options: JudgeOptions) -> Episode:
     """`askfirst judge --spec FILE`."""
     planned = store_spec(file, options)
     _confirm(planned, None, from_folder=False, playing=False)
+    warn_of_models(model_uses(planned.plan, playing=False))
     _execute(planned, ProgressListener(), "judge outdated")
     episode = planned.folder.episode(*next(planned.plan.slots()))
     assert episode

@@ -18,6 +18,7 @@ from askfirst.batch.execution.scoring import unit_cache
 from askfirst.batch.planning import grid, preflight, resume_checks, trust
 from askfirst.batch.planning.agents import SERVED
 from askfirst.batch.planning.judges import judges_of
+from askfirst.batch.planning.model_warnings import model_uses, warn_of_models
 from askfirst.batch.planning.models import MissingModels
 from askfirst.batch.planning.options import EpisodeOptions
 from askfirst.batch.planning.planner import PlannedRun
@@ -55,6 +56,7 @@ def plan_serving(options: EpisodeOptions) -> PlannedRun:
     planned = PlannedRun(plan, folder, options, suite.tasks)
     needs = preflight.needs_of_plan(plan)
     preflight.require(missing_models.problems + preflight.missing(needs, options))
+    warn_of_models(model_uses(plan))
     with redirect_stdout(sys.stderr):
         preflight.import_plugins(needs)
     resume_checks.check(planned)

@@ -45,7 +45,8 @@ def cost_of(model: str, usage: Usage, execution: ExecutionOptions) -> float | No
         if "://" in model
         else [p.price_provider for p in PROVIDERS if name.startswith(p.families)]
     )
-    return at_list_price(providers[0], name, usage) if providers else None
+    on_vertex = model.startswith("vertex/")
+    return at_list_price(providers[0], name, usage, on_vertex=on_vertex) if providers else None
 
 
 def prices(execution: ExecutionOptions) -> dict[str, tuple[float, float]]:
