@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 import psutil
 import pytest
 from cases import ASKFIRST, BAKERY, ROOT, python_agent, stored
+from fake_models import Fault, threaded_model
 
 from askfirst.batch.ray.bundle import pack
 
@@ -120,6 +121,15 @@ def test_a_persona_and_a_judge_in_files_work_on_a_cluster(askfirst, cluster):
     assert "45 days" in episode.spec
     assert str(Path.cwd()) not in episode.spec
     assert episode.metrics["fit"] == 1
+
+
+def test_a_rate_limit_on_a_node_is_shown_by_the_driver(cluster):
+    agent = python_agent("await tools.submit_spec(await model.text('Write.'))")
+    with threaded_model([Fault(429, headers={"Retry-After": "1"}), "Bake."]) as fake:
+        command = f"run {BAKERY} --agent {agent} --model {fake.name} --ray {cluster['address']}"
+        done = subprocess.run([*ASKFIRST, *command.split()], capture_output=True, text=True)
+    assert done.returncode == 0
+    assert done.stderr.count(f"Warning: {fake.name} has reached its rate limit") == 1
 
 
 def test_without_ray_the_install_command_is_given(askfirst, monkeypatch):

@@ -136,3 +136,14 @@ def test_a_damaged_pin_does_not_silently_move_to_another_revision(hub, tmp_path)
     next(tmp_path.rglob("pin.json")).write_text("{")
     with pytest.raises(SetupError, match=r"Delete .*someone--notes"):
         Hub(REPO)
+
+
+@pytest.mark.parametrize("route", ["/revision/", "/resolve/"])
+@pytest.mark.parametrize(("status", "code"), [(401, "GatedRepo"), (403, "GatedRepo"), (403, "")])
+def test_a_gated_dataset_says_where_to_accept_its_terms_and_to_set_a_token(
+    hub, route, status, code
+):
+    answer, denied = hub.answer, (status, {"X-Error-Code": code}, b"", None)
+    hub.answer = lambda target: denied if route in target else answer(target)
+    with pytest.raises(SetupError, match=f"terms at {hub.url}/datasets/{REPO}. Then set HF_TOKEN"):
+        Hub(REPO).fetch(["notes/1/note 4.txt"])

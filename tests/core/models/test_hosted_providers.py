@@ -5,9 +5,14 @@ import json
 import genai_prices
 import pytest
 from fake_models import DROPPED, Fault, completion, scripted_model
+from google.auth.credentials import Credentials
+from starlette.requests import Request
 
 from askfirst.core.errors import FatalModelError, ModelError
+from askfirst.core.http_server import serve
+from askfirst.core.models.clients import Models, ModelSpec
 from askfirst.core.models.prices import at_list_price
+from askfirst.core.models.rehearsal.api import application
 from askfirst.core.types.call import Message, Prompt, Usage
 
 pytestmark = pytest.mark.anyio
@@ -172,3 +177,50 @@ async def test_a_recent_claude_costs_a_tenth_more_in_a_vertex_region(model, rate
     usage = Usage(input=1000, output=100)
     regional = at_list_price("google", model, usage, "europe-west1")
     assert regional == pytest.approx(rate * at_list_price("google", model, usage))
+
+
+@pytest.mark.parametrize(
+    ("name", "field"), [(CLAUDE, "model"), (GPT, "model"), (GEMINI, "modelVersion")]
+)
+async def test_the_model_that_a_reply_names_is_stored(hosted, name, field):
+    calls, named = [], Fault(200, REPLIES[name].body | {field: "other-1"})
+    async with scripted_model([named, REPLIES[name]]) as fake:
+        for _ in range(2):
+            await hosted(fake, name).recording("judge", calls.append).text("Hi")
+    assert [call.answered_by for call in calls] == ["other-1", None]
+
+
+async def test_geminis_429_for_spent_prepayment_is_not_waited_for(hosted):
+    message = "Your prepayment credits are depleted. Please go to AI Studio."
+    spent = Fault(429, {"error": {"code": 429, "message": message, "status": "RESOURCE_EXHAUSTED"}})
+    async with scripted_model([spent]) as fake:
+        with pytest.raises(FatalModelError, match=r"waiting will not help\. Add credit"):
+            await hosted(fake, GEMINI).text("Hi")
+    assert (len(fake.requests), fake.clock.waits) == (1, [])
+
+
+class LoginWithoutProject(Credentials):
+    def refresh(self, _request):
+        self.token = "made-up-token"
+
+
+@pytest.mark.parametrize("variable", ["ANTHROPIC_VERTEX_PROJECT_ID", "GOOGLE_CLOUD_PROJECT"])
+@pytest.mark.parametrize("name", ["vertex/claude-opus-4-6", "vertex/gemini-2.5-pro"])
+async def test_either_project_variable_alone_is_enough_for_vertex(monkeypatch, variable, name):
+    monkeypatch.setattr("google.auth.default", lambda **_: (LoginWithoutProject(), None))
+    monkeypatch.setenv(variable, "my-project")
+    monkeypatch.setenv("GEMINI_API_KEY", KEY)
+    seen = []
+
+    async def vertex(scope, receive, send):
+        seen.append(Request(scope))
+        await application()(scope, receive, send)
+
+    async with serve(vertex) as url, Models() as models:
+        monkeypatch.setenv("ANTHROPIC_VERTEX_BASE_URL", f"{url}/v1")
+        monkeypatch.setenv("GOOGLE_VERTEX_BASE_URL", url)
+        await models.open(ModelSpec(name=name)).text("Hi")
+    (request,) = seen
+    assert "/projects/my-project/locations/global/" in request.url.path
+    assert request.headers["authorization"] == "Bearer made-up-token"
+    assert KEY not in str(request.headers)

@@ -95,7 +95,11 @@ async def test_a_rate_limit_met_by_one_call_holds_back_the_providers_other_model
         (error(404, "No model called fake"), "no such model"),
         (error(429, "Check your plan", code="insufficient_quota"), "quota or credit"),
         (error(429, "Exhausted", quotaId="GenerateRequestsPerDayPerProject"), "quota or credit"),
-        (error(400, "Your credit balance is too low"), "quota or credit"),
+        (error(400, "Your credit balance is too low"), "waiting will not help"),
+        (error(402, "Insufficient credits"), "waiting will not help"),
+        (error(404, "This model is only supported in v1/responses"), "Responses API"),
+        (error(404, "This is not a chat model and thus not supported"), "Responses API"),
+        (error(403, "Your account is flagged"), "key or login"),
         (Fault(429, headers={"Retry-After": "40000"}), "quota or credit"),
     ],
 )

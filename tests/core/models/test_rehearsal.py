@@ -159,6 +159,12 @@ async def test_a_sound_request_is_answered_only_with_a_key(post, sent):
     assert (await post(*sent, {"anthropic-version": "2026-10-21"})).status_code in (401, 403)
 
 
+def thinking(model, **config):
+    path, body = gemini(generationConfig={"thinkingConfig": config})
+    return path.replace("gemini", model), body
+
+
+BUDGET = {"type": "enabled", "budget_tokens": 1024}
 NULLABLE = {"anyOf": [TEXT, {"type": "null"}]}
 CACHED = {"type": "text", "text": "Rules", "cache_control": {"type": "ephemeral"}}
 LOOP = closed(a={"$ref": "#/$defs/A"}) | {"$defs": {"A": closed(a={"$ref": "#/$defs/A"})}}
@@ -183,6 +189,19 @@ LOOP = closed(a={"$ref": "#/$defs/A"}) | {"$defs": {"A": closed(a={"$ref": "#/$d
         (gemini(tools=[{"functionDeclarations": []}]), "tool cannot be empty"),
         (vertex_claude(anthropic_version=None), "anthropic_version"),
         (vertex_claude(model="claude"), "model"),
+        (claude(model="claude-opus-4-6", output_config={"effort": "xhigh"}), "effort"),
+        (claude(model="claude-haiku-4-5", output_config={"effort": "low"}), "effort"),
+        (claude(model="claude-haiku-4-5", thinking={"type": "adaptive"}), "adaptive"),
+        (claude(model="claude-haiku-4-5", thinking=BUDGET), "less than max_tokens"),
+        (claude(model="claude-opus-4-7", thinking=BUDGET), "enabled"),
+        (claude(model="claude-sonnet-5-5", thinking={"type": "disabled"}), "disabled"),
+        (gpt(reasoning_effort="none"), "reasoning_effort"),
+        (gpt(model="gpt-4o", reasoning_effort="low"), "reasoning_effort"),
+        (gpt(model="gpt-5.4", reasoning_effort="low", temperature=0), "temperature"),
+        (thinking("gemini-2.5-pro", thinkingLevel="LOW"), "thinking_level"),
+        (thinking("gemini-2.5-pro", thinkingBudget=0), "thinking_budget"),
+        (thinking("gemini-3.8-flash", thinking_level="MINIMAL"), "thinking_level"),
+        (thinking("gemini-3.8-flash", thinkingLevel="LOW", thinkingBudget=1024), "not both"),
         (gpt(model=None), "model"),
         (gpt(max_tokens=9), "max_completion_tokens"),
         (gpt(temperature=0), "temperature"),
