@@ -17,7 +17,7 @@ _AT_LEAST_ONE_TOKEN = re.compile(
     r"[A-Za-z\u00c0-\u036f\u1e00-\u1eff]+"  # a word in Latin letters
     r"|\d{1,3}"
     r"|[\u3040-\u9fff]{1,3}"  # Chinese and Japanese, which have no spaces
-    r"|[^\x00-\x7f\s]{1,16}"  # a word in any other script
+    r"|[^\x00-\x7f\s\u3040-\u9fff]{1,16}"  # a word in any other script
     r"|[!-/:-@\[-`{-~]{2,}|[,.:;?!](?=\s)"  # punctuation that does not join the next word
 )
 _SMALLEST_CONTEXT = 256

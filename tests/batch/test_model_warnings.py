@@ -50,7 +50,7 @@ def test_rerouting_is_read_from_the_price_table(monkeypatch):
 
 def test_a_run_warns_first_of_rerouting_and_of_each_role_with_reasoning_off(askfirst):
     roles = "--model openai/gpt-5.4-mini --user-model anthropic/claude-opus-4-6"
-    judges = "--judge openai/gpt-5.4 --judge panel:gemini/gemini-2.5-pro"
+    judges = "--judge openai/gpt-5.4 --judge gemini/gemini-2.5-pro"
     done = askfirst(f"run {BAKERY} --agent adaptive --turns 1 {roles} {judges} --rehearse")
     warnings = "\n".join(done.err.splitlines()[:5])
     assert done.code == 0, done.err

@@ -32,7 +32,7 @@ def gemini(**thinking):
 
 
 async def body_sent(name, effort):
-    async with scripted_model([Fault(401)]) as fake:
+    async with scripted_model([Fault(401, {"error": {"message": "Bad key"}})]) as fake:
         with pytest.raises(FatalModelError):
             await fake.open(name=name, effort=effort, rehearsal_url=fake.url).text("Hi")
     return fake.requests[0]
