@@ -86,7 +86,7 @@ class Call(Record):
         # Most prompts pass the quick test by bytes, and need no estimate.
         return (
             _SMALLEST_CONTEXT <= counted < len(self.prompt.text.encode(errors="replace")) / 5
-            and counted < 0.75 * self.prompt.fewest_tokens
+            and counted < 0.9 * self.prompt.fewest_tokens
         )
 
 
