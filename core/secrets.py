@@ -12,7 +12,10 @@ from dotenv import dotenv_values
 from askfirst.core.files import FileError, read_text, warn_once
 
 MASK = "[redacted]"
-SECRET_NAMES = ("KEY", "TOKEN", "SECRET", "PASSWORD", "_PAT", "AUTH", "CRED", "CREDENTIAL")
+SECRET_NAMES = (
+    *("KEY", "TOKEN", "SECRET", "PASSWORD", "_PAT", "AUTH", "CRED", "CREDENTIAL"),
+    *("AWS_BEARER_TOKEN_BEDROCK", "AWS_ACCESS_KEY_ID", "ANTHROPIC_CUSTOM_HEADERS"),
+)
 # Shorter values are placeholders or ordinary words, and masking those would damage results.
 MIN_SECRET_LENGTH = 12
 # The minimum for a value known to be a key, such as sk-1234, if it mixes letters and digits.

@@ -13,7 +13,7 @@ from askfirst.cli.main import exit_code
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 FOREIGN = re.compile(
     r"ANTHROPIC|OPENAI|GEMINI|GOOGLE|CLOUD|CLAUDE|CODEX|CURSOR|OPENCODE|ASKFIRST|HF_|XDG_"
-    r"|(?i:\w+_proxy$)"
+    r"|AWS_|AZURE_|VERTEX_|(?i:\w+_proxy$)"
 )
 
 
@@ -26,6 +26,8 @@ def clean_environment(tmp_path_factory):
         patch.setenv("HF_ENDPOINT", "http://127.0.0.1:9")
         patch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
         patch.setenv("NO_GCE_CHECK", "true")
+        patch.setenv("METADATA_SERVER_DETECTION", "none")
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
         yield
 
 

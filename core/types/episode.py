@@ -31,7 +31,9 @@ class Process(Record):
     argv: tuple[str, ...] = ()
     version: str | None = None
     models: tuple[str, ...] = ()
-    """The models that the program reported using."""
+    """The models that answered in the main conversation, as far as the program reports them."""
+    requested_model: str | None = None
+    """The model that the program asked for, with an alias such as `sonnet` resolved, if known."""
     exit_code: int | None = None
     stream: str = ""
     stderr: str = ""
