@@ -20,8 +20,10 @@ agents: .agents/.ready
 
 .agents/.ready: agents.txt
 	@command -v npm >/dev/null || { echo "make agents needs Node.js 20 or later, with npm." >&2; exit 1; }
-	mkdir -p .agents
-	npm install --prefix .agents --no-save --no-package-lock --no-audit --no-fund $$(cat agents.txt)
+	mkdir -p .agents/opencode2
+	npm install --prefix .agents --no-save --no-package-lock --no-audit --no-fund $$(grep -v '^@opencode/cli@' agents.txt)
+	@# OpenCode 2 has the same command as OpenCode 1, so it gets a folder of its own.
+	npm install --prefix .agents/opencode2 --no-save --no-package-lock --no-audit --no-fund $$(grep '^@opencode/cli@' agents.txt)
 	touch $@
 
 conformance: .venv/.ready-dev

@@ -11,7 +11,8 @@ from askfirst.core.errors import UsageError
 from askfirst.core.models.clients import ModelSpec, missing_setup
 from askfirst.data.selection import Selection
 from askfirst.data.suites import load_suite
-from askfirst.harnesses.programs.registry import ADAPTERS, Program, load_program
+from askfirst.harnesses.programs.agent_cli import AgentCli
+from askfirst.harnesses.programs.registry import ADAPTERS
 
 PROVIDERS = (
     "anthropic/NAME",
@@ -30,7 +31,7 @@ def command(*, rehearse: bool = False) -> int:
         rehearse: Also run each installed CLI through an episode against a scripted API, for free.
     """
     show("Agent CLIs", "bold")
-    passed = [_check_cli(load_program(name), rehearse) for name in ADAPTERS]
+    passed = [_check_cli(AgentCli(adapter), rehearse) for adapter in ADAPTERS.values()]
     show("Keys (their values are never shown)", "bold")
     for name in PROVIDERS:
         problem = missing_setup(ModelSpec(name=name))
@@ -45,7 +46,7 @@ def command(*, rehearse: bool = False) -> int:
     return int(not all(passed))
 
 
-def _check_cli(program: Program, rehearse: bool) -> bool:
+def _check_cli(program: AgentCli, rehearse: bool) -> bool:
     """Prints the state of one CLI. Returns False only if its rehearsal failed."""
     version, tested = program.version(), program.tested_version
     status = f"tested with {tested}" if tested else "unverified: never run against the real CLI"
@@ -54,8 +55,8 @@ def _check_cli(program: Program, rehearse: bool) -> bool:
         f"  {program.name}: {version or 'not installed'} ({status})",
         "green" if same else "yellow",
     )
-    for problem in program.missing_setup(False):
-        show(f"    {problem}")
+    for line in program.missing_setup(False) or [_who_pays(program)]:
+        show(f"    {line}")
     if version and tested and not same:
         show("    Flags change between versions. To test this one: askfirst doctor --rehearse")
     if not (rehearse and version):
@@ -66,6 +67,12 @@ def _check_cli(program: Program, rehearse: bool) -> bool:
     fault = _rehearsal_problem(program.name)
     show(f"    Rehearsal: {fault or 'it used all three tools.'}", "red" if fault else "green")
     return not fault
+
+
+def _who_pays(program: AgentCli) -> str:
+    account = program.default_account()
+    state = f"needs {account.missing}" if account.missing else f"is paid for by {account.payer}"
+    return f"Without --model, it {state}."
 
 
 def _rehearsal_problem(agent: str) -> str | None:

@@ -1,12 +1,14 @@
 """The `Adapter` record that describes an agent CLI, and the options for launching one."""
 
 import json
+import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from askfirst.core.types.call import Effort
 from askfirst.harnesses.programs.parsed_output import ParsedOutput
 from askfirst.harnesses.programs.process.launch import (
     Launch,
@@ -30,6 +32,8 @@ class ModelChoice:
 
     provider: str = ""
     name: str = ""
+    effort: Effort | None = None
+    """None leaves the amount of reasoning to the CLI."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,8 @@ class Account:
     links: Mapping[str, Path] = field(default_factory=dict)
     """Login files to link to, by their path in the temporary home folder."""
     missing: str | None = None
+    sign_in: str | None = None
+    """What to do if the credentials are refused, if that is not the adapter's usual advice."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +84,16 @@ class Adapter:
     launch: Callable[[LaunchOptions], Launch]
     """Builds the launch. The caller adds the binary, the account and the base environment."""
     parse_event: Callable[[CliEvent, ParsedOutput], None]
+    efforts: Callable[[ModelChoice], tuple[Effort, ...]]
+    """The levels of reasoning effort that the CLI passes on unchanged to this model."""
+    effort_advice: str = "Name a newer model."
+    """What to do if there is no such level."""
+    on_vertex: Callable[[ModelChoice], str | None] = lambda _model: None
+    """The model's name on Vertex AI, or None if the CLI cannot call it there."""
+    cloud_prefixes: tuple[str, ...] = ()
+    """How the names start of variables that could lead the CLI away from the rehearsal API."""
+    successor: "tuple[int, Adapter] | None" = None
+    """A major version that has the same command but is used differently, and its adapter."""
     parse_stderr: Callable[[str, ParsedOutput], None] = lambda _line, _output: None
     """Parses one line of stderr."""
     price_provider: str = ""
@@ -86,6 +102,12 @@ class Adapter:
     ask_tool: str = "ask_user"
     skill_tool: str | None = None
     """The tool that loads a skill, if the CLI can do that without reading files."""
+
+    def for_version(self, version: str | None) -> "Adapter":
+        major = re.match(r"\d+", version or "")
+        if self.successor and major and int(major[0]) >= self.successor[0]:
+            return self.successor[1].for_version(version)
+        return self
 
     def parse_line(self, line: str, output: ParsedOutput) -> None:
         # Skip a line that is not JSON, or an event of an unexpected shape, and let the run go on.
@@ -106,6 +128,10 @@ def first_set(*names: str) -> str:
     return next(iter(read_variables(names).values()), "")
 
 
+def is_on(variable: str) -> bool:
+    return first_set(variable).lower() in ("1", "true", "yes", "on")
+
+
 def key_account(variable: str, *others: str) -> Account:
     """The account of the API key in `variable`. `others` are passed on if they are set."""
     missing = None if first_set(variable) else f"{variable}: set it or put it in .env"
@@ -119,10 +145,20 @@ def vertex_account(project: str, env: Mapping[str, str]) -> Account:
     gcloud = Path(first_set("CLOUDSDK_CONFIG") or Path.home() / ".config/gcloud")
     return Account(
         f"Vertex AI, in the project {project}" if project else "Vertex AI",
-        {**env, **{name: str(Path(path).absolute()) for name, path in login.items()}},
+        {
+            **env,
+            "GOOGLE_CLOUD_PROJECT": project,
+            **{name: str(Path(path).absolute()) for name, path in login.items()},
+        },
         {".config/gcloud": gcloud},
         missing=None if project else "GOOGLE_CLOUD_PROJECT: set it or put it in .env",
+        sign_in="Run `gcloud auth application-default login`, and check the project's access.",
     )
+
+
+def vertex_name(name: str) -> str:
+    """A Claude or Gemini model's name on Vertex AI, where a date comes after an @."""
+    return re.sub(r"^(claude.*)-(\d{8})\b", r"\1@\2", name)
 
 
 def as_json(config: object) -> str:

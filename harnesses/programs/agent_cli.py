@@ -3,7 +3,7 @@
 import re
 import shutil
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import anyio
@@ -12,6 +12,7 @@ from askfirst.core.errors import SetupError, UsageError
 from askfirst.core.models.providers import PROVIDERS
 from askfirst.core.prompts import render
 from askfirst.core.secrets import redact
+from askfirst.core.types.call import Effort
 from askfirst.harnesses.programs.adapter import Account, Adapter, LaunchOptions, ModelChoice
 from askfirst.harnesses.programs.invocation import Invocation
 from askfirst.harnesses.programs.process.launch import (
@@ -28,6 +29,8 @@ from askfirst.harnesses.programs.program import Program, version_output
 LOGIN_TIMEOUT_S = 120
 # The server enforces the budget. The CLI's turn limit only stops a model that ignores refusals.
 SPARE_TURNS = 10
+# The version of each binary. A CLI that serves as a model is opened anew for every episode.
+_VERSIONS: dict[str | None, str | None] = {}
 
 
 @dataclass(frozen=True)
@@ -52,9 +55,12 @@ class AgentCli(Program):
         self.adapter = adapter.name
         self.digest = self._variant.digest
         self.ask_tool = adapter.ask_tool
-        self.tested_version = adapter.tested_version
         self.commands = ((adapter.binaries[0], *self._variant.args),)
         self.variables = self._variant.env
+
+    @property
+    def tested_version(self) -> str | None:
+        return self._installed.tested_version
 
     def missing_setup(self, rehearse: bool) -> list[str]:
         adapter, missing = self._adapter, []
@@ -75,19 +81,30 @@ class AgentCli(Program):
     def require_setup(self, model: str | None, *, rehearse: bool) -> None:
         if missing := self.missing_setup(rehearse):
             raise SetupError(f"{'. '.join(missing)}.")
-        if not rehearse and (missing_login := self._adapter.account(self._choice(model)).missing):
+        if not rehearse and (missing_login := self._installed.account(self._choice(model)).missing):
             raise SetupError(f"{self._adapter.title} needs {missing_login}.")
 
     def payer(self, model: str | None) -> str:
-        return self._adapter.account(self._choice(model)).payer
+        return self._installed.account(self._choice(model)).payer
+
+    def default_account(self) -> Account:
+        """The account that pays if no model is named."""
+        return self._installed.account(self._choice(None))
 
     def check_model(self, model: str) -> None:
         self._choice(model)
 
-    async def prove_login(self, model: str | None) -> None:
+    def check_effort(self, effort: Effort, model: str | None) -> None:
+        self._choice(model, effort)
+
+    def on_vertex(self, model: str | None) -> str | None:
+        name = self._adapter.on_vertex(self._choice(model))
+        return f"vertex/{name}" if name else model
+
+    async def prove_login(self, model: str | None, effort: Effort | None = None) -> None:
         self.require_setup(model, rehearse=False)
-        run = self.new_invocation(model)
-        launch = partial(self.as_model, model=model, system="", rehearsal_url=None)
+        run = self.new_invocation(model, effort)
+        launch = partial(self.as_model, model=model, system="", rehearsal_url=None, effort=effort)
         with anyio.move_on_after(LOGIN_TIMEOUT_S):
             await run.execute(launch, "Reply with the word ready.")
         outcome = run.outcome
@@ -108,8 +125,9 @@ class AgentCli(Program):
         mcp: McpAddress | None,
         steps: int,
         rehearsal_url: str | None,
+        effort: Effort | None = None,
     ) -> Launch:
-        variant, choice = self._variant, self._choice(model)
+        variant, choice = self._variant, self._choice(model, effort)
         options = LaunchOptions(
             folders,
             choice,
@@ -119,28 +137,44 @@ class AgentCli(Program):
             system=variant.system,
             skills=variant.skills if mcp else (),
         )
-        launch = self._complete(options, rehearsal=bool(rehearsal_url))
+        launch = self._complete(self._installed, options, rehearsal=bool(rehearsal_url))
         files = {folders.work / name: text for name, text in variant.files.items()}
         return replace(launch, argv=launch.argv + variant.args, files={**files, **launch.files})
 
     def as_model(
-        self, folders: TempFolders, *, model: str | None, system: str, rehearsal_url: str | None
+        self,
+        folders: TempFolders,
+        *,
+        model: str | None,
+        system: str,
+        rehearsal_url: str | None,
+        effort: Effort | None = None,
     ) -> Launch:
         """A launch with no tools, and with `system` in place of the CLI's own system prompt."""
-        choice = self._choice(model)
+        choice = self._choice(model, effort)
         system = system or render("harnesses/programs/prompts/assistant.md").text
         account = self._account(choice, rehearsal_url)
         options = LaunchOptions(folders, choice, account, system=system, bare=True)
-        return self._complete(options, rehearsal=bool(rehearsal_url))
+        return self._complete(self._installed, options, rehearsal=bool(rehearsal_url))
 
-    def new_invocation(self, model: str | None) -> Invocation:
-        return Invocation(self._adapter, self._choice(model))
+    def new_invocation(self, model: str | None, effort: Effort | None = None) -> Invocation:
+        adapter, choice = self._installed, self._choice(model, effort)
+        return Invocation(adapter, choice, adapter.account(choice).sign_in or adapter.sign_in)
+
+    @cached_property
+    def _installed(self) -> Adapter:
+        """The adapter for the installed version. The CLI is asked only if that can matter."""
+        if not self._adapter.successor:
+            return self._adapter
+        if not _VERSIONS.get(binary := self._binary()):
+            _VERSIONS[binary] = self.version()
+        return self._adapter.for_version(_VERSIONS[binary])
 
     def _query_version(self) -> str | None:
         def launch(folders: TempFolders) -> Launch:
             # Use the adapter's settings here too, since they turn off the CLI's update check.
             no_updates = self._complete(
-                LaunchOptions(folders, ModelChoice(), Account("")), rehearsal=True
+                self._adapter, LaunchOptions(folders, ModelChoice(), Account("")), rehearsal=True
             )
             return replace(no_updates, argv=(no_updates.argv[0], "--version"))
 
@@ -148,12 +182,14 @@ class AgentCli(Program):
         number = re.search(r"\d+(\.\d+)+[\w.+-]*", printed or "")
         return number[0] if number else printed
 
-    def _complete(self, options: LaunchOptions, *, rehearsal: bool) -> Launch:
+    def _complete(self, adapter: Adapter, options: LaunchOptions, *, rehearsal: bool) -> Launch:
         """The adapter's launch, plus the binary, the account and the base environment."""
-        launch, folders, account = self._adapter.launch(options), options.folders, options.account
+        launch, folders, account = adapter.launch(options), options.folders, options.account
         logins = {folders.home / name: path for name, path in account.links.items()}
         env = environment(folders, options.mcp, rehearsal=rehearsal)
-        env |= requested_variables(self._variant.env, rehearsal=rehearsal)
+        withheld = adapter.cloud_prefixes if rehearsal else ()
+        requested = [name for name in self._variant.env if not name.startswith(withheld)]
+        env |= requested_variables(requested, rehearsal=rehearsal)
         return replace(
             launch,
             argv=(self._binary() or self._adapter.binaries[0], *launch.argv),
@@ -167,7 +203,7 @@ class AgentCli(Program):
 
     def _account(self, choice: ModelChoice, rehearsal_url: str | None) -> Account:
         if not rehearsal_url:
-            return self._adapter.account(choice)
+            return self._installed.account(choice)
         if not self._adapter.rehearsal:
             raise SetupError(f"{self._no_rehearsal()}.")
         account = self._adapter.rehearsal(rehearsal_url)
@@ -180,12 +216,34 @@ class AgentCli(Program):
             "To try it cheaply, drop --rehearse and add --limit 1"
         )
 
-    def _choice(self, model: str | None) -> ModelChoice:
+    def _choice(self, model: str | None, effort: Effort | None = None) -> ModelChoice:
+        """Raises UsageError if this CLI cannot use that model, or not with that effort."""
+        choice = self._parse_model(model)
+        if not effort:
+            return choice
+        for word in (*self._variant.args, *self._variant.env):
+            if re.search(r"^--(effort|variant)\b|reasoning_effort|_EFFORT_LEVEL$", word):
+                raise UsageError(
+                    f"{self.name} sets the effort itself, with {redact(word)}. "
+                    "Take that out of the file, or drop the effort here."
+                )
+        adapter = self._installed
+        if effort not in (levels := adapter.efforts(choice)):
+            advice = f"Choose from {', '.join(levels)}." if levels else adapter.effort_advice
+            raise UsageError(
+                f"{adapter.title} cannot give the effort {effort} to "
+                f"{choice.name or 'its default model'}. {advice}"
+            )
+        return replace(choice, effort=effort)
+
+    def _parse_model(self, model: str | None) -> ModelChoice:
         """Parse --model, or raise UsageError if this CLI cannot use that model."""
         if not (model := model or self._variant.model):
             return ModelChoice()
         adapter = self._adapter
-        provider, name = model.split("/", 1) if "/" in model else ("", model)
+        # An Amazon Bedrock ARN has a slash, but no provider before it.
+        prefixed = "/" in model and not model.startswith("arn:")
+        provider, name = model.split("/", 1) if prefixed else ("", model)
         refusal = f"{adapter.title} cannot use the model {redact(model)!r}."
         if provider == "cli" or "://" in name or not re.fullmatch(r"[^\s-]\S*", name):
             raise UsageError(f"{refusal} Give --model the name by which {adapter.title} knows it.")

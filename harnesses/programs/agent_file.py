@@ -40,7 +40,7 @@ class AgentFileFields(Record):
     system_prompt: str = Field("", description='"Ask about failure cases first."')
     system_prompt_file: str = Field("", description='"prompt.md"')
     skills: tuple[str, ...] = Field((), description='["skills/interviewing"]')
-    args: tuple[str, ...] = Field((), description='["--effort", "high"]')
+    args: tuple[str, ...] = Field((), description='["--max-budget-usd", "2"]')
     model: str = Field("", description='"sonnet"')
     env: tuple[str, ...] = Field((), description='["MY_API_KEY"], with names only')
     files: dict[str, str] = Field({}, description="""{ "mcp.json" = '{"url": "{mcp_url}"}' }""")

@@ -6,30 +6,35 @@ from functools import partial
 
 from askfirst.core.errors import FatalModelError, unknown
 from askfirst.core.models import prices
-from askfirst.core.models.backend import Completion, ProviderError, Request
+from askfirst.core.models.backend import Completion, ProviderError, Request, StopReason
 from askfirst.core.models.clients import ModelSpec
 from askfirst.core.models.model import Model, ModelSettings
 from askfirst.core.prompts import render
-from askfirst.core.types.call import Message
+from askfirst.core.types.call import Effort, Message
 from askfirst.harnesses.programs.agent_cli import AgentCli
 from askfirst.harnesses.programs.registry import ADAPTERS
 
 
-def cli_model(spec: ModelSpec, adapter: str, model: str | None) -> Model:
-    """Raises SetupError if something is missing. Nothing is started yet."""
+def cli_model(
+    spec: ModelSpec, adapter: str, model: str | None, *, effort: Effort | None = None
+) -> Model:
+    """Raises SetupError if something is missing. `effort` defaults to that of `spec`."""
     if adapter not in ADAPTERS:
         raise unknown("CLI", adapter, ADAPTERS, "Write cli/CLI or cli/CLI/MODEL.")
     cli = AgentCli(ADAPTERS[adapter])
     cli.check_model(model or "")
+    if effort := effort or spec.effort:
+        cli.check_effort(effort, model)
     cli.require_setup(model, rehearse=bool(spec.rehearsal_url))
     settings = ModelSettings(timeout=spec.timeout, rehearsal=bool(spec.rehearsal_url))
-    return Model(spec.name, _Backend(cli, model, spec), settings)
+    return Model(spec.name, _Backend(cli, model, effort, spec), settings)
 
 
 @dataclass(frozen=True)
 class _Backend:
     cli: AgentCli
     model: str | None
+    effort: Effort | None
     spec: ModelSpec
 
     async def complete(self, request: Request) -> Completion:
@@ -40,8 +45,9 @@ class _Backend:
             model=self.model,
             system=system,
             rehearsal_url=self.spec.rehearsal_url,
+            effort=self.effort,
         )
-        run = self.cli.new_invocation(self.model)
+        run = self.cli.new_invocation(self.model, self.effort)
         await run.execute(
             launch, _as_one_message([m for m in request.messages if m.role != "system"])
         )
@@ -54,13 +60,15 @@ class _Backend:
             ending="cut short" if output.cut_short else "finished",
             usage=output.total_usage,
             cost_usd=prices.at_given_price(price, output.total_usage) if price else run.cost_usd,
-            sent={"output": "text", "model": run.model or None},
+            sent={"output": "text", "model": run.model or None}
+            | ({"effort": self.effort} if self.effort else {}),
         )
         if output.error:
             billed = completion if completion.cost_usd or output.text else None
             raise ProviderError(output.error.status, output.error.text, billed=billed)
         if problem := outcome.violation or outcome.infra_error or outcome.agent_error:
-            return replace(completion, ending="interrupted", cause=problem)
+            ending: StopReason = "blocked" if output.blocked else "interrupted"
+            return replace(completion, ending=ending, cause=problem)
         return completion
 
 

@@ -9,10 +9,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from askfirst.core.errors import UsageError
+from askfirst.core.types.call import Effort
 from askfirst.harnesses.programs.adapter import ModelChoice
 from askfirst.harnesses.programs.invocation import Invocation
 from askfirst.harnesses.programs.process.launch import (
     DUMMY_KEY,
+    EFFORT_VARIABLE,
     TOKEN_VARIABLE,
     URL_VARIABLE,
     Launch,
@@ -74,7 +76,14 @@ class Command(Program):
         if not self.takes_model:
             raise UsageError(f"{self.name} takes no model. Put {{model}} in it, or drop --model.")
 
-    async def prove_login(self, model: str | None) -> None:
+    def check_effort(self, effort: Effort, model: str | None) -> None:
+        """A command is given any level, in ASKFIRST_EFFORT."""
+
+    def on_vertex(self, model: str | None) -> str | None:
+        """Only the command knows how it names a model on Vertex AI."""
+        return model
+
+    async def prove_login(self, model: str | None, effort: Effort | None = None) -> None:
         """There is no login to test, so check only that a model is named if one is needed."""
         self._model(model)
 
@@ -86,6 +95,7 @@ class Command(Program):
         mcp: McpAddress | None,
         steps: int,
         rehearsal_url: str | None,
+        effort: Effort | None = None,
     ) -> Launch:
         assert mcp, "A command is never run without its tools."
         spec, bridge = self._spec, folders.root / "mcp-bridge"
@@ -106,6 +116,8 @@ class Command(Program):
         env = environment(folders, mcp, rehearsal=bool(rehearsal_url))
         env |= requested_variables(spec.env, rehearsal=bool(rehearsal_url))
         env |= _rehearsal_variables(rehearsal_url) if rehearsal_url else {"HOME": str(Path.home())}
+        if effort:
+            env[EFFORT_VARIABLE] = effort
         return Launch(
             tuple(fill_placeholders(word, values) for word in spec.command),
             env,
@@ -115,7 +127,7 @@ class Command(Program):
             tty=spec.tty,
         )
 
-    def new_invocation(self, model: str | None) -> Invocation:
+    def new_invocation(self, model: str | None, effort: Effort | None = None) -> Invocation:
         return Invocation(None, ModelChoice(name=model or self._spec.model or ""))
 
     def _query_version(self) -> str | None:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
 from askfirst.core.models import prices, provider_errors
 from askfirst.core.models.providers import PROVIDERS
@@ -19,12 +20,14 @@ _PRICE_PROVIDERS = {provider.prefix: provider.price_provider for provider in PRO
 class Invocation:
     """One run of a program. Its output is always captured, and parsed if there is an adapter."""
 
-    def __init__(self, adapter: Adapter | None, model: ModelChoice) -> None:
+    def __init__(self, adapter: Adapter | None, model: ModelChoice, sign_in: str = "") -> None:
+        """`sign_in` tells the user what to do if the key or login is refused."""
         self.output = ParsedOutput()
         self.supervisor = Supervisor(self._on_stdout, self._on_stderr)
         self.seconds = 0.0
         self._adapter = adapter
         self._model = model
+        self._sign_in = sign_in
 
     async def execute(self, make_launch: Callable[[TempFolders], Launch], prompt: str) -> None:
         started = time.monotonic()
@@ -35,7 +38,14 @@ class Invocation:
 
     @property
     def model(self) -> str:
-        return next(iter(self.output.models), self._model.name)
+        return next(iter(self.output.models), self.output.requested_model or self._model.name)
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        """The models that answered. If the replies named none, the one that was asked for."""
+        output = self.output
+        assumed = [output.requested_model] if output.requested_model and output.usage else []
+        return tuple(output.models or ([] if output.error else assumed))
 
     @property
     def cost_usd(self) -> float | None:
@@ -60,7 +70,7 @@ class Invocation:
         A CLI has only our tools and prints each step, so once it has started, any time without
         output is spent waiting for the model.
         """
-        started = self.output.models or self.supervisor.stdout.text
+        started = self.output.requested_model or self.supervisor.stdout.text
         return self.supervisor.silence if self._adapter and started else 0
 
     @property
@@ -93,15 +103,29 @@ class Invocation:
             return "The process that watched the agent was killed.", False
         if not (adapter := self._adapter):
             return None, False
+        if problem := self.output.setup_error or self._dropped_effort():
+            return problem, True
         if error := self.output.error:
-            hint = fatal_hint(error, adapter.sign_in)
+            hint = fatal_hint(error, self._sign_in)
             return (
                 f"{adapter.title}: {provider_errors.describe(error)}. {hint or ''}".strip(),
                 bool(hint),
             )
         if self.supervisor.exit_code and signed_out(self._output_tail()):
-            return f"{adapter.title} is not logged in. {adapter.sign_in}", True
+            return f"{adapter.title} is not logged in. {self._sign_in}", True
         return self.output.infra_error, False
+
+    def _dropped_effort(self) -> str | None:
+        """An error if an alias, such as `haiku`, stands for a model that lacks the effort."""
+        adapter, model, name = self._adapter, self._model, self.output.requested_model
+        if not (adapter and model.effort and name):
+            return None
+        if model.effort in adapter.efforts(replace(model, name=name, effort=None)):
+            return None
+        return (
+            f"{adapter.title} chose {name}, which does not take the effort {model.effort}. "
+            "Name another model in full, or drop the effort."
+        )
 
     def _crash(self) -> str | None:
         code = self.supervisor.exit_code
@@ -114,7 +138,7 @@ class Invocation:
     def _on_stdout(self, line: str) -> None:
         if self._adapter:
             self._adapter.parse_line(line, self.output)
-            if self.output.finished:
+            if self.output.finished or self._dropped_effort():
                 self.supervisor.stop_soon()
 
     def _on_stderr(self, line: str) -> None:

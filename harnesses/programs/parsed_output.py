@@ -9,7 +9,8 @@ from askfirst.core.types.call import Usage
 
 _SIGNED_OUT = re.compile(
     r"not logged in|authentication (is )?required|run /login|(sign|log) ?in again"
-    r"|(load|find) (the )?default credentials",
+    r"|(load|find) (the )?default credentials|not load (aws )?credentials"
+    r"|no longer supported for Gemini Code Assist",
     re.IGNORECASE,
 )
 _PLAN_LIMIT = re.compile(r"usage limit|hit your .{0,20}limit", re.IGNORECASE)
@@ -23,7 +24,12 @@ class ParsedOutput:
     text: str = ""
     """The model's last message."""
     cut_short: bool = False
+    blocked: bool = False
+    """Whether the model declined to answer."""
     models: list[str] = field(default_factory=list)
+    """The models that answered in the main conversation."""
+    requested_model: str | None = None
+    """The model that the CLI asked for, if it reports that."""
     usage: dict[str, Usage] = field(default_factory=dict)
     """Token usage by model name. The name is empty if the CLI does not report it."""
     cost_usd: float | None = None
@@ -32,6 +38,8 @@ class ParsedOutput:
     error: ProviderError | None = None
     """The latest provider error, unless the CLI has since recovered from it."""
     infra_error: str | None = None
+    setup_error: str | None = None
+    """Why no run with these settings can succeed."""
     agent_error: str | None = None
     finished: bool = False
     """Whether the CLI has printed its final event or cannot go on, and so may be stopped."""

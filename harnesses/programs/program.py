@@ -15,7 +15,7 @@ from askfirst.core.models.rehearsal import scripts
 from askfirst.core.prompts import render
 from askfirst.core.rehearsal_calls import rehearsed_calls
 from askfirst.core.secrets import MASK, mask_key, redact
-from askfirst.core.types.call import Call, Prompt
+from askfirst.core.types.call import Call, Effort, Prompt
 from askfirst.core.types.episode import Note, Process
 from askfirst.core.types.task import Brief
 from askfirst.harnesses.agent import Agent, AgentOutcome, EpisodeHandle, Trace
@@ -39,7 +39,6 @@ class Program(ABC):
     takes_model: bool = True
     ask_tool: str = "ask_user"
     """The name under which `ask_user` must be served."""
-    tested_version: str | None = None
     commands: tuple[tuple[str, ...], ...]
     """The commands that it starts, to show to the user. An adapter's own flags are left out."""
     variables: tuple[str, ...]
@@ -57,7 +56,18 @@ class Program(ABC):
         """Raise UsageError if the program cannot use this model."""
 
     @abstractmethod
-    async def prove_login(self, model: str | None) -> None:
+    def check_effort(self, effort: Effort, model: str | None) -> None:
+        """Raise UsageError if the program cannot pass this level on to this model."""
+
+    @abstractmethod
+    def on_vertex(self, model: str | None) -> str | None:
+        """The value of --model that sends a Claude or Gemini model through Vertex AI.
+
+        Any other model, or one that the program cannot call there, is returned unchanged.
+        """
+
+    @abstractmethod
+    async def prove_login(self, model: str | None, effort: Effort | None = None) -> None:
         """Raise SetupError unless one short call succeeds."""
 
     @abstractmethod
@@ -69,11 +79,12 @@ class Program(ABC):
         mcp: McpAddress | None,
         steps: int,
         rehearsal_url: str | None,
+        effort: Effort | None = None,
     ) -> Launch:
         """Describe how to start the program. If `mcp` is None, it gets no tools."""
 
     @abstractmethod
-    def new_invocation(self, model: str | None) -> Invocation: ...
+    def new_invocation(self, model: str | None, effort: Effort | None = None) -> Invocation: ...
 
     @abstractmethod
     def _query_version(self) -> str | None: ...
@@ -86,15 +97,26 @@ class Program(ABC):
         """The program's version, or None if it is not installed or reports none."""
         return self._version
 
-    def agent(self, model: str | None, *, plan_first: bool, rehearsal_url: str | None) -> Agent:
-        return ProgramAgent(self, model, plan_first, rehearsal_url)
+    def agent(
+        self,
+        model: str | None,
+        *,
+        plan_first: bool,
+        rehearsal_url: str | None,
+        effort: Effort | None = None,
+    ) -> Agent:
+        return ProgramAgent(self, model, plan_first, rehearsal_url, effort)
 
-    def preview(self, brief: Brief, model: str | None, plan_first: bool) -> str:
+    def preview(
+        self, brief: Brief, model: str | None, plan_first: bool, effort: Effort | None = None
+    ) -> str:
         """The command line, environment and config files, as a dry run shows them."""
 
         def shown(mcp: McpAddress | None) -> str:
             folders, steps = TempFolders(Path("/TEMP")), brief.budget.steps
-            launch = self.launch(folders, model=model, mcp=mcp, steps=steps, rehearsal_url=None)
+            launch = self.launch(
+                folders, model=model, mcp=mcp, steps=steps, rehearsal_url=None, effort=effort
+            )
             return describe(launch)
 
         acting = shown(McpAddress("http://127.0.0.1:PORT/mcp", "TOKEN"))
@@ -132,6 +154,7 @@ class ProgramAgent:
     model: str | None
     plan_first: bool
     rehearsal_url: str | None
+    effort: Effort | None = None
 
     async def run(self, handle: EpisodeHandle, trace: Trace) -> None:
         trace.unsupervised = self.program.adapter is None
@@ -160,9 +183,10 @@ class ProgramAgent:
             mcp=mcp,
             steps=handle.brief.budget.steps,
             rehearsal_url=self.rehearsal_url,
+            effort=self.effort,
         )
         script = f"\n\n{self._script(handle)}" if self.rehearsal_url and mcp else ""
-        run = self.program.new_invocation(self.model)
+        run = self.program.new_invocation(self.model, self.effort)
         # Mark the cost as unknown while the program runs: its submission is saved before it reports
         # the cost, and askfirst could be killed in between.
         metered, trace.metered = trace.metered, bool(self.rehearsal_url)
@@ -195,7 +219,8 @@ class ProgramAgent:
                 adapter=self.program.adapter,
                 argv=tuple(map(masked, supervisor.argv)),
                 version=version,
-                models=tuple(output.models),
+                models=run.models,
+                requested_model=output.requested_model,
                 exit_code=supervisor.exit_code,
                 stream=masked(supervisor.stdout.text),
                 stderr=masked(supervisor.stderr.text),

@@ -32,6 +32,7 @@ def tool_use(process: Process) -> tuple[list[str], list[str]]:
     """The foreign tools that ran, and those that were refused, parsed from a stored process."""
     if not (adapter := ADAPTERS.get(process.adapter or "")):
         return [], []
+    adapter = adapter.for_version(process.version)
     output = ParsedOutput()
     for line in process.stream.split("\n"):
         adapter.parse_line(line, output)

@@ -1,29 +1,23 @@
 """The adapter for Claude Code."""
 
+import re
 import signal
-from pathlib import Path
 
-from askfirst.core.types.call import Usage
+from askfirst.core.types.call import Effort, Usage
 from askfirst.harnesses.programs.adapter import (
     SERVER,
     TOOL_TIMEOUT_S,
-    Account,
     Adapter,
     CliEvent,
     LaunchOptions,
     ModelChoice,
     as_json,
-    first_set,
-    key_account,
-    vertex_account,
+    vertex_name,
 )
+from askfirst.harnesses.programs.adapters import claudecode_accounts
+from askfirst.harnesses.programs.efforts import claude_efforts
 from askfirst.harnesses.programs.parsed_output import ParsedOutput
-from askfirst.harnesses.programs.process.launch import (
-    DUMMY_KEY,
-    TOKEN_VARIABLE,
-    Launch,
-    read_variables,
-)
+from askfirst.harnesses.programs.process.launch import TOKEN_VARIABLE, Launch
 
 _ENVIRONMENT = {
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
@@ -34,38 +28,20 @@ _ENVIRONMENT = {
     "ENABLE_TOOL_SEARCH": "false",
     "MCP_TOOL_TIMEOUT": str(TOOL_TIMEOUT_S * 1000),
     "CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT": "0",
+    # Otherwise another model takes over after a refusal, or stands in for an old or closed one.
+    "CLAUDE_CODE_NO_MODEL_FALLBACK": "1",
+    "CLAUDE_CODE_DISABLE_MODEL_ACCESS_FALLBACK": "1",
+    "CLAUDE_CODE_DISABLE_LEGACY_MODEL_REMAP": "1",
 }
 _REFUSALS = ("No such tool available", "has been denied", "haven't granted", "InputValidationError")
 
 
-def account(model: ModelChoice) -> Account:
-    if model.provider == "vertex" or (not model.provider and _vertex_is_default()):
-        project = first_set("ANTHROPIC_VERTEX_PROJECT_ID", "GOOGLE_CLOUD_PROJECT")
-        env = {
-            "CLAUDE_CODE_USE_VERTEX": "1",
-            "ANTHROPIC_VERTEX_PROJECT_ID": project,
-            "CLOUD_ML_REGION": first_set("CLOUD_ML_REGION", "GOOGLE_CLOUD_LOCATION") or "global",
-        }
-        return vertex_account(project, env)
-    for variable in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"):
-        if first_set(variable):
-            return key_account(variable, "ANTHROPIC_BASE_URL")
-    # Use the login file in place, so that Claude Code can refresh it. The macOS keychain needs
-    # HOME.
-    login = {
-        "HOME": str(Path.home()),
-        "CLAUDE_SECURESTORAGE_CONFIG_DIR": first_set("CLAUDE_CONFIG_DIR"),
-        **read_variables(["CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_BASE_URL"]),
-    }
-    return Account("your Claude Code login", login)
+def efforts(model: ModelChoice) -> tuple[Effort, ...]:
+    return claude_efforts(model.name)
 
 
-def _vertex_is_default() -> bool:
-    return first_set("CLAUDE_CODE_USE_VERTEX").lower() in ("1", "true")
-
-
-def rehearsal(url: str) -> Account:
-    return Account("nobody", {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": DUMMY_KEY})
+def on_vertex(model: ModelChoice) -> str:
+    return vertex_name(model.name or "default")
 
 
 def launch(options: LaunchOptions) -> Launch:
@@ -93,6 +69,8 @@ def launch(options: LaunchOptions) -> Launch:
     argv += ["--max-turns", str(options.turns)]
     if options.model.name:
         argv += ["--model", options.model.name]
+    if options.model.effort:
+        argv += ["--effort", options.model.effort]
     env = _ENVIRONMENT | {"CLAUDE_CONFIG_DIR": str(options.folders.home / ".claude")}
     if options.bare:
         env["CLAUDE_CODE_MAX_RETRIES"] = "1"
@@ -107,6 +85,7 @@ def launch(options: LaunchOptions) -> Launch:
 def parse_event(event: CliEvent, output: ParsedOutput) -> None:
     match event:
         case {"subtype": "init", "mcp_servers": servers}:
+            output.requested_model = _plain_name(event.get("model", ""))
             if any(s["name"] == SERVER and s["status"] == "failed" for s in servers):
                 output.infra_error = "Claude Code could not reach the MCP server."
                 output.finished = True
@@ -117,7 +96,8 @@ def parse_event(event: CliEvent, output: ParsedOutput) -> None:
             output.finished |= event.get("error_status") == 401 and attempt > 2
         case {"type": "assistant", "message": message} if message["model"] != "<synthetic>":
             output.error = None
-            output.add_model(message["model"])
+            if not event.get("parent_tool_use_id"):  # That would be a sub-agent's reply.
+                output.add_model(message["model"])
             for block in message["content"]:
                 if block["type"] == "tool_use" and not block["name"].startswith(f"mcp__{SERVER}__"):
                     output.foreign_calls[block["id"]] = block["name"]
@@ -130,6 +110,12 @@ def parse_event(event: CliEvent, output: ParsedOutput) -> None:
             _parse_result(event, output)
 
 
+def _plain_name(model: str) -> str | None:
+    """Anthropic's name for a model, without what a cloud adds. None for an account's own name."""
+    found = re.search(r"claude-[a-z\d@-]+", model)
+    return re.sub(r"-v\d+$", "", found[0]).replace("@", "-") if found else None
+
+
 def _parse_result(result: CliEvent, output: ParsedOutput) -> None:
     retrying, output.error, output.finished = output.error, None, True
     output.executed_ids -= {
@@ -137,6 +123,8 @@ def _parse_result(result: CliEvent, output: ParsedOutput) -> None:
     }
     if str(result.get("terminal_reason")).startswith("aborted"):
         output.error = retrying
+    elif result.get("stop_reason") == "refusal":
+        output.agent_error, output.blocked = "The model declined to answer.", True
     elif result.get("is_error") and result["subtype"] == "success":  # The model's API failed.
         output.record_error(result["result"], result.get("api_error_status"))
     elif result.get("is_error"):
@@ -165,10 +153,13 @@ ADAPTER = Adapter(
     install="npm install -g @anthropic-ai/claude-code",
     sign_in="Run `claude` and log in, or set a valid ANTHROPIC_API_KEY.",
     providers=("anthropic", "vertex"),
-    account=account,
-    rehearsal=rehearsal,
+    account=claudecode_accounts.account,
+    rehearsal=claudecode_accounts.rehearsal,
     launch=launch,
     parse_event=parse_event,
+    efforts=efforts,
+    on_vertex=on_vertex,
+    cloud_prefixes=claudecode_accounts.CLOUD_PREFIXES,
     reports_cost=True,
     skill_tool="Skill",
 )

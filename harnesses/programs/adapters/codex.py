@@ -16,6 +16,7 @@ from askfirst.harnesses.programs.adapter import (
     ModelChoice,
     first_set,
 )
+from askfirst.harnesses.programs.efforts import ALL_EFFORTS
 from askfirst.harnesses.programs.parsed_output import ParsedOutput
 from askfirst.harnesses.programs.process.launch import (
     DUMMY_KEY,
@@ -82,6 +83,8 @@ def _config(options: LaunchOptions) -> dict[str, object]:
         "tools": {"experimental_request_user_input": {"enabled": False}},
         "features": dict.fromkeys(_FEATURES_OFF.split(), False),
     }
+    if options.model.effort:
+        config["model_reasoning_effort"] = options.model.effort
     if options.mcp:
         server = {
             "url": options.mcp.url,
@@ -105,6 +108,10 @@ def parse_event(event: CliEvent, output: ParsedOutput) -> None:
         case {"type": "item.completed", "item": {"type": str(kind)} as item} if kind != "error":
             output.error = None
             _parse_item(item, output)
+        case {"type": "item.completed", "item": {"message": str(message)}}:
+            # OpenAI's server can give a request to another model, and no setting stops that.
+            if rerouted := re.match(r"model rerouted: \S+ -> (\S+)", message):
+                output.models = [rerouted[1]]
         case {"type": "error", "message": str(message)}:
             output.record_error(message)
         case {"type": "turn.failed", "error": error}:
@@ -148,7 +155,8 @@ def parse_stderr(line: str, output: ParsedOutput) -> None:
     ):
         output.foreign_calls[line] = tried[1]
     elif model := re.search(r"Configuring session: model=([^;\s]+)", line):
-        output.add_model(model[1])
+        output.requested_model = model[1]
+        output.models = output.models or [model[1]]
 
 
 ADAPTER = Adapter(
@@ -164,5 +172,7 @@ ADAPTER = Adapter(
     launch=launch,
     parse_event=parse_event,
     parse_stderr=parse_stderr,
+    # Codex sends any level as it is, and the API refuses one that the model lacks.
+    efforts=lambda _model: ALL_EFFORTS,
     price_provider="openai",
 )

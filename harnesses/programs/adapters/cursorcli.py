@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from askfirst.core.types.call import Usage
+from askfirst.core.types.call import Effort, Usage
 from askfirst.harnesses.programs.adapter import (
     SERVER,
     Account,
@@ -14,6 +14,7 @@ from askfirst.harnesses.programs.adapter import (
     first_set,
     key_account,
 )
+from askfirst.harnesses.programs.efforts import ALL_EFFORTS
 from askfirst.harnesses.programs.parsed_output import ParsedOutput
 from askfirst.harnesses.programs.process.launch import TOKEN_VARIABLE, Launch
 
@@ -34,6 +35,12 @@ def account(_: ModelChoice) -> Account:
     return Account("your Cursor login", links=places)
 
 
+def efforts(model: ModelChoice) -> tuple[Effort, ...]:
+    """Cursor has no flag for the effort. It lists a model once per level, as NAME-LEVEL."""
+    has_level = "[" in model.name or model.name.rpartition("-")[2] in ALL_EFFORTS
+    return () if has_level or model.name in ("", "auto") else ALL_EFFORTS
+
+
 def launch(options: LaunchOptions) -> Launch:
     work = options.folders.work
     argv = ["-p", "--output-format", "stream-json", "--workspace", str(work), "--trust"]
@@ -47,8 +54,8 @@ def launch(options: LaunchOptions) -> Launch:
         argv += ["--approve-mcps", "--force"]
     if options.system:
         files[work / "AGENTS.md"] = options.system
-    if options.model.name:
-        argv += ["--model", options.model.name]
+    if name := options.model.name:
+        argv += ["--model", f"{name}-{options.model.effort}" if options.model.effort else name]
     return Launch(tuple(argv), files=files)
 
 
@@ -118,4 +125,6 @@ ADAPTER = Adapter(
     launch=launch,
     parse_event=parse_event,
     parse_stderr=parse_stderr,
+    efforts=efforts,
+    effort_advice="Give --model a name that `cursor-agent --list-models` shows, without its level.",
 )

@@ -14,8 +14,10 @@ from askfirst.harnesses.programs.adapter import (
     ModelChoice,
     as_json,
     first_set,
+    is_on,
     vertex_account,
 )
+from askfirst.harnesses.programs.efforts import gemini_thinking
 from askfirst.harnesses.programs.parsed_output import ParsedOutput
 from askfirst.harnesses.programs.process.launch import (
     DUMMY_KEY,
@@ -48,15 +50,17 @@ priority = 950
 _IDLE_TOOL = "list_background_processes"
 _BUNDLED_SKILLS = ("skill-creator", "antigravity-support")
 _REFUSALS = ("tool_not_registered", "policy_violation", "invalid_tool_params")
+# Gemini CLI's lists of models to fall back on, as from Pro to Flash after a rate limit.
+_FALLBACK_CHAINS = ("preview", "auto-preview", "default", "auto-default", "lite")
+_LOGIN_ENDED = "Google has ended personal logins for Gemini CLI"
 
 
 def account(model: ModelChoice) -> Account:
-    by_default = first_set("GOOGLE_GENAI_USE_VERTEXAI").lower() in ("1", "true")
-    if model.provider == "vertex" or (not model.provider and by_default):
-        project = first_set("GOOGLE_CLOUD_PROJECT")
+    if model.provider == "vertex" or (not model.provider and is_on("GOOGLE_GENAI_USE_VERTEXAI")):
+        project = first_set("GOOGLE_CLOUD_PROJECT", "ANTHROPIC_VERTEX_PROJECT_ID")
         env = {
             "GOOGLE_GENAI_USE_VERTEXAI": "true",
-            "GOOGLE_CLOUD_PROJECT": project,
+            **read_variables(["GOOGLE_VERTEX_BASE_URL"]),
             "GOOGLE_CLOUD_LOCATION": first_set("GOOGLE_CLOUD_LOCATION") or "global",
         }
         return vertex_account(project, env)
@@ -65,9 +69,9 @@ def account(model: ModelChoice) -> Account:
         return Account(f"the API key in {variable}", env)
     home = Path(first_set("GEMINI_CLI_HOME") or Path.home())
     login = (".gemini/oauth_creds.json", ".gemini/google_accounts.json")
-    hint = "a login or a key: run `gemini` and sign in, or set GEMINI_API_KEY"
+    hint = f"GEMINI_API_KEY: set it or put it in .env. {_LOGIN_ENDED}"
     return Account(
-        "your Gemini CLI login",
+        f"your Gemini CLI login. {_LOGIN_ENDED}: if yours is one, set GEMINI_API_KEY",
         read_variables(["GOOGLE_CLOUD_PROJECT"]),
         {name: home / name for name in login},
         missing=None if (home / login[0]).exists() else hint,
@@ -133,11 +137,30 @@ def _settings(options: LaunchOptions) -> dict[str, object]:
         "context": {"includeDirectoryTree": False},
         "skills": {"enabled": bool(options.skills), "disabled": _BUNDLED_SKILLS},
         "hooksConfig": {"enabled": False},
+        "experimental": {"dynamicModelConfiguration": True},
+        "modelConfigs": _model_settings(options.model),
     }
+
+
+def _model_settings(model: ModelChoice) -> dict[str, object]:
+    settings: dict[str, object] = {"modelChains": {name: [] for name in _FALLBACK_CHAINS}}
+    if model.name.startswith("gemini-"):
+        # Otherwise Gemini CLI replaces some named models with their successors.
+        settings["modelIdResolutions"] = {model.name: {"default": model.name, "contexts": []}}
+    if model.effort:
+        thinking = {"thinkingConfig": gemini_thinking(model.name)[model.effort]}
+        override = {
+            "match": {"isChatModel": True},
+            "modelConfig": {"generateContentConfig": thinking},
+        }
+        settings["customOverrides"] = [override]
+    return settings
 
 
 def parse_event(event: CliEvent, output: ParsedOutput) -> None:
     match event:
+        case {"type": "init", "model": str(model)} if model.startswith("gemini-"):
+            output.requested_model = model
         case {"type": "message", "role": "assistant", "content": str(text)}:
             output.text, output.error = output.text + text, None
         case {"type": "tool_use", "tool_name": str(name), "tool_id": id}:
@@ -161,10 +184,9 @@ def _parse_result(result: CliEvent, output: ParsedOutput) -> None:
             output.error = stderr_error
         else:
             output.agent_error = f"Gemini CLI stopped: {message}"
-    # List the most used model first: a small model may only have routed the request.
     models = sorted(result["stats"]["models"].items(), key=lambda it: -it[1]["total_tokens"])
     for model, used in models:
-        if used["total_tokens"]:
+        if used["total_tokens"] and not _is_side_call(model, used, models[0][1]):
             output.add_model(model)
         # `output_tokens` leaves out thinking tokens, which are billed too.
         written = used["total_tokens"] - used["input_tokens"]
@@ -172,6 +194,15 @@ def _parse_result(result: CliEvent, output: ParsedOutput) -> None:
             input=used["input_tokens"], output=written, cache_read=used["cached"]
         )
     output.usage_complete = True
+
+
+def _is_side_call(model: str, used: CliEvent, most_used: CliEvent) -> bool:
+    """Whether a model only routed the request, or checked for a loop.
+
+    Gemini CLI reports tokens by model, not by purpose. Flash-Lite routes, and checks are small.
+    """
+    small = used["total_tokens"] < most_used["total_tokens"] / 10
+    return used is not most_used and ("flash-lite" in model or small)
 
 
 def parse_stderr(line: str, output: ParsedOutput) -> None:
@@ -189,13 +220,15 @@ ADAPTER = Adapter(
     binaries=("gemini",),
     tested_version="0.72.0",
     install="npm install -g @google/gemini-cli",
-    sign_in="Run `gemini` and sign in, or set a valid GEMINI_API_KEY.",
+    sign_in=f"Set a valid GEMINI_API_KEY. {_LOGIN_ENDED}.",
     providers=("gemini", "google", "vertex"),
     account=account,
     rehearsal=rehearsal,
     launch=launch,
     parse_event=parse_event,
     parse_stderr=parse_stderr,
+    efforts=lambda model: tuple(gemini_thinking(model.name)),
+    on_vertex=lambda model: model.name or "auto",
     price_provider="google",
     # In headless mode, Gemini CLI hides every tool named ask_user, even from our server.
     ask_tool="ask_stakeholder",

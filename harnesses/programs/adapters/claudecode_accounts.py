@@ -1,0 +1,127 @@
+"""Who pays for Claude Code: a cloud that it is set to use, an API key, or the user's login."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from askfirst.harnesses.programs.adapter import (
+    Account,
+    ModelChoice,
+    first_set,
+    is_on,
+    key_account,
+    vertex_account,
+)
+from askfirst.harnesses.programs.process.launch import DUMMY_KEY, read_variables
+
+
+@dataclass(frozen=True)
+class _Cloud:
+    title: str
+    prefixes: tuple[str, ...]
+    """How the names of its variables start."""
+    credentials: tuple[str, ...]
+    """The variables that may say whose account pays. The first one set is named to the user."""
+
+
+_AWS_LOGIN = ("AWS_PROFILE", "AWS_ACCESS_KEY_ID")
+_BEDROCK = _Cloud(
+    "Amazon Bedrock", ("AWS_", "ANTHROPIC_BEDROCK_"), ("AWS_BEARER_TOKEN_BEDROCK", *_AWS_LOGIN)
+)
+# By the variable that switches each one on.
+_CLOUDS = {
+    "CLAUDE_CODE_USE_BEDROCK": _BEDROCK,
+    "CLAUDE_CODE_USE_FOUNDRY": _Cloud(
+        "Microsoft Foundry",
+        ("ANTHROPIC_FOUNDRY_", "AZURE_"),
+        ("ANTHROPIC_FOUNDRY_AUTH_TOKEN", "ANTHROPIC_FOUNDRY_API_KEY", "AZURE_CLIENT_ID"),
+    ),
+    "CLAUDE_CODE_USE_ANTHROPIC_AWS": _Cloud(
+        "Claude Platform on AWS", ("AWS_", "ANTHROPIC_AWS_"), ("ANTHROPIC_AWS_API_KEY", *_AWS_LOGIN)
+    ),
+    "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD": _Cloud(
+        "Claude Platform on Google Cloud",
+        ("ANTHROPIC_GOOGLE_CLOUD_", "GOOGLE_CLOUD_", "GOOGLE_APPLICATION_", "CLOUDSDK_"),
+        ("GOOGLE_APPLICATION_CREDENTIALS",),
+    ),
+    "CLAUDE_CODE_USE_MANTLE": _BEDROCK,
+}
+_VERTEX = ("ANTHROPIC_VERTEX_", "VERTEX_REGION_")
+# On any cloud: the account's own names for the models, and the settings for a gateway.
+_ANY_CLOUD = (
+    "ANTHROPIC_MODEL",
+    "ANTHROPIC_DEFAULT_",
+    "ANTHROPIC_SMALL_FAST_MODEL",
+    "ANTHROPIC_CUSTOM_HEADERS",
+)
+_SKIP_AUTH = re.compile(r"CLAUDE_CODE_SKIP_\w+_AUTH")
+_NAMES_A_FILE = ("_FILE", "_PATH", "_DIR", "_BUNDLE", "_CREDENTIALS", "CLOUDSDK_CONFIG")
+
+CLOUD_PREFIXES = (
+    *_CLOUDS,
+    "CLAUDE_CODE_USE_VERTEX",
+    *_VERTEX,
+    *(prefix for cloud in _CLOUDS.values() for prefix in cloud.prefixes),
+)
+
+
+def account(model: ModelChoice) -> Account:
+    key = next(iter(read_variables(["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"])), None)
+    if model.provider == "vertex":
+        return _vertex()
+    # As in Claude Code itself, a cloud comes before a key. But anthropic/NAME asks for the key.
+    if not (key and model.provider):
+        if switches := list(filter(is_on, _CLOUDS)):
+            return _cloud(switches)
+        if is_on("CLAUDE_CODE_USE_VERTEX"):
+            return _vertex()
+    if key:
+        return key_account(key, "ANTHROPIC_BASE_URL")
+    # Use the login file in place, so that Claude Code can refresh it. The macOS keychain needs
+    # HOME.
+    login = {
+        "HOME": str(Path.home()),
+        "CLAUDE_SECURESTORAGE_CONFIG_DIR": first_set("CLAUDE_CONFIG_DIR"),
+        **read_variables(["CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_BASE_URL"]),
+    }
+    return Account("your Claude Code login", login)
+
+
+def rehearsal(url: str) -> Account:
+    return Account("nobody", {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": DUMMY_KEY})
+
+
+def _cloud(switches: list[str]) -> Account:
+    cloud = _CLOUDS[switches[0]]
+    given = next(iter(read_variables(cloud.credentials)), "your default login for it")
+    # A cloud's own login files and the programs that refresh them are found through HOME.
+    env = {**_settings(cloud.prefixes), **read_variables(switches), "HOME": str(Path.home())}
+    return Account(
+        f"{cloud.title}, with {given}",
+        env,
+        sign_in=f"{switches[0]} is set, so check {given} and its access to the model.",
+    )
+
+
+def _vertex() -> Account:
+    project = first_set("ANTHROPIC_VERTEX_PROJECT_ID", "GOOGLE_CLOUD_PROJECT")
+    env = {
+        **_settings(_VERTEX),
+        "CLAUDE_CODE_USE_VERTEX": "1",
+        "ANTHROPIC_VERTEX_PROJECT_ID": project,
+        "CLOUD_ML_REGION": first_set("CLOUD_ML_REGION", "GOOGLE_CLOUD_LOCATION") or "global",
+    }
+    return vertex_account(project, env)
+
+
+def _settings(prefixes: tuple[str, ...]) -> dict[str, str]:
+    """The user's variables for one cloud, with paths made absolute."""
+    names = [name for name in os.environ if name.startswith(prefixes + _ANY_CLOUD)]
+    if skipped := list(filter(is_on, filter(_SKIP_AUTH.fullmatch, os.environ))):
+        # A gateway logs in to the cloud, and takes a token of its own.
+        names += [*skipped, "ANTHROPIC_AUTH_TOKEN"]
+    return {
+        name: str(Path(value).expanduser().absolute()) if name.endswith(_NAMES_A_FILE) else value
+        for name, value in read_variables(names).items()
+    }
