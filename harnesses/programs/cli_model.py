@@ -60,9 +60,10 @@ class _Backend:
             ending="cut short" if output.cut_short else "finished",
             usage=output.total_usage,
             cost_usd=prices.at_given_price(price, output.total_usage) if price else run.cost_usd,
-            sent={"output": "text", "model": run.model or None}
-            | ({"effort": self.effort} if self.effort else {}),
+            sent={"output": "text", "model": run.model or None},
         )
+        if self.effort:
+            completion = replace(completion, sent={**completion.sent, "effort": self.effort})
         if output.error:
             billed = completion if completion.cost_usd or output.text else None
             raise ProviderError(output.error.status, output.error.text, billed=billed)

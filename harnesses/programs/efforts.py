@@ -13,13 +13,7 @@ _OLDER_CLAUDE: dict[str, tuple[Effort, ...]] = {
     r"claude-opus-4[-.]5": ("low", "medium", "high"),
     r"claude-(3|[a-z]+-4(?![-.][6-9]))": (),
 }
-_GEMINI_BUDGETS: dict[Effort, int] = {
-    "none": 0,
-    "minimal": 1024,
-    "low": 1024,
-    "medium": 8192,
-    "high": 24576,
-}
+_GEMINI_BUDGETS: dict[Effort, int] = {"none": 0, "low": 1024, "medium": 8192, "high": 24576}
 
 
 def claude_efforts(name: str) -> tuple[Effort, ...]:

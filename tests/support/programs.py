@@ -2,10 +2,13 @@
 
 import json
 import os
+import re
 import shutil
+import socket
 import sys
 import textwrap
-from contextlib import asynccontextmanager
+from collections.abc import Callable
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -25,6 +28,7 @@ from askfirst.servers.mcp_server import mcp_server
 from askfirst.servers.referee import Referee
 
 INSTALLED = ROOT / ".agents/node_modules/.bin"
+OPENCODE_2 = ROOT / ".agents/opencode2/node_modules/.bin/opencode"
 STREAMS = ROOT / "tests/harnesses/programs/streams"
 BINARIES = {
     "claudecode": "claude",
@@ -71,12 +75,23 @@ def own_path(monkeypatch, tmp_path):
 
 
 def real_cli(adapter, folder):
-    """Puts the pinned binary in `folder`."""
-    binary = INSTALLED / BINARIES[adapter]
+    """Puts the pinned binary in `folder`, and returns its adapter's name. It takes `opencode2` too."""
+    binary = OPENCODE_2 if adapter == "opencode2" else INSTALLED / BINARIES[adapter]
     if not binary.exists():
         skip = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         skip(f"{binary.name} is not installed: run `make agents`")
     (folder / binary.name).symlink_to(binary.resolve())
+    return adapter.removesuffix("2")
+
+
+@contextmanager
+def dead_proxy(monkeypatch):
+    """Sends whatever would leave this machine to a port that takes no connection."""
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        for name in ("HTTP_PROXY", "HTTPS_PROXY"):
+            monkeypatch.setenv(name, f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        yield
 
 
 def stand_in(path, body):
@@ -128,10 +143,12 @@ class Played:
         return self.trace.processes[-1]
 
 
-async def played(name, model=None, *, rehearsal=None, plan_first=False, the_job=None, until=None):
+async def played(
+    name, model=None, *, rehearsal=None, plan_first=False, the_job=None, until=None, effort=None
+):
     """The agent is stopped as soon as `until()` holds."""
     program = load_program(str(name))
-    agent = program.agent(model, plan_first=plan_first, rehearsal_url=rehearsal)
+    agent = program.agent(model, plan_first=plan_first, rehearsal_url=rehearsal, effort=effort)
     referee, trace = Referee(the_job or job(), Echo()), Trace()
     async with (
         listening() as endpoint,
@@ -153,12 +170,21 @@ async def played(name, model=None, *, rehearsal=None, plan_first=False, the_job=
 
 @dataclass
 class Overheard:
-    """The rehearsal API, with every request kept. With a `status`, it refuses them all."""
+    """The rehearsal API, with every request kept. With a `status`, it refuses them all.
+
+    It also answers at the paths that CLIs use on Vertex AI and Bedrock, and hands out a token.
+    """
 
     status: int | None = None
+    only: str = ""
+    """Refuse only the requests with this in their path."""
+    edit: Callable[[bytes], bytes] | None = None
+    """Changes the body of each reply."""
+    reply_headers: dict = field(default_factory=dict)
     url: str = ""
     bodies: list = field(default_factory=list)
     headers: list = field(default_factory=list)
+    paths: list = field(default_factory=list)
 
     @property
     def text(self):
@@ -168,21 +194,60 @@ class Overheard:
         parts = [await receive()]
         while parts[-1].get("more_body"):
             parts.append(await receive())
-        body = b"".join(part.get("body", b"") for part in parts)
+        body, path = b"".join(part.get("body", b"") for part in parts), scope.get("path", "")
+        if path == "/token":
+            token = {"access_token": "dummy-google-token", "expires_in": 3600}
+            return await JSONResponse(token)(scope, receive, send)
         if body:
             self.bodies.append(json.loads(body))
             self.headers.append(str(scope["headers"]))
+            self.paths.append(path)
+            path, body = _without_cloud(path, body)
 
         async def again():
             return {"type": "http.request", "body": body}
 
+        async def edited(message):
+            if message["type"] == "http.response.start":
+                kept = [it for it in message["headers"] if it[0] != b"content-length"]
+                added = [(name.encode(), it.encode()) for name, it in self.reply_headers.items()]
+                message = message | {"headers": kept + added}
+            elif self.edit:
+                message = message | {"body": self.edit(message.get("body", b""))}
+            await send(message)
+
         refusal = {"error": {"code": self.status, "type": "error", "message": "Not now."}}
-        app = JSONResponse(refusal, self.status) if self.status else application()
-        await app(scope, again, send)
+        refused = self.status and self.only in path
+        app = JSONResponse(refusal, self.status) if refused else application()
+        await app(scope | {"path": path}, again, edited)
+
+
+def _without_cloud(path, body):
+    """A request to Vertex AI or Bedrock, as the model's maker would get it.
+
+    Bedrock's binary stream is not served, so Claude Code asks again without streaming.
+    """
+    if gemini := re.search(r"/publishers/google(/models/.+)", path):
+        return f"/v1beta{gemini[1]}", body
+    if claude := re.search(
+        r"/anthropic/models/(.+):\w+$|^/model/us\.anthropic\.(.+)/invoke$", path
+    ):
+        request = json.loads(body) | {"model": claude[1] or claude[2]}
+        if claude[2]:
+            project = "/v1/projects/p/locations/global/publishers/anthropic"
+            kept = {
+                name: request[name]
+                for name in ("max_tokens", "messages", "tools")
+                if name in request
+            }
+            request = kept | {"anthropic_version": "vertex-2023-10-16"}
+            return f"{project}/models/{claude[2]}:rawPredict", json.dumps(request).encode()
+        return "/v1/messages", json.dumps(request).encode()
+    return path, body
 
 
 @asynccontextmanager
-async def overheard(status=None):
-    api = Overheard(status)
+async def overheard(status=None, **behaviour):
+    api = Overheard(status, **behaviour)
     async with serve(api) as api.url:
         yield api

@@ -205,5 +205,5 @@ async def test_the_login_that_is_needed_depends_on_the_model(path, monkeypatch):
     monkeypatch.setenv("GOOGLE_CLOUD_PROJECT", "mine")
     assert program.missing_setup(False) == []
     assert program.payer("vertex/gemini-x") == "Vertex AI, in the project mine"
-    with pytest.raises(SetupError, match="sign in"):
+    with pytest.raises(SetupError, match="needs GEMINI_API_KEY"):
         await program.prove_login("gemini-x")

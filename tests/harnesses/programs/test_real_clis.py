@@ -1,7 +1,6 @@
 """The binaries that `make agents` installs, against a scripted model on loopback."""
 
 import json
-import socket
 from pathlib import Path
 
 import anyio
@@ -9,7 +8,7 @@ import pytest
 from anyio.from_thread import start_blocking_portal
 from cases import BAKERY, KEY, ROOT, ROWS, job, stored
 from fake_models import threaded_model
-from programs import overheard, played, real_cli
+from programs import dead_proxy, overheard, played, real_cli
 
 from askfirst.core.errors import SetupError
 from askfirst.core.models.clients import Models, ModelSpec
@@ -63,10 +62,9 @@ MEMORY = """
 SKILLS = ".claude .gemini .codex .agents .config/opencode"
 
 
-@pytest.fixture(params=list(WIRES))
+@pytest.fixture(params=[*WIRES, "opencode2"])
 def cli(request, path):
-    real_cli(request.param, path)
-    return request.param
+    return real_cli(request.param, path)
 
 
 @pytest.fixture
@@ -76,10 +74,7 @@ def claude(path):
 
 @pytest.fixture(autouse=True)
 def nothing_leaves(monkeypatch):
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
-        for name in ("HTTP_PROXY", "HTTPS_PROXY"):
-            monkeypatch.setenv(name, f"http://127.0.0.1:{deaf.getsockname()[1]}")
+    with dead_proxy(monkeypatch):
         yield
 
 
@@ -130,7 +125,7 @@ async def test_a_cli_plans_without_tools_then_is_offered_our_tools_and_uses_all_
     assert planning and all(offered(cli, body) <= KEPT.get(cli, set()) for body in planning)
     assert "This is a rehearsal reply." in episode.trace.calls[1].prompt.text
     assert "a-key-that-must-stay-here" not in str(api.headers)
-    assert episode.process.version == ADAPTERS[cli].tested_version
+    assert episode.process.version == load_program(cli).tested_version
     assert episode.process.models
     assert [call.cost_usd for call in episode.trace.calls] == [0, 0]
     assert all(call.usage.input and call.usage.output for call in episode.trace.calls)
