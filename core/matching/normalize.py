@@ -47,6 +47,7 @@ _FUNCTION_WORD = regex.compile(
     r"|what|which|who|when|where|why|how|should|would|will|can|could|must|than|about|per|so)"
 )
 _WORD = regex.compile(r"\w+")
+_SUFFIX = regex.compile(r"(?<=\w{3})(?:ing|ed|es|e|s|ly)$")
 
 
 @lru_cache(maxsize=1024)
@@ -67,6 +68,11 @@ def content_words(text: str, start: int = 0) -> Iterator[str]:
     return (
         word[0] for word in _WORD.finditer(text, start) if not _FUNCTION_WORD.fullmatch(word[0])
     )
+
+
+def stem(word: str) -> str:
+    """Enough of an English word that its usual forms agree: "bake", "baked" and "baking"."""
+    return _SUFFIX.sub("", word)[:6]
 
 
 def is_keyword_list(text: str, longer_than: int) -> bool:
