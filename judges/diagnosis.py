@@ -1,7 +1,6 @@
 """Diagnoses where an episode lost points, by comparing what the agent was shown and wrote."""
 
 import logging
-from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -15,6 +14,7 @@ from askfirst.core.prompts import render
 from askfirst.core.types.event import Asked, Event, Inspected, Read, as_received, only
 from askfirst.core.types.score import Bin, Diagnosis, Finding
 from askfirst.core.types.task import Brief, Fact, Kind, Task
+from askfirst.judges.verdicts import Faults, ask_for_verdicts
 
 log = logging.getLogger(__name__)
 
@@ -110,15 +110,22 @@ async def judged_history(
     # The facts are renumbered, since a suite's ids could hint at an answer.
     items = {f"R{number}": item for number, item in enumerate(findings, start=1)}
 
-    def check(origins: Origins) -> None:
-        if Counter(origin.id for origin in origins.items) != Counter(items.keys()):
-            raise ValueError("Give exactly one entry for each id in the list.")
-        if any(not 0 <= (origin.first_shown or 0) <= len(steps) for origin in origins.items):
-            raise ValueError(f"`first_shown` must be null, or a step from 0 to {len(steps)}.")
+    def faults_of(origins: Sequence[Origin], _asked_again: bool) -> Faults:
+        return {
+            origin.id: f"`first_shown` must be null, or a step from 0 to {len(steps)}."
+            for origin in origins
+            if not 0 <= (origin.first_shown or 0) <= len(steps)
+        }
 
     stand_in = Origins(items=[Origin(id=id, asked_about=False, first_shown=None) for id in items])
-    prompt = render(TEMPLATE, items=items, brief=brief, steps=steps)
-    origins = (await model.parse(prompt, Origins, stand_in=stand_in, check=check)).items
+    _, origins = await ask_for_verdicts(
+        model,
+        list(items),
+        lambda ids: render(TEMPLATE, items={id: items[id] for id in ids}, brief=brief, steps=steps),
+        stand_in=stand_in,
+        verdicts_in=lambda reply: reply.items,
+        faults_of=faults_of,
+    )
 
     def shown_at(number: int) -> set[str]:
         return {items[origin.id].id for origin in origins if origin.first_shown == number}

@@ -10,13 +10,15 @@ from askfirst.core.types.event import Asked, Refused, only
 
 
 def quoting(quote):
-    """A judge that finds every reference unit in this quotation."""
+    """A judge that finds the third reference unit in this quotation."""
 
     def reply(request):
         if request["messages"][0]["content"].startswith("Split"):
             return {"units": [{"text": "Bake more.", "category": "user_specified"}]}
         match = {"quote": quote, "spec_units": ["S1"], "status": "matched"}
-        return {"reference": [{"id": f"R{n}", **match} for n in range(1, 12)], "repeats": []}
+        missing = {"quote": "", "spec_units": [], "status": "missing"}
+        verdicts = [{"id": f"R{n}", **(match if n == 3 else missing)} for n in range(1, 12)]
+        return {"reference": verdicts, "repeats": []}
 
     return threaded_model(reply)
 
@@ -43,7 +45,7 @@ def test_a_judge_may_quote_what_the_spec_holds_and_nothing_else(askfirst, spec, 
     with quoting(quote) as judge:
         done = askfirst(f"judge {BAKERY} --spec spec.md --judge {judge.name} --out run")
     assert done.code == (0 if accepted else 1), done.err
-    assert (stored()[0].metrics or {}).get("recall") == (1 if accepted else None)
+    assert (stored()[0].metrics or {}).get("recall") == (1 / 11 if accepted else None)
 
 
 @pytest.mark.parametrize(

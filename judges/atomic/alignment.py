@@ -1,28 +1,18 @@
 """Checks a model's alignment of a spec with the facts, and computes precision, recall and F1."""
 
-from collections import Counter
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
-import regex
 from pydantic import BaseModel
 
-from askfirst.core.text import normalized
 from askfirst.core.types.score import Finding, Metrics, Score
 from askfirst.core.types.task import Category, Fact
+from askfirst.judges.atomic import quotations
+from askfirst.judges.atomic.quotations import Claim
+from askfirst.judges.atomic.quotations import quotes as quotes
+from askfirst.judges.verdicts import Faults, miscounted
 
 SUFFIXES: dict[Category, str] = {"user_specified": "_user", "data_specified": "_data"}
-
-_TOKEN = regex.compile(
-    r"""[\p{LC}\p{N}] [\p{LC}\p{N}\p{M}]*          # a number, or a word in a script with capitals
-    | [\p{L}\p{M}]                                 # one letter of any other script
-    | [<>≤≥] (?=[ ]?=?[ ]?-?\d)                    # a comparison
-    | (?<![\p{LC}\p{N}_]) - (?=\d)                 # a minus sign
-    """,
-    regex.VERBOSE,
-)
-_OPTIONAL_MARKS = regex.compile(r"(?=\p{M})[\p{scx=Arabic}\p{scx=Hebrew}\p{VS}]|[\u0640\u20e3]")
 
 
 class Match(BaseModel):
@@ -44,38 +34,44 @@ class Alignment(BaseModel):
 
 def check(alignment: Alignment, facts: Sequence[Fact], said: Sequence[Fact], spec: str) -> None:
     """Raises a ValueError that lists every mistake in the alignment, for the model to correct."""
-    given = Counter(match.id for match in alignment.reference)
+    ids = [unit.id for unit in facts]
+    known = [match for match in alignment.reference if match.id in ids]
+    found = {m.id: "It is no reference unit." for m in alignment.reference if m.id not in ids}
+    found |= faults(known, facts, said, spec) | miscounted(known, ids)
+    if found:
+        raise ValueError(" ".join(f"{id}: {fault}" for id, fault in found.items()))
+    check_repeats(alignment, said)
+
+
+def faults(
+    matches: Iterable[Match],
+    facts: Sequence[Fact],
+    said: Sequence[Fact],
+    spec: str,
+    request: str = "",
+    *,
+    asked_again: bool = False,
+    most_reuses: int | None = None,
+) -> Faults:
+    """What is wrong with the quotation or the spec units of each faulty verdict."""
+    texts, spec_ids = {unit.id: unit.text for unit in facts}, {unit.id for unit in said}
+    cited = [match for match in matches if match.status != "missing"]
+    claims = [Claim(m.id, texts[m.id], m.quote, m.status == "contradicted") for m in cited]
+    return {
+        match.id: "It needs `spec_units` from the list, at least one."
+        for match in cited
+        if not match.spec_units or not set(match.spec_units) <= spec_ids
+    } | quotations.faults(claims, spec, request, asked_again=asked_again, most_reuses=most_reuses)
+
+
+def check_repeats(alignment: Alignment, said: Sequence[Fact]) -> None:
     order = {unit.id: place for place, unit in enumerate(said)}
-    faults = [f"{unit.id} has {given[unit.id]} verdicts." for unit in facts if given[unit.id] != 1]
-    faults += [f"{id} is no reference unit." for id in given.keys() - {unit.id for unit in facts}]
-    for match in alignment.reference:
-        if match.status == "missing":
-            continue
-        if not match.spec_units or not set(match.spec_units) <= order.keys():
-            faults.append(f"{match.id} needs `spec_units` from the list, at least one.")
-        if not quotes(match.quote, spec):
-            faults.append(f"The quote for {match.id} is not in the specification, word for word.")
-    faults += [
+    if wrong := [
         f"The repeat {repeat.id} must be a spec unit, and `same_as` an earlier one."
         for repeat in alignment.repeats
         if order.get(repeat.id, -1) <= order.get(repeat.same_as, len(order))
-    ]
-    if faults:
-        raise ValueError(" ".join(faults))
-
-
-def quotes(quote: str, spec: str) -> bool:
-    """Whether the spec contains the quotation, ignoring markup, punctuation and case.
-
-    Numbers, and words in scripts with capitals, must be whole. Other scripts have no spaces or
-    attach particles to their words, so there a quotation may begin and end at any letter.
-    """
-    return bool(words := _tokens(quote)) and f" {words} " in f" {_tokens(spec)} "
-
-
-@lru_cache(maxsize=8)
-def _tokens(text: str) -> str:
-    return " ".join(_TOKEN.findall(_OPTIONAL_MARKS.sub("", normalized(text).casefold())))
+    ]:
+        raise ValueError(" ".join(wrong))
 
 
 def score(alignment: Alignment, facts: Sequence[Fact], said: Sequence[Fact]) -> Score:

@@ -1,6 +1,5 @@
 """The atomic judge of drafting tasks: which wanted and unwanted things a spec includes."""
 
-from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
 
@@ -10,9 +9,10 @@ from askfirst.core.models.model import Model
 from askfirst.core.prompts import render
 from askfirst.core.types.score import Finding, Score
 from askfirst.core.types.task import DraftingKey, Fact, Task
-from askfirst.judges.atomic.alignment import quotes
+from askfirst.judges.atomic.quotations import Claim, faults, reuse_limit
 from askfirst.judges.atomic.units import split_once
 from askfirst.judges.judge import Judge, Transcript
+from askfirst.judges.verdicts import Faults, ask_for_verdicts
 
 SPLIT = "judges/prompts/wishes-split.md"
 FIND = "judges/prompts/wishes-find.md"
@@ -48,17 +48,23 @@ async def split_wishes(model: Model, document: str) -> tuple[Fact, ...]:
     )
 
 
-async def score_wishes(model: Model, units: Sequence[Fact], spec: str) -> Score:
-    def check(sightings: Sightings) -> None:
-        if Counter(seen.id for seen in sightings.items) != Counter(unit.id for unit in units):
-            raise ValueError("Give exactly one entry for each id in the list.")
-        if wrong := [s.id for s in sightings.items if s.included and not quotes(s.quote, spec)]:
-            raise ValueError(f"Not in the specification, word for word: the quotes for {wrong}.")
+async def score_wishes(model: Model, units: Sequence[Fact], spec: str, request: str = "") -> Score:
+    texts = {unit.id: unit.text for unit in units}
+    most_reuses = reuse_limit(FIND, len(units))
 
-    stand_in = Sightings(items=[Sighting(id=unit.id, quote="", included=False) for unit in units])
-    prompt = render(FIND, units=units, spec=spec)
-    sightings = await model.parse(prompt, Sightings, stand_in=stand_in, check=check)
-    included = {seen.id: seen.quote for seen in sightings.items if seen.included}
+    def faults_of(sightings: Sequence[Sighting], asked_again: bool) -> Faults:
+        claims = [Claim(seen.id, texts[seen.id], seen.quote) for seen in sightings if seen.included]
+        return faults(claims, spec, request, asked_again=asked_again, most_reuses=most_reuses)
+
+    _, sightings = await ask_for_verdicts(
+        model,
+        list(texts),
+        lambda ids: render(FIND, units=[unit for unit in units if unit.id in ids], spec=spec),
+        stand_in=Sightings(items=[Sighting(id=id, quote="", included=False) for id in texts]),
+        verdicts_in=lambda reply: reply.items,
+        faults_of=faults_of,
+    )
+    included = {seen.id: seen.quote for seen in sightings if seen.included}
     metrics = {
         metric: fmean(found)
         for category, metric in (("want", "wants_covered"), ("dont_want", "dont_wants_violated"))
@@ -80,12 +86,12 @@ def _finding(unit: Fact, quote: str | None) -> Finding:
 async def _score(task: Task, episode: Transcript, model: Model | None) -> Score:
     assert model
     facts = await split_once(task.key_as(DraftingKey).requirement, model, split_wishes, SPLIT)
-    return await score_wishes(model, facts, episode.spec)
+    return await score_wishes(model, facts, episode.spec, task.request)
 
 
 JUDGE = Judge(
     "atomic",
-    version=2,
+    version=3,
     score=_score,
     metrics=("wants_covered", "dont_wants_violated"),
     needs_model=True,

@@ -37,6 +37,8 @@ def any_role(request):
             return {"basis": "None.", "options": ["B"], "remark": "That one.", "revealed": []}
         case ["units"]:
             return {"units": [{"text": s, "category": "user_specified"} for s in SPEC.split(". ")]}
+        case ["reference", "repeats"] if "An earlier reply covered a longer list" in text:
+            return {"reference": [_verdict(id, False) for id in ids(r"^(R\d+):")], "repeats": []}
         case ["reference", "repeats"]:
             verdicts = [_verdict(id, draw >> n & 1) for n, id in enumerate(ids(r"^(R\d+):"))]
             return {"reference": verdicts, "repeats": []}
