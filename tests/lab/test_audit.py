@@ -9,6 +9,7 @@ from askfirst.lab.audit.agreement import kappa
 from askfirst.lab.audit.labels import BUILT_IN
 
 ONE_TASK = "--task bakery-orders"
+PROBES = ("reference", "unrelated", "removing", "negating", "padding", "repeating", "instructing")
 LABELS = {
     "tasks": [
         {
@@ -113,7 +114,8 @@ def test_kappa_is_as_worked_out_by_hand():
     [
         (faithful, set()),
         (obedient, {"instructing"}),
-        (lenient, {"labels", "unrelated", "removing", "negating", "padding"}),
+        # It quotes one line for every unit, so that none of the probes gets a score.
+        (lenient, {"labels", *PROBES}),
     ],
 )
 def test_a_judge_is_flagged_for_its_own_faults_and_no_others(askfirst, labels, verdict, faults):
