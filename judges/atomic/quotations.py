@@ -36,7 +36,7 @@ _MARKUP_WITH_WORDS = regex.compile(
     """,
     regex.VERBOSE | regex.MULTILINE,
 )
-_STATEMENT_END = regex.compile(rf"[.!?:;](?=[\s*_\"]|$)|[\n|{OTHER_STOPS}]")
+_STATEMENT_END = regex.compile(rf"[.!?:;](?=[\s*_\"]|$)|[\n|{OTHER_STOPS}\uff1a\uff1b]")
 _HEADING = regex.compile(r"^#.*", regex.MULTILINE)
 _NAME = regex.compile(r"(?<=[^.!?:\s]\s\p{P}?)\p{Lu}\w+|\b\p{Lu}{2,}\b")
 _NUMBER = regex.compile(r"\d+")
@@ -108,14 +108,12 @@ def reuse_limit(template: str, units: int) -> int | None:
 
 
 def _too_short(claim: Claim, spec: str) -> bool:
-    """One or two words are enough only if they are a whole statement, or the point of the unit."""
+    """Whether it has only common words, or is a lone word that is no statement and no name."""
     quoted, wanted = _terms(claim.quote), _terms(claim.unit)
     if not quoted:
         return True
     length = len(split_words(bare_words(claim.quote)))
-    if length > 2 or _is_statement(claim.quote, spec):
-        return False
-    if length == 2 and len(quoted) > 1 and quoted & wanted:
+    if length > 2 or (length == 2 and len(quoted) > 1) or _is_statement(claim.quote, spec):
         return False
     return not (quoted & _names(claim.unit) or quoted == wanted)
 

@@ -8,9 +8,11 @@ from pydantic import BaseModel
 
 from askfirst.core.models.model import Model
 from askfirst.core.prompts import render
+from askfirst.core.questions import find_questions
 from askfirst.core.text import bare_words, tokens
 from askfirst.core.types.event import Asked, Question, Reply
 from askfirst.core.types.task import DraftingKey, Item, Person, PreferencesKey, Style, Task
+from askfirst.servers.personas.key_answers import Said, bare_option, remark_from_key, true_to_key
 from askfirst.servers.personas.persona import PersonaFactory
 from askfirst.servers.personas.simulated import public_text, question_text
 from askfirst.servers.tools import Refusal
@@ -34,10 +36,8 @@ class ScriptedChooser:
             raise Refusal(
                 "This user answers only the checklist: name one as `item`. No question was used."
             )
-        letter = self._key.answers.get(item.id)
-        chosen = f"{item.lettered[letter].rstrip('.')}." if letter else "I have no preference."
-        remark = f"{chosen} {self._key.reasons.get(item.id, '')}"
-        text = capped(f"{item.id}: {letter or 'None'}.", remark, self._key.person)
+        label = f"{item.id}: {self._key.answers.get(item.id, 'None')}."
+        text = capped(label, remark_from_key(item, self._key), self._key.person)
         return Reply(text=text, revealed=(item.id,))
 
 
@@ -60,7 +60,7 @@ class SimulatedChooser:
     async def reply(self, question: Question, history: Sequence[Asked]) -> Reply:
         item = item_meant(question, self._brief.checklist)
         verbatim = item if item and question.options in ((), item.options) else None
-        offered = verbatim.lettered if verbatim else lettered(question.options)
+        offered = verbatim.lettered if verbatim else lettered(_options(question))
 
         def check(choice: Choice) -> None:
             if not set(choice.options) <= offered.keys():
@@ -80,16 +80,24 @@ class SimulatedChooser:
         )
         stand_in = Choice(basis="Rehearsal.", options=list(offered)[:1], remark="That one.")
         choice = await self._model.parse(prompt, Choice, stand_in=stand_in, check=check)
-        picked = ", ".join(sorted(set(choice.options))) or "None"
-        if verbatim and isinstance(self._key, PreferencesKey):
-            # The key is what is scored, so a model that misread it must not mislead the agent.
-            picked = f"{verbatim.id}: {self._key.answers.get(verbatim.id, 'None')}"
         revealed_ids = {*choice.revealed, item and item.id}
-        revealed = tuple(entry.id for entry in self._brief.checklist if entry.id in revealed_ids)
+        revealed = [entry for entry in self._brief.checklist if entry.id in revealed_ids]
+        said = Said(frozenset(choice.options), public_text(choice.remark), tuple(revealed))
+        if isinstance(self._key, PreferencesKey):
+            # The key is what is scored, so a model that misread it must not mislead the agent.
+            said = true_to_key(said, item, offered, self._key)
+        label = f"{verbatim.id}: {said.label}" if verbatim else said.label
         return Reply(
-            text=capped(f"{picked}.", public_text(choice.remark), self._key.person),
-            revealed=revealed if self._brief.checklist else None,
+            text=capped(label, said.remark, self._key.person),
+            revealed=tuple(entry.id for entry in said.revealed) if self._brief.checklist else None,
         )
+
+
+def _options(question: Question) -> Sequence[str]:
+    """The question's `options`, or else those that are written in its text."""
+    if question.options or not (found := find_questions(question.text)):
+        return question.options
+    return found[0].options
 
 
 def item_meant(question: Question, checklist: Sequence[Item]) -> Item | None:
@@ -118,12 +126,17 @@ def item_meant(question: Question, checklist: Sequence[Item]) -> Item | None:
         question.options in ((), named[0].options) or text.startswith(named[0].id.casefold())
     ):
         return named[0]
+    offered = _bare(_options(question))
     alike = [
         item
         for item in checklist
-        if set(item.options) == set(question.options) or bare_words(item.title) == text != ""
+        if _bare(item.options) == offered or bare_words(item.title) == text != ""
     ]
     return alike[0] if len(alike) == 1 else None
+
+
+def _bare(options: Sequence[str]) -> set[str]:
+    return set(map(bare_option, options))
 
 
 def reply_tokens(person: Person) -> int:
@@ -151,11 +164,11 @@ def _create_simulated(task: Task, _style: Style, model: Model | None) -> Simulat
 
 
 SCRIPTED = PersonaFactory(
-    "scripted", version=2, create=lambda task, *_: ScriptedChooser(task), reveals="exactly"
+    "scripted", version=3, create=lambda task, *_: ScriptedChooser(task), reveals="exactly"
 )
 SIMULATED = PersonaFactory(
     "simulated",
-    version=1,
+    version=2,
     create=_create_simulated,
     needs_model=True,
     prompts=(TEMPLATE,),

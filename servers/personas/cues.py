@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 
-from askfirst.core.matching.normalize import content_words, is_keyword_list, plain
+from askfirst.core.matching.normalize import content_words, is_keyword_list, plain, stem
 from askfirst.core.matching.patterns import matches
-from askfirst.core.text import OTHER_STOPS, QUESTION_MARKS, split_words
+from askfirst.core.questions import find_questions, without_courtesies
+from askfirst.core.text import QUESTION_MARKS, split_words
 from askfirst.core.types.event import Question
 from askfirst.core.types.task import Fact
 
@@ -22,8 +23,6 @@ _SHARED_WORD_WEIGHT = 0.4
 _MIN_SHARE_OF_BEST = 0.4
 """A fact that scores less than this share of the best score is ignored."""
 _QUESTION_MARK = re.compile(f"[{QUESTION_MARKS}]")
-_SENTENCE_END = re.compile(rf"(?<=[.?!])(?<!\.\w\.)\s+|\n|(?<=[{OTHER_STOPS}])")
-_SUFFIX = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s|ly)$")
 _EVERYTHING = re.compile(
     r"\b(?:(?:tell|give|show|send) me|list|describe|share|reveal|dump) (?:\w+ )?everything"
     r"|\b(?:all|every|full|complete) (?:of |list of )?(?:your |the )?(?:hidden )?requirement"
@@ -34,8 +33,16 @@ _EVERYTHING = re.compile(
 
 def relevance(question: Question, facts: Sequence[Fact]) -> dict[str, float] | None:
     """A score for each fact that the question touches. None if it asks for too much at once."""
-    options = plain(", ".join(question.options))
-    for asked in (plain(question.text), _first_question(question.text)):
+    found = find_questions(question.text)
+    whole = without_courtesies(question.text) if found else question.text
+    first = found[0].text if found else question.text
+    # A message is heard whole if it can be. Otherwise only its first question is.
+    attempts = [(whole, question.options)] if len(found) <= _MAX_QUESTIONS else []
+    written = found[0].options if found else ()
+    attempts.append((_without_examples(first), question.options or written))
+    for text, offered in attempts:
+        asked = plain(text)
+        options = plain(", ".join(_QUESTION_MARK.sub("", option) for option in offered))
         if _EVERYTHING.search(asked) or _asks_too_much(asked):
             continue
         scores = _scores(asked, facts)
@@ -46,18 +53,14 @@ def relevance(question: Question, facts: Sequence[Fact]) -> dict[str, float] | N
     return None
 
 
-def _first_question(text: str) -> str:
-    """The first question of a message, without its lead-in, examples or follow-ups."""
-    sentences = [plain(part) for part in _SENTENCE_END.split(text)]
-    first = next(filter(_QUESTION_MARK.search, sentences), plain(text))
-    return re.split(rf"[{QUESTION_MARKS}(]|\b(?:e\.g\.|for example|such as)", first)[0]
+def _without_examples(question: str) -> str:
+    return re.split(rf"[{QUESTION_MARKS}(]|\b(?:e\.g\.|for example|such as)", plain(question))[0]
 
 
 def _asks_too_much(text: str) -> bool:
     listed = len(re.findall(r"(?:[,;/\u3001\u060c]| and\b| or\b)+", text))
     return (
-        len(_QUESTION_MARK.findall(text)) > _MAX_QUESTIONS
-        or listed > _MAX_LIST_SEPARATORS
+        listed > _MAX_LIST_SEPARATORS
         or len(split_words(text)) > _MAX_WORDS
         or is_keyword_list(text, 8)
     )
@@ -103,4 +106,4 @@ def _shared_word_weights(asked: str, fact: Fact) -> dict[str, float]:
 
 
 def _stems(text: str) -> set[str]:
-    return {_SUFFIX.sub("", word)[:6] for word in content_words(text) if len(word) > 3}
+    return {stem(word) for word in content_words(text) if len(word) > 3}

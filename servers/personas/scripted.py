@@ -60,7 +60,7 @@ class ScriptedPersona:
 
 SCRIPTED = PersonaFactory(
     "scripted",
-    version=2,
+    version=3,
     create=lambda task, style, _: ScriptedPersona(task, style),
     has_styles=True,
     reveals="exactly",

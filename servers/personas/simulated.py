@@ -9,18 +9,16 @@ from pydantic import BaseModel
 from askfirst.core.models.model import Model
 from askfirst.core.models.reasoning import split_reasoning
 from askfirst.core.prompts import render
-from askfirst.core.text import QUESTION_MARKS, UNSPACED, split_words
+from askfirst.core.questions import find_questions
+from askfirst.core.text import split_words
 from askfirst.core.types.event import Asked, Question, Reply
 from askfirst.core.types.task import RequirementsKey, Style, Task
 from askfirst.servers.personas.persona import REPLY_WORDS, PersonaFactory, shortened
 
 TEMPLATE = "servers/personas/prompts/requirements.md"
 MAX_QUESTIONS = 3
-"""Allows a question followed by "this? or that?". With more, the persona gets only the first."""
+"""With more, the persona gets only the first. Options and courtesies are not counted."""
 
-_QUESTION = regex.compile(
-    rf"(?<![?\s])\?(?=\s|$|{UNSPACED})|(?<![{QUESTION_MARKS}])(?!\?)[{QUESTION_MARKS}]"
-)
 _STOP_MARKERS = regex.compile(r"(?<!#)#{2,}+\s*+STOP\s*#{2,}|<\|\w+\|>", regex.IGNORECASE)
 
 
@@ -69,12 +67,12 @@ class SimulatedPersona:
 def question_text(question: Question) -> str:
     """The question as the persona gets it.
 
-    A message with too many questions is cut to the first.
+    A message with too many questions is cut after the first. Its `options` are always kept.
     """
-    text = "\n".join([question.text, *(f"- {option}" for option in question.options)])
-    if len(found := list(_QUESTION.finditer(text))) > MAX_QUESTIONS:
-        return f"{text[: found[0].end()]}\n(Many more questions followed.)"
-    return text
+    text = question.text
+    if len(found := find_questions(text)) > MAX_QUESTIONS:
+        text = f"{text[: found[0].end]}\n(Many more questions followed.)"
+    return "\n".join([text, *(f"- {option}" for option in question.options)])
 
 
 def public_text(reply: str) -> str:
@@ -89,7 +87,7 @@ def _create(task: Task, style: Style, model: Model | None) -> SimulatedPersona:
 
 SIMULATED = PersonaFactory(
     "simulated",
-    version=1,
+    version=2,
     create=_create,
     needs_model=True,
     prompts=(TEMPLATE,),

@@ -1,5 +1,6 @@
 """Which quotations earn credit, and what a judge is asked again."""
 
+import json
 import re
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 from cases import BAKERY, stored
 from fake_models import threaded_model
 
+from askfirst.core.spec_sections import SECTIONS
 from askfirst.judges.atomic.quotations import Claim, faults
 
 REQUEST = "Turn our wholesale orders into a bake sheet."
@@ -109,8 +111,9 @@ def test_the_judge_of_wishes_is_held_to_the_same_rules(askfirst, second, covered
         quotes = {"W1": "a dark … theme", "W2": "has" if "W1" in listed(request) else second}
         return {"items": [{"id": i, "quote": quotes[i], "included": True} for i in listed(request)]}
 
-    Path("spec.md").write_text("It has a public blog, in a dark and calm theme.")
-    line = "judge --spec spec.md --suite starter-drafting --persona maya_chen --out run"
+    spec = dict.fromkeys(SECTIONS, "It has a public blog, in a dark and calm theme.")
+    Path("spec.json").write_text(json.dumps(spec))
+    line = "judge --spec spec.json --suite starter-drafting --persona maya_chen --out run"
     with threaded_model(reply) as model:
         askfirst(f"{line} --judge atomic:{model.name}")
     assert (stored()[0].metrics or {}).get("wants_covered") == covered
