@@ -50,6 +50,7 @@ SCALES = {
     **dict.fromkeys((*MATCH_METRICS, "accuracy", "unasked_accuracy", "wants_covered"), SHARE),
     **dict.fromkeys((*EVENT_COUNTS, "spec_units", "reference_units"), COUNT),
     "ask_f1": SHARE,
+    "tkqr": SHARE,
     "early_stop": Scale(0, 1, 0),
     "dont_wants_violated": Scale(0, 1, -1),
     "gain_over_majority": Scale(-1, 1),

@@ -9,7 +9,7 @@ from askfirst.core import plugins
 from askfirst.core.errors import UsageError, unknown
 from askfirst.core.files import known_encoding
 from askfirst.core.types.plugin import Plugin
-from askfirst.core.types.task import Kind, Suite
+from askfirst.core.types.task import Kind, Suite, Task
 from askfirst.data.selection import Selection
 
 STARTER = Path(__file__).parent / "starter"
@@ -23,6 +23,8 @@ SURVEY_OPTIONS = (*_TEXT_OPTIONS, "sheet", "header_row", "keep_column", "drop_co
 class BuiltInSuite(NamedTuple):
     kind: Kind
     load: Callable[[Selection, bool], Suite]
+    placeholder: Callable[[], Task] | None = None
+    """Makes a task for a dry run without the data, if its tasks are unlike others of its kind."""
 
 
 def load_suite(name: str, selection: Selection, *, download: bool = True) -> Suite:
@@ -64,6 +66,25 @@ def source_of(name: str) -> str:
 def kind_of(name: str) -> Kind | None:
     """The kind of a built-in suite, which is known without its data."""
     return SUITES[name].kind if name in SUITES else None
+
+
+def placeholder_task(name: str) -> Task | None:
+    """A built-in suite's own placeholder task, if it has one."""
+    make = SUITES[name].placeholder if name in SUITES else None
+    return make() if make else None
+
+
+def _clarifycode(selection: Selection, download: bool) -> Suite:
+    from askfirst.data.clarifycode import load_clarifycode
+
+    _refuse_layout(selection)
+    return load_clarifycode(selection, download=download)
+
+
+def _clarifycode_placeholder() -> Task:
+    from askfirst.data.clarifycode import placeholder
+
+    return placeholder()
 
 
 def _areas(selection: Selection, download: bool) -> Suite:
@@ -161,6 +182,7 @@ def _refuse_layout(selection: Selection) -> None:
 
 SUITES = {
     "areas": BuiltInSuite("requirements", _areas),
+    "clarifycode": BuiltInSuite("requirements", _clarifycode, _clarifycode_placeholder),
     "specbench-preferences": BuiltInSuite("preferences", _specbench),
     "specbench-drafting": BuiltInSuite("drafting", _specbench),
     "task1": BuiltInSuite("preferences", _specbench),

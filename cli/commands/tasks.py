@@ -35,6 +35,8 @@ def command(*, options: Annotated[SuiteOptions, FLAGS] = SuiteOptions(), json: b
     if any(group.published for group in suite.groups):
         out.print(_groups(suite))
     show(f"{len(suite.tasks)} tasks" + (f", revision {suite.revision}" if suite.revision else ""))
+    if suite.credit:
+        show(suite.credit)
     return 0
 
 

@@ -53,6 +53,10 @@ class Brief(Record):
     """The whole of that earlier conversation, for the arms that are given it."""
     priors: str | None = None
     """The path of a JSON list of other people's answers, for the arms that are given it."""
+    has_rows: bool = True
+    """Whether the request is about a dataset, whose rows can be inspected."""
+    extras_cost: bool = True
+    """Whether a spec loses by stating what the user never wanted."""
 
 
 class Fact(Record):
@@ -73,6 +77,8 @@ class Fact(Record):
     """Patterns for the spec text that states this fact."""
     conflicts: tuple[str, ...] = ()
     """Patterns for the spec text that contradicts this fact."""
+    question: str | None = None
+    """The key question that `answer` replies to, if the suite has one. `text` then holds both."""
 
 
 class RequirementsKey(Record):
@@ -208,6 +214,12 @@ class Task(Record):
         """What the user wants and has not said. Empty if the task has that only as prose."""
         return self.key.facts(self.brief)
 
+    @property
+    def has_key_questions(self) -> bool:
+        """Whether each fact is a question that should be asked, with its answer."""
+        facts = self.facts
+        return bool(facts) and all(fact.question for fact in facts)
+
     def key_as(self, kind: type[K]) -> K:
         assert isinstance(self.key, kind)
         return self.key
@@ -226,9 +238,11 @@ class Suite(Record):
     name: str
     tasks: tuple[Task, ...]
     revision: str | None = None
-    """The commit of the hub dataset that the tasks came from."""
+    """The commit of the dataset that the tasks came from."""
     groups: tuple[Group, ...] = ()
     warnings: tuple[str, ...] = ()
+    credit: str | None = None
+    """Whose work the tasks are."""
 
     @property
     def kind(self) -> Kind:
