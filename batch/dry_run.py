@@ -17,7 +17,7 @@ from askfirst.core.types.call import total_cost
 from askfirst.core.types.episode import Job
 from askfirst.core.types.plan import ArmPlan, Plan
 from askfirst.core.types.task import Brief, Item, Suite, Task
-from askfirst.data.suites import kind_of
+from askfirst.data.suites import kind_of, placeholder_task
 from askfirst.harnesses.agents.registry import BUILT_IN_AGENTS
 from askfirst.servers.tools import TOOLS, schema
 
@@ -73,6 +73,8 @@ def _placeholder_suite(suite: str, absent: SetupError) -> Suite:
     """A suite of one placeholder task, used in place of a suite that is not downloaded yet."""
     if not (kind := kind_of(suite)):
         raise absent
+    if task := placeholder_task(suite):
+        return Suite(name=suite, tasks=(task,))
     checklist = (Item(id="Q1", question="(a question)", options=("(an option)",) * 4),)
     brief = Brief(kind=kind, request="(the user's request)", checklist=checklist)
     return Suite(name=suite, tasks=(Task(id="(a task)", brief=brief, key=KINDS[kind].empty_key),))

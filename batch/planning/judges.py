@@ -49,12 +49,14 @@ def choose_judges(
         free = (judge for judge in BUILT_IN_JUDGES[suite.kind] if not judge.needs_model)
         fitting = next((judge for judge in free if all(map(judge.can_score, suite.tasks))), None)
         name = fitting.name if fitting else missing_models.model("--judge none, or", why)
-        return [_resolve(name, suite.kind, {})]
+        return [_resolve(_with_judge_named(name, suite), suite.kind, {})]
     chosen: dict[str, ResolvedJudge] = {}
     found: dict[str, Plugin] = {}
     for name in names:
-        resolved = resolve_judge(name, suite.kind, stored_plugins)
+        resolved = resolve_judge(_with_judge_named(name, suite), suite.kind, stored_plugins)
         if not all(map(resolved.judge.can_score, suite.tasks)):
+            if resolved.judge.needs_model:
+                why = f"The judge {resolved.judge.name} does not score the tasks of {suite.name}."
             raise UsageError(f"{why} Give --judge {MODEL_FORMS}.")
         if (plugin := resolved.plugin) and found.setdefault(plugin.name, plugin) != plugin:
             raise UsageError(f"Two judges' files are named {plugin.name}. Rename one.")
@@ -65,6 +67,15 @@ def choose_judges(
             "model's, run with one, then use `askfirst judge` with the other."
         )
     return [chosen[name] for name in sorted(chosen)]
+
+
+def _with_judge_named(name: str, suite: Suite) -> str:
+    """`MODEL` becomes `JUDGE:MODEL` if the kind's usual judge cannot score this suite."""
+    judges = [judge for judge in BUILT_IN_JUDGES[suite.kind] if judge.needs_model]
+    fitting = next((judge for judge in judges if all(map(judge.can_score, suite.tasks))), None)
+    if split_name(name)[0] or not fitting or fitting is judges[0]:
+        return name
+    return f"{fitting.name}:{name}"
 
 
 def judges_of(plan: Plan, arm_id: str) -> Judges:

@@ -9,6 +9,8 @@ import pytest
 from cases import BAKERY, ROOT, python_agent, stored
 from fake_models import threaded_model
 
+from askfirst.data.selection import Selection
+from askfirst.data.suites import load_suite
 from askfirst.judges.registry import BUILT_IN_JUDGES
 
 TWO = "run --suite starter --limit 2 --out run"
@@ -246,7 +248,8 @@ def test_each_example_runs_by_the_command_in_its_docstring(askfirst, example):
 @pytest.mark.parametrize("kind", BUILT_IN_JUDGES)
 def test_each_built_in_judge_declares_the_metrics_that_it_gives(askfirst, kind):
     suite = "starter" if kind == "requirements" else f"starter-{kind}"
-    for judge in BUILT_IN_JUDGES[kind]:
+    task = load_suite(suite, Selection(limit=1)).tasks[0]
+    for judge in (judge for judge in BUILT_IN_JUDGES[kind] if judge.can_score(task)):
         name = f"{judge.name}:openai/x" if judge.needs_model else judge.name
         line = f"run --suite {suite} --limit 1 --agent silent --rehearse --judge {name} --out run"
         assert askfirst(line).code == 0
