@@ -80,6 +80,10 @@ class _Scoring:
         calls: list[Call] = []
         try:
             score = await judge.judge.score(self._task, transcript, self._model(judge, calls))
+            arm = self._played.arm
+            if not judge.plugin and (arm.full_information or arm.agent == SPEC):
+                # The agent had nothing to ask, or its questions are unknown.
+                score = score.without("tkqr")
             verdict = Verdict(judge=judge.name, score=score, calls=tuple(calls))
         except AskfirstError as error:
             verdict = self._failure(judge, error, calls)

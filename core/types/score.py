@@ -44,6 +44,11 @@ class Score(Record):
     reasons: dict[str, str] = Field(default_factory=dict)
     """The judge's explanation of each metric, if it gave one."""
 
+    def without(self, metric: str) -> "Score":
+        metrics = {name: value for name, value in self.metrics.items() if name != metric}
+        reasons = {name: reason for name, reason in self.reasons.items() if name != metric}
+        return self.model_copy(update={"metrics": metrics, "reasons": reasons})
+
 
 class Verdict(Record):
     """One judge's score, or why it gave none."""
