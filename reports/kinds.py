@@ -32,13 +32,15 @@ KINDS: dict[Kind, KindReport] = {
     "requirements": KindReport(
         description="The agent writes a spec, which is checked against the user's hidden "
         "requirements.",
-        headlines=("f1", "recall", "precision"),
+        headlines=("f1", "recall", "precision", "tkqr"),
         score_tables={
             "precision, recall and F1": MATCH_METRICS[:3],
             "requirements that the user specifies": MATCH_METRICS[3:6],
             "requirements that the data specifies": MATCH_METRICS[6:],
             "F1 as the paper counts it, and units": ("paper_f1", "spec_units", "reference_units"),
+            "how early the key questions were asked": ("tkqr",),
         },
+        also_compared=("tkqr",),
         shows_inspections=True,
     ),
     "preferences": KindReport(
