@@ -24,6 +24,7 @@ def clean_environment(tmp_path_factory):
             patch.delenv(name)
         patch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
         patch.setenv("HF_ENDPOINT", "http://127.0.0.1:9")
+        patch.setenv("ASKFIRST_GITHUB_ENDPOINT", "http://127.0.0.1:9")
         patch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
         patch.setenv("NO_GCE_CHECK", "true")
         yield

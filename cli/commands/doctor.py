@@ -20,7 +20,7 @@ PROVIDERS = (
     "vertex/claude-NAME",
     "vertex/gemini-NAME",
 )
-DATASETS = ("areas", "specbench-preferences", "specbench-drafting")
+DATASETS = ("areas", "specbench-preferences", "specbench-drafting", "clarifycode")
 
 
 def command(*, rehearse: bool = False) -> int:
