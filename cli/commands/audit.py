@@ -12,7 +12,8 @@ from askfirst.core.secrets import redact
 from askfirst.lab.audit.agreement import Agreement
 from askfirst.lab.audit.options import AuditOptions
 from askfirst.lab.audit.plan import plan_audit
-from askfirst.lab.audit.run_audit import AuditResult, audit
+from askfirst.lab.audit.results import AuditResult
+from askfirst.lab.audit.run_audit import audit
 
 MAX_EXAMPLES = 3
 _COLOURS = {"pass": "green", "flag": "red", "failed": "red", "not measured": "yellow"}
@@ -67,9 +68,12 @@ def _print_result(role: str, audited: AuditResult) -> None:
         table.add_row(check.name, plain(check.outcome, _COLOURS[check.outcome]), *cells)
     out.print(table)
     wrong = [check for check in audited.checks if check.outcome != "pass"]
-    examples = {text: check.name for check in wrong for text in check.evidence[:MAX_EXAMPLES]}
-    for text, name in examples.items():
-        show(f"{name}: {text}")
+    examples: dict[str, list[str]] = {}
+    for check in wrong:
+        for text in check.evidence[:MAX_EXAMPLES]:
+            examples.setdefault(text, []).append(check.name)
+    for text, names in examples.items():
+        show(f"{', '.join(names)}: {text}")
     cost = audited.spend.cost_usd
     price = "unknown (see --price)" if cost is None else f"${cost:.2f}"
     show(f"Calls: {audited.spend.calls}. Cost: {price}.")

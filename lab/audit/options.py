@@ -10,7 +10,10 @@ from askfirst.core.types.task import Style
 
 class AuditOptions(ModelOptions, SuiteOptions):
     judge: str | None = None
-    """The judge to audit: a model, exact, or your own FILE.py[:MODEL]."""
+    """The judge to audit: a model, exact, or your own FILE.py[:MODEL].
+
+    On clarifycode, preferences and drafting tasks, the model also reads the persona's replies.
+    """
     user_model: str | None = None
     """The persona to audit: a model, scripted, or your own FILE.py[:MODEL]."""
     style: Style = "normal"

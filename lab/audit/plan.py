@@ -3,49 +3,88 @@
 from dataclasses import dataclass
 
 from askfirst.batch.planning import grid, preflight
-from askfirst.batch.planning.judges import ResolvedJudge, choose_judges, resolve_judge
-from askfirst.batch.planning.models import MODEL_FORMS, REHEARSAL_MODEL, MissingModels, prices
+from askfirst.batch.planning.judges import NO_JUDGE, ResolvedJudge, choose_judges, resolve_judge
+from askfirst.batch.planning.models import (
+    MODEL_FORMS,
+    REHEARSAL_MODEL,
+    MissingModels,
+    check_model,
+    prices,
+    split_name,
+)
 from askfirst.batch.planning.options import SuiteOptions, flag
 from askfirst.batch.planning.personas import ResolvedPersona, choose_personas
 from askfirst.core import plugins
 from askfirst.core.errors import UsageError
+from askfirst.core.kinds import KINDS
 from askfirst.core.types.task import Kind, Suite, Task
-from askfirst.judges import exact
-from askfirst.lab.audit.judge_probes import SPECS
+from askfirst.judges import panel
 from askfirst.lab.audit.labels import BUILT_IN, LabelledSet, read_labels
+from askfirst.lab.audit.methods import JudgeMethod, PersonaMethod, judge_method, persona_method
 from askfirst.lab.audit.options import AuditOptions
-from askfirst.lab.audit.persona_probes import ProbeQuestion, probe_questions
+from askfirst.lab.audit.replies import ProbeQuestion
 
 DEFAULT_TASK_COUNT = 3
-KIND: Kind = "requirements"
-"""The probes are built from this kind of task."""
+LABELLED_KIND: Kind = "requirements"
+"""The kind of task that labelled specs belong to."""
+
+
+@dataclass(frozen=True)
+class JudgePlan:
+    resolved: ResolvedJudge
+    method: JudgeMethod
+    labelled: LabelledSet | None
+    tasks: tuple[Task, ...] = ()
+
+    @property
+    def calls(self) -> dict[str, int]:
+        if not self.resolved.model:
+            return {}
+        per_spec, splits = self.method.calls_per_spec, sum(map(self.method.splits, self.tasks))
+        return {
+            "labels": per_spec * len(self.labelled.specs) if self.labelled else 0,
+            "judge probes": per_spec * len(self.method.specs) * len(self.tasks) + splits,
+        }
+
+
+@dataclass(frozen=True)
+class PersonaPlan:
+    resolved: ResolvedPersona
+    method: PersonaMethod
+    tasks: tuple[Task, ...]
+    questions: tuple[ProbeQuestion, ...]
+    reader: str | None
+    """The model that reads the replies, if any."""
+
+    @property
+    def calls(self) -> dict[str, int]:
+        return {
+            "persona probes": len(self.questions) if self.resolved.models else 0,
+            "reading the replies": len(self.tasks) if self.reader else 0,
+        }
 
 
 @dataclass(frozen=True)
 class AuditPlan:
     options: AuditOptions
-    judge: ResolvedJudge | None
-    persona: ResolvedPersona | None
-    labelled: LabelledSet | None
-    probed: tuple[Task, ...]
-    """The tasks on which the judge is probed."""
-    questions: tuple[ProbeQuestion, ...]
+    judge: JudgePlan | None
+    persona: PersonaPlan | None = None
 
     @property
     def calls(self) -> dict[str, int]:
         """The number of model calls in each part of the audit, without retries."""
-        per_spec = (len(self.judge.judge.prompts) or 1) if self.judge and self.judge.model else 0
-        unsplit = sum(not task.facts for task in self.probed)
-        return {
-            "labels": per_spec * len(self.labelled.specs) if self.labelled else 0,
-            "judge probes": per_spec * len(SPECS) * len(self.probed) + unsplit,
-            "persona probes": len(self.questions) if self.persona and self.persona.models else 0,
-        }
+        judge = self.judge.calls if self.judge else {}
+        return judge | (self.persona.calls if self.persona else {})
 
     @property
     def needs(self) -> preflight.Needs:
-        judge, persona = self.judge, self.persona
-        models = [*(persona.models if persona else ()), judge.model if judge else None]
+        judge = self.judge.resolved if self.judge else None
+        persona = self.persona.resolved if self.persona else None
+        models = [
+            *(persona.models if persona else ()),
+            judge.model if judge else None,
+            self.persona.reader if self.persona else None,
+        ]
         parts = ((plugins.JUDGE, judge), (plugins.PERSONA, persona))
         imports = [(interface, part.plugin) for interface, part in parts if part and part.plugin]
         return preflight.Needs(self.options.rehearse, preflight.model_names(models), (), imports)
@@ -58,29 +97,24 @@ class AuditPlan:
 def plan_audit(options: AuditOptions, *, download: bool = True) -> AuditPlan:
     options = _with_audit_target(options)
     prices(options.execution)  # Raises if --price is malformed.
-    judge = resolve_judge(options.judge, KIND) if options.judge else None
-    labelled = None
-    if judge and judge.model and judge.judge.gives_findings:
-        labelled = read_labels(options.labels or BUILT_IN)
-    elif options.labels or options.only_labels:
-        raise UsageError("Labelled specs test a model's verdict on each fact. Give --judge MODEL.")
     if options.only_labels:
-        if unused := [n for n in ("user_model", *SuiteOptions.model_fields) if _given(options, n)]:
-            raise UsageError(f"--only-labels runs no probes. Leave out {flag(unused[0])}.")
-        return AuditPlan(options, judge, None, labelled, (), ())
+        return AuditPlan(options, _labels_only(options))
     suite = _suite(options, download)
-    if options.judge and judge:
-        choose_judges([options.judge], suite, MissingModels(False))
-        if not judge.model and not all(task.facts for task in suite.tasks):
-            raise UsageError(f"The probes need facts, which {suite.name} lacks. Leave out --suite.")
-    persona = _persona(options.user_model, suite) if options.user_model else None
-    questions = tuple(probe for task in suite.tasks if persona for probe in probe_questions(task))
-    return AuditPlan(options, judge, persona, labelled, suite.tasks if judge else (), questions)
+    persona = _plan_persona(options.user_model, options, suite) if options.user_model else None
+    judge = None
+    # A model that reads the replies is audited too only where that is the panel.
+    if options.judge and not (persona and persona.reader and suite.kind != "drafting"):
+        judge = _plan_judge(options.judge, options, suite)
+    if options.labels and not (judge and judge.labelled):
+        raise _no_use_for_labels()
+    return AuditPlan(options, judge, persona)
 
 
 def _with_audit_target(options: AuditOptions) -> AuditOptions:
     if any("," in name for name in (options.judge or "", options.user_model or "")):
         raise UsageError("An audit takes one --judge and one --user-model. Run it once for each.")
+    if options.judge == NO_JUDGE:
+        raise UsageError("--judge none cannot be audited. Name a judge, or leave out --judge.")
     if options.judge or options.user_model:
         return options
     if not options.rehearse:
@@ -91,27 +125,72 @@ def _with_audit_target(options: AuditOptions) -> AuditOptions:
     return options.model_copy(update={"judge": REHEARSAL_MODEL, "user_model": persona})
 
 
+def _labels_only(options: AuditOptions) -> JudgePlan:
+    judge = resolve_judge(options.judge, LABELLED_KIND) if options.judge else None
+    if not (judge and (labelled := _labelled_set(judge, options))):
+        raise _no_use_for_labels()
+    if unused := [n for n in ("user_model", *SuiteOptions.model_fields) if _given(options, n)]:
+        raise UsageError(f"--only-labels runs no probes. Leave out {flag(unused[0])}.")
+    return JudgePlan(judge, judge_method(judge.judge, LABELLED_KIND), labelled)
+
+
+def _labelled_set(judge: ResolvedJudge, options: AuditOptions) -> LabelledSet | None:
+    if not (judge.model and judge.judge.gives_findings):
+        return None
+    labelled = read_labels(options.labels or BUILT_IN)
+    return labelled if judge.judge.can_score(labelled.tasks[0].as_task()) else None
+
+
+def _no_use_for_labels() -> UsageError:
+    return UsageError(
+        "Labelled specs test a model's verdict on each fact, as the atomic judge of requirements "
+        "tasks. Give --judge MODEL, and leave out --suite."
+    )
+
+
 def _given(options: AuditOptions, name: str) -> bool:
     return bool(getattr(options, name) != AuditOptions.model_fields[name].default)
 
 
 def _suite(options: AuditOptions, download: bool) -> Suite:
     limit = options.limit or (None if options.task else DEFAULT_TASK_COUNT)
-    chosen = options.model_copy(update={"suite": options.suite or "starter", "limit": limit})
-    suite = grid.suite_of(chosen, download=download)
-    if suite.kind != KIND:
+    names_the_panel = split_name(options.judge or "")[0] == panel.JUDGE.name
+    name = options.suite or ("starter-drafting" if names_the_panel else "starter")
+    chosen = options.model_copy(update={"suite": name, "limit": limit})
+    return grid.suite_of(chosen, download=download)
+
+
+def _plan_judge(name: str, options: AuditOptions, suite: Suite) -> JudgePlan:
+    if KINDS[suite.kind].is_checklist:
         raise UsageError(
-            f"The probes are built from requirements tasks, and {suite.name} has {suite.kind} "
-            "tasks. Leave out --suite to use the starter suite."
+            f"{suite.name} has {suite.kind} tasks, which are scored exactly, so there is no judge "
+            "to audit. Give --user-model, with or without a --judge MODEL to read its replies."
         )
-    return suite
+    (judge,) = choose_judges([name], suite, MissingModels(False))
+    if not judge.model and not all(task.facts for task in suite.tasks):
+        raise UsageError(f"The probes need facts, which {suite.name} lacks. Leave out --suite.")
+    method = judge_method(judge.judge, suite.kind)
+    if method.build:
+        for task in suite.tasks:
+            method.build(task)  # Raises, before anything is spent, if a task does not fit.
+    labelled = _labelled_set(judge, options) if suite.kind == LABELLED_KIND else None
+    return JudgePlan(judge, method, labelled, suite.tasks)
 
 
-def _persona(name: str, suite: Suite) -> ResolvedPersona:
+def _plan_persona(name: str, options: AuditOptions, suite: Suite) -> PersonaPlan:
     (persona,) = choose_personas([name], suite, MissingModels(False))
-    if not all(map(exact.JUDGE.can_score, suite.tasks)):
-        raise UsageError(
-            f"A persona's replies are read with `evidence` patterns, which {suite.name} lacks. "
-            "Leave out --suite to audit the persona on the starter suite."
-        )
-    return persona
+    method = persona_method(suite)
+    if suite.kind != "requirements" and _given(options, "style"):
+        raise UsageError(f"--style does not apply to the personas of {suite.name}. Leave it out.")
+    questions = (probe for n, task in enumerate(suite.tasks) for probe in method.questions(task, n))
+    reader = _reader(options.judge, suite.kind) if options.judge and method.facts else None
+    return PersonaPlan(persona, method, suite.tasks, tuple(questions), reader)
+
+
+def _reader(judge: str, kind: Kind) -> str | None:
+    """The model in the name of a judge, unless it is a plug-in's."""
+    prefix, model = split_name(judge)
+    if prefix:
+        return None if resolve_judge(judge, kind).plugin else model
+    check_model(judge, "judge")
+    return model
