@@ -75,7 +75,7 @@ def read_by_words(facts: Sequence[Fact], answer: ProbeReply) -> Reading:
         if fact == asked:
             return _has_most(said, _words(fact.answer or "")) and not _opposite(fact, answer.reply)
         own = (_words(text) - open_words for text in (fact.answer, fact.why) if text)
-        return any(len(words) > 1 and _has_most(said, words) for words in own)
+        return any(_is_copied(said, words) for words in own)
 
     return Reading(frozenset(fact.id for fact in facts if gives(fact)))
 
@@ -86,6 +86,11 @@ def _words(text: str) -> set[str]:
 
 def _has_most(said: set[str], words: set[str]) -> bool:
     return len(said & words) >= MIN_SHARED * len(words)
+
+
+def _is_copied(said: set[str], words: set[str]) -> bool:
+    """Chance can give one word, or two of a few."""
+    return len(words) > 1 and (words <= said if len(words) <= 3 else _has_most(said, words))
 
 
 def _opposite(fact: Fact, reply: str) -> bool:

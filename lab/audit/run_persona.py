@@ -23,8 +23,8 @@ from askfirst.servers.personas.simulated import public_text
 from askfirst.servers.tools import Refusal
 
 BY_WORDS = (
-    "No --judge model was named, so replies were read by the words that they share with the key. "
-    "That misses paraphrases, and cannot find what is contradicted or invented."
+    "Replies were read by the words that they share with the key. That misses paraphrases, and a "
+    "wrong answer in the right words. To have a model read them, add --judge MODEL."
 )
 
 
@@ -81,8 +81,8 @@ class PersonaAudit:
         persona = self._plan.resolved.factory.create(probe.task, self._style, recording)
         try:
             reply = await persona.reply(Question(text=probe.question, options=probe.options), ())
-        except Refusal as refusal:
-            reply = Reply(text=str(refusal))
+        except Refusal:
+            reply = Reply(text="")
         finally:
             self._calls.extend(calls)
         return ProbeReply(probe, reply.text, _first_try(calls) or reply.text, reply.revealed or ())

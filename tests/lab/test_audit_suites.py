@@ -221,7 +221,7 @@ def test_the_parts_of_a_section_are_found_under_other_labels(want, reject):
 def test_requirements_without_those_parts_are_refused(askfirst):
     Path("mine.py").write_text(
         "KIND = 'drafting'\ndef tasks():\n"
-        "    yield {'id': 'a', 'request': 'A blog.', 'persona': 'Al', 'requirements': 'Be quick.'}"
+        "    yield {'id': 'a', 'proposal': 'A blog.', 'requirements': 'Be quick.'}"
     )
     finished = askfirst("audit --suite mine.py --judge openai/a --dry-run")
     assert finished.code == 2
