@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from askfirst.batch.planning.models import MODEL_FORMS, MissingModels, check_model, split_name
 from askfirst.core import plugins
 from askfirst.core.errors import UsageError, unknown
+from askfirst.core.seats import seat_of
 from askfirst.core.types.arm import Arm
 from askfirst.core.types.plugin import Plugin
-from askfirst.core.types.record import digest
 from askfirst.core.types.task import Kind, Suite, Task
 from askfirst.servers.kinds import RULES
 from askfirst.servers.personas.human import HUMAN_PERSONA
@@ -31,9 +31,7 @@ class ResolvedPersona:
         """With several models, each person is always played by the same one of them."""
         if not (models := self.models):
             return None
-        person = task.tags.get("persona", task.id)
-        index = task.seat if task.seat is not None else int(digest(person), 16)
-        return models[index % len(models)]
+        return models[seat_of(task) % len(models)]
 
 
 def models_in(name: str) -> list[str]:
