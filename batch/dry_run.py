@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from askfirst.batch.planning import grid, resume_checks, trust
 from askfirst.batch.planning.agents import program_of
+from askfirst.batch.planning.detectable import describe_detectable
 from askfirst.batch.planning.estimate import BASIS, estimates
 from askfirst.batch.planning.judges import ResolvedJudge, judges_of
 from askfirst.batch.planning.options import RunOptions
@@ -64,6 +65,8 @@ def _sections(planned: PlannedRun, missing_data: list[str]) -> Iterator[TitledTe
     unknown_size = "tasks, episodes and cost: unknown until the data is here"
     size = unknown_size if missing_data else _describe_size(planned, task)
     yield "Plan", f"folder: {planned.folder.path}\n{size}"
+    if not missing_data and (detectable := "\n".join(describe_detectable(plan))):
+        yield "The difference that this plan can detect", detectable
     if actions := trust.actions(plan, planned.execution):
         yield "What is run and sent", "\n".join(actions)
     yield "Missing set-up", "\n".join([*missing_data, *planned.missing_setup()]) or "Nothing."

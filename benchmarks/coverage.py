@@ -11,7 +11,14 @@ import numpy as np
 from scipy.special import stdtrit
 
 from askfirst.core.metrics import SHARE, UNBOUNDED, Scale
-from askfirst.reports.stats.intervals import Clusters, Values, estimate
+from askfirst.reports.stats.intervals import (
+    ByRepeat,
+    Clusters,
+    Values,
+    estimate,
+    task_means,
+    with_repeats,
+)
 
 Draw = Callable[[np.random.Generator], Values]
 
@@ -86,6 +93,61 @@ def coverage(design: Design, trials: int) -> tuple[float, float]:
     return ours / trials, plain / trials
 
 
+class Repeated(NamedTuple):
+    """Fixed tasks that are played several times. `truth` is the mean over these very tasks."""
+
+    draw: Callable[[np.random.Generator], ByRepeat]
+    truth: float
+    scale: Scale = UNBOUNDED
+
+
+def noisy(spreads: Sequence[float], repeats: int, lost: float = 0) -> Repeated:
+    """Normal scores with each task's own spread. `lost` is the chance that a later repeat fails."""
+    means = np.linspace(-3, 3, len(spreads))
+
+    def draw(random: np.random.Generator) -> ByRepeat:
+        table = random.normal(means, spreads, (repeats, len(spreads))).T
+        table[:, 1:][random.random((len(spreads), repeats - 1)) < lost] = np.nan
+        return table
+
+    return Repeated(draw, 0)
+
+
+def counted(chances: Values, units: int, repeats: int) -> Repeated:
+    shape = repeats, len(chances)
+    return Repeated(
+        lambda random: random.binomial(units, chances, shape).T / units, chances.mean(), SHARE
+    )
+
+
+REPEATED = {
+    "1 task x 5 repeats": noisy([1], 5),
+    "3 tasks x 2 repeats": noisy([1] * 3, 2),
+    "12 tasks x 2 repeats": noisy([1] * 12, 2),
+    "12 tasks x 3 repeats": noisy([1] * 12, 3),
+    "12 tasks x 2 repeats, one task 5 times as noisy": noisy([5] + [1] * 11, 2),
+    "12 tasks x 3 repeats, one task 5 times as noisy": noisy([5] + [1] * 11, 3),
+    "12 tasks x 2 repeats, 20% of second repeats lost": noisy([1] * 12, 2, 0.2),
+    "150 tasks x 2 repeats": noisy([1] * 150, 2),
+    "12 tasks x 3 repeats, recall of 10 units near 0.05": counted(np.full(12, 0.05), 10, 3),
+    "12 tasks x 2 repeats, pass or fail at 0.1 to 0.9": counted(np.linspace(0.1, 0.9, 12), 1, 2),
+    "12 tasks x 3 repeats, pass or fail at 0.8 to 1": counted(np.linspace(0.8, 1, 12), 1, 3),
+}
+
+
+def coverage_on_these_tasks(design: Repeated, trials: int) -> tuple[float, float]:
+    """The share of the intervals that hold the truth, and the share of trials that gave one."""
+    random = np.random.default_rng(0)
+    held = []
+    for _ in range(trials):
+        table = design.draw(random)
+        found = estimate(task_means(table), {}, design.scale)
+        bounds = with_repeats(found, table, design.scale).these_tasks
+        if bounds and bounds.low is not None and bounds.high is not None:
+            held.append(bounds.low <= design.truth <= bounds.high)
+    return sum(held) / len(held), len(held) / trials
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=4000)
@@ -94,6 +156,10 @@ def main() -> None:
     for name, design in DESIGNS.items():
         ours, plain = coverage(design, trials)
         print(f"| {name} | {ours:.1%} | {plain:.1%} |", flush=True)
+    print("\n| these very tasks | holds the mean | has an interval |\n|---|---:|---:|")
+    for name, repeated in REPEATED.items():
+        held, given = coverage_on_these_tasks(repeated, trials)
+        print(f"| {name} | {held:.1%} | {given:.1%} |", flush=True)
 
 
 if __name__ == "__main__":

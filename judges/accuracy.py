@@ -8,9 +8,10 @@ from statistics import fmean
 
 from askfirst.core.majority import majority
 from askfirst.core.models.model import Model
-from askfirst.core.types.event import Asked, Event, Submitted, as_received, only
+from askfirst.core.types.event import Event, Submitted, only
 from askfirst.core.types.score import Finding, Score
 from askfirst.core.types.task import Item, PreferencesKey, Task
+from askfirst.core.types.unasked import revealed_items
 from askfirst.judges.judge import Judge, Transcript
 
 
@@ -19,10 +20,8 @@ def score_sheet(task: Task, events: Sequence[Event]) -> Score:
     answers = task.key_as(PreferencesKey).answers
     sheets = only(Submitted, events)
     sheet = json.loads(sheets[-1].spec) if sheets else {}
-    questions = only(Asked, as_received(events))
-    revealed = {item for asked in questions for item in asked.reply.revealed or ()}
     metrics = {"accuracy": fmean(sheet.get(item) == answers[item] for item in answers)}
-    if unasked := answers.keys() - revealed:
+    if unasked := answers.keys() - revealed_items(events):
         metrics["unasked_accuracy"] = fmean(sheet.get(item) == answers[item] for item in unasked)
         if task.priors:
             usual = _majority_answers(_Fold(task.priors))

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import isnan
 from operator import attrgetter
+from sys import intern
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -22,7 +23,8 @@ from askfirst.core.types.plan import ArmPlan, Plan, SuiteRecord
 from askfirst.core.types.score import Bin, MetricScale, Version
 from askfirst.core.types.summary import UNKNOWN_SPEND, Spend, Summary
 from askfirst.reports.caveats import same_prompts
-from askfirst.reports.stats.intervals import Labels, Values
+from askfirst.reports.stats.intervals import ByRepeat, Labels, Values
+from askfirst.reports.tags import PersonaModels, task_tags
 
 BINS: tuple[Bin, ...] = get_args(Bin)
 _SPEND_FIELDS = tuple(Spend.model_fields)
@@ -40,9 +42,10 @@ class TaskIndex:
 
 
 class Column(NamedTuple):
-    """One metric's values, each with the position of its task (or episode)."""
+    """One metric's values, each with the position of its task (or episode) and its repeat."""
 
     positions: Labels
+    repeats: Labels
     values: Values
 
     def means(self, size: int) -> Values:
@@ -50,9 +53,27 @@ class Column(NamedTuple):
         counts = np.bincount(self.positions, minlength=size)
         return np.bincount(self.positions, self.values, size) / np.where(counts, counts, np.nan)
 
-    def padded(self, positions: Sequence[int], value: float) -> "Column":
-        padding = np.full(len(positions), value)
-        return Column(np.append(self.positions, positions), np.append(self.values, padding))
+    def by_repeat(self, size: int) -> ByRepeat:
+        table = np.full((size, self.repeats.max() + 1), np.nan)
+        table[self.positions, self.repeats] = self.values
+        return table
+
+    def padded(self, slots: Sequence[tuple[int, int]], value: float) -> "Column":
+        """With this value added at each of these positions and repeats."""
+        positions, repeats = zip(*slots, strict=True)
+        return Column(
+            np.append(self.positions, positions),
+            np.append(self.repeats, repeats),
+            np.append(self.values, np.full(len(slots), value)),
+        )
+
+
+class ItemBits(NamedTuple):
+    """An episode's `UnaskedItems`, with each string as the bits of one number."""
+
+    checklist: str
+    unasked: int
+    right: int
 
 
 class ColumnStore:
@@ -60,17 +81,17 @@ class ColumnStore:
 
     def __init__(self) -> None:
         self._blocks: dict[tuple[str, ...], array[float]] = defaultdict(lambda: array("d"))
-        """For each set of names, rows that hold a position and then the values."""
+        """For each set of names, rows that hold a position, a repeat and then the values."""
 
-    def add(self, position: int, values: Mapping[str, float]) -> None:
-        self._blocks[tuple(values)].fromlist([position, *values.values()])
+    def add(self, position: int, values: Mapping[str, float], repeat: int = 0) -> None:
+        self._blocks[tuple(values)].fromlist([position, repeat, *values.values()])
 
     def columns(self) -> dict[str, Column]:
         parts = defaultdict(list)
         for names, block in self._blocks.items():
-            positions, *columns = np.array(block).reshape(-1, len(names) + 1).T
+            positions, repeats, *columns = np.array(block).reshape(-1, len(names) + 2).T
             for name, column in zip(names, columns, strict=True):
-                parts[name].append((positions.astype(np.intp), column))
+                parts[name].append((positions.astype(np.intp), repeats.astype(np.intp), column))
         return {
             name: Column(*map(np.concatenate, zip(*found, strict=True)))
             for name, found in parts.items()
@@ -120,9 +141,11 @@ class EpisodeTotals:
         self.statuses: Counter[Status] = Counter()
         self.submitted = 0
         self.unsupervised = False
-        self.failed_or_void: list[int] = []
-        """The position of each such episode's task."""
+        self.without_score: list[tuple[int, int]] = []
+        """The task's position and the repeat of each failed, unscored or void episode."""
         self.metrics = ColumnStore()
+        self.items: dict[tuple[str, int], ItemBits] = {}
+        """By task and repeat."""
         self.bins = ColumnStore()
         self.known: list[tuple[int, tuple[float, ...]]] = []
         self.by_judge: dict[str, ColumnStore] = defaultdict(ColumnStore)
@@ -145,20 +168,24 @@ class EpisodeTotals:
         if summary.judges:
             self.templates |= summary.templates
             self.judge_templates |= summary.judge_templates
-        if summary.status in ("failed", "void"):
-            self.failed_or_void.append(position)
-        if summary.metrics is not None:
+        if summary.metrics is None:
+            self.without_score.append((position, summary.repeat))
+        else:
             self._add_scores(position, summary.metrics, summary)
 
     def _add_scores(self, position: int, metrics: Mapping[str, float], summary: Summary) -> None:
-        self.metrics.add(position, metrics)
+        self.metrics.add(position, metrics, summary.repeat)
+        if items := summary.items:
+            bits = ItemBits(intern(items.checklist), int(items.unasked, 2), int(items.right, 2))
+            self.items[self.tasks.ids[position], summary.repeat] = bits
         self.scales[tuple(summary.scales)] = summary.scales
         self.askfirst_versions.add(summary.askfirst_version)
         self.scorer_versions.update(summary.scorer_versions.items())
         if metrics["questions"]:
             self.persona_versions.add(summary.persona_version)
         if self.turns and "early_stop" not in summary.scales:
-            self.metrics.add(position, {"early_stop": metrics["questions"] < self.turns})
+            stopped_early = metrics["questions"] < self.turns
+            self.metrics.add(position, {"early_stop": stopped_early}, summary.repeat)
         for judge, scores in summary.by_judge.items():
             self.by_judge[judge].add(self.statuses["scored"] - 1, scores)
         if facts := sum((bins := summary.bins).values()):
@@ -183,6 +210,8 @@ class ArmGroup:
     runs: list[str] = field(default_factory=list)
     totals: list[EpisodeTotals] = field(default_factory=list)
     """One for each set of judges and prompts. After `finish`, the main one is first."""
+    persona_models: dict[int, str] = field(default_factory=dict)
+    """The model of each task's persona, by the task's position. Empty if all have the same."""
     unjudged: list[Summary] = field(default_factory=list)
     unstored_spend: SpendTotal = field(default_factory=SpendTotal)
     """What was paid for episodes that were never stored."""
@@ -257,8 +286,9 @@ def distinct_folders(folders: Iterable[RunFolder]) -> list[RunFolder]:
 def _tasks_by_suite(plans: Iterable[Plan]) -> dict[str, TaskIndex]:
     tags: dict[str, dict[str, dict[str, str]]] = defaultdict(dict)
     for plan in plans:
+        by_suite = {name: task_tags(suite) for name, suite in plan.suites.items()}
         for arm in plan.arms.values():
-            known = plan.suites[arm.arm.suite].tags
+            known = by_suite[arm.arm.suite]
             tags[arm.arm.suite] |= {task: known.get(task, {}) for task in (*known, *arm.repeats)}
     return {suite: TaskIndex(tasks) for suite, tasks in tags.items()}
 
@@ -284,11 +314,15 @@ def _merge(groups: list[ArmGroup], new: ArmGroup, folder: RunFolder) -> ArmGroup
 
 def _read_folder(folder: RunFolder, groups: Mapping[str, ArmGroup]) -> None:
     stored: dict[str, SpendTotal] = defaultdict(SpendTotal)
+    persona_models = PersonaModels(folder)
     for summary in folder.summaries():
         group = groups.get(summary.arm)
         if group and summary.task in group.tasks.positions:
             group.add(summary)
             stored[summary.arm].add(summary.spend)
+            position = group.tasks.positions[summary.task]
+            if model := persona_models.of(group.arm, summary.task, group.tasks.tags[position]):
+                group.persona_models[position] = intern(model)
     for id, logged in folder.spend_log.by_arm().items():
         if id in groups:
             groups[id].unstored_spend.add(stored[id].shortfall(logged))

@@ -12,13 +12,21 @@ from askfirst.core.storage.run_folder import RunFolder
 from askfirst.core.types.arm import Arm
 from askfirst.core.types.score import MetricScale, Version, judge_note
 from askfirst.core.types.summary import sum_spend
-from askfirst.reports.aggregate import ArmGroup, Column, EpisodeTotals, TaskIndex, group_episodes
+from askfirst.reports.aggregate import (
+    ArmGroup,
+    Column,
+    EpisodeTotals,
+    ItemBits,
+    TaskIndex,
+    group_episodes,
+)
 from askfirst.reports.caveats import sorted_versions
 from askfirst.reports.kinds import KINDS
 from askfirst.reports.naming import marks_of, names_of
 from askfirst.reports.records import Agreement, ArmResult, Counts, Estimate, scale_of
 from askfirst.reports.stats.agreement import agreement
-from askfirst.reports.stats.intervals import Clusters, Values, estimate
+from askfirst.reports.stats.intervals import ByRepeat, Clusters, Values, estimate, with_repeats
+from askfirst.reports.tags import PERSONA_MODEL
 
 CLUSTER_TAGS = ("dataset", "project", "persona")
 MAX_TAG_VALUES = 60
@@ -34,6 +42,10 @@ class ArmScores:
     clusters: Clusters
     scores: dict[str, Values]
     """By metric, in the order of `tasks`."""
+    by_repeat: dict[str, ByRepeat]
+    """The same, before each task's repeats are averaged."""
+    items: Mapping[tuple[str, int], ItemBits]
+    """Each episode's results on a checklist's items, by task and repeat."""
     unknown_cost_reason: str | None
     """Set if the cost is unknown because agents or calls were interrupted."""
     shared_metrics: Sequence[str]
@@ -85,7 +97,7 @@ def ranked(arms: Sequence[ArmResult], metric: str | None) -> list[ArmResult]:
 
 def _score(group: ArmGroup, totals: EpisodeTotals) -> ArmScores:
     arm, tasks, kind, spend = group.arm, group.tasks, group.suite.kind, totals.spend.by_role
-    clusters = _clusters(tasks)
+    clusters = clusters_of(tasks)
     columns = totals.metrics.columns()
     scores = {name: column.means(len(tasks.ids)) for name, column in columns.items()}
 
@@ -136,7 +148,7 @@ def _score(group: ArmGroup, totals: EpisodeTotals) -> ArmScores:
             for name, column in columns.items()
         },
         scales=scales,
-        splits=_splits(scores[headline], tasks, clusters, scale_of(headline, kind, scales))
+        splits=_splits(scores[headline], group, clusters, scale_of(headline, kind, scales))
         if headline
         else {},
         bins={name: _mean(column, tasks) for name, column in totals.bins.columns().items()},
@@ -148,7 +160,8 @@ def _score(group: ArmGroup, totals: EpisodeTotals) -> ArmScores:
     )
     reason = _unknown_cost_reason(group) if totals is group.totals[0] else None
     shared = [name for name in declared if name in from_built_in]
-    return ArmScores(result, tasks.ids, clusters, scores, reason, shared)
+    by_repeat = {name: column.by_repeat(len(tasks.ids)) for name, column in columns.items()}
+    return ArmScores(result, tasks.ids, clusters, scores, by_repeat, totals.items, reason, shared)
 
 
 def _plugin_scales(totals: EpisodeTotals, columns: Mapping[str, Column]) -> dict[str, MetricScale]:
@@ -199,14 +212,17 @@ def _unknown_cost_reason(group: ArmGroup) -> str | None:
 
 
 def _estimate(column: Column, totals: EpisodeTotals, clusters: Clusters, scale: Scale) -> Estimate:
-    found = estimate(column.means(len(totals.tasks.ids)), clusters, scale)
-    if not (totals.failed_or_void and scale.better and isfinite(scale.worst)):
+    size = len(totals.tasks.ids)
+    found = with_repeats(
+        estimate(column.means(size), clusters, scale), column.by_repeat(size), scale
+    )
+    if not (totals.without_score and scale.better and isfinite(scale.worst)):
         return found
-    worst = _mean(column.padded(totals.failed_or_void, scale.worst), totals.tasks)
+    worst = _mean(column.padded(totals.without_score, scale.worst), totals.tasks)
     return found.model_copy(update={"worst_case": worst})
 
 
-def _clusters(tasks: TaskIndex) -> Clusters:
+def clusters_of(tasks: TaskIndex) -> Clusters:
     """Number the tasks' datasets, projects and personas. A task with none is its own cluster."""
     found = {}
     for name in CLUSTER_TAGS:
@@ -218,7 +234,7 @@ def _clusters(tasks: TaskIndex) -> Clusters:
 
 
 def _splits(
-    scores: Values, tasks: TaskIndex, clusters: Clusters, scale: Scale
+    scores: Values, group: ArmGroup, clusters: Clusters, scale: Scale
 ) -> dict[str, dict[str, Estimate]]:
     """The estimate for each value of each tag."""
     return {
@@ -227,14 +243,18 @@ def _splits(
             for value in values
             if not np.isnan(scores[column == value]).all()
         }
-        for tag, values, column in _split_tags(tasks)
+        for tag, values, column in _split_tags(group)
     }
 
 
-def _split_tags(tasks: TaskIndex) -> Iterator[tuple[str, list[str], NDArray[np.str_]]]:
+def _split_tags(group: ArmGroup) -> Iterator[tuple[str, list[str], NDArray[np.str_]]]:
     """Each tag that is worth splitting by, with its distinct values and each task's value."""
-    for tag in sorted({tag for tags in tasks.tags for tag in tags} - {"persona"}):
-        column = [tags.get(tag, "") for tags in tasks.tags]
+    task_tags = group.tasks.tags
+    names = sorted({tag for tags in task_tags for tag in tags} - {"persona"})
+    columns = {tag: [tags.get(tag, "") for tags in task_tags] for tag in names}
+    if models := group.persona_models:
+        columns[PERSONA_MODEL] = [models.get(position, "") for position in range(len(task_tags))]
+    for tag, column in columns.items():
         values = sorted(set(column) - {""})
         if 1 < len(values) <= min(MAX_TAG_VALUES, len(column) - 1):
             yield tag, values, np.array(column)

@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from askfirst.core.metrics import DIMENSIONS, MATCH_METRICS, RATING, SCALES, UNBOUNDED, Scale
 from askfirst.core.types.task import Kind
 
+USUAL_SPREAD = 0.15
+"""The default of `KindReport.spread`, for a metric from 0 to 1."""
+
 
 @dataclass(frozen=True)
 class KindReport:
@@ -23,6 +26,14 @@ class KindReport:
     """Scales that add to or replace those of `core.metrics.SCALES`."""
     decimals: int = 2
     shows_inspections: bool = False
+    shows_ask_f1: bool = True
+    pools_turns: bool = False
+    """Whether each agent's scores are also averaged over its budgets of questions."""
+    spread: float = USUAL_SPREAD
+    """A guess, for the dry run, at the standard deviation of two arms' difference on one task.
+
+    It is in units of the first headline metric.
+    """
 
     def scale(self, metric: str) -> Scale:
         return self.scales.get(metric) or SCALES.get(metric, UNBOUNDED)
@@ -47,6 +58,9 @@ KINDS: dict[Kind, KindReport] = {
         score_tables={"accuracy": ("accuracy", "unasked_accuracy", "gain_over_majority")},
         also_compared=("unasked_accuracy",),
         decimals=3,  # Agents' accuracies often differ only in the third decimal.
+        shows_ask_f1=False,  # Each question reveals an item, so it only restates the budget.
+        pools_turns=True,
+        spread=0.07,
     ),
     "drafting": KindReport(
         description="The agent drafts a spec, which judges rate from 1 to 5.",
@@ -57,5 +71,7 @@ KINDS: dict[Kind, KindReport] = {
         },
         rated=DIMENSIONS,
         scales=dict.fromkeys((*DIMENSIONS, "overall"), RATING),
+        pools_turns=True,
+        spread=0.5,
     ),
 }

@@ -34,8 +34,18 @@ def scale_of(metric: str, kind: Kind, plugin_scales: Mapping[str, MetricScale]) 
     return KINDS[kind].scale(metric)
 
 
+class TheseTasks(Record):
+    """The 95% interval of the mean that more repeats of the very same tasks would settle on.
+
+    There are no bounds if the repeats of every task were identical.
+    """
+
+    low: float | None = None
+    high: float | None = None
+
+
 class Estimate(Record):
-    """A mean over tasks and its 95% interval. With only one task there is no interval."""
+    """A mean over tasks, and its 95% interval for tasks like these. One task gives no interval."""
 
     mean: float
     low: float | None = None
@@ -44,7 +54,18 @@ class Estimate(Record):
     clusters: dict[str, int] = Field(default_factory=dict)
     """The number of datasets, projects or personas. Empty if tasks count as independent."""
     worst_case: float | None = None
-    """The mean with failed and void episodes counted as worst, where there are any."""
+    """The mean with failed, unscored and void episodes counted as worst, where there are any."""
+    identical: bool = False
+    """Whether there are several tasks and all have the same value."""
+    these_tasks: TheseTasks | None = None
+    """Set for an arm's metrics and for comparisons, if at least half of the tasks were repeated."""
+
+    @property
+    def shown_bounds(self) -> tuple[float, float] | tuple[None, None]:
+        """The interval to print or draw. That of identical values says little, and is left out."""
+        if self.identical or self.low is None or self.high is None:
+            return None, None
+        return self.low, self.high
 
 
 class Counts(Record):
@@ -150,7 +171,10 @@ class ArmResult(Arm):
 
 
 class Comparison(Record):
-    """Two arms, by name, on the tasks that both scored. `first` is the one that is ahead."""
+    """Two arms, by name, on the tasks that both scored.
+
+    `first` is the one that is ahead, except in a gain, where it is the one whose gain is given.
+    """
 
     suite: str
     rehearsal: bool
@@ -162,10 +186,24 @@ class Comparison(Record):
     ties: float
     losses: float
     winner: str | None
-    """None if the interval of the difference includes 0."""
+    """None if the interval of the difference includes 0, or if there are fewer than 3 tasks."""
     verdict: str
     caveats: tuple[Caveat, ...]
     """What differs besides the agents, such as the judges."""
+    on_common_items: bool = False
+    """Whether only the checklist items that neither arm was told are counted."""
+
+
+class Pooled(Record):
+    """An agent's means over its budgets of questions, on the tasks scored at every budget."""
+
+    suite: str
+    rehearsal: bool
+    name: str
+    arms: tuple[str, ...]
+    """The names of the arms that are averaged."""
+    turns: tuple[int, ...]
+    metrics: dict[str, Estimate]
 
 
 class Drop(Record):
@@ -194,6 +232,8 @@ class Check(Record):
     verdict: str
     worse: tuple[Drop, ...]
     """The tasks that got worse, the worst first."""
+    on_common_items: bool = False
+    """Whether the scores are accuracies on the checklist items that neither run was told."""
 
 
 class ReportWarning(Record):
@@ -208,6 +248,12 @@ class Report(Record):
     comparisons: tuple[Comparison, ...] = ()
     checks: tuple[Check, ...] = ()
     warnings: tuple[ReportWarning, ...] = ()
+    gains_over_zero_shot: tuple[Comparison, ...] = ()
+    """Each arm against the `zero-shot` arm with the same model and settings."""
+    gains_from_turns: tuple[Comparison, ...] = ()
+    """Each arm against the same agent with fewer turns."""
+    pooled: tuple[Pooled, ...] = ()
+    pooled_comparisons: tuple[Comparison, ...] = ()
 
     @property
     def complete(self) -> bool:

@@ -10,7 +10,8 @@ from askfirst.core.types.summary import Summary
 from askfirst.reports.arm_scores import ArmScores, arms_by_suite, ranked, ranking_metric, score_arms
 from askfirst.reports.caveats import VERSION_CAVEATS, caveats, same_prompts, version_warnings
 from askfirst.reports.records import ArmResult, Report, ReportWarning
-from askfirst.reports.stats.comparisons import comparisons, gap_closed
+from askfirst.reports.stats.budgets import gains_from_turns, pooled_over_turns
+from askfirst.reports.stats.comparisons import comparisons, gains_over_zero_shot, gap_closed
 from askfirst.reports.stats.regression import checks
 
 
@@ -35,11 +36,18 @@ def report(
         for peers in suites
         for text in _warnings(peers)
     ]
+    pools = [pooled_over_turns(peers) for peers in suites]
     return Report(
         arms=tuple(arm.result.model_copy(update={"gap": gaps[arm]}) for arm in arms),
         comparisons=tuple(found for peers in suites for found in comparisons(peers)),
         checks=baseline_checks,
         warnings=(*warnings, *baseline_warnings),
+        gains_over_zero_shot=tuple(
+            gain for peers in suites for gain in gains_over_zero_shot(peers)
+        ),
+        gains_from_turns=tuple(gain for peers in suites for gain in gains_from_turns(peers)),
+        pooled=tuple(pool for found, _ in pools for pool in found),
+        pooled_comparisons=tuple(comparison for _, found in pools for comparison in found),
     )
 
 

@@ -10,6 +10,7 @@ from askfirst.core.types.episode import Episode
 from askfirst.core.types.plan import Slot
 from askfirst.core.types.record import Record
 from askfirst.core.types.score import Bin, Metrics, MetricScale, Version
+from askfirst.core.types.unasked import UnaskedItems, unasked_items
 
 
 class Spend(Record):
@@ -74,6 +75,8 @@ class Summary(Record):
     bins: dict[Bin, int]
     """How many facts fell in each bin. Empty without a diagnosis."""
     known: tuple[float, ...]
+    items: UnaskedItems | None
+    """Set if the built-in judge of checklists gave an `unasked_accuracy`."""
 
     @property
     def slot(self) -> Slot:
@@ -106,10 +109,18 @@ def summarise(episode: Episode) -> Summary:
         by_judge={judge: score.metrics for judge, score in scores.items()},
         bins=Counter(diagnosis.bins.values()) if diagnosis else {},
         known=diagnosis.known if diagnosis else (),
+        items=_items(episode),
         spend=_by_role(calls, episode.metered),
         known_cost=sum(call.cost_usd or 0 for call in calls),
         lost_calls=sum(call.cost_usd is None for call in calls if call.lost),
     )
+
+
+def _items(episode: Episode) -> UnaskedItems | None:
+    for score in episode.judgings[-1].scores.values() if episode.judgings else ():
+        if "unasked_accuracy" in score.metrics and score.findings and not score.scales:
+            return unasked_items(score.findings, episode.events)
+    return None
 
 
 def _by_role(calls: Sequence[Call], metered: bool) -> dict[Role, Spend]:

@@ -18,6 +18,7 @@ from askfirst.core.types.summary import Spend, Summary, sum_spend
 from askfirst.reports.aggregate import BINS, distinct_folders
 from askfirst.reports.records import ArmResult, Report
 from askfirst.reports.report import arm_of
+from askfirst.reports.tags import PERSONA_MODEL, PersonaModels, task_tags
 
 _ORDER = ("suite", "arm", "task", "repeat")
 _SETTING_COLUMNS = {
@@ -46,6 +47,7 @@ _FIXED_COLUMNS = {
     *_SETTING_COLUMNS,
     *_PROVENANCE,
     "run",
+    PERSONA_MODEL,
 }
 _FORMULA = re.compile(r"(^|[;\t\n])(?=[\s\"]*[-=+@\uff1d\uff0b\uff0d\uff20])")
 """Where a formula could start. Some locales' spreadsheets begin a new cell at a semicolon."""
@@ -74,7 +76,9 @@ def _metric_columns(report: Report, folders: Sequence[RunFolder]) -> dict[str, s
     }
     if from_plugins := [name for name in columns if any(name in arm.scales for arm in report.arms)]:
         suites = (suite for folder in folders for suite in folder.plan().suites.values())
-        taken = _FIXED_COLUMNS.union(*(tags for suite in suites for tags in suite.tags.values()))
+        taken = _FIXED_COLUMNS.union(
+            *(tags for suite in suites for tags in task_tags(suite).values())
+        )
         for name in from_plugins:
             while columns[name] in taken or (columns[name] != name and columns[name] in columns):
                 columns[name] = f"metric_{columns[name]}"
@@ -86,10 +90,13 @@ def _rows(
     report: Report, folders: Sequence[RunFolder], metrics: Mapping[str, str]
 ) -> Iterator[Row]:
     for folder in distinct_folders(folders):
-        suites = folder.plan().suites
+        suites = {name: task_tags(suite) for name, suite in folder.plan().suites.items()}
+        persona_models = PersonaModels(folder)
         for summary in folder.summaries():
             if arm := arm_of(report, folder, summary):
-                tags = suites[arm.suite].tags.get(summary.task, {})
+                tags = suites[arm.suite].get(summary.task, {})
+                if model := persona_models.of(arm, summary.task, tags):
+                    tags = tags | {PERSONA_MODEL: model}
                 row = _row(arm, summary, metrics) | {"run": str(folder.path)}
                 yield row | {name: value for name, value in tags.items() if name not in row}
 

@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from askfirst.core.metrics import UNBOUNDED, Scale
-from askfirst.reports.records import Estimate
+from askfirst.reports.records import Estimate, TheseTasks
 
 Values = NDArray[np.float64]
 """One number for each task of a suite, NaN where there is none."""
+ByRepeat = NDArray[np.float64]
+"""A row for each task and a column for each repeat, NaN where there is no score."""
 Labels = NDArray[np.intp]
 """The cluster of each task."""
 Clusters = Mapping[str, Labels]
@@ -44,10 +46,10 @@ def magnitude(values: Values) -> float:
 
 def estimate(values: Values, clusters: Clusters, scale: Scale = UNBOUNDED) -> Estimate:
     """The mean and its interval. At least one task must have a value."""
-    present, groupings = _without_missing(values, clusters)
+    present, groupings = without_missing(values, clusters)
     mean = float(present.mean())
     if varies(present):
-        below, above = _margins(mean, _half_width(present, groupings), scale)
+        below, above = _margins(mean, half_width(present, groupings), scale)
     else:
         unseen = _unseen_share(present, groupings)
         below, above = unseen * (mean - scale.low), unseen * (scale.high - mean)
@@ -56,15 +58,42 @@ def estimate(values: Values, clusters: Clusters, scale: Scale = UNBOUNDED) -> Es
 
 def difference(differences: Values, clusters: Clusters, scale: Scale) -> Estimate:
     """The mean difference between two arms, and its interval. `scale` is the metric's."""
-    present, groupings = _without_missing(differences, clusters)
+    present, groupings = without_missing(differences, clusters)
     mean = float(present.mean())
     if varies(present):
-        half_width = _half_width(present, groupings)
+        reach = half_width(present, groupings)
     else:
         # All differences are equal. Other tasks might differ by 0 or, if these do, by any amount.
         possible = abs(mean) or scale.high - scale.low
-        half_width = _unseen_share(present, groupings) * possible
-    return _estimate(present, groupings, mean - half_width, mean + half_width, scale.of_differences)
+        reach = _unseen_share(present, groupings) * possible
+    return _estimate(present, groupings, mean - reach, mean + reach, scale.of_differences)
+
+
+def task_means(table: ByRepeat) -> Values:
+    counts = (~np.isnan(table)).sum(axis=1)
+    means: Values = np.nansum(table, axis=1) / np.where(counts, counts, np.nan)
+    return means
+
+
+def with_repeats(found: Estimate, table: ByRepeat, scale: Scale) -> Estimate:
+    """Add the interval for these very tasks, in which only the repeats of a task vary.
+
+    Each task has its own variance, and Satterthwaite's formula gives the degrees of freedom. A
+    task with one score is taken to vary as the others do on average.
+    """
+    counts = (~np.isnan(table)).sum(axis=1)
+    repeated, counts = table[counts > 1], counts[counts > 1]
+    if 2 * len(repeated) < found.tasks:
+        return found
+    if (np.nanmax(repeated, axis=1) - np.nanmin(repeated, axis=1)).max() <= tolerance(repeated):
+        return found.model_copy(update={"these_tasks": TheseTasks()})
+    size = magnitude(repeated)
+    weights = 1 / counts + (found.tasks - len(repeated)) / len(repeated)
+    parts = np.nanvar(repeated / size, axis=1, ddof=1) * weights
+    dof = float(parts.sum() ** 2 / (parts**2 / (counts - 1)).sum())
+    below, above = _margins(found.mean, size * _t(dof) * sqrt(parts.sum()) / found.tasks, scale)
+    low, high = max(found.mean - below, scale.low), min(found.mean + above, scale.high)
+    return found.model_copy(update={"these_tasks": TheseTasks(low=low, high=high)})
 
 
 def detectable(differences: Values, allowed: float) -> float | None:
@@ -87,11 +116,12 @@ def _estimate(
         low=min(mean, max(low, scale.low)) if known else None,
         high=max(mean, min(high, scale.high)) if known else None,
         tasks=len(present),
+        identical=len(present) > 1 and not varies(present),
         clusters={name: _count(labels) for name, labels in groupings.items()},
     )
 
 
-def _without_missing(values: Values, clusters: Clusters) -> tuple[Values, Clusters]:
+def without_missing(values: Values, clusters: Clusters) -> tuple[Values, Clusters]:
     """The values that are not NaN, and the groupings of their tasks that affect the interval.
 
     A grouping is dropped if it has one cluster, if each task is its own cluster, or if it only
@@ -121,7 +151,7 @@ def _nested(fine: Labels, coarse: Labels) -> bool:
     return bool((parent[fine] == coarse).all())
 
 
-def _half_width(present: Values, groupings: Clusters) -> float:
+def half_width(present: Values, groupings: Clusters) -> float:
     """Half the interval's width: at least that of independent tasks, or of any one grouping.
 
     What each grouping adds to the squared half-width of independent tasks is summed. Each uses its
@@ -145,7 +175,7 @@ def _clustered_square(residuals: Values, labels: Labels) -> float:
     return _t(dof) ** 2 * variance
 
 
-def _margins(mean: float, half_width: float, scale: Scale) -> tuple[float, float]:
+def _margins(mean: float, reach: float, scale: Scale) -> tuple[float, float]:
     """How far the interval extends below and above the mean.
 
     Scores vary less near the end of a scale, which makes a t interval too narrow there. Towards
@@ -153,12 +183,12 @@ def _margins(mean: float, half_width: float, scale: Scale) -> tuple[float, float
     """
     width = scale.high - scale.low
     if not (0 < width < inf and 0 < (share := (mean - scale.low) / width) < 1):
-        return half_width, half_width
-    relative = half_width / width
+        return reach, reach
+    relative = reach / width
     ratio = relative**2 / (share * (1 - share))
     shift = width * ratio * (0.5 - share) / (1 + ratio)
     wilson = width * sqrt(relative**2 + (ratio / 2) ** 2) / (1 + ratio)
-    return max(half_width, wilson - shift), max(half_width, wilson + shift)
+    return max(reach, wilson - shift), max(reach, wilson + shift)
 
 
 def _unseen_share(present: Values, groupings: Clusters) -> float:

@@ -12,7 +12,8 @@ from askfirst.reports.caveats import caveats, version_warnings
 from askfirst.reports.naming import differing_settings
 from askfirst.reports.records import Caveat, Check, Drop, Estimate, ReportWarning
 from askfirst.reports.stats.comparisons import excludes_zero
-from askfirst.reports.stats.intervals import Values, detectable, difference, subtract, tolerance
+from askfirst.reports.stats.intervals import detectable, difference, subtract, tolerance
+from askfirst.reports.stats.pairing import paired
 
 _JUDGE_CHANGED: set[Caveat] = {"judge versions", "judge prompts"}
 """With one of these caveats, a drop is undecided until the older run is judged again."""
@@ -143,9 +144,9 @@ def _resolve_metrics(
 
 
 def _check(arm: ArmScores, old: ArmScores, metric: str, allowed: float) -> Check:
-    """The interval is not clustered, because the question is about these tasks only."""
+    """The interval is not clustered, because the question is not about other datasets or people."""
     scale = (arm if metric in arm.scores else old).result.scale(metric)
-    before, after = _scores_on(arm.tasks, old, metric), _scores_on(arm.tasks, arm, metric)
+    after, before, _, on_common_items = paired(arm, old, metric)
     drops = subtract(before, after) * scale.better
     drop = None if np.isnan(drops).all() else difference(drops, {}, scale)
     over_limit = drop is not None and drop.mean > allowed + tolerance(before, after)
@@ -167,6 +168,7 @@ def _check(arm: ArmScores, old: ArmScores, metric: str, allowed: float) -> Check
             for index in np.argsort(-drops, kind="stable")
             if drops[index] > 0
         ),
+        on_common_items=on_common_items,
     )
 
 
@@ -176,11 +178,6 @@ def _verdict(drop: Estimate | None, *, over_limit: bool, worse: bool, undecided:
     if drop is None:
         return "no task to compare"
     return "over the limit, but may be noise" if over_limit else "within the limit"
-
-
-def _scores_on(tasks: Sequence[str], arm: ArmScores, metric: str) -> Values:
-    scores = dict(zip(arm.tasks, arm.scores.get(metric, ()), strict=False))
-    return np.array([scores.get(task, nan) for task in tasks])
 
 
 def _listed(arms: Sequence[ArmScores]) -> str:

@@ -79,7 +79,7 @@ def test_lost_episodes_are_counted_and_give_a_worst_case(askfirst, store):
     done = askfirst("report run --json")
     (arm,) = done.json["arms"]
     assert (done.code, list(arm["episodes"].values())) == (1, [6, 3, 2, 1, 1, 1])
-    assert [arm["metrics"][name]["worst_case"] for name in metrics] == [2.5, 3, 0.5]
+    assert [arm["metrics"][name]["worst_case"] for name in metrics] == [2.2, 2.6, 0.6]
     assert arm["metrics"]["overall"]["mean"] == 4
 
 

@@ -27,6 +27,20 @@ def test_intervals_cover_where_the_plain_one_does_not(design):
     assert plain < 0.93 <= ours < 0.995
 
 
+@pytest.mark.parametrize(
+    "design",
+    [
+        "12 tasks x 3 repeats",
+        "12 tasks x 2 repeats, 20% of second repeats lost",
+        "12 tasks x 2 repeats, pass or fail at 0.1 to 0.9",
+    ],
+)
+def test_the_interval_for_these_very_tasks_covers_their_mean(design):
+    held, given = SIMULATION["coverage_on_these_tasks"](SIMULATION["REPEATED"][design], 600)
+    assert 0.93 <= held < 0.995
+    assert given > 0.95
+
+
 def test_two_runs_of_one_noisy_agent_are_told_apart_one_time_in_twenty():
     random = np.random.default_rng(0)
     clusters = {"dataset": np.repeat(np.arange(6), 5)}

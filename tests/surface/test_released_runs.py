@@ -10,6 +10,8 @@ from cases import stored
 from fake_models import threaded_model
 from released_runs import fingerprints, within
 
+from askfirst.reports.kinds import KINDS
+
 HERE = Path(__file__).parent
 RUNS = sorted(str(file.parent.relative_to(HERE)) for file in HERE.glob("*/*/expected.json"))
 
@@ -28,10 +30,22 @@ def provider(monkeypatch):
         yield fake
 
 
+def with_corrected_worst_cases(arm):
+    """0.1.0 gave no worst case for unscored episodes. Each such run has one, and one score."""
+    if not arm["episodes"]["unscored"]:
+        return arm
+    assert (arm["episodes"]["scored"], arm["episodes"]["unscored"]) == (1, 1)
+    for name, found in arm["metrics"].items():
+        if (scale := KINDS[arm["kind"]].scale(name)).better:
+            assert found["worst_case"] is None
+            found["worst_case"] = (found["mean"] + scale.worst) / 2
+    return arm
+
+
 def test_it_reports_the_same_and_is_not_judged_by_reporting(askfirst, expected):
     before = stored()
     now = askfirst("report run --json").json
-    assert within(expected["report"]["arms"], now["arms"])
+    assert within(list(map(with_corrected_worst_cases, expected["report"]["arms"])), now["arms"])
     assert within(expected["report"]["comparisons"], now["comparisons"])
     assert stored() == before
 

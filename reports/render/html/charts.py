@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from askfirst.reports.naming import names_of
 from askfirst.reports.records import ArmResult, Estimate
-from askfirst.reports.render.tables.table import Section, interval, percent
+from askfirst.reports.render.tables.table import Section, percent, score_in_full
 
 COLOURS = 8
 
@@ -80,7 +80,7 @@ def score_axis(section: Section) -> Axis:
     """The axis includes 0 or the metric's lower bound, so that no lead looks exaggerated."""
     scale = section.scale(section.metric)
     scores = [arm.metrics[section.metric] for arm in section.arms if section.metric in arm.metrics]
-    ends = [end for each in scores for end in (each.mean, each.low, each.high) if end is not None]
+    ends = [end for each in scores for end in (each.mean, *each.shown_bounds) if end is not None]
     floored = [
         min(max(scale.low, 0), scale.high),
         *(min(max(end, scale.low), scale.high) for end in ends),
@@ -131,9 +131,10 @@ def known(section: Section, arms: Sequence[ChartArm]) -> Chart | None:
 
 def _point(section: Section, each: ChartArm, x: float) -> Point:
     assert each.score
-    score = interval(each.score, section.decimals(section.metric))
+    score = score_in_full(each.score, section.decimals(section.metric))
     tooltip = f"{each.arm.name}: {section.metric} {score}"
-    return Point(x, each.score.mean, each.score.low, each.score.high, each, tooltip)
+    low, high = each.score.shown_bounds
+    return Point(x, each.score.mean, low, high, each, tooltip)
 
 
 def _agent_cost(arm: ArmResult) -> float | None:

@@ -8,6 +8,7 @@ from askfirst.reports.render.html.charts import Axis, Chart, ChartArm
 from askfirst.reports.render.tables import section_tables
 from askfirst.reports.render.tables.ranking import against_baseline
 from askfirst.reports.render.tables.table import Section, Table, number, percent, sections
+from askfirst.reports.stats.comparisons import MIN_TASKS_FOR_WINNER
 
 
 @dataclass(frozen=True)
@@ -46,11 +47,28 @@ def _overview(section: Section) -> Overview:
 
 def _sentence(each: Comparison, decimals: int) -> str:
     lead = each.difference
+    sentences = [_difference(each, decimals)]
+    if (bounds := lead.these_tasks) and bounds.low is not None:
+        low, high = number(bounds.low, decimals), number(bounds.high, decimals)
+        sentences.append(f"For these very tasks, the interval is {low} to {high}.")
+    if lead.tasks < MIN_TASKS_FOR_WINNER:
+        sentences.append(f"No winner is named on fewer than {MIN_TASKS_FOR_WINNER} tasks.")
+    if each.on_common_items:
+        sentences.append("Only the items that neither was told count.")
+    if each.caveats:
+        sentences.append(f"They had different {' and '.join(each.caveats)}.")
+    return " ".join(sentences)
+
+
+def _difference(each: Comparison, decimals: int) -> str:
+    lead = each.difference
+    if lead.identical:
+        what = f"difference is {number(lead.mean, decimals)}" if lead.mean else "two are identical"
+        return f"The {what} on all {lead.tasks:,} tasks."
     low, high = number(lead.low, decimals), number(lead.high, decimals)
     bounds = "" if lead.low is None else f" (95% interval {low} to {high})"
-    caveats = f" They had different {' and '.join(each.caveats)}." if each.caveats else ""
     return (
         f"The difference is {number(lead.mean, decimals)}{bounds} over {lead.tasks:,} "
         f"task{'' if lead.tasks == 1 else 's'}: ahead on {percent(each.wins)}, level on "
-        f"{percent(each.ties)}, behind on {percent(each.losses)}.{caveats}"
+        f"{percent(each.ties)}, behind on {percent(each.losses)}."
     )

@@ -1,7 +1,7 @@
 """Turns a report into a list of tables, for the terminal, Markdown and HTML to render."""
 
 from askfirst.reports.records import Report
-from askfirst.reports.render.tables import diagnostics, ranking, scores
+from askfirst.reports.render.tables import comparisons, diagnostics, ranking, scores
 from askfirst.reports.render.tables.published import published
 from askfirst.reports.render.tables.table import Section, Table, sections
 
@@ -16,11 +16,12 @@ def tables(report: Report, *, brief: bool = False) -> list[Table]:
 
 
 def section_tables(section: Section, *, brief: bool = False) -> list[Table]:
-    """`brief` gives only the leaderboard, plug-in judges' metrics and the leader's comparisons."""
+    """`brief` stops after the head-to-head table, and keeps only the leader's rows in it."""
     first = [
         *ranking.leaderboard(section),
+        *comparisons.gains_over_zero_shot(section),
         *scores.other_metrics(section),
-        *ranking.head_to_head(section, brief=brief),
+        *comparisons.head_to_head(section, brief=brief),
     ]
     if brief:
         return first
@@ -28,6 +29,9 @@ def section_tables(section: Section, *, brief: bool = False) -> list[Table]:
         *first,
         *scores.details(section),
         *scores.by_setting(section, "turns"),
+        *comparisons.gains_from_turns(section),
+        *scores.pooled(section),
+        *comparisons.pooled_head_to_head(section),
         *scores.by_setting(section, "style"),
         *diagnostics.questions(section),
         *diagnostics.bins(section),

@@ -27,6 +27,7 @@ MAX_TURNS_SHOWN = 10
 
 
 def questions(section: Section) -> list[Table]:
+    shows_ask_f1 = section.kind.shows_ask_f1 and section.built_in(["ask_f1"])
     rows = (
         [
             arm.name,
@@ -34,7 +35,7 @@ def questions(section: Section) -> list[Table]:
             mean(arm.metrics["questions"], 1),
             percent(early.mean if (early := arm.built_in("early_stop")) else None),
             mean(arm.metrics.get("inspections"), 1) if section.kind.shows_inspections else ABSENT,
-            interval(arm.built_in("ask_f1")),
+            interval(arm.built_in("ask_f1")) if shows_ask_f1 else ABSENT,
         ]
         for arm in section.arms
         if "questions" in arm.metrics
@@ -46,7 +47,7 @@ def questions(section: Section) -> list[Table]:
         rows,
         "ask_f1 is the harmonic mean of the share of questions that revealed something new and "
         "the share of facts revealed."
-        if section.built_in(["ask_f1"])
+        if shows_ask_f1
         else None,
     )
 

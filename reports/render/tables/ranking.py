@@ -1,15 +1,16 @@
-"""The leaderboard, the head-to-head tables and the tables of checks against a baseline."""
+"""The leaderboard, and the tables of checks against a baseline."""
 
-from askfirst.reports.records import ArmResult, Check, Comparison, Estimate
-from askfirst.reports.render.tables.scores import plugin_notes
+from askfirst.reports.records import ArmResult, Check, Estimate
+from askfirst.reports.render.tables.scores import NOTES, plugin_notes
 from askfirst.reports.render.tables.table import (
     Section,
     Table,
+    difference_in_full,
     dollars,
-    interval,
     mean,
     number,
-    percent,
+    score_in_full,
+    these_tasks,
 )
 
 REHEARSAL = "REHEARSAL: scripted replies. These figures are not results."
@@ -25,7 +26,8 @@ def leaderboard(section: Section) -> list[Table]:
         [
             arm.name,
             _episode_counts(arm),
-            interval(found := arm.metrics.get(metric), decimals),
+            score_in_full(found := arm.metrics.get(metric), decimals),
+            these_tasks(found, decimals),
             number(found.worst_case if found else None, decimals),
             *(mean(arm.built_in(name), section.kind.decimals) for name in others),
             mean(arm.metrics.get("questions"), 1),
@@ -39,33 +41,18 @@ def leaderboard(section: Section) -> list[Table]:
     return section.table(
         "headline",
         "means over tasks [95% interval]",
-        ["arm", "scored", metric, "worst case", *others, "questions", "cost"],
+        ["arm", "scored", metric, "these tasks", "worst case", *others, "questions", "cost"],
         rows,
         *section.judge_notes,
         *plugin_notes(section, [metric]),
         _interval_note(estimates),
-        "The worst case counts failed and void episodes as the worst score."
+        _repeats_note(estimates),
+        NOTES["unasked_accuracy"] if "unasked_accuracy" in others else None,
+        "The worst case counts failed, unscored and void episodes as the worst score."
         if any(each.worst_case is not None for each in estimates)
         else None,
         warnings=dict.fromkeys(warnings),
     )
-
-
-def head_to_head(section: Section, *, brief: bool = False) -> list[Table]:
-    """`brief` gives only the leader's comparisons on the metric that arms are ranked by."""
-    leader = section.arms[0].name
-    found = [
-        each
-        for each in section.comparisons
-        if not brief or (leader in (each.first, each.second) and each.metric == section.metric)
-    ]
-    return [
-        table
-        for metric in dict.fromkeys(each.metric for each in found)
-        for table in _comparison_table(
-            section, metric, [each for each in found if each.metric == metric]
-        )
-    ]
 
 
 def against_baseline(section: Section) -> list[Table]:
@@ -75,7 +62,7 @@ def against_baseline(section: Section) -> list[Table]:
         [
             check.arm,
             check.metric,
-            interval(check.drop, section.decimals(check.metric, 3), "+"),
+            difference_in_full(check.drop, section.decimals(check.metric, 3)),
             f"{check.max_drop:g}",
             str(check.drop.tasks if check.drop else 0),
             number(check.detectable, section.decimals(check.metric, 3)),
@@ -92,39 +79,11 @@ def against_baseline(section: Section) -> list[Table]:
         "This many tasks would flag a true drop of the size under 'can detect' four times in five."
         if any(check.detectable for check in checks)
         else "What drop can be detected is unknown: too few tasks, or none whose change differs.",
+        *(_common_items_note(check) for check in checks),
         *section.judge_notes,
         labels=2,
     )
     return overview + [table for check in checks for table in _worse_tasks(section, check)]
-
-
-def _comparison_table(section: Section, metric: str, found: list[Comparison]) -> list[Table]:
-    rows = (
-        [
-            each.first,
-            each.second,
-            interval(each.difference, section.decimals(metric), "+"),
-            "/".join(percent(x).rstrip("%") for x in (each.wins, each.ties, each.losses)),
-            str(each.difference.tasks),
-            ("first wins" if each.winner else "cannot tell") + ("*" if each.caveats else ""),
-        ]
-        for each in found
-    )
-    caveats = dict.fromkeys(caveat for each in found for caveat in each.caveats)
-    return section.table(
-        "comparisons",
-        f"head to head on {metric}, over the tasks that both scored",
-        ["first", "second", "difference", "win/tie/loss %", "tasks", "verdict"],
-        rows,
-        "Where the interval includes 0, the data cannot tell the two apart."
-        if any(each.winner is None for each in found)
-        else None,
-        "Intervals are not corrected for multiple comparisons: 1 in 20 equal pairs shows a winner."
-        if len(found) > 5
-        else None,
-        f"* Under different {' or '.join(caveats)}." if caveats else None,
-        labels=2,
-    )
 
 
 def _worse_tasks(section: Section, check: Check) -> list[Table]:
@@ -139,7 +98,14 @@ def _worse_tasks(section: Section, check: Check) -> list[Table]:
             for drop in listed
         ),
         f"And {rest} more, which --json lists." if rest > 0 else None,
+        _common_items_note(check),
     )
+
+
+def _common_items_note(check: Check) -> str | None:
+    if not check.on_common_items:
+        return None
+    return f"{check.metric} is checked by the accuracy on the items that neither run was told."
 
 
 def _episode_counts(arm: ArmResult) -> str:
@@ -149,14 +115,25 @@ def _episode_counts(arm: ArmResult) -> str:
     return ", ".join([f"{arm.episodes.scored}/{arm.episodes.planned}", *not_scored])
 
 
+def _repeats_note(found: list[Estimate]) -> str | None:
+    if not found:
+        return None
+    if any(each.these_tasks for each in found):
+        return (
+            "The interval beside a mean is for other tasks like these. 'these tasks' is the one "
+            "for more repeats of the very same tasks."
+        )
+    return "An interval for these very tasks needs two scores a task: run with --repeats 2 or more."
+
+
 def _interval_note(found: list[Estimate]) -> str | None:
     if not found:
         return None
     widest = max(found, key=lambda each: each.tasks)
     if widest.tasks == 1:
         return "One task gives no interval."
-    if all(each.low is None for each in found):
-        return "There is no interval, since every task has the same score on an unbounded scale."
+    if all(each.shown_bounds[0] is None for each in found):
+        return "There is no interval, since each arm has the same score on every task."
     if not widest.clusters:
         return (
             f"Intervals treat the {widest.tasks} tasks as independent. If all share one dataset, "

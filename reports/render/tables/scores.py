@@ -5,16 +5,21 @@ from collections.abc import Iterator, Sequence
 from askfirst.core.metrics import EVENT_COUNTS
 from askfirst.reports.naming import names_of
 from askfirst.reports.records import ArmResult
-from askfirst.reports.render.tables.table import Section, Table, interval, number, percent
+from askfirst.reports.render.tables.table import Section, Table, interval, mean, number, percent
+from askfirst.reports.tags import PERSONA_MODEL
 
 QUESTION_METRICS = (*EVENT_COUNTS, "early_stop", "ask_f1")
 """The metrics that belong to the table of questions used."""
 NOTES = {
-    "paper_f1": "The paper's precision is reference units covered per spec unit: it can exceed 1.",
-    "unasked_accuracy": "Unasked items are those that no reply revealed.",
+    "paper_f1": "paper_f1 takes as precision the reference units covered per spec unit, which can "
+    "exceed 1. It depends on how finely the judge splits a spec, so it cannot be compared with the "
+    "authors' figures.",
+    "unasked_accuracy": "Unasked items are those that no reply revealed. They differ "
+    "between arms, so for a lead on them go by the full report's head to head.",
     "gain_over_majority": "The gain is over the majority's answer on the same unasked items.",
     "dont_wants_violated": "For dont_wants_violated, lower is better.",
 }
+PERSONA_MODEL_NOTE = "Each model was given different people, so a difference may be the people's."
 
 
 def details(section: Section) -> list[Table]:
@@ -87,8 +92,31 @@ def by_setting(section: Section, setting: str) -> list[Table]:
             f"{metric} by {setting}",
             ["arm", *(f"{setting}={value}" for value in values)],
             ([name, *(cell(line.get(v), metric) for v in values)] for name, line in lines.items()),
+            NOTES.get(metric) if section.built_in([metric]) else None,
         )
     ]
+
+
+def pooled(section: Section) -> list[Table]:
+    metrics = list(dict.fromkeys([section.metric, *section.built_in(section.kind.rated)]))
+    rows = (
+        [
+            pool.name,
+            ", ".join(map(str, pool.turns)),
+            *(interval(pool.metrics.get(name), section.decimals(name)) for name in metrics),
+            mean(pool.metrics.get("questions"), 1),
+        ]
+        for pool in section.own(section.report.pooled)
+    )
+    return section.table(
+        "pooled",
+        "means pooled over turns",
+        ["arm", "turns", *metrics, "questions"],
+        rows,
+        "Each task's scores are averaged over the budgets first. A task counts only if it has a "
+        "score at every budget.",
+        labels=2,
+    )
 
 
 def by_tag(section: Section) -> list[Table]:
@@ -97,12 +125,13 @@ def by_tag(section: Section) -> list[Table]:
     tables = []
     for tag in dict.fromkeys(tag for arm in arms for tag in arm.splits):
         rows = []
-        for value in sorted({value for arm in arms for value in arm.splits[tag]}):
-            found = [arm.splits[tag].get(value) for arm in arms]
+        for value in sorted({value for arm in arms for value in arm.splits.get(tag, ())}):
+            found = [arm.splits.get(tag, {}).get(value) for arm in arms]
             most = max(each.tasks for each in found if each)
             rows.append([f"{value} ({most})", *(interval(each, decimals) for each in found)])
         columns = [f"{tag} (tasks)", *(arm.name for arm in arms)]
-        tables += section.table("splits", f"{section.metric} by {tag}", columns, rows)
+        note = PERSONA_MODEL_NOTE if tag == PERSONA_MODEL else None
+        tables += section.table("splits", f"{section.metric} by {tag}", columns, rows, note)
     return tables
 
 

@@ -3,17 +3,21 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import floor, log10
+from typing import TypeVar
 
 from askfirst.core.metrics import UNBOUNDED, Scale
 from askfirst.core.types.record import Record
 from askfirst.reports.arm_scores import arms_by_suite, ranked, ranking_metric
 from askfirst.reports.kinds import KINDS, KindReport
-from askfirst.reports.records import ArmResult, Comparison, Estimate, Report
+from askfirst.reports.records import ArmResult, Comparison, Estimate, Pooled, Report
 
 ABSENT = "-"
+IDENTICAL = "(identical)"
+IDENTICAL_NOTE = f"{IDENTICAL} means that every task had this value, so no interval is shown."
 MAX_DECIMALS = 8
 MAX_FIXED = 1e12
 """A number that needs more decimals, or is larger, is written with an exponent."""
+OfSuite = TypeVar("OfSuite", Comparison, Pooled)
 
 
 class Table(Record):
@@ -62,8 +66,12 @@ class Section:
 
     @property
     def comparisons(self) -> list[Comparison]:
+        return self.own(self.report.comparisons)
+
+    def own(self, records: Iterable[OfSuite]) -> list[OfSuite]:
+        """Those of the report's records that belong to this section."""
         own = (self.suite, self.rehearsal)
-        return [each for each in self.report.comparisons if (each.suite, each.rehearsal) == own]
+        return [each for each in records if (each.suite, each.rehearsal) == own]
 
     @property
     def judge_notes(self) -> list[str]:
@@ -97,6 +105,8 @@ class Section:
             if index < labels or set(column[1:]) - {ABSENT}
         ]
         headings, *cells = zip(*shown, strict=True)
+        if any(cell.endswith(IDENTICAL) for row in cells for cell in row[labels:]):
+            notes = (*notes, IDENTICAL_NOTE)
         table = Table(
             topic=topic,
             suite=self.suite,
@@ -106,7 +116,7 @@ class Section:
             rows=tuple(cells),
             labels=labels,
             warnings=tuple(warnings),
-            notes=tuple(filter(None, notes)),
+            notes=tuple(dict.fromkeys(filter(None, notes))),
         )
         return [table] if filled else []
 
@@ -136,10 +146,36 @@ def mean(value: Estimate | None, decimals: int = 2) -> str:
 
 
 def interval(value: Estimate | None, decimals: int = 2, sign: str = "") -> str:
+    if value and value.identical:
+        return f"{number(value.mean, decimals, sign)} {IDENTICAL}"
     if value is None or value.low is None:
         return number(value.mean if value else None, decimals, sign)
     middle, low, high = (number(x, decimals, sign) for x in (value.mean, value.low, value.high))
     return f"{middle} [{low}, {high}]"
+
+
+def score_in_full(value: Estimate | None, decimals: int) -> str:
+    """Like `interval`, for a table that has room to say how many tasks were identical."""
+    if value and value.identical:
+        return f"{mean(value, decimals)} (identical on all {value.tasks:,} tasks)"
+    return interval(value, decimals)
+
+
+def difference_in_full(value: Estimate | None, decimals: int) -> str:
+    """Like `score_in_full`, for the difference between two arms."""
+    if value and value.identical:
+        size = number(value.mean, decimals, "+") if value.mean else "identical"
+        return f"{size} on all {value.tasks:,} tasks"
+    return interval(value, decimals, "+")
+
+
+def these_tasks(value: Estimate | None, decimals: int, sign: str = "") -> str:
+    """The interval for these very tasks."""
+    if not (value and (bounds := value.these_tasks)):
+        return ABSENT
+    if bounds.low is None:
+        return "repeats identical"
+    return f"[{number(bounds.low, decimals, sign)}, {number(bounds.high, decimals, sign)}]"
 
 
 def percent(share: float | None) -> str:
