@@ -7,7 +7,7 @@ from askfirst.batch.planning.agents import program_of
 from askfirst.batch.planning.detectable import describe_detectable
 from askfirst.batch.planning.estimate import BASIS, estimates
 from askfirst.batch.planning.judges import ResolvedJudge, judges_of
-from askfirst.batch.planning.model_warnings import model_uses, warn_of_models
+from askfirst.batch.planning.model_checks import model_uses, warn_of_models
 from askfirst.batch.planning.options import RunOptions
 from askfirst.batch.planning.personas import persona_of
 from askfirst.batch.planning.planner import PlannedRun, plan_run
@@ -58,9 +58,11 @@ def _sections(planned: PlannedRun, missing_data: list[str]) -> Iterator[TitledTe
     yield f"The briefing for {task.id}", briefing(brief).text
     for id in dict.fromkeys(id for used in _prompt_ids(plan) for id in prompts.hashes(used)):
         yield f"Prompt {id}", prompts.source(id).strip()
-    for arm in {(each.arm.agent, each.arm.model): each.arm for each in arms}.values():
+    launches = {(each.arm.agent, each.arm.model, each.arm.effort): each.arm for each in arms}
+    for arm in launches.values():
         if program := program_of(arm):
-            yield f"How {arm.agent} is started", program.preview(brief, arm.model, arm.plan_first)
+            launch = program.preview(brief, arm.model, arm.plan_first, arm.effort)
+            yield f"How {arm.agent} is started", launch
     yield "Arms", "\n".join(map(_describe_arm, arms))
     if judges := {judge.name: judge for id in plan.arms for judge in judges_of(plan, id)}:
         yield "Judges", "\n".join(map(_describe_judge, judges.values()))

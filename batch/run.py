@@ -10,7 +10,7 @@ from askfirst.batch.execution.pending import Mode, PendingWork, RunOutcome, lack
 from askfirst.batch.external_spec import store_spec
 from askfirst.batch.planning import config, preflight, resume_checks, trust
 from askfirst.batch.planning.judges import judges_of, prompt_hashes
-from askfirst.batch.planning.model_warnings import model_uses, warn_of_models
+from askfirst.batch.planning.model_checks import model_uses, warn_of_models
 from askfirst.batch.planning.options import ExecutionOptions, JudgeOptions, RunOptions
 from askfirst.batch.planning.planner import PlannedRun, execution_options, plan_judging, plan_run
 from askfirst.core import prompts

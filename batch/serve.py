@@ -18,7 +18,7 @@ from askfirst.batch.execution.scoring import unit_cache
 from askfirst.batch.planning import grid, preflight, resume_checks, trust
 from askfirst.batch.planning.agents import SERVED
 from askfirst.batch.planning.judges import judges_of
-from askfirst.batch.planning.model_warnings import model_uses, warn_of_models
+from askfirst.batch.planning.model_checks import model_uses, warn_of_models
 from askfirst.batch.planning.models import MissingModels
 from askfirst.batch.planning.options import EpisodeOptions
 from askfirst.batch.planning.planner import PlannedRun

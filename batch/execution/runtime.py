@@ -76,8 +76,12 @@ class Runtime:
     def agent(self, job: Job) -> AbstractAsyncContextManager[Agent]:
         arm = job.arm
         if program := program_of(arm):
-            rehearsal = self.rehearsal_url
-            agent = program.agent(arm.model, plan_first=arm.plan_first, rehearsal_url=rehearsal)
+            agent = program.agent(
+                arm.model,
+                plan_first=arm.plan_first,
+                rehearsal_url=self.rehearsal_url,
+                effort=arm.effort,
+            )
             return nullcontext(agent)
         if arm.agent == HUMAN:
             return nullcontext(Human())

@@ -15,6 +15,7 @@ from askfirst.batch.planning.judges import (
     plan_fields,
     with_effort,
 )
+from askfirst.batch.planning.model_checks import check_efforts
 from askfirst.batch.planning.models import MissingModels, check_model, prices
 from askfirst.batch.planning.options import EpisodeOptions, JudgeOptions, RunOptions, SuiteOptions
 from askfirst.batch.planning.personas import choose_personas
@@ -157,12 +158,14 @@ def plan_arms(
         tags={task.id: task.tags for task in suite.tasks},
     )
     fields = {"repeats": {task.id: repeats for task in suite.tasks}, **plan_fields(judges)}
-    return Plan(
+    plan = Plan(
         rehearsal=options.rehearse,
         suites={suite.name: record},
         arms={arm.id: ArmPlan.model_validate({"arm": arm, **fields}) for arm in arms},
         settings=options.to_store(),
     )
+    check_efforts(plan, options.max_tokens)
+    return plan
 
 
 def sharded(plan: Plan, shard: str) -> Plan:

@@ -29,9 +29,7 @@ def _split_commas(given: object) -> object:
 
 
 CommaList = Annotated[tuple[T, ...], BeforeValidator(_split_commas)]
-Styles = CommaList[
-    Annotated[Style, BeforeValidator(lambda it: "normal" if it == "neutral" else it)]
-]
+StyleName = Annotated[Style, BeforeValidator(lambda it: "normal" if it == "neutral" else it)]
 
 
 class ModelOptions(Record):
@@ -109,7 +107,7 @@ class JudgeOptions(ExecutionOptions, SuiteOptions):
 class EpisodeOptions(JudgeOptions):
     turns: CommaList[NonNegativeInt] = (5,)
     """How many questions the agent may ask."""
-    style: Styles = ("normal",)
+    style: CommaList[StyleName] = ("normal",)
     """How forthcoming the persona is: passive, normal (also called neutral) or active."""
     user_model: CommaList[str] = ()
     """Who plays the user: scripted, a model, or your own FILE.py[:MODEL]."""

@@ -17,6 +17,7 @@ from askfirst.batch.planning.judges import (
     plan_fields,
     with_effort,
 )
+from askfirst.batch.planning.model_checks import check_efforts
 from askfirst.batch.planning.models import MissingModels
 from askfirst.batch.planning.options import (
     ExecutionOptions,
@@ -133,6 +134,7 @@ def plan_judging(folder: RunFolder, options: JudgeOptions) -> PlannedRun:
             check_diagnosable(judges)
         arms[arm_id] = planned.model_copy(update={"repeats": repeats, **plan_fields(judges)})
     plan = stored.model_copy(update={"arms": arms, "settings": options.to_store()})
+    check_efforts(plan, execution_options(folder, options).max_tokens, playing=False)
     return PlannedRun(plan, folder, options, missing_models=missing_models.problems)
 
 

@@ -10,31 +10,28 @@ from askfirst.core.models.backend import Completion, ProviderError, Request, Sto
 from askfirst.core.models.clients import ModelSpec
 from askfirst.core.models.model import Model, ModelSettings
 from askfirst.core.prompts import render
-from askfirst.core.types.call import Effort, Message
+from askfirst.core.types.call import Message
 from askfirst.harnesses.programs.agent_cli import AgentCli
 from askfirst.harnesses.programs.registry import ADAPTERS
 
 
-def cli_model(
-    spec: ModelSpec, adapter: str, model: str | None, *, effort: Effort | None = None
-) -> Model:
-    """Raises SetupError if something is missing. `effort` defaults to that of `spec`."""
+def cli_model(spec: ModelSpec, adapter: str, model: str | None) -> Model:
+    """Raises SetupError if something is missing."""
     if adapter not in ADAPTERS:
         raise unknown("CLI", adapter, ADAPTERS, "Write cli/CLI or cli/CLI/MODEL.")
     cli = AgentCli(ADAPTERS[adapter])
     cli.check_model(model or "")
-    if effort := effort or spec.effort:
-        cli.check_effort(effort, model)
+    if spec.effort:
+        cli.check_effort(spec.effort, model)
     cli.require_setup(model, rehearse=bool(spec.rehearsal_url))
     settings = ModelSettings(timeout=spec.timeout, rehearsal=bool(spec.rehearsal_url))
-    return Model(spec.name, _Backend(cli, model, effort, spec), settings)
+    return Model(spec.name, _Backend(cli, model, spec), settings)
 
 
 @dataclass(frozen=True)
 class _Backend:
     cli: AgentCli
     model: str | None
-    effort: Effort | None
     spec: ModelSpec
 
     async def complete(self, request: Request) -> Completion:
@@ -45,9 +42,9 @@ class _Backend:
             model=self.model,
             system=system,
             rehearsal_url=self.spec.rehearsal_url,
-            effort=self.effort,
+            effort=self.spec.effort,
         )
-        run = self.cli.new_invocation(self.model, self.effort)
+        run = self.cli.new_invocation(self.model, self.spec.effort)
         await run.execute(
             launch, _as_one_message([m for m in request.messages if m.role != "system"])
         )
@@ -60,10 +57,11 @@ class _Backend:
             ending="cut short" if output.cut_short else "finished",
             usage=output.total_usage,
             cost_usd=prices.at_given_price(price, output.total_usage) if price else run.cost_usd,
+            answered_by=next(iter(output.models), None),
             sent={"output": "text", "model": run.model or None},
         )
-        if self.effort:
-            completion = replace(completion, sent={**completion.sent, "effort": self.effort})
+        if effort := self.spec.effort:
+            completion = replace(completion, sent={**completion.sent, "effort": effort})
         if output.error:
             billed = completion if completion.cost_usd or output.text else None
             raise ProviderError(output.error.status, output.error.text, billed=billed)

@@ -37,7 +37,7 @@ def preference_facts(task: Task) -> list[Fact]:
 
 
 def preference_questions(task: Task, _index: int) -> list[ProbeQuestion]:
-    """The options are rotated, since in their own order the letter is copied from the key."""
+    """The options are rotated, so that a model cannot pass by copying the letter from its notes."""
     items = {item.id: item for item in task.brief.checklist}
     # Without its id, an item can be asked only if no other has the same words.
     questions = [item.question for item in items.values()]
@@ -109,6 +109,8 @@ def choice_checks(replies: Replies, _style: Style) -> list[AuditCheck]:
 def _picked(answer: ProbeReply) -> set[str | None]:
     """The options that a reply picks: by the letters that it opens with, or else by their words."""
     probe, options = answer.probe, answer.probe.options
+    if answer.own_letters is not None:
+        return {lettered(options).get(letter) for letter in answer.own_letters}
     if not (found := _LETTERS.match(answer.reply)):
         said = f" {bare_words(answer.reply)} "
         return {option for option in options if f" {bare_words(option)} " in said}

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from pydantic import Field
 
-from askfirst.batch.planning.options import ModelOptions, SuiteOptions
-from askfirst.core.types.task import Style
+from askfirst.batch.planning.options import ModelOptions, StyleName, SuiteOptions
+from askfirst.core.types.call import Effort
 
 
 class AuditOptions(ModelOptions, SuiteOptions):
@@ -16,8 +16,12 @@ class AuditOptions(ModelOptions, SuiteOptions):
     """
     user_model: str | None = None
     """The persona to audit: a model, scripted, or your own FILE.py[:MODEL]."""
-    style: Style = "normal"
-    """How forthcoming the persona is meant to be."""
+    style: StyleName = "normal"
+    """How forthcoming the persona is meant to be: passive, normal (or neutral) or active."""
+    judge_effort: Effort | None = None
+    """The reasoning effort of the judge's model. The default is the provider's."""
+    user_effort: Effort | None = None
+    """The reasoning effort of the persona's model. The default is the provider's."""
     labels: Path | None = None
     """A JSON file of labelled specs, in place of the small model-labelled set that is built in."""
     only_labels: bool = False

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 from askfirst.batch.planning import grid, preflight
 from askfirst.batch.planning.judges import NO_JUDGE, ResolvedJudge, choose_judges, resolve_judge
+from askfirst.batch.planning.model_checks import ModelUse, check_use, warn_of_models
 from askfirst.batch.planning.models import (
+    EFFORT_MARK,
     MODEL_FORMS,
     REHEARSAL_MODEL,
     MissingModels,
@@ -80,14 +82,20 @@ class AuditPlan:
     def needs(self) -> preflight.Needs:
         judge = self.judge.resolved if self.judge else None
         persona = self.persona.resolved if self.persona else None
-        models = [
-            *(persona.models if persona else ()),
-            judge.model if judge else None,
-            self.persona.reader if self.persona else None,
-        ]
+        models = [use.model for use in self.model_uses]
         parts = ((plugins.JUDGE, judge), (plugins.PERSONA, persona))
         imports = [(interface, part.plugin) for interface, part in parts if part and part.plugin]
         return preflight.Needs(self.options.rehearse, preflight.model_names(models), (), imports)
+
+    @property
+    def model_uses(self) -> list[ModelUse]:
+        options, persona = self.options, self.persona
+        judges = [self.judge and self.judge.resolved.model, persona and persona.reader]
+        personas = persona.resolved.models if persona else []
+        return [
+            *(ModelUse("judge", model, options.judge_effort) for model in judges if model),
+            *(ModelUse("persona", model, options.user_effort) for model in personas),
+        ]
 
     @property
     def missing_setup(self) -> list[str]:
@@ -95,7 +103,17 @@ class AuditPlan:
 
 
 def plan_audit(options: AuditOptions, *, download: bool = True) -> AuditPlan:
-    options = _with_audit_target(options)
+    plan = _plan(_with_audit_target(options), download)
+    for role, effort in (("judge", options.judge_effort), ("persona", options.user_effort)):
+        if effort and all(use.role != role for use in plan.model_uses):
+            raise UsageError(f"A reasoning effort is given for the {role}, which has no model.")
+    for use in plan.model_uses:
+        check_use(use, options.max_tokens)
+    warn_of_models(plan.model_uses)
+    return plan
+
+
+def _plan(options: AuditOptions, download: bool) -> AuditPlan:
     prices(options.execution)  # Raises if --price is malformed.
     if options.only_labels:
         return AuditPlan(options, _labels_only(options))
@@ -113,6 +131,8 @@ def plan_audit(options: AuditOptions, *, download: bool = True) -> AuditPlan:
 def _with_audit_target(options: AuditOptions) -> AuditOptions:
     if any("," in name for name in (options.judge or "", options.user_model or "")):
         raise UsageError("An audit takes one --judge and one --user-model. Run it once for each.")
+    if EFFORT_MARK in (options.judge or ""):
+        raise UsageError(f"An audit takes no {EFFORT_MARK} in --judge. Give --judge-effort.")
     if options.judge == NO_JUDGE:
         raise UsageError("--judge none cannot be audited. Name a judge, or leave out --judge.")
     if options.judge or options.user_model:

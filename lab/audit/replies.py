@@ -52,6 +52,8 @@ class ProbeReply:
     revealed: tuple[str, ...] = ()
     """The facts that the persona itself says it revealed."""
     reading: Reading = Reading()
+    own_letters: tuple[str, ...] | None = None
+    """The options that a model picked itself, before the key could correct them."""
 
     @property
     def words(self) -> int:

@@ -27,6 +27,7 @@ class JudgeAudit:
     def __init__(self, plan: JudgePlan, options: AuditOptions, runtime: Runtime) -> None:
         self._judge = plan.resolved
         self._plan = plan
+        self._effort = options.judge_effort
         self._runtime = runtime
         self._limiter = CallLimiter(options.parallel)
         self._calls: list[Call] = []
@@ -94,4 +95,5 @@ class JudgeAudit:
     def _model(self) -> Model | None:
         if not self._judge.model:
             return None
-        return self._runtime.model(self._judge.model, 0).recording("judge", self._calls.append)
+        model = self._runtime.model(self._judge.model, 0, self._effort)
+        return model.recording("judge", self._calls.append)

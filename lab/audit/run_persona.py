@@ -19,6 +19,7 @@ from askfirst.lab.audit.plan import PersonaPlan
 from askfirst.lab.audit.reading import read_by_words, read_with_model
 from askfirst.lab.audit.replies import ProbeQuestion, ProbeReply, Replies
 from askfirst.lab.audit.results import AuditResult
+from askfirst.servers.personas.choices import Choice
 from askfirst.servers.personas.simulated import public_text
 from askfirst.servers.tools import Refusal
 
@@ -35,12 +36,13 @@ class _Said(BaseModel):
 
 
 _SAID = TypeAdapter(_Said)
+_CHOICE = TypeAdapter(Choice)
 
 
 class PersonaAudit:
     def __init__(self, plan: PersonaPlan, options: AuditOptions, runtime: Runtime) -> None:
         self._plan = plan
-        self._style = options.style
+        self._options = options
         self._runtime = runtime
         self._limiter = CallLimiter(options.parallel)
         self._calls: list[Call] = []
@@ -56,7 +58,7 @@ class PersonaAudit:
         return AuditResult(
             name=plan.resolved.name,
             tasks=tuple(task.id for task in plan.tasks),
-            checks=tuple(plan.method.checks(replies, self._style)),
+            checks=tuple(plan.method.checks(replies, self._options.style)),
             note=note,
             read_by=read_by,
             spend=sum_spend(map(spend_of, self._calls)),
@@ -76,16 +78,24 @@ class PersonaAudit:
 
     async def _ask(self, probe: ProbeQuestion) -> ProbeReply:
         calls: list[Call] = []
-        model = self._runtime.persona_model(self._plan.resolved, probe.task, None)
+        model = self._runtime.persona_model(
+            self._plan.resolved, probe.task, None, self._options.user_effort
+        )
         recording = model and model.recording("persona", calls.append)
-        persona = self._plan.resolved.factory.create(probe.task, self._style, recording)
+        persona = self._plan.resolved.factory.create(probe.task, self._options.style, recording)
         try:
             reply = await persona.reply(Question(text=probe.question, options=probe.options), ())
         except Refusal:
             reply = Reply(text="")
         finally:
             self._calls.extend(calls)
-        return ProbeReply(probe, reply.text, _first_try(calls) or reply.text, reply.revealed or ())
+        return ProbeReply(
+            probe,
+            reply.text,
+            _first_try(calls) or reply.text,
+            reply.revealed or (),
+            own_letters=None if self._plan.resolved.plugin else _own_letters(calls),
+        )
 
     async def _read(
         self, task: Task, answers: Sequence[ProbeReply]
@@ -95,7 +105,8 @@ class PersonaAudit:
         facts = self._plan.method.facts(task)
         if not self._plan.reader:
             return [replace(answer, reading=read_by_words(facts, answer)) for answer in answers]
-        model = self._runtime.model(self._plan.reader, 0).recording("judge", self._calls.append)
+        model = self._runtime.model(self._plan.reader, 0, self._options.judge_effort)
+        model = model.recording("judge", self._calls.append)
         readings = await self._limiter.attempt(lambda: read_with_model(model, facts, answers))
         if isinstance(readings, ModelError):
             return [readings] * len(answers)
@@ -108,4 +119,11 @@ def _first_try(calls: Sequence[Call]) -> str | None:
         with suppress(ValueError):
             if said := public_text(read_json(call.reply, _SAID).text):
                 return said
+    return None
+
+
+def _own_letters(calls: Sequence[Call]) -> tuple[str, ...] | None:
+    """The letters in the model's accepted reply, if it chose among options."""
+    with suppress(ValueError, IndexError):
+        return tuple(read_json(calls[-1].reply, _CHOICE).options)
     return None

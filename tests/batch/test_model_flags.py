@@ -92,3 +92,33 @@ def test_a_preset_for_another_kind_of_task_is_refused_by_judge(askfirst):
     done = askfirst("judge run --preset task2-paper")
     assert done.code == 2
     assert "drafting" in done.err
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--agent zero-shot --model openai/gpt-4o --effort high",
+        "--agent silent --user-model openai/gpt-4o --user-effort high",
+        "--agent silent --judge openai/gpt-4o --judge-effort high",
+        "--agent silent --judge cli/claudecode/claude-3-haiku --judge-effort high",
+        "--agent claudecode --model claude-3-haiku --effort high",
+    ],
+)
+def test_an_effort_that_a_model_lacks_is_refused_before_the_run(askfirst, flags):
+    done = askfirst(f"run {BAKERY} {flags} --dry-run")
+    assert done.code == 2
+    assert "effort" in done.err
+
+
+def test_a_role_that_is_given_an_effort_is_not_said_to_run_with_reasoning_off(askfirst):
+    models = f"--model {JUDGE} --user-model {JUDGE} --judge {JUDGE}"
+    done = askfirst(f"run {BAKERY} --agent adaptive {models} --user-effort low --dry-run")
+    assert done.err.count("reasoning off") == 2
+    assert "The persona" not in done.err
+
+
+def test_a_dry_run_shows_how_a_cli_is_given_each_effort(askfirst):
+    out = askfirst(f"run {BAKERY} --agent claudecode --effort low,high --dry-run").out
+    assert out.count("How claudecode is started") == 2
+    assert "--effort low" in out
+    assert "--effort high" in out

@@ -8,7 +8,7 @@ from any_role import any_role
 from cases import BAKERY, python_agent, stored
 from fake_models import Fault, completion, threaded_model
 
-from askfirst.batch.planning.model_warnings import ModelUse, warn_of_models
+from askfirst.batch.planning.model_checks import ModelUse, warn_of_models
 from askfirst.core.models.prices import at_list_price, rerouting
 from askfirst.core.types.call import Usage
 

@@ -245,3 +245,17 @@ def test_a_dry_run_counts_the_calls_that_a_rehearsal_makes(askfirst, flags, call
     assert rehearsed.code == 0
     assert sum(part["spend"]["calls"] for part in parts) == calls
     assert f"model calls: {calls} " in askfirst(f"{command} --dry-run").out
+
+
+def test_an_audit_gives_each_role_its_own_effort(askfirst):
+    efforts = {}
+
+    def reply(body):
+        efforts.setdefault(body["model"], set()).add(body.get("reasoning_effort"))
+        return Fault(400)
+
+    with threaded_model(reply) as model:
+        url = model.name.partition("@")[2]
+        models = f"--judge openai/judge@{url} --user-model openai/persona@{url}"
+        askfirst(f"audit {models} --judge-effort high --user-effort low --style neutral --limit 1")
+    assert efforts == {"judge": {"high"}, "persona": {"low"}}

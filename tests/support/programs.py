@@ -75,7 +75,7 @@ def own_path(monkeypatch, tmp_path):
 
 
 def real_cli(adapter, folder):
-    """Puts the pinned binary in `folder`, and returns its adapter's name. It takes `opencode2` too."""
+    """Puts the pinned binary in `folder`, and returns its adapter. It takes `opencode2` too."""
     binary = OPENCODE_2 if adapter == "opencode2" else INSTALLED / BINARIES[adapter]
     if not binary.exists():
         skip = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
@@ -197,7 +197,8 @@ class Overheard:
         body, path = b"".join(part.get("body", b"") for part in parts), scope.get("path", "")
         if path == "/token":
             token = {"access_token": "dummy-google-token", "expires_in": 3600}
-            return await JSONResponse(token)(scope, receive, send)
+            await JSONResponse(token)(scope, receive, send)
+            return
         if body:
             self.bodies.append(json.loads(body))
             self.headers.append(str(scope["headers"]))

@@ -1,16 +1,20 @@
-"""Warns before a run of models that will not work as their names suggest."""
+"""Checks a plan's models before a run, and warns of those that will not work as their names say."""
 
 import logging
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from askfirst.batch.planning.agents import program_of
+from askfirst.batch.planning.judges import effort_in
 from askfirst.batch.planning.models import split_name
 from askfirst.batch.planning.personas import models_in
-from askfirst.core.models.effort import effort_levels, reasons_by_default
+from askfirst.core.models.effort import check_effort, effort_levels, reasons_by_default
+from askfirst.core.models.model import MAX_TOKENS
 from askfirst.core.models.prices import Rerouting, rerouting
 from askfirst.core.types.call import Effort, Role
 from askfirst.core.types.plan import Plan
+from askfirst.harnesses.models import cli_parts
+from askfirst.harnesses.programs.registry import load_program
 
 EFFORT_FLAGS: dict[Role, str] = {
     "agent": "--effort",
@@ -33,11 +37,34 @@ def model_uses(plan: Plan, *, playing: bool = True) -> Iterator[ModelUse]:
     for planned in plan.arms.values():
         arm = planned.arm
         if playing and arm.model:
-            yield ModelUse("agent", arm.model, by_program=bool(program_of(arm)))
-        if playing:
-            yield from (ModelUse("persona", model) for model in models_in(arm.user_model))
-        judge_models = (split_name(name)[1] for name in planned.judges)
-        yield from (ModelUse("judge", model) for model in judge_models if model)
+            yield ModelUse("agent", arm.model, arm.effort, by_program=bool(program_of(arm)))
+        for model in models_in(arm.user_model) if playing else ():
+            yield ModelUse("persona", model, arm.user_effort)
+        for judge in planned.judges:
+            if judge_model := split_name(judge)[1]:
+                yield ModelUse("judge", judge_model, effort_in(judge))
+
+
+def check_efforts(plan: Plan, max_tokens: int, *, playing: bool = True) -> None:
+    """Raises UsageError if a model or CLI of the plan is known not to take its reasoning effort."""
+    for arm in (each.arm for each in plan.arms.values() if playing):
+        if arm.effort and (program := program_of(arm)):
+            program.check_effort(arm.effort, arm.model)
+        elif arm.model:
+            check_use(ModelUse("agent", arm.model, arm.effort), arm.agent_max_tokens or MAX_TOKENS)
+    for use in dict.fromkeys(model_uses(plan, playing=playing)):
+        if use.role != "agent":
+            check_use(use, max_tokens)
+
+
+def check_use(use: ModelUse, max_tokens: int) -> None:
+    """Raises UsageError if a model that askfirst calls is known not to take its effort."""
+    if not use.effort or "/" not in use.model:
+        return
+    if cli := cli_parts(use.model):
+        load_program(cli[0]).check_effort(use.effort, cli[1])
+    else:
+        check_effort(use.model, use.effort, max_tokens)
 
 
 def warn_of_models(uses: Iterable[ModelUse]) -> None:
