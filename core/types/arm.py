@@ -39,6 +39,8 @@ class Arm(Record):
     user_effort: Effort | None = None
     conditions: Conditions = "standard"
     iterations: int | None = None
+    conversation: bool = False
+    """Whether the agent's plain messages are heard and answered."""
     label: str | None = None
     version: str | None = None
     """The version of the agent's program or file, or of a built-in agent that has changed.

@@ -37,6 +37,8 @@ class Process(Record):
     exit_code: int | None = None
     stream: str = ""
     stderr: str = ""
+    said: tuple[str, ...] = ()
+    """The messages of a CLI that had only one turn. In a conversation they are events."""
 
 
 class Attempt(Record):
@@ -56,6 +58,8 @@ class Attempt(Record):
     """Whether askfirst was unable to switch off the agent's own tools."""
     metered: bool = True
     """Whether `calls` holds all that the agent spent."""
+    blamed_provider: bool = False
+    """Whether the agent said that its provider had failed, which askfirst cannot check."""
     templates: dict[str, str] = Field(default_factory=dict)
     """The hash of each prompt that this attempt used, by id."""
     askfirst_version: str = FIRST_VERSION

@@ -72,6 +72,8 @@ class Submitted(Record):
     type: Literal["submitted"] = "submitted"
     spec: str
     final: bool
+    from_message: bool = False
+    """Whether the spec is a message of a conversation, and not a call to `submit_spec`."""
 
 
 class Refused(Record):
@@ -83,8 +85,32 @@ class Refused(Record):
     reason: str
 
 
+class Briefed(Record):
+    """An agent that askfirst did not start fetched its brief, or was sent it."""
+
+    type: Literal["briefed"] = "briefed"
+    by: Literal["next_task", "prompt", "instructions"]
+
+
+class Said(Record):
+    """The agent wrote a message in a conversation. Its questions follow as events of their own."""
+
+    type: Literal["said"] = "said"
+    text: str
+
+
+class Told(Record):
+    """The agent was told that its next message is its last, and why."""
+
+    type: Literal["told"] = "told"
+    text: str
+    about: Literal["questions", "submission"]
+    """What it is about: no questions are left, or the message was not accepted as a spec."""
+
+
 Event = Annotated[
-    Listed | Asked | Inspected | Read | Repeated | Submitted | Refused, Field(discriminator="type")
+    Listed | Asked | Inspected | Read | Repeated | Submitted | Refused | Briefed | Said | Told,
+    Field(discriminator="type"),
 ]
 E = TypeVar("E", bound=Record)
 
@@ -106,4 +132,10 @@ def as_received(events: Sequence[Event]) -> list[Event]:
 
 
 def steps(events: Iterable[Event]) -> int:
-    return sum(not isinstance(event, Listed) for event in events)
+    """How many tool calls the events stand for. A question in a message counts as one."""
+    return sum(
+        not event.from_message
+        if isinstance(event, Submitted)
+        else not isinstance(event, Listed | Briefed | Said | Told)
+        for event in events
+    )
