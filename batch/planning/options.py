@@ -146,6 +146,8 @@ class RunOptions(EpisodeOptions):
     """The most turns that `hybrid` takes, each a question or a look at the data."""
     plan_first: bool = False
     """SpecBench's workflow for CLI agents: plan without tools, then act on the plan."""
+    conversation: bool = False
+    """Let agent CLIs take several turns, and ask in their own way as well as with our tool."""
     agent_max_tokens: int | None = Field(default=None, ge=1)
     """The most tokens in one reply from the agent's model. The default is 12288."""
     shard: str | None = Field(default=None, pattern=r"^\d+/[1-9]\d*$")
