@@ -21,6 +21,7 @@ from askfirst.core.types.plan import ArmPlan, Plan
 from askfirst.core.types.task import Brief, Item, Suite, Task
 from askfirst.data.suites import kind_of, placeholder_task
 from askfirst.harnesses.agents.registry import BUILT_IN_AGENTS
+from askfirst.servers.conversation import reading
 from askfirst.servers.tools import TOOLS, schema
 
 TitledText = tuple[str, str]
@@ -58,10 +59,15 @@ def _sections(planned: PlannedRun, missing_data: list[str]) -> Iterator[TitledTe
     yield f"The briefing for {task.id}", briefing(brief).text
     for id in dict.fromkeys(id for used in _prompt_ids(plan) for id in prompts.hashes(used)):
         yield f"Prompt {id}", prompts.source(id).strip()
-    launches = {(each.arm.agent, each.arm.model, each.arm.effort): each.arm for each in arms}
+    launches = {
+        (each.arm.agent, each.arm.model, each.arm.effort, each.arm.conversation): each.arm
+        for each in arms
+    }
     for arm in launches.values():
         if program := program_of(arm):
-            launch = program.preview(brief, arm.model, arm.plan_first, arm.effort)
+            launch = program.preview(
+                Job(task=task, arm=arm).brief, arm.model, arm.plan_first, arm.effort
+            )
             yield f"How {arm.agent} is started", launch
     yield "Arms", "\n".join(map(_describe_arm, arms))
     if judges := {judge.name: judge for id in plan.arms for judge in judges_of(plan, id)}:
@@ -128,5 +134,8 @@ def _prompt_ids(plan: Plan) -> Iterator[str]:
         kind = plan.suites[planned.arm.suite].kind
         if built_in := BUILT_IN_AGENTS.get(planned.arm.agent, {}).get(kind):
             yield from built_in.templates
-        yield from persona_of(planned.arm, kind).factory.prompts
+        persona = persona_of(planned.arm, kind)
+        yield from persona.factory.prompts
+        if planned.arm.conversation and persona.models:
+            yield reading.TEMPLATE
         yield from (prompt for judge in judges_of(plan, id) for prompt in judge.judge.prompts)

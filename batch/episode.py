@@ -8,6 +8,7 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 
 import anyio
 
@@ -16,14 +17,16 @@ from askfirst.batch.execution.runtime import Runtime
 from askfirst.batch.execution.scoring import Rejudge, judge_episode
 from askfirst.batch.planning.agents import ask_tool
 from askfirst.batch.planning.judges import Judges
+from askfirst.batch.planning.models import cost_of
 from askfirst.batch.planning.personas import persona_of
 from askfirst.core.briefing import briefing
 from askfirst.core.models.request_log import RequestLog
-from askfirst.core.types.ending import COUNTED, decide
+from askfirst.core.types.ending import COUNTED, MAX_REPLAYS, decide
 from askfirst.core.types.episode import Episode, Job
 from askfirst.core.types.event import Event, Submitted
 from askfirst.core.version import askfirst_version
 from askfirst.harnesses.agent import AgentOutcome, EpisodeHandle, Trace
+from askfirst.servers.conversation.reading import read_message
 from askfirst.servers.mcp_server import mcp_server
 from askfirst.servers.referee import Referee
 
@@ -78,6 +81,7 @@ class EpisodeRecorder:
         self.trace = Trace(
             on_call=listener.on_call,
             price=runtime.price(job.arm.model),
+            pricing=partial(cost_of, execution=runtime.execution),
             calls=list(resumed.calls if resumed else ()),
         )
         persona = persona_of(job.arm, job.task.brief.kind)
@@ -85,13 +89,13 @@ class EpisodeRecorder:
         model = runtime.persona_model(
             persona, job.task, job.arm.user_temperature, job.arm.user_effort
         )
+        model = model and model.logging_to(self._persona_log)
         self.referee = Referee(
             job,
-            persona.factory.create(
-                job.task, job.arm.style, model and model.logging_to(self._persona_log)
-            ),
+            persona.factory.create(job.task, job.arm.style, model),
             self._on_event,
             resumed.events if resumed else (),
+            partial(read_message, model) if job.arm.conversation else None,
         )
         self.trace.on_delay = self.referee.extend_deadline
         self._job = job
@@ -126,13 +130,13 @@ class EpisodeRecorder:
 
     def episode(self) -> Episode:
         """The episode as it stands now."""
-        job, referee, trace, outcome = self._job, self.referee, self.trace, self.trace.outcome
+        job, referee, trace, outcome = self._job, self.referee, self.trace, self._outcome()
         ending, cause = decide(
             referee.events,
             violation=outcome.violation,
             infra_error=self._infra_error(),
             agent_error=referee.agent_error or outcome.agent_error,
-            planning=trace.planning,
+            has_begun=trace.has_begun or outcome.blames_provider,
         )
         prompts = [self._briefing, *(call.prompt for call in trace.calls)]
         return Episode(
@@ -153,6 +157,7 @@ class EpisodeRecorder:
             traceback=None if referee.infra_error else outcome.traceback,
             unsupervised=trace.unsupervised,
             metered=trace.metered,
+            blamed_provider=outcome.blames_provider and ending != "submitted",
             templates={id: hash for prompt in prompts for id, hash in prompt.templates.items()},
             askfirst_version=askfirst_version(),
             persona_version=self._persona_version,
@@ -189,9 +194,18 @@ class EpisodeRecorder:
             self.trace.outcome = AgentOutcome(infra_error="The run was interrupted.")
             self._listener.save(self.episode())
 
+    def _outcome(self) -> AgentOutcome:
+        """An agent's word that its provider failed earns only so many replays."""
+        outcome = self.trace.outcome
+        replays = sum(attempt.blamed_provider for attempt in self._job.attempts)
+        if not outcome.blames_provider or replays < MAX_REPLAYS:
+            return outcome
+        cause = f"{outcome.infra_error} After {replays} replays, it is scored as it stands."
+        return AgentOutcome(agent_error=cause, blames_provider=True)
+
     def _infra_error(self) -> str | None:
         """What went wrong that was not the agent's fault, if anything."""
-        if error := self.referee.infra_error or self.trace.outcome.infra_error:
+        if error := self.referee.infra_error or self._outcome().infra_error:
             return error
         limit, wait = self._job.arm.time_limit, self.trace.longest_wait
         if self._out_of_time and wait > limit / 2:

@@ -50,9 +50,11 @@ _WHOLE_QUESTION = regex.compile(rf"(?:\w+ )?{_WH}|{_AUXILIARY}(?:n t)? ")
 _HAS_QUESTION_WORD = regex.compile(rf"\b(?:{_WH}|{_AUXILIARY} (?:i|we|you|it|the|they)\b)")
 _REQUEST = regex.compile(
     r"(?:(?:now|next|first|also|and|so|please) )*"
-    r"(?:(?:tell|give|show|send) me|let me know(?! if)|i (?:need|want|d like|would like) to know)\b"
-    r"|please (?:confirm|specify|clarify|describe|explain|list|share|pick|choose)\b"
+    r"(?:(?:tell|give|show|send|walk) me|let me know(?! if)"
+    r"|i (?:need|want|d like|would like) to know)\b"
+    r"|please (?:confirm|specify|clarify|describe|explain|list|share|pick|choose|provide|paste)\b"
 )
+_LEAD_IN = regex.compile(r"(?<=^(?:Before (?:I|we)\b[^,:]*|\*\*[^*]+|Decision needed))[,:]")
 _INTRODUCES_OPTIONS = regex.compile(r"\b(?:options|choices|alternatives|pick|choose)\b")
 _CONTINUES = regex.compile(r"(?:or|for (?:example|instance)|e g|such as|like|maybe|perhaps)\b")
 _CHANGES_TOPIC = regex.compile(r"(?:and|also|any|next|finally|lastly)\b")
@@ -101,6 +103,7 @@ class _Sentence:
     words: str
     """Its bare words, without code or quoted text."""
     has_question_mark: bool
+    is_request: bool
     marker: str
     """For the start of a list item, its indent and kind of marker, alike for the whole list."""
     line_marker: str
@@ -112,7 +115,7 @@ class _Sentence:
     @property
     def asks(self) -> bool:
         introduces = self.text.rstrip("*_").endswith(":") and _OPEN_QUESTION.match(self.words)
-        return bool(self.has_question_mark or introduces or _REQUEST.match(self.words))
+        return bool(self.has_question_mark or introduces or self.is_request)
 
 
 def find_questions(message: str) -> list[FoundQuestion]:
@@ -161,6 +164,7 @@ def _sentences(message: str) -> Iterator[_Sentence]:
             text=message[found.start("text") : found.end()].strip(),
             words=bare_words(text),
             has_question_mark=bool(_QUESTION_END.search(text) and bare_words(text)),
+            is_request=any(_REQUEST.match(bare_words(part)) for part in _LEAD_IN.split(text, 1)),
             marker=marker,
             line_marker=line_marker,
             starts_line=starts_line,

@@ -1,8 +1,9 @@
-"""The tool calls that an agent is scripted to make in a rehearsal: inspect, ask and submit."""
+"""What an agent is scripted to do in a rehearsal: inspect, ask and submit."""
 
 from typing import Any, Literal
 
 from askfirst.core.kinds import KINDS
+from askfirst.core.models.rehearsal.scripts import Step, if_offered, message
 from askfirst.core.types.task import Brief
 
 ToolCall = tuple[Literal["ask_user", "inspect_data", "submit_spec"], dict[str, Any]]
@@ -14,6 +15,29 @@ def rehearsed_calls(brief: Brief) -> list[ToolCall]:
     ]
     spec = KINDS[brief.kind].minimal_spec(brief)
     return [("inspect_data", {}), *questions, ("submit_spec", {"spec": spec})]
+
+
+def rehearsed_messages(brief: Brief) -> list[str]:
+    """A message that asks two questions, and then the submission."""
+    questions = (
+        "\n   - ".join([f"{number + 1}. {asked['question']}", *asked.get("options", ())])
+        for number in range(2)
+        for asked in [_question(brief, number)]
+    )
+    asking = "\n".join(["Before I start, in this rehearsal:", *questions, "Anything else?"])
+    return [asking, KINDS[brief.kind].minimal_spec(brief)]
+
+
+def rehearsed_conversation(brief: Brief) -> list[Step]:
+    """An agent CLI asks with its own tool for that, if it has one, and then in a message."""
+    question = _question(brief, 2)
+    options = [{"label": it, "description": ""} for it in question.get("options", ["Yes", "No"])]
+    asked = {"question": question["question"], "header": "Rehearsal", "options": options}
+    return [
+        if_offered("inspect_data", {}),
+        if_offered("AskUserQuestion", {"questions": [asked | {"multiSelect": False}]}),
+        *map(message, rehearsed_messages(brief)),
+    ]
 
 
 def _question(brief: Brief, number: int) -> dict[str, Any]:

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from askfirst.core.models.prices import at_given_price
-from askfirst.core.types.call import Call
+from askfirst.core.models import prices
+from askfirst.core.types.call import Call, Usage
 from askfirst.core.types.episode import Note, Process
 from askfirst.core.types.record import Record
 from askfirst.core.types.task import Brief
@@ -28,6 +28,8 @@ class AgentOutcome(Record):
     """An error that was not the agent's fault, such as a provider failure."""
     fatal: bool = False
     """Whether `infra_error` would also fail every other episode."""
+    blames_provider: bool = False
+    """Whether `infra_error` rests only on the agent's own word."""
     violation: str | None = None
     """Evidence that the agent broke the rules."""
     traceback: str | None = None
@@ -53,16 +55,23 @@ class Trace:
     notes: list[Note] = field(default_factory=list)
     processes: list[Process] = field(default_factory=list)
     outcome: AgentOutcome = field(default_factory=AgentOutcome)
-    planning: bool = False
-    """Whether the agent is still writing its plan, before it gets the tools."""
+    has_begun: bool = False
+    """Whether the agent has started work, though there may be no event yet to show it."""
     unsupervised: bool = False
     metered: bool = True
     price: tuple[float, float] | None = None
     """The input and output price of the agent's model, as given by --price."""
+    pricing: Callable[[str, Usage], float | None] = lambda _model, _usage: None
+    """The cost of any model's usage, for an agent that reports its own tokens."""
 
-    def record(self, call: Call) -> None:
-        if self.price and call.role == "agent" and call.usage:
-            call = call.model_copy(update={"cost_usd": at_given_price(self.price, call.usage)})
+    def at_given_price(self, usage: Usage | None) -> float | None:
+        return prices.at_given_price(self.price, usage) if self.price and usage else None
+
+    def record(self, call: Call, *, is_priced: bool = False) -> None:
+        """Applies --price to the agent's call, unless it `is_priced` already."""
+        cost = self.at_given_price(call.usage) if call.role == "agent" and not is_priced else None
+        if cost is not None:
+            call = call.model_copy(update={"cost_usd": cost})
         self.calls.append(call)
         self.on_call(call)
 

@@ -37,6 +37,10 @@ class Rules:
     inspector: Callable[[Job], Inspector]
     question: Callable[[Brief, Question], Question]
     submission: Callable[[Brief, str, bool], str]
+    after_reply: str = (
+        "[Questions left: {left}. Your first message that asks nothing is your last.]"
+    )
+    """Follows the persona's replies in a conversation, while questions are left."""
 
 
 def _within_the_word_limit(brief: Brief, spec: str, final: bool) -> str:

@@ -19,9 +19,10 @@ from askfirst.core.types.event import (
     only,
     steps,
 )
+from askfirst.servers.conversation.turns import Conversation, MessageReader
 from askfirst.servers.kinds import RULES
 from askfirst.servers.personas.persona import Persona
-from askfirst.servers.tools import Ask, Inspect, Refusal, Submit, parse
+from askfirst.servers.tools import Ask, EndTurn, Inspect, Refusal, Say, Submit, parse, parse_as
 
 LOW_ON_STEPS = 3
 MAX_STORED_CHARACTERS = 100_000
@@ -44,6 +45,10 @@ class Caller:
         return False
 
 
+class _NoQuestionsLeft(Refusal):
+    pass
+
+
 class Referee:
     def __init__(
         self,
@@ -51,8 +56,12 @@ class Referee:
         persona: Persona,
         on_event: Callable[[Event], None] = lambda _: None,
         earlier: Sequence[Event] = (),
+        read_message: MessageReader | None = None,
     ) -> None:
-        """`earlier` are the events so far, if the episode goes on after a restart."""
+        """`earlier` are the events so far, if the episode goes on after a restart.
+
+        `read_message` finds the questions in a message, if the episode is a conversation.
+        """
         self.brief = job.brief
         self.events = list(earlier)
         self.over = anyio.Event()
@@ -71,6 +80,11 @@ class Referee:
         self._clock_start = anyio.current_time()
         self._unanswered: dict[Question, Caller] = {}
         """The questions whose reply has not reached the agent."""
+        self._conversation = Conversation(self, read_message) if read_message else None
+
+    @property
+    def questions_left(self) -> int:
+        return self.brief.budget.questions - len(only(Asked, self.events))
 
     def listed(self, client: str | None) -> None:
         """Logs that the agent listed the tools.
@@ -80,17 +94,21 @@ class Referee:
         if not self.over.is_set() and not only(Listed, self.events):
             if not self.events and not self._plans_first:
                 self._clock_start = anyio.current_time()
-            self._log(Listed(client=client))
+            self.log(Listed(client=client))
 
     async def call(self, tool: str, arguments: dict[str, Any], caller: Caller | None = None) -> str:
         """Carry out a tool call, or raise a Refusal. Calls take turns in their order of arrival."""
+        if self._conversation and tool == "say":
+            # A message costs nothing and waits for nothing, and closing words are kept too.
+            self._conversation.hear(parse_as(Say, arguments))
+            return ""
         async with self._turn:
             if self.over.is_set():
                 raise Refusal("The episode is over, and nothing more is accepted. Stop now.")
             try:
                 result = await self._carry_out(tool, arguments, caller or Caller())
             except Refusal as refusal:
-                self._log(
+                self.log(
                     Refused(tool=tool[:100], arguments=_storable(arguments), reason=str(refusal))
                 )
                 raise Refusal(f"{refusal}{self._count_step()}") from None
@@ -102,7 +120,19 @@ class Referee:
                 self.end()
                 # The error's text is withheld, since it could show the agent the key.
                 raise Refusal("The episode cannot go on. Stop now.") from None
-            return result + self._count_step()
+            warning = self._count_step()
+            return "" if tool == "end_turn" and self.over.is_set() else result + warning
+
+    async def answer(self, ask: Ask) -> str:
+        """The reply to a question in a message. Empty if it is one too many, which uses no step."""
+        try:
+            return (await self._ask(ask, Caller()))[0]
+        except _NoQuestionsLeft:
+            return ""
+        except Refusal as refusal:
+            arguments = ask.model_dump(exclude_defaults=True)
+            self.log(Refused(tool="ask_user", arguments=arguments, reason=str(refusal)))
+            return str(refusal)
 
     async def wait_for_end(self, limit: float) -> bool:
         """Waits until the episode is over. Returns False if the agent ran out of time."""
@@ -136,33 +166,40 @@ class Referee:
         return any(caller.waited_long for caller in self._unanswered.values())
 
     async def _carry_out(self, tool: str, arguments: dict[str, Any], caller: Caller) -> str:
+        if self._conversation and tool == "end_turn":
+            began, clock_start = anyio.current_time(), self._clock_start
+            reply = await self._conversation.end_turn(parse_as(EndTurn, arguments))
+            # Reading the message is the persona's time too.
+            self._clock_start = clock_start + anyio.current_time() - began
+            return reply
         match parse(tool, arguments):
             case Ask() as ask:
-                return await self._ask(ask, caller)
+                return "\n\n".join(filter(None, await self._ask(ask, caller)))
             case Inspect() if caller.has_left():
                 raise Refusal(NOT_BEGUN)
             case Inspect() as inspect:
                 event = self._inspector.inspect(inspect, self.events)
-                self._log(event)
+                self.log(event)
                 return event.result
             case Submit() as submit:
                 return self._submit(submit)
 
-    async def _ask(self, ask: Ask, caller: Caller) -> str:
+    async def _ask(self, ask: Ask, caller: Caller) -> tuple[str, str]:
+        """The reply, and a note of how many questions are left."""
         question = Question(text=ask.question, options=tuple(ask.options), item=ask.item or None)
         question = self._rules.question(self.brief, question)
         history = only(Asked, self.events)
-        left = self.brief.budget.questions - len(history)
+        left = self.questions_left
         # A client that timed out sends its question again, and must not pay for it twice.
         for earlier in history:
             if earlier.question == question:
                 if caller.has_left():
                     raise Refusal(NOT_BEGUN)
                 self._unanswered.pop(question, None)
-                self._log(Repeated(question=question))
-                return f"{earlier.reply.text}\n\n[Questions left: {left}. A repeat uses none.]"
+                self.log(Repeated(question=question))
+                return earlier.reply.text, f"[Questions left: {left}. A repeat uses none.]"
         if left <= 0:
-            raise Refusal("No questions are left. Submit with what you know.")
+            raise _NoQuestionsLeft("No questions are left. Submit with what you know.")
         self._unanswered[question] = caller
         if caller.has_left():
             raise Refusal(NOT_BEGUN)
@@ -171,19 +208,19 @@ class Referee:
         self.extend_deadline(anyio.current_time() - began)
         delivered = not caller.has_left()
         thought = ask.thought or None
-        self._log(Asked(question=question, thought=thought, reply=reply, delivered=delivered))
+        self.log(Asked(question=question, thought=thought, reply=reply, delivered=delivered))
         if not delivered:
             # A client could cancel and still read the response, so the reply is left out of it.
-            return "The call was cancelled. Send the same question again for its reply."
+            return "The call was cancelled. Send the same question again for its reply.", ""
         self._unanswered.pop(question, None)
-        return f"{reply.text}\n\n[Questions left: {left - 1}]"
+        return reply.text, f"[Questions left: {left - 1}]"
 
     def _submit(self, submit: Submit) -> str:
         spec = self._rules.submission(self.brief, submit.spec, submit.final)
         if submit.final and self._timed_out():
             self.end()
             raise Refusal("A slow reply never reached you, so the episode is over and not scored.")
-        self._log(Submitted(spec=spec, final=submit.final))
+        self.log(Submitted(spec=spec, final=submit.final))
         if not submit.final:
             return "Draft saved."
         self.end()
@@ -198,7 +235,7 @@ class Referee:
         self.end(f"The agent ran out of steps ({self.brief.budget.steps}).")
         return "\n[That was your last tool call. The episode is over.]"
 
-    def _log(self, event: Event) -> None:
+    def log(self, event: Event) -> None:
         self.events.append(event)
         self._on_event(event)
 

@@ -1,16 +1,21 @@
-"""The arguments and JSON schemas of the three tools: ask_user, inspect_data and submit_spec."""
+"""The arguments and JSON schemas of the tools: ask_user, inspect_data and submit_spec."""
 
 import json
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from askfirst.core.formats import nesting
+from askfirst.core.types.event import Question
 from askfirst.core.types.record import Record
 
+MAX_QUESTION_LENGTH = 10_000
+MAX_OPTIONS = 20
+MAX_OPTION_LENGTH = 2_000
 _MAX_JSON_DEPTH = 100
 """How deeply a spec's JSON may be nested. An object counts twice: for itself and its pairs."""
+_Option = Annotated[str, Field(max_length=MAX_OPTION_LENGTH)]
 
 
 class Refusal(Exception):
@@ -47,16 +52,22 @@ class Arguments(Record):
 class Ask(Arguments):
     """Ask the user one question. The reply says how many questions are left."""
 
-    question: str = Field(min_length=1, max_length=10_000)
+    question: str = Field(min_length=1, max_length=MAX_QUESTION_LENGTH)
     """One specific question."""
-    options: Annotated[list[Annotated[str, Field(max_length=2_000)]], BeforeValidator(_as_list)] = (
-        Field(default=[], max_length=20)
+    options: Annotated[list[_Option], BeforeValidator(_as_list)] = Field(
+        default=[], max_length=MAX_OPTIONS
     )
     """Answers for the user to choose from."""
     item: str = Field(default="", max_length=200)
     """The id of the checklist item that you are asking about, if the task has a checklist."""
     thought: str = Field(default="", max_length=50_000)
     """A note for the log: what you have learnt, and why you ask. The user never sees it."""
+
+    @classmethod
+    def cut_to_fit(cls, question: Question) -> "Ask":
+        """A question that was found in a message, within the tool's limits."""
+        options = [option[:MAX_OPTION_LENGTH] for option in question.options[:MAX_OPTIONS]]
+        return cls(question=question.text[:MAX_QUESTION_LENGTH], options=options)
 
 
 class Inspect(Arguments):
@@ -87,18 +98,40 @@ class Submit(Arguments):
     """False saves a draft, which counts if you never send a final one. The default is true."""
 
 
+class Say(Arguments):
+    """A message that the agent wrote."""
+
+    text: str = Field(min_length=1)
+    to_user: bool = False
+    """Whether it may ask something even if the agent goes on. A turn's last message always may."""
+
+
+class EndTurn(Arguments):
+    """The agent has ended its turn. The result is the user's reply, or empty if there is none."""
+
+    undelivered: list[Ask] = Field(default=[], max_length=100)
+    """Questions of this turn whose reply could not be handed to the agent, and is sent now."""
+
+
 TOOLS: dict[str, type[Ask | Inspect | Submit]] = {
     "ask_user": Ask,
     "inspect_data": Inspect,
     "submit_spec": Submit,
 }
+"""The tools that agents are offered. In a conversation, the harness also calls `say` and
+`end_turn`, which are never listed."""
+A = TypeVar("A", bound=Arguments)
 
 
 def parse(tool: str, arguments: dict[str, Any]) -> Ask | Inspect | Submit:
     if tool not in TOOLS:
         raise Refusal(f"There is no tool {tool[:100]!r}.")
+    return parse_as(TOOLS[tool], arguments)
+
+
+def parse_as(shape: type[A], arguments: dict[str, Any]) -> A:
     try:
-        return TOOLS[tool].model_validate(arguments)
+        return shape.model_validate(arguments)
     except ValidationError as error:
         faults = (f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors()[:5])
         raise Refusal(f"Bad arguments. {'; '.join(faults)}.") from None

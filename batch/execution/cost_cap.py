@@ -91,7 +91,8 @@ class CostCap:
         # A call is cancelled if its agent runs out of time. Its cost is estimated from others.
         if call.lost == "cancelled" and (arm, call.role) in self._spend_log.max_call_cost:
             return None
-        why = call.problem if call.lost else "It has no price, or reported no usage."
+        why = call.problem if call.lost or not call.usage or call.role == "agent" else None
+        why = why or "It has no price, or reported no usage."
         return f"The cost of a call to {call.model} is unknown, so --max-cost cannot be kept. {why}"
 
     def refusal(self, work: str) -> str:

@@ -21,6 +21,7 @@ from askfirst.harnesses.agent import Agent
 from askfirst.harnesses.agents.registry import BUILT_IN_AGENTS
 from askfirst.harnesses.human import Human
 from askfirst.harnesses.models import open_model
+from askfirst.harnesses.programs.program_agent import ProgramAgent
 from askfirst.harnesses.python.worker_pool import WorkerPool, open_worker_pool
 from askfirst.servers.endpoint import Endpoint, listening
 
@@ -76,12 +77,7 @@ class Runtime:
     def agent(self, job: Job) -> AbstractAsyncContextManager[Agent]:
         arm = job.arm
         if program := program_of(arm):
-            agent = program.agent(
-                arm.model,
-                plan_first=arm.plan_first,
-                rehearsal_url=self.rehearsal_url,
-                effort=arm.effort,
-            )
+            agent = ProgramAgent(program, arm.model, arm.plan_first, self.rehearsal_url, arm.effort)
             return nullcontext(agent)
         if arm.agent == HUMAN:
             return nullcontext(Human())

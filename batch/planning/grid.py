@@ -84,6 +84,8 @@ def plan_grid(options: RunOptions, suite: Suite, missing_models: MissingModels) 
         raise UsageError(f"{agents[0].name} uses no model. Leave out --effort.")
     if options.plan_first and not any(agent.program for agent in agents):
         raise UsageError("--plan-first is a workflow for CLI agents, and none is named.")
+    if options.conversation:
+        _check_conversation(agents)
     arms: list[Arm] = []
     for agent in agents:
         efforts = (agent.takes_model and options.effort) or (None,)
@@ -200,9 +202,27 @@ def _agent_fields(
         "version": agent.version,
         "path": agent.path,
         "plan_first": options.plan_first and agent.program is not None,
+        "conversation": _converses(agent, options),
         "priors": options.priors or bool(built_in and built_in.priors),
         "history": options.history or ("full" if built_in and built_in.history else "summary"),
     }
+
+
+def _converses(agent: ResolvedAgent, options: RunOptions) -> bool:
+    if program := agent.program:
+        return program.always_converses or (options.conversation and bool(program.conversation))
+    return bool(agent.built_in and agent.built_in.conversation)
+
+
+def _check_conversation(agents: list[ResolvedAgent]) -> None:
+    for agent in agents:
+        if agent.program and not agent.program.conversation:
+            raise UsageError(
+                f"{agent.name} cannot hold a conversation. Leave out --conversation, or start it "
+                'from an agent file with protocol = "acp", if it speaks that.'
+            )
+    if not any(it.program or (it.built_in and it.built_in.conversation) for it in agents):
+        raise UsageError("--conversation is for agent CLIs, and none is named.")
 
 
 def _on_vertex(agent: ResolvedAgent, model: str | None) -> str | None:

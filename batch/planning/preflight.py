@@ -91,9 +91,8 @@ def _missing_prices(needs: Needs, execution: ExecutionOptions) -> Iterator[str]:
         if not cli_parts(name) and not price_known(model_spec(name, execution)):
             yield f"--max-cost needs a price for {name}. Give --price {name}=INPUT/OUTPUT."
     for program, model in needs.programs:
-        if not program.adapter:
-            yield f"--max-cost cannot see what {program.name} spends. Leave it out."
-        elif not is_priced(program, model, execution):
+        # An agent file's command says what it spent, or else its first episode stops the run.
+        if program.adapter and not is_priced(program, model, execution):
             yield (
                 f"--max-cost needs a price for {program.name}'s model. "
                 "Name it with --model, and give --price MODEL=INPUT/OUTPUT."

@@ -13,7 +13,9 @@ from askfirst.core.types.event import (
     Read,
     Refused,
     Repeated,
+    Said,
     Submitted,
+    Told,
 )
 from askfirst.core.types.score import Metrics, MetricScale, Verdict, judge_note
 
@@ -27,6 +29,12 @@ def print_event(event: Event, write: Print, *, raw: bool = False) -> None:
     match event:
         case Listed():
             pass
+        case Said():
+            write(f"Agent says:\n{event.text}\n", "cyan")
+        case Told():
+            write(f"User:  {event.text}\n", "")
+        case Submitted(from_message=True):
+            write(f"(That message is its {'submission' if event.final else 'draft'}.)\n", "dim")
         case Asked(question=question, reply=reply):
             if event.thought:
                 write(f"(thinks: {event.thought})", "dim")

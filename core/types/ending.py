@@ -12,6 +12,8 @@ Ending = Literal["submitted", "stopped", "failed", "void"]
 Status = Literal["scored", "unscored", "failed", "void"]
 
 NO_SUBMISSION = "The agent stopped without a final submission."
+MAX_REPLAYS = 3
+"""How often an episode is played again on the agent's own word that its provider failed."""
 COUNTED: frozenset[Ending] = frozenset({"submitted", "stopped"})
 """Endings that are judged and enter the mean. Only `failed` is run again on resume."""
 
@@ -22,20 +24,20 @@ def decide(
     violation: str | None,
     infra_error: str | None,
     agent_error: str | None,
-    planning: bool = False,
+    has_begun: bool = False,
 ) -> tuple[Ending, str | None]:
     """The ending and its cause.
 
     `violation` is evidence that the agent broke the rules. `infra_error` is a failure of the
     provider, the MCP server or the persona. `agent_error` is why the agent itself stopped. An agent
-    that was still `planning` had started work, but had not been offered the tools.
+    that `has_begun` had started work, even if no event shows that.
     """
     table: list[tuple[object, Ending, str | None]] = [
         (violation, "void", violation),
         (any(event.final for event in only(Submitted, events)), "submitted", None),
         (infra_error, "failed", infra_error),
         (
-            not events and not planning,
+            not events and not has_begun,
             "failed",
             f"The agent never connected to the MCP server. {agent_error or ''}",
         ),

@@ -145,6 +145,7 @@ class Job(Record):
         given = {
             "budget": self.arm.budget,
             "conditions": self.arm.conditions,
+            "conversation": self.arm.conversation,
             "history": history,
             "priors": self.priors_file,
         }

@@ -62,6 +62,8 @@ class Brief(Record):
     """Whether the request is about a dataset, whose rows can be inspected."""
     extras_cost: bool = True
     """Whether a spec loses by stating what the user never wanted."""
+    conversation: bool = False
+    """Whether the user answers the agent's plain messages too."""
 
 
 class Fact(Record):

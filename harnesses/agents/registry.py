@@ -22,6 +22,8 @@ class BuiltInAgent:
     """Set once its code changes how it plays. `run_version_N` then finishes the earlier runs."""
     has_iterations: bool = False
     """Whether --iterations applies."""
+    conversation: bool = False
+    """Whether it asks in plain messages."""
 
     def source(self, version: str | None) -> str:
         """The function that plays this version, as `module:name`. None is version 1."""
@@ -46,6 +48,11 @@ def _ours(task: str, *stages: str) -> BuiltInAgent:
 BUILT_IN_AGENTS: dict[str, dict[Kind, BuiltInAgent]] = {
     "silent": dict.fromkeys(get_args(Kind), BuiltInAgent("silent")),
     "native": dict.fromkeys(get_args(Kind), BuiltInAgent("native", ("native",))),
+    "chat": {
+        "requirements": BuiltInAgent(
+            "chat", ("chat",), lambda budget: budget.questions + 1, conversation=True
+        )
+    },
     "questionnaire": {
         "requirements": BuiltInAgent("questionnaire"),
         "preferences": BuiltInAgent("first_items"),

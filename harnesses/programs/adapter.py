@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from askfirst.core.types.call import Effort
 from askfirst.harnesses.programs.parsed_output import ParsedOutput
@@ -24,6 +24,8 @@ SERVER = "bench"
 TOOL_TIMEOUT_S = 14 * 24 * 3600
 
 CliEvent = dict[str, Any]
+ConversationWay = Literal["acp_client", "claude_stream", "resumed"]
+"""A module of `harnesses/programs/conversation`."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,10 @@ class LaunchOptions:
     bare: bool = False
     """Use the CLI as a plain model: `system` replaces its system prompt, and the caller retries."""
     skills: tuple[Path, ...] = ()
+    conversation: bool = False
+    """Whether the CLI takes several turns, with its own way of asking on."""
+    session: str | None = None
+    """The session to resume, after the first turn."""
 
 
 @dataclass(frozen=True)
@@ -102,6 +108,9 @@ class Adapter:
     ask_tool: str = "ask_user"
     skill_tool: str | None = None
     """The tool that loads a skill, if the CLI can do that without reading files."""
+    conversation: ConversationWay | None = None
+    own_ask_tool: str | None = None
+    """The CLI's own tool for asking the user, which is on in a conversation."""
 
     def for_version(self, version: str | None) -> "Adapter":
         major = re.match(r"\d+", version or "")
@@ -110,9 +119,7 @@ class Adapter:
         return self
 
     def parse_line(self, line: str, output: ParsedOutput) -> None:
-        # Skip a line that is not JSON, or an event of an unexpected shape, and let the run go on.
-        with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            self.parse_event(json.loads(line), output)
+        parse_json_line(line, self.parse_event, output)
 
     def tool_use(self, output: ParsedOutput) -> tuple[list[str], list[str]]:
         """The names of the foreign tools that ran, and of those that the CLI refused to run."""
@@ -120,7 +127,15 @@ class Adapter:
         refused = [
             name for id, name in output.foreign_calls.items() if id not in output.executed_ids
         ]
-        return [name for name in ran if name != self.skill_tool], refused
+        return [name for name in ran if name not in (self.skill_tool, self.own_ask_tool)], refused
+
+
+def parse_json_line(
+    line: str, parse_event: Callable[[CliEvent, ParsedOutput], None], output: ParsedOutput
+) -> None:
+    """Skips a line that is not JSON, or an event of an unexpected shape, so the run goes on."""
+    with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        parse_event(json.loads(line), output)
 
 
 def first_set(*names: str) -> str:

@@ -17,14 +17,13 @@ from askfirst.harnesses.programs.adapter import Account, Adapter, LaunchOptions,
 from askfirst.harnesses.programs.invocation import Invocation
 from askfirst.harnesses.programs.process.launch import (
     Launch,
-    McpAddress,
     TempFolders,
     environment,
     missing_variables,
     requested_variables,
     toolchain_links,
 )
-from askfirst.harnesses.programs.program import Program, version_output
+from askfirst.harnesses.programs.program import LaunchRequest, Program, version_output
 
 LOGIN_TIMEOUT_S = 120
 # The server enforces the budget. The CLI's turn limit only stops a model that ignores refusals.
@@ -55,6 +54,7 @@ class AgentCli(Program):
         self.adapter = adapter.name
         self.digest = self._variant.digest
         self.ask_tool = adapter.ask_tool
+        self.conversation = adapter.conversation
         self.commands = ((adapter.binaries[0], *self._variant.args),)
         self.variables = self._variant.env
 
@@ -117,27 +117,20 @@ class AgentCli(Program):
                 f"{cause} Check that `{self._adapter.binaries[0]}` works on its own."
             )
 
-    def launch(
-        self,
-        folders: TempFolders,
-        *,
-        model: str | None,
-        mcp: McpAddress | None,
-        steps: int,
-        rehearsal_url: str | None,
-        effort: Effort | None = None,
-    ) -> Launch:
-        variant, choice = self._variant, self._choice(model, effort)
+    def launch(self, folders: TempFolders, request: LaunchRequest) -> Launch:
+        variant, choice = self._variant, self._choice(request.model, request.effort)
         options = LaunchOptions(
             folders,
             choice,
-            self._account(choice, rehearsal_url),
-            mcp,
-            turns=steps + SPARE_TURNS,
+            self._account(choice, request.rehearsal_url),
+            request.mcp,
+            turns=request.steps + SPARE_TURNS,
             system=variant.system,
-            skills=variant.skills if mcp else (),
+            skills=variant.skills if request.mcp else (),
+            conversation=request.conversation,
+            session=request.session,
         )
-        launch = self._complete(self._installed, options, rehearsal=bool(rehearsal_url))
+        launch = self._complete(self._installed, options, rehearsal=bool(request.rehearsal_url))
         files = {folders.work / name: text for name, text in variant.files.items()}
         return replace(launch, argv=launch.argv + variant.args, files={**files, **launch.files})
 

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import NoReturn
+from typing import Annotated, Literal, NoReturn
 
 from pydantic import ConfigDict, Field, ValidationError
 
@@ -23,9 +23,10 @@ from askfirst.harnesses.programs.program import Program
 _FILE_PLACEHOLDERS = ("here", "python")
 _EPISODE_PLACEHOLDERS = ("mcp_url", "mcp_token", "mcp_command", "model", "folder", "id")
 _ONLY_WITH = {
-    "command": {"stop", "version", "tty"},
+    "command": {"stop", "version", "tty", "protocol", "retry_on"},
     "extends": {"system_prompt", "system_prompt_file", "skills", "args"},
 }
+_ExitCode = Annotated[int, Field(ge=1, le=255, strict=True)]
 
 
 class AgentFileFields(Record):
@@ -45,6 +46,8 @@ class AgentFileFields(Record):
     env: tuple[str, ...] = Field((), description='["MY_API_KEY"], with names only')
     files: dict[str, str] = Field({}, description="""{ "mcp.json" = '{"url": "{mcp_url}"}' }""")
     tty: bool = Field(False, description="true")
+    protocol: Literal["mcp", "acp"] = Field("mcp", description='"acp"')
+    retry_on: tuple[_ExitCode, ...] = Field((), description="[75], with exit codes from 1 to 255")
 
 
 def read_agent_file(path: Path, adapters: Mapping[str, Adapter]) -> Program:
@@ -80,6 +83,8 @@ class _AgentFile:
                 files,
                 model,
                 fields.tty,
+                fields.protocol == "acp",
+                fields.retry_on,
             )
         )
 
@@ -125,6 +130,8 @@ class _AgentFile:
         other = "command" if fields.extends else "extends"
         for name in sorted(_ONLY_WITH[other] & fields.model_fields_set):
             self._reject(f"`{name}` goes only with `{other}`. Remove it.")
+        if fields.tty and fields.protocol == "acp":
+            self._reject("An ACP agent talks on stdin and stdout, not on a terminal. Remove `tty`.")
         if not all(re.fullmatch(r"[A-Za-z_]\w*", name) for name in fields.env):
             self._reject(f"`env` holds something that is not a variable's name. {_example('env')}")
         for name in fields.files:

@@ -1,4 +1,4 @@
-"""Runs the `command` of an agent file, which may be any program that is an MCP client."""
+"""Runs the `command` of an agent file, which is an MCP client or an ACP agent."""
 
 import json
 import re
@@ -11,12 +11,14 @@ from pathlib import Path
 from askfirst.core.errors import UsageError
 from askfirst.core.types.call import Effort
 from askfirst.harnesses.programs.adapter import ModelChoice
+from askfirst.harnesses.programs.conversation import acp_events
 from askfirst.harnesses.programs.invocation import Invocation
 from askfirst.harnesses.programs.process.launch import (
     DUMMY_KEY,
     EFFORT_VARIABLE,
     TOKEN_VARIABLE,
     URL_VARIABLE,
+    USAGE_VARIABLE,
     Launch,
     McpAddress,
     TempFolders,
@@ -25,7 +27,7 @@ from askfirst.harnesses.programs.process.launch import (
     requested_variables,
     toolchain_links,
 )
-from askfirst.harnesses.programs.program import Program, version_output
+from askfirst.harnesses.programs.program import LaunchRequest, Program, version_output
 
 PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
 
@@ -43,6 +45,8 @@ class CommandSpec:
     files: dict[str, str] = field(default_factory=dict)
     model: str | None = None
     tty: bool = False
+    acp: bool = False
+    retry_on: tuple[int, ...] = ()
 
     def mentions(self, placeholder: str) -> bool:
         texts = (*self.command, *self.stop, *self.files.values())
@@ -57,6 +61,8 @@ class Command(Program):
         self.takes_model = spec.mentions("model")
         self.commands = tuple(filter(None, (spec.command, spec.version, spec.stop)))
         self.variables = spec.env
+        self.conversation = "acp_client" if spec.acp else None
+        self.always_converses = spec.acp
 
     def missing_setup(self, rehearse: bool) -> list[str]:
         spec = self._spec
@@ -70,7 +76,7 @@ class Command(Program):
         return missing if rehearse else missing + missing_variables(spec.env, self.name)
 
     def payer(self, model: str | None) -> str:
-        return f"whatever {self.name} uses, at a cost that askfirst cannot see"
+        return f"whatever {self.name} uses"
 
     def check_model(self, model: str) -> None:
         if not self.takes_model:
@@ -87,16 +93,8 @@ class Command(Program):
         """There is no login to test, so check only that a model is named if one is needed."""
         self._model(model)
 
-    def launch(
-        self,
-        folders: TempFolders,
-        *,
-        model: str | None,
-        mcp: McpAddress | None,
-        steps: int,
-        rehearsal_url: str | None,
-        effort: Effort | None = None,
-    ) -> Launch:
+    def launch(self, folders: TempFolders, request: LaunchRequest) -> Launch:
+        model, mcp, rehearsal_url = request.model, request.mcp, request.rehearsal_url
         assert mcp, "A command is never run without its tools."
         spec, bridge = self._spec, folders.root / "mcp-bridge"
         values = {
@@ -116,8 +114,12 @@ class Command(Program):
         env = environment(folders, mcp, rehearsal=bool(rehearsal_url))
         env |= requested_variables(spec.env, rehearsal=bool(rehearsal_url))
         env |= _rehearsal_variables(rehearsal_url) if rehearsal_url else {"HOME": str(Path.home())}
-        if effort:
-            env[EFFORT_VARIABLE] = effort
+        if rehearsal_url and spec.acp:
+            # Block all other hosts, as for the built-in CLIs: the rehearsal API is no proxy.
+            env["HTTPS_PROXY"] = rehearsal_url
+        if request.effort:
+            env[EFFORT_VARIABLE] = request.effort
+        env[USAGE_VARIABLE], files[folders.usage_file] = str(folders.usage_file), ""
         return Launch(
             tuple(fill_placeholders(word, values) for word in spec.command),
             env,
@@ -128,7 +130,13 @@ class Command(Program):
         )
 
     def new_invocation(self, model: str | None, effort: Effort | None = None) -> Invocation:
-        return Invocation(None, ModelChoice(name=model or self._spec.model or ""))
+        spec = self._spec
+        return Invocation(
+            None,
+            ModelChoice(name=model or spec.model or ""),
+            parse_event=acp_events.parse_event if spec.acp else None,
+            retry_on=spec.retry_on,
+        )
 
     def _query_version(self) -> str | None:
         def launch(folders: TempFolders) -> Launch:

@@ -1,40 +1,98 @@
-"""Runs a program once, and works out its cost and outcome from its output."""
+"""Runs a program, and works out its cost and outcome from its output."""
 
+import math
 import time
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from dataclasses import replace
+
+import anyio
+from anyio.abc import ObjectReceiveStream
 
 from askfirst.core.models import prices, provider_errors
 from askfirst.core.models.providers import PROVIDERS
 from askfirst.core.secrets import redact
 from askfirst.core.types.call import Usage, total_cost
 from askfirst.harnesses.agent import AgentOutcome
-from askfirst.harnesses.programs.adapter import Adapter, ModelChoice
+from askfirst.harnesses.programs.adapter import Adapter, CliEvent, ModelChoice, parse_json_line
 from askfirst.harnesses.programs.parsed_output import ParsedOutput, fatal_hint, signed_out
-from askfirst.harnesses.programs.process.launch import Launch, TempFolders
+from askfirst.harnesses.programs.process.launch import Launch, TempFolders, temp_folders
+from askfirst.harnesses.programs.process.stdin_pipe import StdinPipe
 from askfirst.harnesses.programs.process.supervisor import Supervisor
 
 _PRICE_PROVIDERS = {provider.prefix: provider.price_provider for provider in PROVIDERS}
 
 
 class Invocation:
-    """One run of a program. Its output is always captured, and parsed if there is an adapter."""
+    """One run of a program, over all its turns. Its output is captured and, if possible, parsed."""
 
-    def __init__(self, adapter: Adapter | None, model: ModelChoice, sign_in: str = "") -> None:
-        """`sign_in` tells the user what to do if the key or login is refused."""
+    def __init__(
+        self,
+        adapter: Adapter | None,
+        model: ModelChoice,
+        sign_in: str = "Check its login, and the variables in its file's `env`.",
+        *,
+        parse_event: Callable[[CliEvent, ParsedOutput], None] | None = None,
+        retry_on: tuple[int, ...] = (),
+    ) -> None:
+        """`sign_in` tells the user what to do if the key or login is refused.
+
+        The last two are for an agent file's command, which has no adapter.
+        """
         self.output = ParsedOutput()
         self.supervisor = Supervisor(self._on_stdout, self._on_stderr)
         self.seconds = 0.0
         self._adapter = adapter
         self._model = model
         self._sign_in = sign_in
+        self._parse_event = adapter.parse_event if adapter else parse_event
+        self._retry_on = retry_on
+        self._on_line: Callable[[str], None] = lambda _: None
+        self._outlives_turns = False
 
     async def execute(self, make_launch: Callable[[TempFolders], Launch], prompt: str) -> None:
+        with temp_folders() as folders:
+            await self.execute_in(folders, make_launch(folders), prompt)
+
+    async def execute_in(
+        self, folders: TempFolders, launch: Launch, stdin: str | StdinPipe
+    ) -> None:
         started = time.monotonic()
         try:
-            await self.supervisor.run(make_launch, prompt)
+            await self.supervisor.run_in(folders, launch, stdin)
         finally:
-            self.seconds = round(time.monotonic() - started, 3)
+            self.output.end_message()
+            self.seconds = round(self.seconds + time.monotonic() - started, 3)
+
+    @asynccontextmanager
+    async def started(
+        self, launch: Launch, folders: TempFolders, stdin: str | StdinPipe
+    ) -> AsyncIterator[ObjectReceiveStream[str]]:
+        """Runs the program during the block, and yields its lines, each after it was parsed."""
+
+        async def execute() -> None:
+            with lines_in:
+                await self.execute_in(folders, launch, stdin)
+
+        lines_in, lines = anyio.create_memory_object_stream[str](math.inf)
+        self._on_line, self._outlives_turns = lines_in.send_nowait, isinstance(stdin, StdinPipe)
+        with lines:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(execute)
+                yield lines
+                self._on_line = lambda _: None
+                if isinstance(stdin, StdinPipe):
+                    stdin.close()
+                self.supervisor.stop_soon()
+
+    @property
+    def may_use_own_tools(self) -> bool:
+        return self._adapter is None
+
+    @property
+    def has_failed(self) -> bool:
+        outcome = self.outcome
+        return bool(outcome.agent_error or outcome.infra_error or outcome.violation)
 
     @property
     def model(self) -> str:
@@ -50,7 +108,7 @@ class Invocation:
     @property
     def cost_usd(self) -> float | None:
         output = self.output
-        if not (self._adapter and output.usage_complete):
+        if not output.usage_complete:
             return None
         if output.cost_usd is not None:
             return output.cost_usd
@@ -85,6 +143,7 @@ class Invocation:
             agent_error=self.output.agent_error or self._crash(),
             infra_error=infra_error,
             fatal=fatal,
+            blames_provider=bool(infra_error and not fatal and self._blames_provider()),
             violation=f"The agent ran a forbidden tool: {ran}." if ran else None,
         )
 
@@ -101,19 +160,26 @@ class Invocation:
         """The error that was not the agent's fault, if any, and whether it is fatal to the run."""
         if self.supervisor.reaper_killed:
             return "The process that watched the agent was killed.", False
-        if not (adapter := self._adapter):
-            return None, False
+        if (code := self.supervisor.exit_code) in self._retry_on:
+            claim = f"The agent exited with code {code}, which says that its provider failed."
+            return f"{claim} {self._output_tail()}".strip(), False
+        title = self._adapter.title if self._adapter else "The agent's provider failed"
         if problem := self.output.setup_error or self._dropped_effort():
             return problem, True
         if error := self.output.error:
             hint = fatal_hint(error, self._sign_in)
             return (
-                f"{adapter.title}: {provider_errors.describe(error)}. {hint or ''}".strip(),
+                f"{title}: {provider_errors.describe(error)}. {hint or ''}".strip(),
                 bool(hint),
             )
-        if self.supervisor.exit_code and signed_out(self._output_tail()):
-            return f"{adapter.title} is not logged in. {self._sign_in}", True
+        if self._adapter and code and signed_out(self._output_tail()):
+            return f"{title} is not logged in. {self._sign_in}", True
         return self.output.infra_error, False
+
+    def _blames_provider(self) -> bool:
+        """Whether an agent file's command says that its provider failed, which we cannot check."""
+        exited = self.supervisor.exit_code in self._retry_on
+        return exited or (self._adapter is None and self.output.error is not None)
 
     def _dropped_effort(self) -> str | None:
         """An error if an alias, such as `haiku`, stands for a model that lacks the effort."""
@@ -129,17 +195,21 @@ class Invocation:
 
     def _crash(self) -> str | None:
         code = self.supervisor.exit_code
-        return f"The agent exited with code {code}. {self._output_tail()}".strip() if code else None
+        if not (code or self.output.exited_early):
+            return None
+        how = "closed its output" if code is None else f"exited with code {code}"
+        return f"The agent {how}. {self._output_tail()}".strip()
 
     def _output_tail(self) -> str:
         printed = self.supervisor.stderr.text.strip() or self.supervisor.stdout.text
         return " ".join(redact(printed).split())[-400:]
 
     def _on_stdout(self, line: str) -> None:
-        if self._adapter:
-            self._adapter.parse_line(line, self.output)
-            if self.output.finished or self._dropped_effort():
+        if self._parse_event:
+            parse_json_line(line, self._parse_event, self.output)
+            if (self.output.finished and not self._outlives_turns) or self._dropped_effort():
                 self.supervisor.stop_soon()
+        self._on_line(line)
 
     def _on_stderr(self, line: str) -> None:
         if self._adapter:

@@ -17,12 +17,25 @@ _PLAN_LIMIT = re.compile(r"usage limit|hit your .{0,20}limit", re.IGNORECASE)
 _STATUS = re.compile(r"(?:status|code|error|http)\D{0,10}\b([45]\d\d)\b", re.IGNORECASE)
 
 
+@dataclass(frozen=True)
+class AgentMessage:
+    text: str
+    to_user: bool = False
+    """Whether it may ask something, though the agent does not wait for the answer."""
+
+
 @dataclass
 class ParsedOutput:
     """Filled in by an adapter, one event at a time."""
 
     text: str = ""
     """The model's last message."""
+    messages: list[AgentMessage] = field(default_factory=list)
+    """Each whole message so far."""
+    session: str | None = None
+    """The id by which the CLI can resume this conversation."""
+    exited_early: bool = False
+    """Whether the program exited in the middle of a conversation."""
     cut_short: bool = False
     blocked: bool = False
     """Whether the model declined to answer."""
@@ -47,6 +60,27 @@ class ParsedOutput:
     """Calls to foreign tools (any that our server does not offer): the tool's name by call id."""
     executed_ids: set[str] = field(default_factory=set)
     """The ids of the tool calls that the CLI executed."""
+    _chunks: list[str] = field(default_factory=list)
+    _chunks_id: object = None
+
+    def begin_turn(self) -> None:
+        self.finished = self.usage_complete = False
+
+    def add_message(self, text: str, *, to_user: bool = False) -> None:
+        if text.strip():
+            self.text = text
+            self.messages.append(AgentMessage(text, to_user))
+
+    def add_chunk(self, text: str, message_id: object = None) -> None:
+        """Adds a part of a message that is streamed. Another id starts another message."""
+        if message_id != self._chunks_id:
+            self.end_message()
+        self._chunks.append(text)
+        self._chunks_id = message_id
+
+    def end_message(self) -> None:
+        self.add_message("".join(self._chunks))
+        self._chunks.clear()
 
     def add_model(self, model: str) -> None:
         if model not in self.models:

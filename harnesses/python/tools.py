@@ -66,6 +66,18 @@ class Tools:
             final = False
         return await self._call("submit_spec", {"spec": spec, "final": final})
 
+    async def say(self, text: str, *, to_user: bool = False) -> None:
+        """Internal: passes on a message of an agent that is in a conversation."""
+        await self._call("say", {"text": text, "to_user": to_user})
+
+    async def end_turn(self, undelivered: Sequence[tuple[str, Sequence[str]]] = ()) -> str | None:
+        """Internal: the user's reply to the turn's messages, or None if the episode is over."""
+        asks = [{"question": question, "options": options} for question, options in undelivered]
+        try:
+            return await self._call("end_turn", {"undelivered": asks}) or None
+        except Refused:
+            return None
+
     def note(self, topic: str, text: str) -> None:
         """Save a note on your work with the episode. The user and the judges never see it."""
         self._log(Note(topic=topic, text=text))

@@ -22,6 +22,7 @@ from askfirst.core.http_server import serve
 from askfirst.core.models.rehearsal.api import application
 from askfirst.core.types.ending import decide
 from askfirst.harnesses.agent import EpisodeHandle, Trace
+from askfirst.harnesses.programs.program_agent import ProgramAgent
 from askfirst.harnesses.programs.registry import load_program
 from askfirst.servers.endpoint import listening
 from askfirst.servers.mcp_server import mcp_server
@@ -148,7 +149,7 @@ async def played(
 ):
     """The agent is stopped as soon as `until()` holds."""
     program = load_program(str(name))
-    agent = program.agent(model, plan_first=plan_first, rehearsal_url=rehearsal, effort=effort)
+    agent = ProgramAgent(program, model, plan_first, rehearsal, effort)
     referee, trace = Referee(the_job or job(), Echo()), Trace()
     async with (
         listening() as endpoint,

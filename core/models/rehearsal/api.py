@@ -49,8 +49,11 @@ async def _answer(wire: WireFormat, http: Request) -> Response:
         # preview features that the checks would reject.
         if not streamed:
             wire.check(request)
-        call = scripts.next_call(raw, *wire.tools(request))
-        reply = wire.reply(request, stand_ins.unpack(raw), call)
+        step = scripts.next_step(raw, *wire.tools(request))
+        if isinstance(step, str):
+            reply = wire.reply(request, step)
+        else:
+            reply = wire.reply(request, stand_ins.unpack(raw), step)
         return _events(wire.stream(reply)) if streamed else JSONResponse(reply)
     except RejectedRequest as error:
         rejection = error

@@ -33,6 +33,7 @@ _ENVIRONMENT = {
     "CLAUDE_CODE_DISABLE_MODEL_ACCESS_FALLBACK": "1",
     "CLAUDE_CODE_DISABLE_LEGACY_MODEL_REMAP": "1",
 }
+ASK_TOOL = "AskUserQuestion"
 _REFUSALS = ("No such tool available", "has been denied", "haven't granted", "InputValidationError")
 
 
@@ -47,7 +48,13 @@ def on_vertex(model: ModelChoice) -> str:
 def launch(options: LaunchOptions) -> Launch:
     root = options.folders.root
     argv = ["-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"]
-    argv += ["--setting-sources", "", "--strict-mcp-config", "--permission-mode", "dontAsk"]
+    argv += ["--setting-sources", "", "--strict-mcp-config"]
+    own_tools = ["Skill"] if options.skills else []
+    if options.conversation:
+        # With these, it offers AskUserQuestion, and sends us each call of it.
+        argv += ["--input-format", "stream-json", "--permission-prompt-tool", "stdio"]
+        own_tools.append(ASK_TOOL)
+    argv += ["--permission-mode", "default" if options.conversation else "dontAsk"]
     # Otherwise an @path in a request, a plan or a spec would pull that file into the prompt.
     argv += ["--disallowedTools", "Read(//**)"]
     files = {}
@@ -58,10 +65,10 @@ def launch(options: LaunchOptions) -> Launch:
         argv += ["--mcp-config", str(root / "mcp.json"), "--allowedTools", f"mcp__{SERVER}"]
     if options.skills:
         files[root / "plugin/.claude-plugin/plugin.json"] = as_json({"name": "agent"})
-        argv += ["Skill", "--tools", "Skill", "--plugin-dir", str(root / "plugin")]
+        argv += ["Skill", "--tools", ",".join(own_tools), "--plugin-dir", str(root / "plugin")]
         argv += ["--settings", '{"enabledPlugins": {"cc-plugin-plugin-authoring@builtin": false}}']
     else:
-        argv += ["--tools", "", "--disable-slash-commands"]
+        argv += ["--tools", ",".join(own_tools), "--disable-slash-commands"]
     if options.system:
         files[root / "system.md"] = options.system
         flag = "--system-prompt-file" if options.bare else "--append-system-prompt-file"
@@ -98,6 +105,7 @@ def parse_event(event: CliEvent, output: ParsedOutput) -> None:
             output.error = None
             if not event.get("parent_tool_use_id"):  # That would be a sub-agent's reply.
                 output.add_model(message["model"])
+                output.add_message("".join(block.get("text", "") for block in message["content"]))
             for block in message["content"]:
                 if block["type"] == "tool_use" and not block["name"].startswith(f"mcp__{SERVER}__"):
                     output.foreign_calls[block["id"]] = block["name"]
@@ -162,4 +170,6 @@ ADAPTER = Adapter(
     cloud_prefixes=claudecode_accounts.CLOUD_PREFIXES,
     reports_cost=True,
     skill_tool="Skill",
+    conversation="claude_stream",
+    own_ask_tool=ASK_TOOL,
 )

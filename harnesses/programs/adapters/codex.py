@@ -53,10 +53,13 @@ def rehearsal(url: str) -> Account:
 
 def launch(options: LaunchOptions) -> Launch:
     home = options.folders.home / ".codex"
-    argv = ["exec", "--json", "--skip-git-repo-check", "--ephemeral", "--ignore-rules"]
+    argv = ["exec", "--json", "--skip-git-repo-check"]
+    argv += ["--ignore-rules"] if options.conversation else ["--ephemeral", "--ignore-rules"]
     argv += ["-s", "read-only"]
     if options.model.name:
         argv += ["-m", options.model.name]
+    if options.session:
+        argv += ["resume", options.session, "-"]
     config, files = _config(options), {}
     if options.bare:
         files[home / "system.md"] = options.system
@@ -105,6 +108,8 @@ def _config(options: LaunchOptions) -> dict[str, object]:
 
 def parse_event(event: CliEvent, output: ParsedOutput) -> None:
     match event:
+        case {"type": "thread.started", "thread_id": str(session)}:
+            output.session = session
         case {"type": "item.completed", "item": {"type": str(kind)} as item} if kind != "error":
             output.error = None
             _parse_item(item, output)
@@ -131,7 +136,8 @@ def parse_event(event: CliEvent, output: ParsedOutput) -> None:
 def _parse_item(item: CliEvent, output: ParsedOutput) -> None:
     match item:
         case {"type": "agent_message", "text": str(text)}:
-            output.text = text
+            # Its tools for asking return at once, and show only as messages.
+            output.add_message(text, to_user=True)
             return
         case {"type": "mcp_tool_call", "server": server, "tool": tool}:
             if server == SERVER or tool in _LISTINGS:
@@ -175,4 +181,5 @@ ADAPTER = Adapter(
     # Codex sends any level as it is, and the API refuses one that the model lacks.
     efforts=lambda _model: ALL_EFFORTS,
     price_provider="openai",
+    conversation="resumed",
 )

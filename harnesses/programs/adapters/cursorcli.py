@@ -93,7 +93,7 @@ def _parse_result(result: CliEvent, output: ParsedOutput) -> None:
     if result.get("is_error"):
         output.record_error(str(result.get("result") or result.get("subtype")))
     else:
-        output.text = result.get("result") or ""
+        output.add_message(result.get("result") or "")
     if used := result.get("usage"):
         cached, written = used.get("cacheReadTokens", 0), used.get("cacheWriteTokens", 0)
         output.usage[""] = Usage(

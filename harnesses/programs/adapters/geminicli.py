@@ -17,6 +17,7 @@ from askfirst.harnesses.programs.adapter import (
     is_on,
     vertex_account,
 )
+from askfirst.harnesses.programs.conversation import acp_events
 from askfirst.harnesses.programs.efforts import gemini_thinking
 from askfirst.harnesses.programs.parsed_output import ParsedOutput
 from askfirst.harnesses.programs.process.launch import (
@@ -84,7 +85,9 @@ def rehearsal(url: str) -> Account:
 
 def launch(options: LaunchOptions) -> Launch:
     root, config = options.folders.root, options.folders.home / ".gemini"
-    argv = ["-o", "stream-json", "--allowed-mcp-server-names", SERVER, "-e", "none"]
+    # Without --acp, its system prompt tells the model not to ask questions.
+    argv = ["--acp"] if options.conversation else ["-o", "stream-json"]
+    argv += ["--allowed-mcp-server-names", SERVER, "-e", "none"]
     argv += ["--policy", str(root / "policy.toml")]
     if options.model.name:
         argv += ["-m", options.model.name]
@@ -162,8 +165,10 @@ def parse_event(event: CliEvent, output: ParsedOutput) -> None:
         case {"type": "init", "model": str(model)} if model.startswith("gemini-"):
             output.requested_model = model
         case {"type": "message", "role": "assistant", "content": str(text)}:
-            output.text, output.error = output.text + text, None
+            output.add_chunk(text)
+            output.error = None
         case {"type": "tool_use", "tool_name": str(name), "tool_id": id}:
+            output.end_message()
             output.text, output.error = "", None
             if not name.startswith(f"mcp_{SERVER}_") and name != _IDLE_TOOL:
                 output.foreign_calls[id] = name
@@ -171,7 +176,10 @@ def parse_event(event: CliEvent, output: ParsedOutput) -> None:
             if (event.get("error") or {}).get("type") not in _REFUSALS:
                 output.executed_ids.add(id)
         case {"type": "result"}:
+            output.end_message()
             _parse_result(event, output)
+        case {"jsonrpc": _}:
+            acp_events.parse_event(event, output)
 
 
 def _parse_result(result: CliEvent, output: ParsedOutput) -> None:
@@ -233,4 +241,5 @@ ADAPTER = Adapter(
     # In headless mode, Gemini CLI hides every tool named ask_user, even from our server.
     ask_tool="ask_stakeholder",
     skill_tool="activate_skill",
+    conversation="acp_client",
 )

@@ -4,7 +4,9 @@ import os
 import re
 import shlex
 import signal
-from collections.abc import Iterable, Mapping
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -14,6 +16,7 @@ from askfirst.core.secrets import redact
 URL_VARIABLE = "ASKFIRST_MCP_URL"
 TOKEN_VARIABLE = "ASKFIRST_MCP_TOKEN"
 EFFORT_VARIABLE = "ASKFIRST_EFFORT"
+USAGE_VARIABLE = "ASKFIRST_USAGE_FILE"
 DUMMY_KEY = "rehearsal"
 
 _ALLOWED = """
@@ -43,6 +46,17 @@ class TempFolders:
     @property
     def tmp(self) -> Path:
         return self.root / "tmp"
+
+    @property
+    def usage_file(self) -> Path:
+        return self.root / "usage.jsonl"
+
+
+@contextmanager
+def temp_folders() -> Iterator[TempFolders]:
+    """They last until the block ends, so a program can be run in them several times."""
+    with tempfile.TemporaryDirectory(prefix="askfirst-", ignore_cleanup_errors=True) as root:
+        yield TempFolders(Path(root).resolve())
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """A helper process that runs one program, then kills every process that the program started.
 
-It reads its instructions as one line of JSON on stdin. When stdin closes it stops the program, so
-cleanup happens even if askfirst is killed. It starts once per episode, so it imports little.
+It reads its instructions as one line of JSON on stdin. Anything more on stdin stops the program. If
+stdin just closes, askfirst was killed: it then removes the temporary folders too. It starts for
+each episode, so it imports little.
 """
 
 import ctypes
@@ -16,7 +17,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from queue import SimpleQueue
-from typing import Any
+from typing import IO, Any
 
 import psutil
 
@@ -26,6 +27,9 @@ CANNOT_START = 127
 _PR_SET_CHILD_SUBREAPER = 36
 
 Instructions = dict[str, Any]
+Started = tuple[int, Callable[[], int], Callable[[], None]]
+"""A program's pid, and functions that wait for its exit and for its last output."""
+_askfirst_is_gone = threading.Event()
 
 
 def main() -> int:
@@ -41,7 +45,8 @@ def main() -> int:
         )
         return CANNOT_START
     finally:
-        shutil.rmtree(instructions["root"], ignore_errors=True)
+        if _askfirst_is_gone.is_set():
+            shutil.rmtree(instructions["root"], ignore_errors=True)
 
 
 def _watch(instructions: Instructions) -> int:
@@ -59,9 +64,11 @@ def _watch(instructions: Instructions) -> int:
     return code if code >= 0 else 128 - code
 
 
-def _start(instructions: Instructions) -> tuple[int, Callable[[], int], Callable[[], None]]:
-    """Start the program. Return its pid, and functions that wait for its exit and last output."""
-    prompt = instructions["prompt"].encode(errors="replace")
+def _start(instructions: Instructions) -> Started:
+    if isinstance(instructions["stdin"], int):
+        with os.fdopen(instructions["stdin"], "rb") as pipe:
+            return _start_reading(instructions, pipe)
+    prompt = instructions["stdin"].encode(errors="replace")
     if instructions["tty"]:
         from askfirst.harnesses.programs.process.pseudo_terminal import PseudoTerminal
 
@@ -73,19 +80,24 @@ def _start(instructions: Instructions) -> tuple[int, Callable[[], int], Callable
     with tempfile.TemporaryFile(dir=instructions["root"]) as stdin:
         stdin.write(prompt)
         stdin.seek(0)
-        program = subprocess.Popen(
-            instructions["argv"],
-            stdin=stdin,
-            env=instructions["env"],
-            cwd=instructions["cwd"],
-            start_new_session=True,
-        )
+        return _start_reading(instructions, stdin)
+
+
+def _start_reading(instructions: Instructions, stdin: IO[bytes]) -> Started:
+    program = subprocess.Popen(
+        instructions["argv"],
+        stdin=stdin,
+        env=instructions["env"],
+        cwd=instructions["cwd"],
+        start_new_session=True,
+    )
     return program.pid, program.wait, lambda: None
 
 
 def _wait_for_stop_request() -> int:
-    """Block until askfirst closes stdin or exits."""
-    os.read(0, 1)
+    """Block until askfirst writes to stdin or exits."""
+    if not os.read(0, 1):
+        _askfirst_is_gone.set()
     return -signal.SIGTERM
 
 

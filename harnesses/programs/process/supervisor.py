@@ -3,19 +3,17 @@
 import json
 import shutil
 import sys
-import tempfile
 import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
-from pathlib import Path
 
 import anyio
 import psutil
 from anyio.abc import ByteReceiveStream, Process
 
-from askfirst.harnesses.programs.process.launch import Launch, TempFolders
+from askfirst.harnesses.programs.process.launch import Launch, TempFolders, temp_folders
+from askfirst.harnesses.programs.process.stdin_pipe import StdinPipe
 
 MAX_STDOUT_CHARS = 2**20
 MAX_STDERR_CHARS = 2**15
@@ -76,7 +74,7 @@ class OutputCapture:
 
 
 class Supervisor:
-    """Runs one program once, through the reaper. Cancelling `run` loses no captured output."""
+    """Runs a program through the reaper. Output adds up over runs, and cancelling loses none."""
 
     def __init__(
         self,
@@ -90,39 +88,43 @@ class Supervisor:
         """None if askfirst stopped the program."""
         self.silence = 0.0
         """The seconds between the program's last output and its exit, or our request to stop."""
-
-    @cached_property
-    def _waiting(self) -> anyio.CancelScope:
-        """The scope that waits for the exit. Created on first use, since it needs an event loop."""
-        return anyio.CancelScope()
+        self._waiting: anyio.CancelScope | None = None
 
     def stop_soon(self) -> None:
         """Stop the program unless it exits within the grace period."""
-        soon = anyio.current_time() + EXIT_GRACE_S
-        self._waiting.deadline = min(self._waiting.deadline, soon)
+        if self._waiting:
+            soon = anyio.current_time() + EXIT_GRACE_S
+            self._waiting.deadline = min(self._waiting.deadline, soon)
 
     async def run(self, make_launch: Callable[[TempFolders], Launch], prompt: str) -> None:
-        with tempfile.TemporaryDirectory(prefix="askfirst-", ignore_cleanup_errors=True) as root:
-            folders = TempFolders(Path(root).resolve())
-            launch = make_launch(folders)
-            self.argv = launch.argv
-            _prepare_folders(folders, launch)
-            # A separate session lets the reaper survive a signal to our process group.
-            with anyio.CancelScope(shield=True):
-                reaper = await anyio.open_process(_REAPER, start_new_session=True)
-                assert reaper.stdin
-                with suppress(anyio.BrokenResourceError):
-                    await reaper.stdin.send(_instructions(folders, launch, prompt))
-            await self._watch(reaper)
-            if self.reaper_killed:
-                _kill_by_temp_folder(folders)
+        with temp_folders() as folders:
+            await self.run_in(folders, make_launch(folders), prompt)
+
+    async def run_in(self, folders: TempFolders, launch: Launch, stdin: str | StdinPipe) -> None:
+        """`stdin` is the whole of the program's input, or a pipe to write that to."""
+        self.argv, self.exit_code = self.argv or launch.argv, None
+        self._waiting = waiting = anyio.CancelScope()
+        _prepare_folders(folders, launch)
+        pipes = [] if isinstance(stdin, str) else [stdin.read_end]
+        instructions = _instructions(folders, launch, stdin)
+        # A separate session lets the reaper survive a signal to our process group.
+        with anyio.CancelScope(shield=True):
+            reaper = await anyio.open_process(_REAPER, start_new_session=True, pass_fds=pipes)
+            assert reaper.stdin
+            with suppress(anyio.BrokenResourceError):
+                await reaper.stdin.send(instructions)
+        if isinstance(stdin, StdinPipe):
+            stdin.close_read_end()
+        await self._watch(reaper, waiting)
+        if self.reaper_killed:
+            _kill_by_temp_folder(folders)
 
     @property
     def reaper_killed(self) -> bool:
         """Whether a signal killed the reaper, which reports the program's signals as 128 + N."""
         return (self.exit_code or 0) < 0
 
-    async def _watch(self, reaper: Process) -> None:
+    async def _watch(self, reaper: Process, waiting: anyio.CancelScope) -> None:
         assert reaper.stdin and reaper.stdout and reaper.stderr
         started = time.monotonic()
         read_scopes = [anyio.CancelScope(shield=True), anyio.CancelScope(shield=True)]
@@ -130,11 +132,13 @@ class Supervisor:
             readers.start_soon(_read, reaper.stdout, self.stdout, read_scopes[0])
             readers.start_soon(_read, reaper.stderr, self.stderr, read_scopes[1])
             try:
-                with self._waiting:
+                with waiting:
                     self.exit_code = await reaper.wait()
             finally:
                 self.silence = time.monotonic() - max(started, self.stdout.last_output_at)
                 with anyio.move_on_after(CLEANUP_TIMEOUT_S, shield=True):
+                    with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
+                        await reaper.stdin.send(b"stop")
                     await reaper.stdin.aclose()
                     await reaper.wait()
                 for scope in read_scopes:
@@ -161,20 +165,20 @@ async def _read(
 
 def _prepare_folders(folders: TempFolders, launch: Launch) -> None:
     for folder in (folders.work, folders.home, folders.tmp):
-        folder.mkdir()
+        folder.mkdir(exist_ok=True)
     for path, text in launch.files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8", errors="replace")
         path.chmod(0o700 if text.startswith("#!") else 0o600)
     for path, source in launch.copies.items():
-        shutil.copytree(source, path, ignore=shutil.ignore_patterns(".*"))
+        shutil.copytree(source, path, ignore=shutil.ignore_patterns(".*"), dirs_exist_ok=True)
     for path, target in launch.links.items():
-        if target.exists():
+        if target.exists() and not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
             path.symlink_to(target)
 
 
-def _instructions(folders: TempFolders, launch: Launch, prompt: str) -> bytes:
+def _instructions(folders: TempFolders, launch: Launch, stdin: str | StdinPipe) -> bytes:
     instructions = {
         "argv": launch.argv,
         "env": dict(launch.env),
@@ -183,6 +187,6 @@ def _instructions(folders: TempFolders, launch: Launch, prompt: str) -> bytes:
         "stop": launch.stop,
         "stop_signal": launch.stop_signal,
         "tty": launch.tty,
-        "prompt": prompt,
+        "stdin": stdin if isinstance(stdin, str) else stdin.read_end,
     }
     return json.dumps(instructions).encode() + b"\n"

@@ -8,12 +8,13 @@ import pytest
 
 from askfirst.harnesses.programs.adapter import SERVER, TOOL_TIMEOUT_S
 from askfirst.harnesses.programs.process.launch import McpAddress, TempFolders
+from askfirst.harnesses.programs.program import LaunchRequest
 from askfirst.harnesses.programs.registry import load_program
 
 
 def launch(cli):
     folders, mcp = TempFolders(Path("/TEMP")), McpAddress("http://127.0.0.1:PORT/mcp", "TOKEN")
-    return load_program(cli).launch(folders, model=None, mcp=mcp, steps=5, rehearsal_url=None)
+    return load_program(cli).launch(folders, LaunchRequest(mcp=mcp, steps=5))
 
 
 def config_file(cli, name):

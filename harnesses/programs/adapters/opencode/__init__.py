@@ -22,6 +22,7 @@ _VERSION_1 = Adapter(
     effort_advice="OpenCode needs --model for that. With OpenCode 1, the provider must be "
     "anthropic, openai, gemini, vertex or openrouter.",
     on_vertex=providers.on_vertex,
+    conversation="resumed",
 )
 _VERSION_2 = replace(
     _VERSION_1,

@@ -8,10 +8,12 @@ from askfirst.harnesses.programs.parsed_output import ParsedOutput, sum_usage
 def parse_event(event: CliEvent, output: ParsedOutput) -> None:
     match event:
         case {"type": "step_start"}:
+            output.session = output.session or event.get("sessionID")
             output.text, output.usage_complete = "", False
         case {"type": "text", "part": {"text": str(text)}}:
-            output.text += text
+            output.add_chunk(text)
         case {"type": "tool_use", "part": {"tool": str(name), "state": state} as part}:
+            output.end_message()
             id = part.get("callID") or part["id"]
             if name == "invalid":
                 output.foreign_calls[id] = state["input"].get("tool", name)
@@ -51,6 +53,7 @@ def _parse_final_error(error: CliEvent, output: ParsedOutput) -> None:
 
 
 def _parse_step(step: CliEvent, output: ParsedOutput) -> None:
+    output.end_message()
     tokens, cache = step["tokens"], step["tokens"]["cache"]
     used = Usage(
         input=tokens["input"] + cache["read"] + cache["write"],

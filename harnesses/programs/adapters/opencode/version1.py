@@ -43,6 +43,8 @@ def launch(options: LaunchOptions) -> Launch:
         config["mcp"] = {SERVER: server}
     # Without --title, OpenCode makes an extra model call to write one.
     argv = ["run", "--pure", "--format", "json", "--title", "task", "--print-logs"]
+    if options.session:
+        argv += ["--session", options.session]
     provider, name, effort = _provider(options.model), options.model.name, options.model.effort
     connection: dict[str, object] = {}
     if url := options.account.env.get(REHEARSAL_URL):

@@ -41,6 +41,8 @@ def launch(options: LaunchOptions) -> Launch:
     folder = options.folders.home / ".config/opencode"
     # Without --standalone, OpenCode would start a background service, or join the user's.
     argv = ["run", "--standalone", "--format", "json", "--title", "task", "--print-logs"]
+    if options.session:
+        argv += ["--session", options.session]
     provider = providers.provider_id(options.model)
     name, _, variant = options.model.name.partition("#")
     variant = options.model.effort or variant

@@ -1,0 +1,50 @@
+"""Parses an ACP agent's output: its messages, its cost and why a turn ended."""
+
+import json
+import math
+import re
+
+from askfirst.harnesses.programs.adapter import CliEvent
+from askfirst.harnesses.programs.parsed_output import ParsedOutput
+
+_NOT_SIGNED_IN, _QUOTA_EXCEEDED, _OVERLOADED = -32000, -32003, -32004
+_PROVIDER_TROUBLE = re.compile(
+    r"(?:status|code|error|http)\D{0,10}\b(?:40[1-3]|429|5\d\d)\b|rate.?limit|overloaded|quota"
+    r"|api error|api key|unavailable|fetch failed|connection (?:error|refused|reset)|timed out",
+    re.IGNORECASE,
+)
+
+
+def parse_event(event: CliEvent, output: ParsedOutput) -> None:
+    match event:
+        case {"method": "session/update", "params": {"update": dict(update)}}:
+            _parse_update(update, output)
+        case {"result": {"stopReason": reason}}:
+            output.end_message()
+            output.finished, output.error = True, None
+            output.usage_complete = output.cost_usd is not None
+            if reason == "refusal":
+                output.agent_error, output.blocked = "The model declined to answer.", True
+
+
+def _parse_update(update: CliEvent, output: ParsedOutput) -> None:
+    match update:
+        case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(text)}}:
+            output.add_chunk(text, update.get("messageId"))
+        case {"sessionUpdate": "tool_call"}:
+            output.end_message()
+        case {"sessionUpdate": "usage_update", "cost": {"currency": "USD", "amount": amount}}:
+            # Some agents report 0 when they do not know the price.
+            if math.isfinite(amount) and amount > 0:
+                output.cost_usd, output.usage_complete = float(amount), output.finished
+
+
+def record_error(code: int, message: str, data: object, output: ParsedOutput) -> None:
+    """An error in reply to one of our requests is the provider's, or else the agent's own."""
+    text = f"{message} {json.dumps(data)}" if data else message
+    statuses = {_NOT_SIGNED_IN: 401, _QUOTA_EXCEEDED: 429, _OVERLOADED: 503}
+    status = code if 400 <= code < 600 else statuses.get(code)
+    if status or _PROVIDER_TROUBLE.search(text):
+        output.record_error(text, status)
+    else:
+        output.agent_error = f"The agent replied with an error: {text}"[:500]

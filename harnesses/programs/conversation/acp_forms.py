@@ -1,0 +1,123 @@
+"""Turns an ACP agent's form into questions, and the user's replies into the form's values."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from string import ascii_uppercase
+from typing import Any
+
+from askfirst.core.text import bare_words
+from askfirst.core.types.event import Question
+
+Schema = Mapping[str, Any]
+Value = str | int | float | bool | list[str]
+
+_FREE_TEXT_SUFFIXES = ("_custom", "_note", "_other")
+"""A field named after a choice, with one of these, takes an answer in the user's own words."""
+_NEGATION = re.compile(r"\b(?:no|not|never|neither|nor|t|without|rather than|instead of)\b")
+
+
+@dataclass(frozen=True)
+class FormQuestion:
+    question: Question
+    name: str
+    schema: Schema
+    required: bool
+    free_text_field: str | None
+
+    def values(self, reply: str) -> dict[str, Value] | None:
+        """The fields to fill in, or None if the reply does not fit them beyond doubt."""
+        if self.free_text_field and not self.required:
+            return {self.free_text_field: reply}
+        if (value := _value(self.schema, reply)) is None:
+            value = _other_choice(self.schema) if self.free_text_field else None
+        if value is None:
+            return None
+        return {self.name: value} | ({self.free_text_field: reply} if self.free_text_field else {})
+
+
+def questions_in(message: str, form: Schema) -> list[FormQuestion]:
+    """One question for each field. A form with no fields asks its message, and takes no value."""
+    fields: Mapping[str, Schema] = form.get("properties") or {"": {}}
+    free_text = {
+        name: name + suffix
+        for name in fields
+        for suffix in _FREE_TEXT_SUFFIXES
+        if fields.get(name + suffix, {}).get("type") == "string"
+    }
+    asked = {name: field for name, field in fields.items() if name not in free_text.values()}
+    return [
+        FormQuestion(
+            Question(
+                text=_text(message if len(asked) == 1 else "", name, field),
+                options=tuple(_choices(field).values()),
+            ),
+            name,
+            field,
+            name in (form.get("required") or ()),
+            free_text.get(name),
+        )
+        for name, field in asked.items()
+    ]
+
+
+def _text(message: str, name: str, field: Schema) -> str:
+    """Agents put a question in the message, the title or the description, and a label elsewhere."""
+    texts = [message, field.get("title") or "", field.get("description") or ""]
+    texts = list(dict.fromkeys(filter(None, map(str.strip, texts))))
+    asking = [text for text in texts if "?" in text]
+    return asking[0] if asking else " ".join(texts) or name.replace("_", " ") or "?"
+
+
+def _choices(field: Schema) -> dict[str, str]:
+    """The text of each choice, by its value."""
+    field = field.get("items") or field
+    titled = field.get("oneOf") or field.get("anyOf") or ()
+    return {value: value for value in field.get("enum") or ()} | {
+        choice["const"]: choice.get("title") or choice["const"] for choice in titled
+    }
+
+
+def _value(field: Schema, reply: str) -> Value | None:
+    words, kind = bare_words(reply), field.get("type")
+    if choices := _choices(field):
+        picked = _picked(choices, reply)
+        if kind == "array":
+            return picked or None
+        return picked[0] if len(picked) == 1 else None
+    if kind == "boolean":
+        return {"yes": True, "no": False}.get(words.partition(" ")[0]) if _is_firm(words) else None
+    if kind in ("integer", "number"):
+        return _number(re.findall(r"-?\d+(?:[.,]\d+)*", reply), kind, words)
+    return reply if kind == "string" else None
+
+
+def _picked(choices: Mapping[str, str], reply: str) -> list[str]:
+    """The choices that a reply picks: by the letters that it opens with, or else by their words."""
+    if letters := re.match(r"(?:\S+: )?([A-Z](?:, [A-Z])*)\.", reply):
+        lettered = dict(zip(ascii_uppercase, choices, strict=False))
+        return [lettered[letter] for letter in letters[1].split(", ") if letter in lettered]
+    words = f" {bare_words(reply)} "
+    named = [value for value, text in choices.items() if f" {bare_words(text)} " in words]
+    return [] if _NEGATION.search(words) else named
+
+
+def _other_choice(field: Schema) -> str | None:
+    others = (
+        value
+        for value, text in _choices(field).items()
+        if bare_words(text).startswith(("other", "none of"))
+    )
+    return next(others, None)
+
+
+def _is_firm(words: str) -> bool:
+    return not words.startswith(("no view", "no preference", "no idea", "no questions"))
+
+
+def _number(found: Sequence[str], kind: str, words: str) -> Value | None:
+    if len(found) != 1 or "," in found[0] or found[0].count(".") > 1 or _NEGATION.search(words):
+        return None
+    if "." in found[0]:
+        return float(found[0]) if kind == "number" else None
+    return int(found[0])

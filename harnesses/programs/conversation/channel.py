@@ -1,0 +1,54 @@
+"""What every way of talking has: the program on one side, and the episode's user on the other."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from askfirst.core.types.event import Question
+from askfirst.harnesses.programs.invocation import Invocation
+from askfirst.harnesses.programs.process.launch import Launch, McpAddress, TempFolders
+from askfirst.harnesses.python.tools import Refused, Tools
+
+MAX_MESSAGE_CHARACTERS = 500_000
+
+
+@dataclass
+class Channel:
+    run: Invocation
+    folders: TempFolders
+    launch: Callable[[], Launch]
+    """Builds the launch. Once the program has named its session, the launch resumes that."""
+    mcp: McpAddress | None
+    """The server to offer to the agent, if it is to have our tools."""
+    tools: Tools
+    mask: Callable[[str], str]
+    """Hides secrets in what the agent wrote."""
+    on_start: Callable[[], None]
+    """Called once the agent has been given its brief, after which its errors are its own."""
+    _passed_on: int = 0
+
+    async def pass_on_messages(self) -> None:
+        """Sends the referee those of the agent's messages that it does not have yet."""
+        messages = self.run.output.messages
+        while self._passed_on < len(messages):
+            message = messages[self._passed_on]
+            self._passed_on += 1
+            if text := self.mask(message.text).strip()[:MAX_MESSAGE_CHARACTERS]:
+                await self.tools.say(text, to_user=message.to_user)
+
+    async def ask(self, question: Question) -> str:
+        """The reply to a question from the agent's own tool for asking, or why it was refused."""
+        await self.pass_on_messages()
+        try:
+            return await self.tools.ask_user(*self._masked(question))
+        except Refused as refusal:
+            return str(refusal)
+
+    async def end_turn(self, undelivered: Sequence[Question] = ()) -> str | None:
+        """The user's next message, or None if the agent has failed or the episode is over."""
+        await self.pass_on_messages()
+        if self.run.has_failed:
+            return None
+        return await self.tools.end_turn([self._masked(question) for question in undelivered])
+
+    def _masked(self, question: Question) -> tuple[str, list[str]]:
+        return self.mask(question.text), [self.mask(option) for option in question.options]
