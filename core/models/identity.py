@@ -4,6 +4,8 @@ import re
 from typing import NamedTuple
 
 _LOCAL_FILE = re.compile(r"^([/~.]|[a-z]:[\\/])|\.(gguf|safetensors|bin)$", re.IGNORECASE)
+_CLI_ALONE = re.compile(r"cli/[^/]+")
+"""Leaves the model to the CLI, whose own name (`codex`) must not be read as a model's."""
 _DATE = re.compile(r"(?<!\d)20\d\d-?\d\d-?\d\d(?!\d)")
 _SIZE = re.compile(r"(?<![a-z\d.])\d+(?:\.\d+)?b\b")
 _DETAILS = re.compile(
@@ -50,7 +52,7 @@ def is_other_model(asked: str, answered: str | None) -> bool:
     `asked` may be in any form that askfirst or an agent CLI takes. A snapshot of the model, the
     model behind an alias and the file that a local server has loaded are not other models.
     """
-    if not answered or _LOCAL_FILE.search(answered):
+    if not answered or _LOCAL_FILE.search(answered) or _CLI_ALONE.fullmatch(asked):
         return False
     wanted, got = _parts(asked), _parts(answered)
     if "auto" in wanted.words or not (got.version or got.tiers or got.size):

@@ -39,6 +39,7 @@ URL = "@http://localhost:8080/v1"
         (f"openai/qwen3:8b{URL}", "unsloth/Qwen3-8B-GGUF:Q4_K_M"),
         (f"openai/llama3.2{URL}", "llama3.2:latest"),
         (f"openai/my-judge{URL}", "gpt-5.4-mini"),
+        ("cli/codex", "gpt-5.5"),
     ],
 )
 def test_another_name_for_the_model_is_no_other_model(asked, answered):

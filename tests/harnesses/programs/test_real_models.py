@@ -134,6 +134,15 @@ async def test_the_model_that_answered_is_stored_beside_the_one_asked_for(
     assert episode.process.models == ("another-model",)
 
 
+async def test_a_cli_that_plays_a_model_records_the_model_that_answered(path, use_keys):
+    real_cli("claudecode", path)
+    calls = []
+    async with overheard(edit=lambda body: body.replace(b"-opus-4-6", b"-haiku-4-5")) as api:
+        use_keys("claudecode", api.url)
+        await as_model("claudecode/claude-opus-4-6").recording("judge", calls.append).text("Hello.")
+    assert [call.answered_by for call in calls] == ["claude-haiku-4-5"]
+
+
 async def test_claude_code_keeps_its_model_after_a_refusal_and_is_scored_for_it(path):
     real_cli("claudecode", path)
     refusal = b'"stop_reason": "refusal", "stop_details": {"type": "refusal", "category": "cyber"}'
