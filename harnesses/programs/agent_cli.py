@@ -213,7 +213,8 @@ class AgentCli(Program):
     def _no_rehearsal(self) -> str:
         return (
             f"{self._adapter.title} cannot be rehearsed, since it talks only to its own service. "
-            "To try it cheaply, drop --rehearse and add --limit 1"
+            "Rehearse the other agents by naming them with --agent. To try it cheaply, drop "
+            "--rehearse and add --limit 1"
         )
 
     def _choice(self, model: str | None, effort: Effort | None = None) -> ModelChoice:
