@@ -3,67 +3,26 @@ import shutil
 from pathlib import Path
 
 import pytest
+from areas_release import (
+    BILLSUM,
+    BRIEF,
+    ELI5,
+    GOLD,
+    LINKS,
+    REQUIREMENT,
+    ROWS,
+    TASKS,
+    release,
+    task,
+    user,
+)
 from fake_hub import FakeHub, serving
 
 from askfirst.core.errors import SetupError, UsageError
 from askfirst.data.areas.gold import MIN_OVERLAP, overlap
-from askfirst.data.areas.quality_filter import DIMENSIONS
 from askfirst.data.areas.release import PUBLISHED, REPO
 from askfirst.data.selection import Selection
 from askfirst.data.suites import STARTER, load_suite
-
-ELI5, BILLSUM = "Pavithree/eli5", "FiscalNote/billsum"
-TASKS = f"data_synthesized/{ELI5}/synthesized_output.json"
-GOLD = f"data_synthesized/{ELI5}/ground_truth_decompose.json"
-ROWS = f"data_sampled/{ELI5}/data_sampled.json"
-BRIEF, LINKS = "Keep every answer brief.", "Strip the link markers."
-REQUIREMENT = r"Keep every answer brief.\nStrip the link markers, such as '\n_URL_0_'."
-
-
-def task(number):
-    return {
-        "task_id": number,
-        "difficulty": ["Medium", "High"][number - 1],
-        "task_requirement": REQUIREMENT,
-        "data_columns": ["no_such_column"],
-        "elevator_pitch_summary": f"Pitch {number}",
-        "deep_dive_summary": f"Deep dive {number}",
-    }
-
-
-def user(*tasks, scores=((5,) * 6,)):
-    said = {
-        f"validator-{n}": given and {"scores": dict(zip(DIMENSIONS, given, strict=True))}
-        for n, given in enumerate(scores)
-    }
-    return {
-        "user_info": {
-            "role": "Teacher",
-            "competency_matrix": {"proficiencies": ["Plain words."], "limitations": ["No SQL"]},
-            "business_motivation": "Shorter lessons.",
-            "potential_tasks": [{"task_name": "A brainstormed idea"}],
-        },
-        "tasks_info": list(tasks),
-        "validation_results": {f"task_{info['task_id']}": said for info in tasks},
-    }
-
-
-def release(dataset=ELI5):
-    return {
-        TASKS.replace(ELI5, dataset): {
-            "prompt": {"evaluating": "A secret prompt"},
-            "user_10": user(task(2)),
-            "user_3": {"user_info": None, "tasks_info": None, "validation_results": {}},
-            "user_2": user(task(2), task(1)),
-        },
-        ROWS.replace(ELI5, dataset): {
-            "defining_instances": [{"Unnamed: 0": 7, "selftext": float("nan"), "by": "['A' 'B']"}],
-            "non_defining_instances": [{"title": "Half an emoji \ud83d"}],
-        },
-        GOLD.replace(ELI5, dataset): {},
-        f"data_synthesized/{dataset}/data_analysis.json": "{'is_text': False",
-        f"data_synthesized/{dataset}/sample_analysis.json": [],
-    }
 
 
 def load(changes=None, **options):
@@ -326,7 +285,7 @@ def test_real_gold_of_another_generation_is_rejected(shared):
 
 
 def test_a_tasks_own_units_and_its_siblings_lie_well_clear_of_the_threshold(shared, calibration):
-    for task in real_suite(shared, {}).tasks:
+    for real in real_suite(shared, {}).tasks:
         for id, units in calibration.items():
-            margin = overlap([unit["unit"] for unit in units], task.key.requirement) - MIN_OVERLAP
-            assert margin > 0.15 if task.id.endswith(id) else margin < -0.15
+            margin = overlap([unit["unit"] for unit in units], real.key.requirement) - MIN_OVERLAP
+            assert margin > 0.15 if real.id.endswith(id) else margin < -0.15
