@@ -110,7 +110,7 @@ def noisy(spreads: Sequence[float], repeats: int, lost: float = 0) -> Repeated:
         table[:, 1:][random.random((len(spreads), repeats - 1)) < lost] = np.nan
         return table
 
-    return Repeated(draw, 0)
+    return Repeated(draw, means.mean())
 
 
 def counted(chances: Values, units: int, repeats: int) -> Repeated:

@@ -14,6 +14,7 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
+from askfirst.core.models.doubts import Doubt
 from askfirst.core.storage.run_folder import RunFolder
 from askfirst.core.storage.spend_log import SpendLog
 from askfirst.core.types.arm import Arm
@@ -141,6 +142,7 @@ class EpisodeTotals:
         self.statuses: Counter[Status] = Counter()
         self.submitted = 0
         self.unsupervised = False
+        self.doubts: Counter[Doubt] = Counter()
         self.without_score: list[tuple[int, int]] = []
         """The task's position and the repeat of each failed, unscored or void episode."""
         self.metrics = ColumnStore()
@@ -165,6 +167,8 @@ class EpisodeTotals:
         self.submitted += summary.ending == "submitted"
         self.unsupervised |= summary.unsupervised
         self.spend.add(summary.spend)
+        if summary.doubts:
+            self.doubts.update(summary.doubts)
         if summary.judges:
             self.templates |= summary.templates
             self.judge_templates |= summary.judge_templates

@@ -23,7 +23,7 @@ from askfirst.reports.aggregate import (
 from askfirst.reports.caveats import sorted_versions
 from askfirst.reports.kinds import KINDS
 from askfirst.reports.naming import marks_of, names_of
-from askfirst.reports.records import Agreement, ArmResult, Counts, Estimate, scale_of
+from askfirst.reports.records import Agreement, ArmResult, Counts, DoubtCount, Estimate, scale_of
 from askfirst.reports.stats.agreement import agreement
 from askfirst.reports.stats.intervals import ByRepeat, Clusters, Values, estimate, with_repeats
 from askfirst.reports.tags import PERSONA_MODEL
@@ -141,6 +141,10 @@ def _score(group: ArmGroup, totals: EpisodeTotals) -> ArmScores:
             failed=totals.statuses["failed"],
             unscored=totals.statuses["unscored"],
             void=totals.statuses["void"],
+        ),
+        doubts=tuple(
+            DoubtCount(**doubt.model_dump(), episodes=totals.doubts[doubt])
+            for doubt in sorted(totals.doubts, key=repr)
         ),
         headline=headline,
         metrics={

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from askfirst.core.types.score import Version
+from askfirst.reports.kinds import KINDS
 from askfirst.reports.records import ArmResult, Caveat
 
 VERSION_CAVEATS: set[Caveat] = {"judge versions", "persona versions"}
@@ -13,6 +14,7 @@ VERSION_CAVEATS: set[Caveat] = {"judge versions", "persona versions"}
 def caveats(first: ArmResult, second: ArmResult) -> tuple[Caveat, ...]:
     """What differed in how two arms were measured, as opposed to in their agents."""
     differences: dict[Caveat, bool] = {
+        "conditions": first.conditions != second.conditions and KINDS[first.kind].has_conditions,
         "judges": sorted(first.judges) != sorted(second.judges),
         "judge prompts": not same_prompts(first.judge_templates, second.judge_templates),
         "judge versions": bool(_mixed_judge_versions([first, second])),

@@ -29,6 +29,8 @@ class KindReport:
     shows_ask_f1: bool = True
     pools_turns: bool = False
     """Whether each agent's scores are also averaged over its budgets of questions."""
+    has_conditions: bool = True
+    """Whether `--conditions` changes what agents are told."""
     spread: float = USUAL_SPREAD
     """A guess, for the dry run, at the standard deviation of two arms' difference on one task.
 
@@ -62,6 +64,7 @@ KINDS: dict[Kind, KindReport] = {
         decimals=3,  # Agents' accuracies often differ only in the third decimal.
         shows_ask_f1=False,  # Each question reveals an item, so it only restates the budget.
         pools_turns=True,
+        has_conditions=False,
         spread=0.07,
     ),
     "drafting": KindReport(

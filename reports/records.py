@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from askfirst.core.metrics import Scale
+from askfirst.core.models.doubts import Doubt
 from askfirst.core.types.arm import Arm
 from askfirst.core.types.call import Role
 from askfirst.core.types.record import Record
@@ -16,6 +17,7 @@ from askfirst.core.types.task import Kind
 from askfirst.reports.kinds import KINDS
 
 Caveat = Literal[
+    "conditions",
     "judges",
     "judge prompts",
     "judge versions",
@@ -78,6 +80,16 @@ class Counts(Record):
     unscored: int
     void: int
 
+    @property
+    def stored(self) -> int:
+        return self.scored + self.failed + self.unscored + self.void
+
+
+class DoubtCount(Doubt):
+    """Another model that answered, or a model whose prompts were cut, and in how many episodes."""
+
+    episodes: int
+
 
 class Agreement(Record):
     """How far the judges of a panel agree on one metric, episode by episode."""
@@ -111,7 +123,7 @@ class ArmResult(Arm):
     name: str
     """The agent and its distinguishing settings. Unique among the arms of its suite."""
     marks: tuple[str, ...]
-    """Its advantages: priors, full history, full information, unsupervised."""
+    """Its advantages: priors, full history, full information, scoring advice, unsupervised."""
     kind: Kind
     source: str
     """What `--suite` was given."""
@@ -133,6 +145,7 @@ class ArmResult(Arm):
     persona_versions: tuple[Version, ...]
     """The version of a plug-in persona, or those of the scripted one if it was asked anything."""
     episodes: Counts
+    doubts: tuple[DoubtCount, ...]
     headline: str | None
     """The metric that it is ranked, split and compared by."""
     metrics: dict[str, Estimate]

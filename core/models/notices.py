@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from askfirst.core.models.identity import is_other_model
+from askfirst.core.models.doubts import CUT_PROMPT_ADVICE, doubts_of_call
 from askfirst.core.types.call import Call
 from askfirst.core.types.record import Record
 
@@ -56,14 +56,13 @@ def show_rate_limit(model: str, seconds: float) -> None:
 
 def show_doubts(call: Call) -> None:
     """Warns if the reply came from another model, or from only a part of the prompt."""
-    if is_other_model(call.model, call.answered_by):
-        text = f"{call.model} was asked for, but {call.answered_by} answered."
-        notices.show(Notice(topic=text, text=text))
-    if call.usage and call.prompt_seems_cut:
-        text = (
-            f"{call.model} counted only {call.usage.input} input tokens in a prompt of about "
-            f"{call.prompt.fewest_tokens} or more. The server seems to cut long prompts, so the "
-            "model does not read all that it is sent. Raise the server's context size (for "
-            "Ollama, OLLAMA_CONTEXT_LENGTH), and start again with a new --out."
-        )
-        notices.show(Notice(topic=f"cut prompt for {call.model}", text=text))
+    for doubt in doubts_of_call(call):
+        if doubt.answered_by:
+            notices.show(Notice(topic=doubt.text, text=f"{doubt.text}."))
+        elif call.usage:
+            text = (
+                f"{call.model} counted only {call.usage.input} input tokens in a prompt of about "
+                f"{call.prompt.fewest_tokens} or more. {CUT_PROMPT_ADVICE}, and start again with "
+                "a new --out."
+            )
+            notices.show(Notice(topic=doubt.text, text=text))

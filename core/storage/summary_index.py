@@ -18,6 +18,7 @@ from askfirst.core.types.record import digest
 from askfirst.core.types.summary import Summary, summarise
 
 _FIELDS_HASH = digest(" ".join(Summary.model_fields))[:8]
+"""Names the file, so that an index that lacks a field is rebuilt and not read as if it were 0."""
 
 
 class SummaryIndex:

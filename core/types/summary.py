@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import get_args
 
+from askfirst.core.models.doubts import Doubt, doubts_of_episode
 from askfirst.core.types.call import Call, Role, total_cost
 from askfirst.core.types.ending import Ending, Status
 from askfirst.core.types.episode import Episode
@@ -77,6 +78,7 @@ class Summary(Record):
     known: tuple[float, ...]
     items: UnaskedItems | None
     """Set if the built-in judge of checklists gave an `unasked_accuracy`."""
+    doubts: tuple[Doubt, ...]
 
     @property
     def slot(self) -> Slot:
@@ -110,6 +112,7 @@ def summarise(episode: Episode) -> Summary:
         bins=Counter(diagnosis.bins.values()) if diagnosis else {},
         known=diagnosis.known if diagnosis else (),
         items=_items(episode),
+        doubts=doubts_of_episode(episode),
         spend=_by_role(calls, episode.metered),
         known_cost=sum(call.cost_usd or 0 for call in calls),
         lost_calls=sum(call.cost_usd is None for call in calls if call.lost),

@@ -35,6 +35,12 @@ _PROVENANCE: dict[str, Callable[[ArmResult, Summary], object]] = {
     "askfirst_version": lambda _, summary: summary.askfirst_version,
     "scorer_versions": lambda _, summary: " ".join(map(str, summary.scorer_versions.values())),
     "persona_version": lambda arm, summary: _persona_version(arm, summary),
+    "other_models": lambda _, summary: ", ".join(
+        f"{doubt.role}: {doubt.answered_by}" for doubt in summary.doubts if doubt.answered_by
+    ),
+    "cut_prompts": lambda _, summary: ", ".join(
+        f"{doubt.role}: {doubt.model}" for doubt in summary.doubts if not doubt.answered_by
+    ),
 }
 """The columns that say how an episode was made."""
 _OUTCOME = ("task", "repeat", "status", "ending", "problem")

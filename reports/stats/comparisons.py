@@ -104,7 +104,9 @@ def _comparison(
         first=names[0],
         second=names[1],
         metric=metric,
-        difference=with_repeats(found, pair.differences_by_repeat, scale.of_differences),
+        difference=with_repeats(
+            found, pair.differences_by_repeat, scale.of_differences, symmetric=True
+        ),
         wins=(leads > 0).mean(),
         ties=(leads == 0).mean(),
         losses=(leads < 0).mean(),

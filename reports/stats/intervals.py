@@ -75,11 +75,14 @@ def task_means(table: ByRepeat) -> Values:
     return means
 
 
-def with_repeats(found: Estimate, table: ByRepeat, scale: Scale) -> Estimate:
+def with_repeats(
+    found: Estimate, table: ByRepeat, scale: Scale, *, symmetric: bool = False
+) -> Estimate:
     """Add the interval for these very tasks, in which only the repeats of a task vary.
 
     Each task has its own variance, and Satterthwaite's formula gives the degrees of freedom. A
-    task with one score is taken to vary as the others do on average.
+    task with one score is taken to vary as the others do on average. The interval of a difference
+    is `symmetric`, as in `difference`.
     """
     counts = (~np.isnan(table)).sum(axis=1)
     repeated, counts = table[counts > 1], counts[counts > 1]
@@ -91,7 +94,8 @@ def with_repeats(found: Estimate, table: ByRepeat, scale: Scale) -> Estimate:
     weights = 1 / counts + (found.tasks - len(repeated)) / len(repeated)
     parts = np.nanvar(repeated / size, axis=1, ddof=1) * weights
     dof = float(parts.sum() ** 2 / (parts**2 / (counts - 1)).sum())
-    below, above = _margins(found.mean, size * _t(dof) * sqrt(parts.sum()) / found.tasks, scale)
+    reach = size * _t(dof) * sqrt(parts.sum()) / found.tasks
+    below, above = (reach, reach) if symmetric else _margins(found.mean, reach, scale)
     low, high = max(found.mean - below, scale.low), min(found.mean + above, scale.high)
     return found.model_copy(update={"these_tasks": TheseTasks(low=low, high=high)})
 

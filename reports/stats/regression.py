@@ -9,6 +9,7 @@ import numpy as np
 from askfirst.core.errors import UsageError, unknown
 from askfirst.reports.arm_scores import ArmScores
 from askfirst.reports.caveats import caveats, version_warnings
+from askfirst.reports.doubts import doubt_warnings
 from askfirst.reports.naming import differing_settings
 from askfirst.reports.records import Caveat, Check, Drop, Estimate, ReportWarning
 from askfirst.reports.stats.comparisons import excludes_zero
@@ -87,6 +88,8 @@ def _warnings(
             yield ReportWarning(suite=arm.result.suite, text=text)
         for text in version_warnings([arm.result, old.result]):
             yield ReportWarning(suite=arm.result.suite, text=f"Against the baseline: {text}")
+        for text in doubt_warnings([old.result]):
+            yield ReportWarning(suite=arm.result.suite, text=f"In the baseline: {text}")
 
 
 def _baselines_of(

@@ -49,7 +49,7 @@ def test_a_score_that_never_varies_gets_no_bar(askfirst, store):
     assert askfirst("report run --json").json["arms"][0]["metrics"]["f1"]["high"] > 0.26
     for text in all_formats(askfirst):
         assert "identical on all 12 tasks" in text
-        assert "0.26]" not in text
+        assert "[0.00, 0.26]" not in text
     # The other arm has one in the leaderboard, and one in the chart of scores by turns.
     assert page(askfirst).count('<line class="interval"') == 2
 
@@ -154,3 +154,59 @@ def test_more_turns_are_set_against_fewer_even_where_they_lose(askfirst, store):
         ("a turns=0", "a turns=10", 0),
     ]
     assert gains[1]["difference"]["mean"] == pytest.approx(-2.6 / 6)
+
+
+def test_a_gain_needs_the_same_effort_and_conditions_but_not_the_same_persona(askfirst, store):
+    store("run", LOW, agent="zero-shot", effort="low")
+    store("run", LOW, agent="zero-shot", effort="high")
+    store("run", HIGH, agent="hybrid", effort="high", iterations=6, user_effort="low")
+    store("run", HIGH, agent="hybrid")
+    store("run", HIGH, agent="hybrid", effort="low", conditions="paper")
+    store("run", HIGH, agent="data", effort="low", judges=("j#effort=high",))
+    (gain,) = askfirst("report run --json").json["gains_over_zero_shot"]
+    assert gain["first"] == "hybrid effort=high user_effort=low conditions=standard iterations=6"
+    assert gain["second"] == "zero-shot effort=high conditions=standard"
+
+
+def test_the_floor_and_ceiling_share_the_agents_effort_but_not_the_personas(askfirst, store):
+    store("run", [0.1] * 3, turns=0)
+    store("run", [0.9] * 3, turns=0, full_information=True)
+    store("run", [0.5] * 3, user_effort="high")
+    store("run", [0.5] * 3, effort="high")
+    gaps = {arm["name"]: arm["gap"] for arm in askfirst("report run --json").json["arms"]}
+    assert gaps["a turns=2 user_effort=high"]["closed"]["mean"] == pytest.approx(0.5)
+    assert gaps["a turns=2 effort=high"] is None
+
+
+@pytest.mark.parametrize(
+    ("change", "caveats"),
+    [
+        ({"effort": "high"}, []),
+        ({"iterations": 6}, []),
+        ({"user_effort": "high"}, ["personas"]),
+        ({"conditions": "paper"}, ["conditions"]),
+        ({"judges": ("j#effort=high",)}, ["judges"]),
+    ],
+)
+def test_budgets_that_were_run_differently_are_not_pooled(askfirst, store, change, caveats):
+    drafting = {"kind": "drafting", "metric": "overall"}
+    store("run", [2, 3, 4], turns=5, **drafting)
+    store("run", [3, 3, 5], turns=10, **drafting | change)
+    found = askfirst("report run --json").json
+    assert found["pooled"] == found["gains_from_turns"] == []
+    assert found["comparisons"][0]["caveats"] == caveats
+    assert len(found["warnings"]) == len(caveats)
+
+
+def test_conditions_are_no_caveat_on_a_checklist_whose_brief_they_leave_alone(askfirst, store):
+    for conditions in ("paper", "standard"):
+        store("run", LOW, kind="preferences", metric="accuracy", conditions=conditions)
+    assert askfirst("report run --json").json["warnings"] == []
+
+
+@pytest.mark.parametrize("conditions", ["paper", "standard"])
+def test_published_figures_say_if_our_agents_were_told_more(askfirst, store, conditions):
+    drafting = {"suite": "specbench-drafting", "kind": "drafting", "metric": "overall"}
+    store("run", [2, 3, 4], conditions=conditions, **drafting)
+    out = askfirst("report run --markdown").out
+    assert ("told the five criteria" in out) is (conditions == "standard")

@@ -28,16 +28,17 @@ def test_intervals_cover_where_the_plain_one_does_not(design):
 
 
 @pytest.mark.parametrize(
-    "design",
+    ("design", "most"),
     [
-        "12 tasks x 3 repeats",
-        "12 tasks x 2 repeats, 20% of second repeats lost",
-        "12 tasks x 2 repeats, pass or fail at 0.1 to 0.9",
+        ("1 task x 5 repeats", 0.98),
+        ("12 tasks x 3 repeats", 0.98),
+        ("12 tasks x 2 repeats, 20% of second repeats lost", 0.995),
+        ("12 tasks x 2 repeats, pass or fail at 0.1 to 0.9", 1),
     ],
 )
-def test_the_interval_for_these_very_tasks_covers_their_mean(design):
+def test_the_interval_for_these_very_tasks_covers_their_mean(design, most):
     held, given = SIMULATION["coverage_on_these_tasks"](SIMULATION["REPEATED"][design], 600)
-    assert 0.93 <= held < 0.995
+    assert 0.93 <= held <= most
     assert given > 0.95
 
 

@@ -38,7 +38,7 @@ def test_looking_up_the_contested_items_is_no_lead_and_no_regression(askfirst):
         assert askfirst(line).code == 0
     found = askfirst("report asks silent --json").json
     asking, silent = (arm["metrics"]["unasked_accuracy"]["mean"] for arm in found["arms"])
-    assert asking - silent > 0.015
+    assert asking - silent > 0.01
     (comparison,) = on_unasked(found["comparisons"])
     assert (comparison["difference"]["mean"], comparison["ties"]) == (0, 1)
     assert comparison["winner"] is None

@@ -22,6 +22,8 @@ class Paper(Record):
     credit: str
     left_out: tuple[str, ...] = ()
     """Notes that say which figures cannot be compared, and why."""
+    told_more: str | None = None
+    """What agents are told without `--conditions paper`, and the paper's agents were not."""
     agent: str | None = None
     """Set if the figures are of one strategy. Only this agent's arms are then shown."""
     pooled: bool = False
@@ -55,10 +57,17 @@ def published(section: Section) -> list[Table]:
         ours + theirs,
         paper.credit,
         *paper.left_out,
+        _conditions_note(paper, arms),
         None if ours else f"For a row of your own, add --agent {paper.agent} to the run.",
         DISCLAIMER,
         labels=2,
     )
+
+
+def _conditions_note(paper: Paper, arms: Sequence[ArmResult]) -> str | None:
+    if not paper.told_more or all(arm.conditions == "paper" for arm in arms):
+        return None
+    return f"Without --conditions paper, agents are told {paper.told_more}. Theirs were not."
 
 
 def _comparable_means(
