@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Literal
 
 from pydantic import Field, JsonValue
@@ -75,7 +76,7 @@ class Call(Record):
     cost_usd: float | None = None
     seconds: float = 0
 
-    @property
+    @cached_property
     def prompt_seems_cut(self) -> bool:
         """Whether the server counted far fewer input tokens than the prompt has."""
         if not self.usage:
