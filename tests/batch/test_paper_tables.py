@@ -24,9 +24,9 @@ def rehearse(askfirst, monkeypatch, tmp_path):
             Path("data", name).parent.mkdir(parents=True, exist_ok=True)
             encoded = content if isinstance(content, bytes) else json.dumps(content).encode()
             Path("data", name).write_bytes(encoded)
-        for cli in set(agents) - {"ours"}:
-            real_cli(cli, path)
-        chosen = f"--agent {','.join(agents)} --parallel 2" if agents else ""
+        clis = [real_cli(name, path) for name in agents if name != "ours"]
+        chosen = f"--agent {','.join(agents)}" if agents else ""
+        chosen += " --limit 1 --parallel 2" if clis else ""
         done = askfirst(f"run --preset {preset} --data-dir data {chosen} --rehearse --out run")
         assert done.code == 0, done.err
         assert askfirst("report run --json").json["warnings"] == []
@@ -58,7 +58,9 @@ def first_cells(rows):
     return [next(iter(row.values())) for row in rows]
 
 
-def assert_specbench_splits(tables, metric):
+@pytest.mark.parametrize(("task", "metric"), [("task1", "accuracy"), ("task2", "overall")])
+def test_specbench_is_split_by_domain_and_by_the_personas_model(rehearse, task, metric):
+    tables = rehearse(f"{task}-paper", specbench_release.release(), ["ours"])
     assert first_cells(tables[f"{metric} by domain"]) == ["edu (3)", "personal (3)"]
     assert first_cells(tables[f"{metric} by persona_model"]) == [
         "anthropic/claude-opus-4-6 (2)",
@@ -104,7 +106,6 @@ def test_task_1_gives_accuracy_by_budget_its_gains_and_each_pair(rehearse, agent
     assert pairs <= pairs_in(tables["head to head on accuracy, over the tasks that both scored"])
     assert pairs == pairs_in(tables.get("head to head on accuracy, pooled over turns", ()))
     assert len(tables["beside the published figures"]) == 3 * len(agents) + 12
-    assert_specbench_splits(tables, "accuracy")
 
 
 @pytest.mark.parametrize("agents", AGENTS, ids=",".join)
@@ -119,4 +120,3 @@ def test_task_2_gives_the_five_ratings_pooled_over_budgets_and_each_pair(rehears
     published = first_cells(tables["beside the published figures"])
     assert sum(name.endswith("pooled over turns 5 and 10") for name in published) == len(agents)
     assert "gemini/gemini-2.5-pro" in tables["how far the judges agree, and each one's mean"][0]
-    assert_specbench_splits(tables, "overall")

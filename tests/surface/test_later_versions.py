@@ -135,13 +135,15 @@ def test_a_paid_verdict_of_an_older_version_is_kept_when_its_judging_is_finished
 
 def test_judging_again_pays_only_for_the_outdated_scores(askfirst, provider):
     shutil.copytree(RELEASED / "requirements" / "run", "run")
+    released_files = {file: file.read_bytes() for file in Path("run/episodes").glob("*.json")}
     askfirst("run --out run")
-    current = [e for e in stored() if e.judgings[-1].scorer_versions != {"openai/gpt-4.1": 1}]
-    assert 0 < len(current) < len(stored())
     assert askfirst("judge run --outdated").code == 0
-    assert all(episode in stored() for episode in current)
-    versions = current[0].judgings[-1].scorer_versions
-    assert all(episode.judgings[-1].scorer_versions == versions for episode in stored())
+    file, content = min(released_files.items())
+    file.write_bytes(content)
+    before = stored()
+    assert askfirst("judge run --outdated").code == 0
+    assert sum(episode not in before for episode in stored()) == 1
+    assert len({e.judgings[-1].scorer_versions["openai/gpt-4.1"] for e in stored()}) == 1
 
 
 def test_an_agent_file_that_the_release_misread_still_resumes(askfirst):
