@@ -3,12 +3,12 @@
 `recall` comes from the spec alone, and `tkqr` from the conversation alone.
 """
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from math import log2
 from statistics import fmean
 from typing import Literal
 
+import regex
 from pydantic import BaseModel
 
 from askfirst.core.models.model import Model
@@ -17,12 +17,15 @@ from askfirst.core.text import bare_words, split_words
 from askfirst.core.types.event import Asked, as_received, only
 from askfirst.core.types.score import Finding, Score
 from askfirst.core.types.task import Fact, Task
-from askfirst.judges.atomic.alignment import quotes
+from askfirst.judges.atomic.quotations import quotes
 from askfirst.judges.judge import Judge, Transcript
+from askfirst.judges.verdicts import Faults, ask_for_verdicts
 
 SPEC_TEMPLATE = "judges/prompts/pairs-spec.md"
 TURNS_TEMPLATE = "judges/prompts/pairs-turns.md"
 MIN_QUOTED_WORDS = 3
+
+_SYMBOL = regex.compile(r"[\p{Sm}%/^-]")
 
 
 class PairVerdict(BaseModel):
@@ -82,15 +85,8 @@ async def _score(task: Task, episode: Transcript, model: Model | None) -> Score:
 async def _findings(
     model: Model, request: str, facts: Mapping[str, Fact], spec: str
 ) -> tuple[Finding, ...]:
-    def check(reply: PairVerdicts) -> None:
-        if Counter(verdict.id for verdict in reply.pairs) != Counter(facts.keys()):
-            raise ValueError(f"Give exactly one entry for each of {', '.join(facts)}.")
-        shown = (verdict for verdict in reply.pairs if verdict.status != "missing")
-        if wrong := [verdict.id for verdict in shown if not _is_passage(verdict.quote, spec)]:
-            raise ValueError(
-                f"The quote for {', '.join(wrong)} must be copied from the specification word for "
-                f"word, and be a whole line or at least {MIN_QUOTED_WORDS} words."
-            )
+    def faults_of(verdicts: Sequence[PairVerdict], _asked_again: bool) -> Faults:
+        return {each.id: fault for each in verdicts if (fault := _fault(each, spec, request))}
 
     stand_in = PairVerdicts(
         pairs=[
@@ -100,19 +96,49 @@ async def _findings(
             for id, fact in facts.items()
         ]
     )
-    prompt = render(SPEC_TEMPLATE, request=request, facts=list(facts.values()), spec=spec)
-    reply = await model.parse(prompt, PairVerdicts, stand_in=stand_in, check=check)
-    verdicts = {verdict.id: verdict for verdict in reply.pairs}
+    _, verdicts = await ask_for_verdicts(
+        model,
+        list(facts),
+        lambda ids: render(
+            SPEC_TEMPLATE, request=request, facts=[facts[id] for id in ids], spec=spec
+        ),
+        stand_in=stand_in,
+        verdicts_in=lambda reply: reply.pairs,
+        faults_of=faults_of,
+    )
     return tuple(
         Finding(
-            id=id,
+            id=fact.id,
             text=fact.text,
             category=fact.category,
-            status=verdicts[id].status,
-            quote=None if verdicts[id].status == "missing" else verdicts[id].quote,
+            status=verdict.status,
+            quote=None if verdict.status == "missing" else verdict.quote,
         )
-        for id, fact in facts.items()
+        for fact, verdict in zip(facts.values(), verdicts, strict=True)
     )
+
+
+def _fault(verdict: PairVerdict, spec: str, request: str) -> str | None:
+    if verdict.status == "missing":
+        return None
+    if not _is_passage(verdict.quote, spec):
+        return (
+            "The quote must be copied from the specification word for word, and be a whole line "
+            f"or at least {MIN_QUOTED_WORDS} words."
+        )
+    if verdict.status == "matched" and _is_copied(verdict.quote, request):
+        return (
+            "The quote is also in the request, which left this point open. "
+            "Quote the whole sentence that settles it, if there is one."
+        )
+    return None
+
+
+def _is_copied(quote: str, request: str) -> bool:
+    """Whether the request has the quotation. A changed symbol, such as <= for <, makes it new."""
+    if _SYMBOL.search(quote):
+        return "".join(quote.split()) in "".join(request.split())
+    return quote in request or quotes(quote, request)
 
 
 def _is_passage(quote: str, spec: str) -> bool:
@@ -147,7 +173,7 @@ async def _turns(
 
 JUDGE = Judge(
     "pairs",
-    version=1,
+    version=2,
     score=_score,
     metrics=("recall", "tkqr"),
     needs_model=True,

@@ -9,8 +9,7 @@ from askfirst.core.types.score import Finding, Metrics, Score
 from askfirst.core.types.task import Category, Fact
 from askfirst.judges.atomic import quotations
 from askfirst.judges.atomic.quotations import Claim
-from askfirst.judges.atomic.quotations import quotes as quotes
-from askfirst.judges.verdicts import Faults, miscounted
+from askfirst.judges.verdicts import Faults
 
 SUFFIXES: dict[Category, str] = {"user_specified": "_user", "data_specified": "_data"}
 
@@ -30,17 +29,6 @@ class Repeat(BaseModel):
 class Alignment(BaseModel):
     reference: list[Match]
     repeats: list[Repeat]
-
-
-def check(alignment: Alignment, facts: Sequence[Fact], said: Sequence[Fact], spec: str) -> None:
-    """Raises a ValueError that lists every mistake in the alignment, for the model to correct."""
-    ids = [unit.id for unit in facts]
-    known = [match for match in alignment.reference if match.id in ids]
-    found = {m.id: "It is no reference unit." for m in alignment.reference if m.id not in ids}
-    found |= faults(known, facts, said, spec) | miscounted(known, ids)
-    if found:
-        raise ValueError(" ".join(f"{id}: {fault}" for id, fault in found.items()))
-    check_repeats(alignment, said)
 
 
 def faults(

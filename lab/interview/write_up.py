@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from askfirst.core.models.model import Model
 from askfirst.core.prompts import render
 from askfirst.core.types.event import Asked, Event, Inspected, Read, Submitted, only
-from askfirst.judges.atomic.alignment import quotes
+from askfirst.judges.atomic.quotations import quotes
 from askfirst.servers.personas.human import ENOUGH, NO_VIEW
 
 

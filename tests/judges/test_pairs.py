@@ -142,6 +142,29 @@ def test_an_unusable_verdict_leaves_the_episode_unscored(askfirst, wrong):
     assert stored()[0].metrics["tkqr"] == pytest.approx(1 / (1 + SECOND))
 
 
+@pytest.mark.parametrize("quote", ["A van holds N parcels.", "sort them ... their weights"])
+def test_a_lenient_judge_cannot_credit_the_words_of_the_request(askfirst, quote):
+    with threaded_model([matched_by(quote)]) as model:
+        assert play(askfirst, model, [], REQUEST).status == "unscored"
+
+
+def test_a_sentence_of_the_request_with_another_symbol_can_settle_a_point(askfirst):
+    agent = python_agent("await tools.submit_spec('Load while a <= b holds.')")
+    suite = clone(line(modified_content="Load while a < b holds."))
+    with threaded_model([matched_by("while a <= b")]) as model:
+        roles = f"--user-model {model.name} --judge {model.name}"
+        askfirst(f"run {suite} --agent {agent} {roles} --out run")
+    assert stored()[0].metrics["recall"] == 1
+
+
+def test_only_the_faulty_verdict_is_asked_for_again(askfirst):
+    sound = [verdict(f"K{n}", answer, answer) for n, answer in enumerate(ANSWERS, 1)]
+    first = [sound[0], sound[1] | {"quote": "NONE"}, sound[2]]
+    with threaded_model([{"pairs": first}, {"pairs": [sound[1]]}]) as model:
+        assert play(askfirst, model, [], "\n".join(ANSWERS)).metrics["recall"] == 1
+    assert ids_in(text_of(model.requests[1]), QUESTIONS) == ["K2"]
+
+
 @pytest.mark.parametrize("quote", ["Print NONE.", "( ) [ ]"])
 def test_a_short_line_and_a_passage_of_symbols_can_be_quoted(askfirst, quote):
     with threaded_model([matched_by(quote)]) as model:
