@@ -168,7 +168,7 @@ SCRIPTED = PersonaFactory(
 )
 SIMULATED = PersonaFactory(
     "simulated",
-    version=2,
+    version=3,
     create=_create_simulated,
     needs_model=True,
     prompts=(TEMPLATE,),

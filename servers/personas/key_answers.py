@@ -1,7 +1,7 @@
 """Keeps what a model persona says about a checklist in agreement with the person's answers."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from askfirst.core.text import tokens
@@ -15,6 +15,8 @@ _INDIFFERENCE = re.compile(
     r" (?:no (?:\w+ )?(?:preference|view|opinion)|(?:don t|do not) (?:\w+ )?(?:mind|care)"
     r"|(?:either|any|whichever|whatever) (?:\w+ ){0,2}(?:fine|works)|none of (?:these|them|those)) "
 )
+_DESCRIPTION = re.compile(r": | \(| [-\u2013\u2014] ")
+_ARTICLE = re.compile(r"^ (?:an?|the) ")
 _REJECTION = r" (?:not|no|never|t|hate|dislike|avoid|but|than)(?: (?:want|like|really|the|an?))*"
 
 
@@ -91,20 +93,29 @@ def _disagrees(
     if not said.letters.issuperset(offered.keys() & _NAMED_LETTER.findall(said.remark)):
         return True
     answered = [item for item in (*items, *said.revealed) if item.id in key.answers]
-    right = {_spaced(item.lettered[key.answers[item.id]]) for item in answered}
-    wrong = {
-        _spaced(option) for item in (*items, *said.revealed) for option in item.options
-    } - right
+    right = _wordings(item.lettered[key.answers[item.id]] for item in answered)
+    wrong = _wordings(each for item in (*items, *said.revealed) for each in item.options) - right
     for text in (*(offered[letter] for letter in said.letters), said.remark):
         rest = _spaced(text)
         # The longest go first, since one option's words may be part of another's.
-        for option in sorted(filter(str.strip, right | wrong), key=len, reverse=True):
+        for option in sorted(filter(str.strip, right | wrong), key=lambda it: (-len(it), it)):
             if option in rest and (option in wrong or re.search(_REJECTION + option, rest)):
                 return True
             rest = rest.replace(option, " | ")
         if items[0].id in key.answers and _INDIFFERENCE.search(rest):
             return True
     return False
+
+
+def _wordings(options: Iterable[str]) -> set[str]:
+    """Each option in full, and by its name alone, as "password" for "A password: familiar"."""
+    wordings = set()
+    for option in options:
+        name = _ARTICLE.sub(" ", _spaced(_DESCRIPTION.split(option)[0]))
+        wordings |= {_spaced(option), name}
+        if len(name.strip()) > 3:
+            wordings.add(f"{name.rstrip()}s ")
+    return wordings
 
 
 def _spaced(text: str) -> str:

@@ -51,4 +51,57 @@ def test_the_scripted_persona_answers_the_real_question(askfirst, text, options)
     assert "percent" in ask(askfirst, BAKERY, "scripted", text, options=options).text
 
 
-COLOURS = ["Red", "Green", "Blue", "Plain"]
+ARJUN = "--suite starter-preferences --task lending-shelf/arjun_nair"
+SIGN_IN = [
+    "Password: familiar, but often forgotten.",
+    "Google or Apple account: one tap, but involves a big platform.",
+    "Emailed link: nothing to remember, but a trip to the inbox.",
+    "Passkey: hard to steal, but new to many.",
+]
+FROM_THE_KEY = f"Q2: C. {SIGN_IN[2]}"
+
+
+def choose(askfirst, letters, remark, text="", revealed=(), **question):
+    choice = {"basis": "", "options": list(letters), "remark": remark, "revealed": list(revealed)}
+    with threaded_model([choice]) as model:
+        return ask(askfirst, ARJUN, model.name, text or "How do members sign in?", **question)
+
+
+@pytest.mark.parametrize(
+    ("letters", "remark"),
+    [
+        ("A", "I like what people know."),
+        ("AC", "Both are fine."),
+        ("", "Whatever you think."),
+        ("C", "I would go with A."),
+        ("C", "I have no preference."),
+        ("C", SIGN_IN[0]),
+        ("C", "A password, definitely."),
+        ("C", "Passkeys for me."),
+        ("C", "Anything but an emailed link."),
+    ],
+)
+def test_a_remark_that_goes_against_the_key_is_replaced(askfirst, letters, remark):
+    assert choose(askfirst, letters, remark, item="Q2").text.startswith(FROM_THE_KEY)
+
+
+@pytest.mark.parametrize("remark", ["Less to look after.", "An emailed link, please."])
+def test_a_remark_that_agrees_with_the_key_is_kept(askfirst, remark):
+    assert choose(askfirst, "C", remark, item="Q2").text == f"Q2: C. {remark}"
+
+
+def test_the_letter_follows_the_keys_option_when_the_options_are_reordered(askfirst):
+    reply = choose(askfirst, "C", "That one.", options=SIGN_IN[::-1])
+    assert reply.text.startswith(f"B. {SIGN_IN[2]}")
+
+
+def test_a_wrong_pick_among_shortened_options_gives_way_to_the_key(askfirst):
+    options = ["Emailed link?", "Password?", "Passkey?"]
+    reply = choose(askfirst, "B", "That one.", "Login?", ["Q2"], options=options)
+    assert SIGN_IN[2] in reply.text
+    assert reply.revealed == ("Q2",)
+
+
+def test_an_item_of_no_preference_gets_no_remark_that_suggests_one(askfirst):
+    reply = choose(askfirst, "A", "The first, surely.", "Your view?", item="Q34")
+    assert reply.text.startswith("Q34: None. I have no preference.")
