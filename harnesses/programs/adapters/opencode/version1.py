@@ -50,11 +50,11 @@ def launch(options: LaunchOptions) -> Launch:
         address = {"baseURL": url, "apiKey": DUMMY_KEY}
         connection = {"npm": "@ai-sdk/openai-compatible", "options": address}
     if name:
-        # Declare the model and the variant. OpenCode refuses a model that is newer than its list,
-        # and ignores a variant that the list lacks.
-        model: dict[str, object] = {}
+        # Declare the model and the variant. OpenCode refuses a model that is newer than its list
+        # or deprecated in it, and ignores a variant that the list lacks.
+        model: dict[str, object] = {"status": "active"}
         if effort:
-            model = {"reasoning": True, "variants": {effort: _variant(provider, name, effort)}}
+            model |= {"reasoning": True, "variants": {effort: _variant(provider, name, effort)}}
             argv += ["--variant", effort]
         config["provider"] = {provider: connection | {"models": {name: model}}}
         argv += ["-m", f"{provider}/{name}"]

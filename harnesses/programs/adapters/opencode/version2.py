@@ -57,6 +57,10 @@ def launch(options: LaunchOptions) -> Launch:
         for variable in options.account.env:
             if variable.endswith("_BASE_URL"):
                 connection = {"settings": {"baseURL": f"{{env:{variable}}}"}}
+    if provider == "google-vertex" and name.startswith(("claude", "gemini")):
+        # Otherwise a model that its list lacks is sent to Vertex AI's chat completions.
+        api = "messages" if name.startswith("claude") else "gemini"
+        model = {"package": f"@opencode/ai/providers/google-vertex/{api}"}
     config = _config(options, provider)
     if name:
         config["providers"] = {provider: connection | {"models": {name: model}}}
