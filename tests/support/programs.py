@@ -75,7 +75,7 @@ def own_path(monkeypatch, tmp_path):
 
 
 def real_cli(adapter, folder):
-    """Puts the pinned binary in `folder`, and returns its adapter's name. It takes `opencode2` too."""
+    """Puts the pinned binary in `folder`, and returns its adapter's name. `opencode2` works too."""
     binary = OPENCODE_2 if adapter == "opencode2" else INSTALLED / BINARIES[adapter]
     if not binary.exists():
         skip = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
@@ -197,12 +197,16 @@ class Overheard:
         body, path = b"".join(part.get("body", b"") for part in parts), scope.get("path", "")
         if path == "/token":
             token = {"access_token": "dummy-google-token", "expires_in": 3600}
-            return await JSONResponse(token)(scope, receive, send)
+            await JSONResponse(token)(scope, receive, send)
+            return
         if body:
             self.bodies.append(json.loads(body))
             self.headers.append(str(scope["headers"]))
             self.paths.append(path)
             path, body = _without_cloud(path, body)
+            if b"AWS4-HMAC" in dict(scope["headers"]).get(b"authorization", b""):
+                signed = dict(scope["headers"]) | {b"authorization": b"Bearer signed"}
+                scope = scope | {"headers": list(signed.items())}
 
         async def again():
             return {"type": "http.request", "body": body}

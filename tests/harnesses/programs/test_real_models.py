@@ -40,6 +40,24 @@ def use_keys(monkeypatch):
     return use
 
 
+def opencode_at(url, binary, provider, monkeypatch):
+    """OpenCode reads no variable for the address of a login or a cloud, so a config gives it."""
+    providers, settings = (
+        ("providers", "settings") if binary == "opencode2" else ("provider", "options")
+    )
+    config = {providers: {provider: {settings: {"baseURL": url}}}}
+    monkeypatch.setenv("OPENCODE_CONFIG_CONTENT", json.dumps(config))
+    return extending("opencode", monkeypatch, "OPENCODE_CONFIG_CONTENT")
+
+
+def extending(cli, monkeypatch, *variables):
+    """The CLI, with these variables. Google's library is told not to look for a metadata server."""
+    monkeypatch.setenv("METADATA_SERVER_DETECTION", "none")
+    env = json.dumps(["METADATA_SERVER_DETECTION", *variables])
+    Path("agent.toml").write_text(f'extends = "{cli}"\nenv = {env}')
+    return load_program("agent.toml")
+
+
 def field(body, where):
     for name in where.split():
         body = body[name]
@@ -77,7 +95,7 @@ async def test_the_effort_is_in_each_request_of_an_agent(binary, model, effort, 
     [
         ("claudecode", "claude-sonnet-4-6", CLAUDE),
         ("codex", "gpt-5.5", OPENAI),
-        ("geminicli", "gemini-3.5-flash", GEMINI),
+        ("geminicli", "gemini-3-flash-preview", GEMINI),
         *((binary, "anthropic/claude-sonnet-9", CLAUDE) for binary in OPENCODES),
         ("opencode2", "openai/gpt-9", OPENAI),
     ],
@@ -153,6 +171,15 @@ async def test_claude_code_does_not_replace_an_old_model(path, use_keys):
     assert api.bodies[-1]["model"] == "claude-opus-4-1"
 
 
+async def test_a_model_that_gemini_cli_always_replaces_is_stored_with_its_successor(path):
+    real_cli("geminicli", path)
+    async with overheard() as api:
+        episode = await played("geminicli", "gemini-3.5-flash", rehearsal=api.url)
+    assert "/gemini-3.8-flash:" in api.paths[-1]
+    assert episode.process.requested_model == "gemini-3.5-flash"
+    assert episode.process.models == ("gemini-3.8-flash",)
+
+
 async def test_gemini_cli_does_not_fall_back_to_flash_after_a_rate_limit(path, use_keys):
     real_cli("geminicli", path)
 
@@ -178,15 +205,11 @@ async def test_opencode_2_reports_a_bad_key_and_a_rate_limit(status, path):
 async def test_opencode_2_uses_the_login_in_its_database(path, home, monkeypatch):
     real_cli("opencode2", path)
     (data := home / ".local/share/opencode").mkdir(parents=True)
-    (data / "auth.json").write_text('{"anthropic": {"type": "api", "key": "dummy-login"}}')
     (data / "opencode.db").touch()
-    Path("agent.toml").write_text('extends = "opencode"\nenv = ["ANTHROPIC_BASE_URL"]')
     async with overheard() as api:
-        monkeypatch.setenv("ANTHROPIC_BASE_URL", f"{api.url}/v1")
-        program = load_program("agent.toml")
-        with pytest.raises(SetupError, match="its key or login"):
-            await program.prove_login("anthropic/claude-sonnet-4-5")
-        (data / "auth.json").unlink()
+        program = opencode_at(f"{api.url}/v1", "opencode2", "anthropic", monkeypatch)
+        # The first call makes the database's tables.
+        await program.prove_login("anthropic/claude-sonnet-4-5")
         with sqlite3.connect(data / "opencode.db") as database:
             database.execute(
                 "INSERT INTO credential (id, integration_id, label, value, time_created, "
@@ -195,6 +218,7 @@ async def test_opencode_2_uses_the_login_in_its_database(path, home, monkeypatch
             )
         database.close()
         await program.prove_login("anthropic/claude-sonnet-4-5")
+    assert "dummy-login" not in api.headers[0]
     assert "dummy-login" in api.headers[-1]
 
 
@@ -218,46 +242,75 @@ async def test_claude_code_calls_the_cloud_that_it_is_set_to(
         monkeypatch.setenv(f"ANTHROPIC_{cloud}_BASE_URL", api.url)
         monkeypatch.setenv("AWS_ENDPOINT_URL", api.url)
         monkeypatch.setenv("AWS_REGION", "us-east-1")
+        monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
         monkeypatch.setenv(key, "a-dummy-cloud-key-1")
         episode = await played("claudecode", "sonnet")
-    assert episode.trace.calls[0].reply == "This is a rehearsal reply."
+    assert episode.trace.calls[0].reply == "This is a rehearsal reply.", episode.cause
     assert sent in api.headers[-1]
     assert episode.process.models == (episode.process.requested_model,)
     assert episode.trace.calls[0].cost_usd > 0
 
 
-@pytest.mark.parametrize("variable", ["ANTHROPIC_VERTEX_PROJECT_ID", "GOOGLE_CLOUD_PROJECT"])
+@pytest.fixture(params=["ANTHROPIC_VERTEX_PROJECT_ID", "GOOGLE_CLOUD_PROJECT"])
+def project(request, monkeypatch):
+    monkeypatch.setenv(request.param, "mine")
+    return "/projects/mine/locations/global/"
+
+
+def log_in_to_google(url, monkeypatch):
+    Path("subject").write_text("dummy")
+    login = {
+        "type": "external_account",
+        "audience": "tests",
+        "subject_token_type": "urn:ietf:params:oauth:token-type:jwt",
+        "token_url": f"{url}/token",
+        "credential_source": {"file": str(Path("subject").absolute())},
+    }
+    Path("login.json").write_text(json.dumps(login))
+    monkeypatch.setenv("GOOGLE_APPLICATION_CREDENTIALS", "login.json")
+
+
+async def test_claude_code_calls_a_vertex_gateway_in_the_project(project, path, monkeypatch):
+    """Claude Code takes a Google token only from Google, so its Google login is not tested."""
+    program = extending(real_cli("claudecode", path), monkeypatch)
+    async with overheard() as api:
+        monkeypatch.setenv("ANTHROPIC_VERTEX_BASE_URL", f"{api.url}/v1")
+        monkeypatch.setenv("CLAUDE_CODE_SKIP_VERTEX_AUTH", "1")
+        monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", "dummy-gateway-token")
+        await program.prove_login(program.on_vertex(None))
+    assert project in api.paths[-1]
+    assert "dummy-gateway-token" in api.headers[-1]
+
+
+async def test_gemini_cli_calls_vertex_in_the_project(project, path, monkeypatch):
+    program = extending(real_cli("geminicli", path), monkeypatch)
+    async with overheard() as api:
+        log_in_to_google(api.url, monkeypatch)
+        monkeypatch.setenv("GOOGLE_VERTEX_BASE_URL", api.url)
+        await program.prove_login(program.on_vertex(None))
+    assert project in api.paths[-1]
+    assert "dummy-google-token" in api.headers[-1]
+
+
 @pytest.mark.parametrize(
-    ("binary", "model"),
+    ("binary", "model", "provider", "publisher"),
     [
-        ("claudecode", None),
-        ("geminicli", None),
-        *(
-            (binary, model)
-            for binary in OPENCODES
-            for model in ("claude-sonnet-4-6", "gemini-2.5-pro")
-        ),
+        ("opencode", "claude-sonnet-4-6", "google-vertex-anthropic", "anthropic/models"),
+        ("opencode", "gemini-2.5-pro", "google-vertex", "google"),
+        ("opencode2", "claude-sonnet-4-6", "google-vertex", "anthropic/models"),
+        ("opencode2", "gemini-2.5-pro", "google-vertex", "google"),
     ],
 )
-async def test_either_project_variable_sends_a_cli_through_vertex(
-    binary, model, variable, path, monkeypatch
+async def test_opencode_calls_vertex_in_the_project(
+    binary, model, provider, publisher, project, path, monkeypatch
 ):
-    cli = real_cli(binary, path)
+    real_cli(binary, path)
+    # These are the variables from which OpenCode builds its own address for Vertex AI.
+    place = "projects/{env:GOOGLE_CLOUD_PROJECT}/locations/{env:GOOGLE_CLOUD_LOCATION}"
     async with overheard() as api:
-        Path("subject").write_text("dummy")
-        login = {
-            "type": "external_account",
-            "audience": "tests",
-            "subject_token_type": "urn:ietf:params:oauth:token-type:jwt",
-            "token_url": f"{api.url}/token",
-            "credential_source": {"file": str(Path("subject").absolute())},
-        }
-        Path("login.json").write_text(json.dumps(login))
-        monkeypatch.setenv("GOOGLE_APPLICATION_CREDENTIALS", "login.json")
-        monkeypatch.setenv("ANTHROPIC_VERTEX_BASE_URL", f"{api.url}/v1")
-        monkeypatch.setenv("GOOGLE_VERTEX_BASE_URL", api.url)
-        monkeypatch.setenv(variable, "mine")
-        reply = await as_model(f"{cli}/{load_program(cli).on_vertex(model)}").text("Hello.")
-    assert reply == "This is a rehearsal reply."
-    assert "/projects/mine/locations/global/" in api.paths[-1]
+        log_in_to_google(api.url, monkeypatch)
+        url = f"{api.url}/v1/{place}/publishers/{publisher}"
+        program = opencode_at(url, binary, provider, monkeypatch)
+        await program.prove_login(program.on_vertex(model))
+    assert project in api.paths[-1]
     assert "dummy-google-token" in api.headers[-1]
