@@ -205,6 +205,9 @@ class Overheard:
             self.headers.append(str(scope["headers"]))
             self.paths.append(path)
             path, body = _without_cloud(path, body)
+            if b"AWS4-HMAC" in dict(scope["headers"]).get(b"authorization", b""):
+                signed = dict(scope["headers"]) | {b"authorization": b"Bearer signed"}
+                scope = scope | {"headers": list(signed.items())}
 
         async def again():
             return {"type": "http.request", "body": body}

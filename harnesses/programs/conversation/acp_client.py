@@ -79,7 +79,8 @@ async def _take_turns(agent: acp.Agent, session: str, client: "_Client", prompt:
     message: str | None = prompt
     while message:
         client.begin_turn()
-        await agent.prompt(session_id=session, prompt=[acp.text_block(message)])
+        text = schema.TextContentBlock(type="text", text=message)
+        await agent.prompt(session_id=session, prompt=[text])
         message = await client.end_turn()
 
 
