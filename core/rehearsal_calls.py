@@ -36,6 +36,7 @@ def rehearsed_conversation(brief: Brief) -> list[Step]:
     return [
         if_offered("inspect_data", {}),
         if_offered("AskUserQuestion", {"questions": [asked | {"multiSelect": False}]}),
+        if_offered("request_user_input_async", {"questions": [{"title": question["question"]}]}),
         *map(message, rehearsed_messages(brief)),
     ]
 

@@ -80,6 +80,9 @@ class ParsedOutput:
 
     def end_message(self) -> None:
         self.add_message("".join(self._chunks))
+        self.drop_chunks()
+
+    def drop_chunks(self) -> None:
         self._chunks.clear()
 
     def add_model(self, model: str) -> None:

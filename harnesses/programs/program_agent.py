@@ -108,7 +108,7 @@ class ProgramAgent:
                 run,
                 folders,
                 lambda: self.program.launch(folders, replace(request, session=run.output.session)),
-                request.mcp,
+                None if self.program.adapter else request.mcp,
                 # It lists no tools, so that a listing still shows that the agent itself has them.
                 Tools(Client(handle, http), handle.brief.budget.questions, trace.notes.append),
                 partial(self._masked, token=handle.token),

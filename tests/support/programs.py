@@ -10,6 +10,7 @@ import textwrap
 from collections.abc import Callable
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import anyio
@@ -24,6 +25,7 @@ from askfirst.core.types.ending import decide
 from askfirst.harnesses.agent import EpisodeHandle, Trace
 from askfirst.harnesses.programs.program_agent import ProgramAgent
 from askfirst.harnesses.programs.registry import load_program
+from askfirst.servers.conversation.reading import read_message
 from askfirst.servers.endpoint import listening
 from askfirst.servers.mcp_server import mcp_server
 from askfirst.servers.referee import Referee
@@ -150,7 +152,8 @@ async def played(
     """The agent is stopped as soon as `until()` holds."""
     program = load_program(str(name))
     agent = ProgramAgent(program, model, plan_first, rehearsal, effort)
-    referee, trace = Referee(the_job or job(), Echo()), Trace()
+    referee = Referee(the_job or job(), Echo(), read_message=partial(read_message, None))
+    trace = Trace()
     async with (
         listening() as endpoint,
         mcp_server(referee, ask_tool=program.ask_tool) as server,

@@ -83,7 +83,7 @@ def _config(options: LaunchOptions) -> dict[str, object]:
         "analytics": {"enabled": False},
         "agents": {"enabled": False},
         "skills": {"include_instructions": False},
-        "tools": {"experimental_request_user_input": {"enabled": False}},
+        "tools": {"experimental_request_user_input": {"enabled": options.conversation}},
         "features": dict.fromkeys(_FEATURES_OFF.split(), False),
     }
     if options.model.effort:
@@ -136,8 +136,8 @@ def parse_event(event: CliEvent, output: ParsedOutput) -> None:
 def _parse_item(item: CliEvent, output: ParsedOutput) -> None:
     match item:
         case {"type": "agent_message", "text": str(text)}:
-            # Its tools for asking return at once, and show only as messages.
-            output.add_message(text, to_user=True)
+            # Its tools for asking return at once, and show only as messages that are not commentary.
+            output.add_message(text, to_user=item.get("phase") != "commentary")
             return
         case {"type": "mcp_tool_call", "server": server, "tool": tool}:
             if server == SERVER or tool in _LISTINGS:

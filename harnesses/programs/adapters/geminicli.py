@@ -19,7 +19,7 @@ from askfirst.harnesses.programs.adapter import (
 )
 from askfirst.harnesses.programs.conversation import acp_events
 from askfirst.harnesses.programs.efforts import gemini_thinking
-from askfirst.harnesses.programs.parsed_output import ParsedOutput
+from askfirst.harnesses.programs.parsed_output import ParsedOutput, sum_usage
 from askfirst.harnesses.programs.process.launch import (
     DUMMY_KEY,
     TOKEN_VARIABLE,
@@ -43,6 +43,14 @@ priority = 950
 _ALLOW = """
 [[rule]]
 toolName = "{}"
+decision = "allow"
+priority = 950
+"""
+# Under --acp, Gemini CLI gives its policy the server's name with a prefix.
+_ALLOW_UNDER_ACP = f"""
+[[rule]]
+mcpName = "mcp_{SERVER}"
+toolName = "*"
 decision = "allow"
 priority = 950
 """
@@ -114,7 +122,8 @@ def launch(options: LaunchOptions) -> Launch:
 
 def _policy(options: LaunchOptions) -> str:
     own = {"activate_skill": bool(options.skills), _IDLE_TOOL: not options.mcp}
-    return _POLICY + "".join(_ALLOW.format(tool) for tool, allowed in own.items() if allowed)
+    rules = (_ALLOW.format(tool) for tool, allowed in own.items() if allowed)
+    return "".join([_POLICY, _ALLOW_UNDER_ACP if options.conversation else "", *rules])
 
 
 def _settings(options: LaunchOptions) -> dict[str, object]:
@@ -180,6 +189,29 @@ def parse_event(event: CliEvent, output: ParsedOutput) -> None:
             _parse_result(event, output)
         case {"jsonrpc": _}:
             acp_events.parse_event(event, output)
+            _parse_acp_event(event, output)
+
+
+def _parse_acp_event(event: CliEvent, output: ParsedOutput) -> None:
+    """Reads what ACP itself does not say: a tool's name, and the usage of each model."""
+    match event:
+        case {"params": {"update": {"toolCallId": str(id)} as update}}:
+            if not id.startswith(f"mcp_{SERVER}_"):
+                output.foreign_calls[id] = id.partition("__")[0]
+            if update.get("status") == "completed":
+                output.executed_ids.add(id)
+        case {"result": {"usage": total, "_meta": {"quota": {"model_usage": list(models)}}}}:
+            # These two are given only for the whole turn, so they go to the most used model.
+            cached, thought = total.get("cachedReadTokens", 0), total.get("thoughtTokens", 0)
+            for used in sorted(models, key=lambda it: -it["token_count"]["input_tokens"]):
+                model, tokens = used["model"], used["token_count"]
+                read, written = tokens["input_tokens"], tokens["output_tokens"] + thought
+                usage = Usage(input=read, output=written, cache_read=min(cached, read))
+                output.usage[model] = sum_usage(usage, output.usage.get(model, Usage()))
+                cached, thought = cached - usage.cache_read, 0
+                if model.startswith("gemini-"):
+                    output.add_model(model)
+            output.usage_complete = True
 
 
 def _parse_result(result: CliEvent, output: ParsedOutput) -> None:

@@ -30,6 +30,8 @@ def parse_event(event: CliEvent, output: ParsedOutput) -> None:
 def _parse_update(update: CliEvent, output: ParsedOutput) -> None:
     match update:
         case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(text)}}:
+            if (update.get("_meta") or {}).get("reset"):  # Gemini CLI starts the message again.
+                output.drop_chunks()
             output.add_chunk(text, update.get("messageId"))
         case {"sessionUpdate": "tool_call"}:
             output.end_message()

@@ -18,7 +18,7 @@ class Channel:
     launch: Callable[[], Launch]
     """Builds the launch. Once the program has named its session, the launch resumes that."""
     mcp: McpAddress | None
-    """The server to offer to the agent, if it is to have our tools."""
+    """The server to offer in the conversation. A built-in CLI has it in its own config."""
     tools: Tools
     mask: Callable[[str], str]
     """Hides secrets in what the agent wrote."""
