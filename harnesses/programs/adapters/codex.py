@@ -136,7 +136,7 @@ def parse_event(event: CliEvent, output: ParsedOutput) -> None:
 def _parse_item(item: CliEvent, output: ParsedOutput) -> None:
     match item:
         case {"type": "agent_message", "text": str(text)}:
-            # Its tools for asking return at once, and show only as messages that are not commentary.
+            # Its tools for asking return at once, and show as messages that are not commentary.
             output.add_message(text, to_user=item.get("phase") != "commentary")
             return
         case {"type": "mcp_tool_call", "server": server, "tool": tool}:
