@@ -114,9 +114,8 @@ class Command(Program):
         env = environment(folders, mcp, rehearsal=bool(rehearsal_url))
         env |= requested_variables(spec.env, rehearsal=bool(rehearsal_url))
         env |= _rehearsal_variables(rehearsal_url) if rehearsal_url else {"HOME": str(Path.home())}
-        if rehearsal_url and spec.acp:
-            # Block all other hosts, as for the built-in CLIs: the rehearsal API is no proxy.
-            env["HTTPS_PROXY"] = rehearsal_url
+        if spec.acp:
+            env |= _acp_variables(rehearsal_url)
         if request.effort:
             env[EFFORT_VARIABLE] = request.effort
         env[USAGE_VARIABLE], files[folders.usage_file] = str(folders.usage_file), ""
@@ -166,6 +165,22 @@ def _bridge_script(mcp: McpAddress) -> str:
     bridge = shlex.join([sys.executable, "-P", "-m", "askfirst.harnesses.programs.stdio_bridge"])
     episode = f"{URL_VARIABLE}={shlex.quote(mcp.url)} {TOKEN_VARIABLE}={shlex.quote(mcp.token)}"
     return f"#!/bin/sh\nexport {episode}\nexec {bridge}\n"
+
+
+def _acp_variables(rehearsal_url: str | None) -> dict[str, str]:
+    """What the best-known ACP agents need in order to work from a file of two lines."""
+    # Gemini CLI starts no MCP server in a folder that it has not been told to trust.
+    variables = {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+    if not rehearsal_url:
+        return variables
+    return variables | {
+        # Blocks all other hosts, as for the built-in CLIs: the rehearsal API is no proxy.
+        "HTTPS_PROXY": rehearsal_url,
+        # OpenCode's default model is at its own service.
+        "OPENCODE_CONFIG_CONTENT": json.dumps({"model": "openai/gpt-5.5", "autoupdate": False}),
+        "OPENCODE_DISABLE_MODELS_FETCH": "1",
+        "npm_config_offline": "true",
+    }
 
 
 def _rehearsal_variables(url: str) -> dict[str, str]:

@@ -55,8 +55,14 @@ def reply(request: ReceivedRequest, text: str, call: ScriptedCall | None = None)
 
 
 def stream(reply: Json) -> list[Json]:
+    (item,) = reply["output"]
+    place = {"item_id": item["id"], "output_index": 0, "content_index": 0}
+    empty = {"content": []} if item["type"] == "message" else {"arguments": ""}
+    texts = (part["text"] for part in item.get("content", ()))
     return [
         {"type": "response.created", "response": reply | {"status": "in_progress", "output": []}},
-        {"type": "response.output_item.done", "output_index": 0, "item": reply["output"][0]},
+        {"type": "response.output_item.added", "output_index": 0, "item": item | empty},
+        *({"type": "response.output_text.delta", **place, "delta": text} for text in texts),
+        {"type": "response.output_item.done", "output_index": 0, "item": item},
         {"type": "response.completed", "response": reply},
     ]

@@ -46,14 +46,8 @@ toolName = "{}"
 decision = "allow"
 priority = 950
 """
-# Under --acp, Gemini CLI gives its policy the server's name with a prefix.
-_ALLOW_UNDER_ACP = f"""
-[[rule]]
-mcpName = "mcp_{SERVER}"
-toolName = "*"
-decision = "allow"
-priority = 950
-"""
+# Under --acp, a rule for a whole server does not match, so each of our tools is allowed by name.
+_OUR_TOOLS = [f"mcp_{SERVER}_{tool}" for tool in ("ask_stakeholder", "inspect_data", "submit_spec")]
 # With no tools, Gemini CLI sends an empty tool declaration, which Google may reject. This tool is
 # safe to leave on: it lists the processes of the shell, and the shell is off.
 _IDLE_TOOL = "list_background_processes"
@@ -122,8 +116,8 @@ def launch(options: LaunchOptions) -> Launch:
 
 def _policy(options: LaunchOptions) -> str:
     own = {"activate_skill": bool(options.skills), _IDLE_TOOL: not options.mcp}
-    rules = (_ALLOW.format(tool) for tool, allowed in own.items() if allowed)
-    return "".join([_POLICY, _ALLOW_UNDER_ACP if options.conversation else "", *rules])
+    tools = own | dict.fromkeys(_OUR_TOOLS, options.conversation)
+    return _POLICY + "".join(_ALLOW.format(tool) for tool, allowed in tools.items() if allowed)
 
 
 def _settings(options: LaunchOptions) -> dict[str, object]:

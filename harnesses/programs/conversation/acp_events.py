@@ -10,7 +10,8 @@ from askfirst.harnesses.programs.parsed_output import ParsedOutput
 _NOT_SIGNED_IN, _QUOTA_EXCEEDED, _OVERLOADED = -32000, -32003, -32004
 _PROVIDER_TROUBLE = re.compile(
     r"(?:status|code|error|http)\D{0,10}\b(?:40[1-3]|429|5\d\d)\b|rate.?limit|overloaded|quota"
-    r"|api error|api key|unavailable|fetch failed|connection (?:error|refused|reset)|timed out",
+    r"|api error|api key|unavailable|timed out|fetch failed|proxy|network|socket|ECONN|ENOTFOUND"
+    r"|connection (?:error|refused|reset)|(?:cannot|unable to) connect",
     re.IGNORECASE,
 )
 
