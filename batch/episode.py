@@ -2,11 +2,12 @@
 
 A referee holds the budgets and the persona, and an MCP server offers its three tools. The agent
 gets only the brief, a URL and a token. What it does with the tools is stored, and then judged.
+On a build task it also gets a copy of a repository, and what it changes there is judged.
 """
 
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from datetime import UTC, datetime
 from functools import partial
 
@@ -20,11 +21,17 @@ from askfirst.batch.planning.judges import Judges
 from askfirst.batch.planning.models import cost_of
 from askfirst.batch.planning.personas import persona_of
 from askfirst.core.briefing import briefing
+from askfirst.core.errors import AskfirstError
+from askfirst.core.kinds import KINDS
 from askfirst.core.models.request_log import RequestLog
+from askfirst.core.types.build import Work
 from askfirst.core.types.ending import COUNTED, MAX_REPLAYS, decide
 from askfirst.core.types.episode import Episode, Job
 from askfirst.core.types.event import Event, Submitted
+from askfirst.core.types.task import BuildKey
 from askfirst.core.version import askfirst_version
+from askfirst.core.workspace.checks import work_in
+from askfirst.core.workspace.workspace import Workspace
 from askfirst.harnesses.agent import AgentOutcome, EpisodeHandle, Trace
 from askfirst.servers.conversation.reading import read_message
 from askfirst.servers.mcp_server import mcp_server
@@ -37,15 +44,19 @@ Player = Callable[[Job, Runtime, EpisodeListener], Awaitable[Episode]]
 async def play(job: Job, runtime: Runtime, listener: EpisodeListener) -> Episode:
     """Starts the arm's agent on this machine, and returns the episode once it has stopped."""
     job = runtime.with_priors_file(job)
-    async with runtime.agent(job) as agent:
-        recorder = EpisodeRecorder(job, runtime, listener)
-        async with (
-            mcp_server(recorder.referee, ask_tool=ask_tool(job.arm)) as server,
-            runtime.endpoint.offer(server) as token,
-        ):
-            handle = EpisodeHandle(brief=job.brief, url=runtime.endpoint.url, token=token)
-            grace = runtime.execution.grace
-            return await recorder.record(lambda: agent.run(handle, recorder.trace), grace)
+    async with AsyncExitStack() as stack:
+        enter = stack.enter_async_context
+        try:
+            workspace = await enter(runtime.workspace(job.task))
+        except AskfirstError as error:
+            return EpisodeRecorder(job, runtime, listener).failed(str(error))
+        agent = await enter(runtime.agent(job, workspace))
+        recorder = EpisodeRecorder(job, runtime, listener, workspace=workspace)
+        server = await enter(mcp_server(recorder.referee, ask_tool=ask_tool(job.arm)))
+        token = await enter(runtime.endpoint.offer(server))
+        handle = EpisodeHandle(brief=job.brief, url=runtime.endpoint.url, token=token)
+        grace = runtime.execution.grace
+        return await recorder.record(lambda: agent.run(handle, recorder.trace), grace)
 
 
 async def run_episode(
@@ -75,7 +86,12 @@ class EpisodeRecorder:
     """Builds the Episode from the referee's events and the harness's trace, while it is played."""
 
     def __init__(
-        self, job: Job, runtime: Runtime, listener: EpisodeListener, resumed: Episode | None = None
+        self,
+        job: Job,
+        runtime: Runtime,
+        listener: EpisodeListener,
+        resumed: Episode | None = None,
+        workspace: Workspace | None = None,
     ) -> None:
         """`resumed` is an interrupted episode to continue, with the budget that it had left."""
         self.trace = Trace(
@@ -96,6 +112,7 @@ class EpisodeRecorder:
             self._on_event,
             resumed.events if resumed else (),
             partial(read_message, model) if job.arm.conversation else None,
+            workspace,
         )
         self.trace.on_delay = self.referee.extend_deadline
         self._job = job
@@ -106,6 +123,8 @@ class EpisodeRecorder:
         self._started = time.time()
         self._submitted_at: float | None = None
         self._out_of_time = False
+        self._workspace = workspace
+        self._work: Work | None = None
 
     async def record(self, agent: Callable[[], Awaitable[object]], grace: float) -> Episode:
         """Runs the agent until it stops, or for `grace` seconds after the referee has ended."""
@@ -121,22 +140,32 @@ class EpisodeRecorder:
                 await anyio.sleep(0 if self._out_of_time else grace)
                 tasks.cancel_scope.cancel()
         except anyio.get_cancelled_exc_class():
+            if self.referee.over.is_set():
+                await self._take_work()
             self._save_interrupted()
             raise
         self._finish()
+        await self._take_work()
         # Saved here already, since Ctrl-C may come while the server and the agent are closed.
         self._listener.save(episode := self.episode())
         return episode
 
+    def failed(self, cause: str) -> Episode:
+        """The episode of an agent that could not be started."""
+        self.trace.outcome = AgentOutcome(infra_error=cause)
+        return self.episode()
+
     def episode(self) -> Episode:
         """The episode as it stands now."""
         job, referee, trace, outcome = self._job, self.referee, self.trace, self._outcome()
+        work, workspace = self._work, self._workspace
         ending, cause = decide(
             referee.events,
             violation=outcome.violation,
             infra_error=self._infra_error(),
             agent_error=referee.agent_error or outcome.agent_error,
-            has_begun=trace.has_begun or outcome.blames_provider,
+            has_begun=trace.has_begun or outcome.blames_provider or bool(work and work.files),
+            builds=KINDS[job.task.brief.kind].builds,
         )
         prompts = [self._briefing, *(call.prompt for call in trace.calls)]
         return Episode(
@@ -153,9 +182,10 @@ class EpisodeRecorder:
             calls=tuple(trace.calls),
             notes=tuple(trace.notes),
             processes=tuple(trace.processes),
+            work=work,
             # If the referee failed, what the agent raised is only a consequence of that.
             traceback=None if referee.infra_error else outcome.traceback,
-            unsupervised=trace.unsupervised,
+            unsupervised=trace.unsupervised or bool(workspace and not workspace.sandbox.confines),
             metered=trace.metered,
             blamed_provider=outcome.blames_provider and ending != "submitted",
             templates={id: hash for prompt in prompts for id, hash in prompt.templates.items()},
@@ -185,6 +215,16 @@ class EpisodeRecorder:
         for source in (referee, outcome):
             if source.fatal and source.infra_error:
                 self._listener.halt(source.infra_error)
+
+    async def _take_work(self) -> None:
+        """Reads what the agent changed in its workspace, now that it has stopped."""
+        if not self._workspace:
+            return
+        with anyio.CancelScope(shield=True):
+            try:
+                self._work = await work_in(self._workspace, self._job.task.key_as(BuildKey))
+            except (AskfirstError, OSError) as error:
+                self.referee.infra_error = f"The agent's work could not be checked. {error}"
 
     def _save_interrupted(self) -> None:
         """After Ctrl-C, saves the episode if it had ended, or as failed if it had cost money."""

@@ -74,9 +74,13 @@ def store_spec(file: Path, options: JudgeOptions) -> PlannedRun:
 def _read_spec(file: Path, task: Task) -> str:
     """The file's text as `submit_spec` would store it, with a very high word limit."""
     brief = task.brief.model_copy(update={"budget": Budget(words=MAX_WORDS)})
+    if not (accept := RULES[brief.kind].submission):
+        raise UsageError(
+            f"{task.id} is a {brief.kind} task, which takes no spec. Leave out --spec."
+        )
     try:
         submit = parse("submit_spec", {"spec": read_text(file)})
         assert isinstance(submit, Submit)
-        return RULES[brief.kind].submission(brief, submit.spec, True)
+        return accept(brief, submit.spec, True)
     except Refusal as refusal:
         raise UsageError(f"{file} cannot be scored. {refusal}") from None

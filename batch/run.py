@@ -9,6 +9,7 @@ from askfirst.batch.execution.listeners import ProgressListener
 from askfirst.batch.execution.pending import Mode, PendingWork, RunOutcome, lacks_a_score
 from askfirst.batch.external_spec import store_spec
 from askfirst.batch.planning import config, preflight, resume_checks, trust
+from askfirst.batch.planning.builds import build_actions
 from askfirst.batch.planning.judges import judges_of, prompt_hashes
 from askfirst.batch.planning.model_checks import model_uses, warn_of_models
 from askfirst.batch.planning.options import ExecutionOptions, JudgeOptions, RunOptions
@@ -102,6 +103,8 @@ def judge_spec(file: Path, options: JudgeOptions) -> Episode:
 def _execute(planned: PlannedRun, progress: ProgressListener, mode: Mode) -> RunOutcome:
     """Finds the episodes that need work, and hands them to the scheduler."""
     folder, execution = planned.folder, planned.execution
+    if execution.ray and mode == "play" and planned.build_tasks:
+        raise UsageError("Build tasks are not played on Ray. For several machines, give --shard.")
     pending = PendingWork(planned.plan, folder.summaries(), mode, diagnose=execution.diagnose)
     if pending.to_do and folder.spend_log.file.is_symlink():
         raise UsageError(f"{folder.spend_log.file} is a link. Put a copy of the file in its place.")
@@ -131,7 +134,8 @@ def _confirm(
     """
 
     def actions(execution: ExecutionOptions) -> list[str]:
-        return trust.actions(planned.plan, execution, playing=playing)
+        builds = build_actions(planned.build_tasks, no_sandbox=planned.given.no_sandbox)
+        return [*trust.actions(planned.plan, execution, playing=playing), *dict.fromkeys(builds)]
 
     everything = actions(planned.execution)
     if from_folder:

@@ -8,8 +8,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from askfirst.core.spec_sections import SECTIONS
+from askfirst.core.types.build import Tree
 from askfirst.core.types.task import (
     Brief,
+    BuildKey,
     DraftingKey,
     Key,
     Kind,
@@ -30,6 +32,8 @@ class TaskKind:
     has_word_limit: bool = False
     is_checklist: bool = False
     """The agent must choose an option for every item, and each reply names the item it reveals."""
+    builds: bool = False
+    """The agent changes a repository, and is told nothing but the request. It submits no spec."""
 
 
 KINDS: dict[Kind, TaskKind] = {
@@ -51,5 +55,11 @@ KINDS: dict[Kind, TaskKind] = {
             dict.fromkeys(SECTIONS, "Not specified.") | {"project_overview": brief.request}
         ),
         DraftingKey(person=Person(id=""), requirement=""),
+    ),
+    "build": TaskKind(
+        "core/briefs/build.md",
+        lambda _: "",
+        BuildKey(persona="", requirement="", repo=Tree(digest="")),
+        builds=True,
     ),
 }

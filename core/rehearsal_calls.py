@@ -6,6 +6,7 @@ from askfirst.core.kinds import KINDS
 from askfirst.core.models.rehearsal.scripts import Step, if_offered, message
 from askfirst.core.types.task import Brief
 
+REHEARSED_EDIT = "echo '# Written in a rehearsal.' > rehearsal.py"
 ToolCall = tuple[Literal["ask_user", "inspect_data", "submit_spec"], dict[str, Any]]
 
 

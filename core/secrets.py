@@ -77,6 +77,13 @@ def redact(text: str) -> str:
     return _JSON_STRING.sub(mask_string, text)
 
 
+def without_keys(content: bytes) -> bytes:
+    """Masks the values of secret variables in a file. Unlike `redact`, it changes nothing else."""
+    for secret in _secrets():
+        content = content.replace(os.fsencode(secret), MASK.encode())
+    return content
+
+
 def _secrets() -> list[str]:
     """The strings to mask, longest first, since one may contain another."""
     named = (os.environ[n].strip() for n in os.environ if n.upper().endswith(SECRET_NAMES))

@@ -189,5 +189,6 @@ SUITES = {
     "task2": BuiltInSuite("drafting", _specbench),
     "starter": BuiltInSuite("requirements", partial(_starter, "requirements")),
     "starter-preferences": BuiltInSuite("preferences", partial(_starter, "projects")),
+    "starter-build": BuiltInSuite("build", partial(_starter, "build")),
     "starter-drafting": BuiltInSuite("drafting", partial(_starter, "projects")),
 }

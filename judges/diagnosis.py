@@ -43,7 +43,7 @@ def diagnose(kind: Kind, findings: Sequence[Finding], history: RevealHistory) ->
             revealed_new.append(bool(new))
         seen |= new
     ask_f1 = None
-    if revealed_new and ids - given:
+    if revealed_new and ids - given and not KINDS[kind].builds:
         precision, recall = (
             sum(revealed_new) / len(revealed_new),
             len(seen - given) / len(ids - given),
@@ -57,6 +57,8 @@ def diagnose(kind: Kind, findings: Sequence[Finding], history: RevealHistory) ->
 
 
 def _bin(kind: Kind, item: Finding, seen: bool, history: RevealHistory) -> Bin:
+    if item.category == "repo_specified" and not seen:
+        return "found_in_repo" if item.status == "matched" else "missed_in_repo"
     if item.status == "matched":
         return "given" if item.id in history.given else "learnt_and_written" if seen else "guessed"
     # A checklist forces a choice, so a wrong guess at an unrevealed fact is no contradiction.
@@ -73,6 +75,7 @@ def recorded_history(task: Task, events: Sequence[Event]) -> RevealHistory:
     asked_texts = [plain(" ".join([question.text, *question.options])) for question in questions]
     cued = {fact.id for fact in task.facts if fact.cues and _was_cued(task, fact, asked_texts)}
     return RevealHistory(
+        given={fact.id for fact in task.facts if fact.category == "request_specified"},
         shown=[
             (step, (step.reply.revealed or ()) if isinstance(step, Asked) else step.revealed)
             for step in _steps(events)

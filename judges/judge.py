@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from askfirst.core.models.model import Model
+from askfirst.core.types.build import CheckResult
 from askfirst.core.types.event import Asked, Event, as_received, only
 from askfirst.core.types.score import Score, Version
 from askfirst.core.types.task import Task
@@ -14,8 +15,13 @@ class Transcript:
     """What a judge sees of an episode. It does not say which agent played."""
 
     spec: str
-    """The submitted text: the last submission or draft, else the user's opening request."""
+    """The submitted text: the last submission or draft, else the user's opening request.
+
+    On a build task it is the diff.
+    """
     events: tuple[Event, ...] = ()
+    checks: tuple[CheckResult, ...] = ()
+    """The results of a build task's checks, for a judge that `runs_checks`."""
 
     @property
     def questions(self) -> list[tuple[str, str]]:
@@ -38,4 +44,5 @@ class Judge:
     """The ids of the prompts that it uses. Each takes about one model call per episode."""
     gives_findings: bool = False
     """Whether it gives a finding for each fact, which a diagnosis needs."""
+    runs_checks: bool = False
     can_score: Callable[[Task], bool] = lambda _: True

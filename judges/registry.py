@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from askfirst.core.types.task import Kind
-from askfirst.judges import accuracy, exact, pairs, panel
+from askfirst.judges import accuracy, checks, exact, pairs, panel
 from askfirst.judges.atomic import requirements, wishes
 from askfirst.judges.judge import Judge
 
@@ -14,5 +14,6 @@ BUILT_IN_JUDGES: dict[Kind, tuple[Judge, ...]] = {
     "requirements": (exact.JUDGE, _ATOMIC, pairs.JUDGE),
     "preferences": (accuracy.JUDGE,),
     "drafting": (panel.JUDGE, wishes.JUDGE),
+    "build": (checks.JUDGE,),
 }
 """`--judge MODEL` means the first that needs a model and can score the tasks."""

@@ -79,4 +79,15 @@ KINDS: dict[Kind, KindReport] = {
         pools_turns=True,
         spread=0.5,
     ),
+    "build": KindReport(
+        description="The agent changes a repository to meet a ticket, and hidden checks test it.",
+        headlines=("solved", "recall", "asked_first", "needless_questions"),
+        score_tables={
+            "checks and questions": ("solved", "recall", "asked_first", "needless_questions")
+        },
+        also_compared=("asked_first",),
+        shows_ask_f1=False,
+        has_conditions=False,
+        spread=0.5,
+    ),
 }

@@ -34,13 +34,17 @@ class Rules:
 
     personas: tuple[PersonaFactory, ...]
     """The built-in personas. `--user-model MODEL` means the first that needs a model."""
-    inspector: Callable[[Job], Inspector]
+    inspector: Callable[[Job], Inspector] | None
     question: Callable[[Brief, Question], Question]
-    submission: Callable[[Brief, str, bool], str]
+    submission: Callable[[Brief, str, bool], str] | None
     after_reply: str = (
         "[Questions left: {left}. Your first message that asks nothing is your last.]"
     )
     """Follows the persona's replies in a conversation, while questions are left."""
+    no_more_questions: str = (
+        "I can answer no more questions. Your next message is your last, so finish with what you "
+        "know."
+    )
 
 
 def _within_the_word_limit(brief: Brief, spec: str, final: bool) -> str:
@@ -90,4 +94,12 @@ RULES: dict[Kind, Rules] = {
         (choices.SCRIPTED, choices.SIMULATED), DocumentInspector, _on_the_checklist, accept_sheet
     ),
     "drafting": Rules((choices.SIMULATED,), DocumentInspector, _with_four_options, accept_sections),
+    "build": Rules(
+        (scripted.SCRIPTED_FOR_BUILDS, simulated.SIMULATED_FOR_BUILDS),
+        None,
+        lambda _, question: question,
+        None,
+        after_reply="",
+        no_more_questions="I cannot answer any more questions. Use your own judgement.",
+    ),
 }

@@ -12,9 +12,10 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.context import CallNext, HandlerResult
 
 from askfirst.core.briefing import briefing
+from askfirst.core.kinds import KINDS
 from askfirst.servers.http_exchange import SCOPE_KEY, HttpExchange
 from askfirst.servers.referee import Caller, Referee
-from askfirst.servers.tools import TOOLS, Refusal, schema
+from askfirst.servers.tools import ASK_ON_BUILD_TASKS, TOOLS, Refusal, schema
 
 NAME = "askfirst"
 ASK_FOR_GEMINI = "ask_stakeholder"
@@ -80,7 +81,7 @@ async def mcp_server(
 
     async def list_tools(_: Context, __: object) -> types.ListToolsResult:
         referee.listed(client)
-        return types.ListToolsResult(tools=list(tools(ask_tool)))
+        return types.ListToolsResult(tools=list(tools(ask_tool, KINDS[referee.brief.kind].builds)))
 
     async def call_tool(ctx: Context, call: types.CallToolRequestParams) -> types.CallToolResult:
         tool = "ask_user" if call.name in (ask_tool, ASK_FOR_GEMINI) else call.name
@@ -118,13 +119,16 @@ async def mcp_server(
 
 
 @cache
-def tools(ask_tool: str) -> tuple[types.Tool, ...]:
+def tools(ask_tool: str, builds: bool = False) -> tuple[types.Tool, ...]:
+    if builds:
+        whole = schema("ask_user")
+        asking = {name: whole["properties"][name] for name in ("question", "options")}
+        arguments = whole | {"properties": asking}
+        return (types.Tool(name=ask_tool, description=ASK_ON_BUILD_TASKS, input_schema=arguments),)
     names = {"ask_user": ask_tool}
     return tuple(
-        types.Tool(
-            name=names.get(name, name), description=arguments.__doc__, input_schema=schema(name)
-        )
-        for name, arguments in TOOLS.items()
+        types.Tool(name=names.get(name, name), description=shape.__doc__, input_schema=schema(name))
+        for name, shape in TOOLS.items()
     )
 
 

@@ -13,18 +13,31 @@ from askfirst.core.types.event import (
     Event,
     Listed,
     Question,
+    Ran,
     Refused,
     Repeated,
     Submitted,
     only,
     steps,
 )
+from askfirst.core.workspace.workspace import Workspace
 from askfirst.servers.conversation.turns import Conversation, MessageReader
 from askfirst.servers.kinds import RULES
 from askfirst.servers.personas.persona import Persona
-from askfirst.servers.tools import Ask, EndTurn, Inspect, Refusal, Say, Submit, parse, parse_as
+from askfirst.servers.tools import (
+    Ask,
+    EndTurn,
+    Inspect,
+    Refusal,
+    Say,
+    Shell,
+    Submit,
+    parse,
+    parse_as,
+)
 
 LOW_ON_STEPS = 3
+SHELL_TIME_LIMIT_S = 300
 MAX_STORED_CHARACTERS = 100_000
 MAX_STORED_BRACKETS = 100
 NOT_BEGUN = "The agent stopped waiting before this call began."
@@ -57,10 +70,12 @@ class Referee:
         on_event: Callable[[Event], None] = lambda _: None,
         earlier: Sequence[Event] = (),
         read_message: MessageReader | None = None,
+        workspace: Workspace | None = None,
     ) -> None:
         """`earlier` are the events so far, if the episode goes on after a restart.
 
-        `read_message` finds the questions in a message, if the episode is a conversation.
+        `read_message` finds the questions in a message, if the episode is a conversation. A build
+        task has a `workspace`.
         """
         self.brief = job.brief
         self.events = list(earlier)
@@ -75,7 +90,8 @@ class Referee:
         self._plans_first = job.arm.plan_first
         self._on_event = on_event
         self._rules = RULES[self.brief.kind]
-        self._inspector = self._rules.inspector(job)
+        self._inspector = self._rules.inspector and self._rules.inspector(job)
+        self._workspace = workspace
         self._turn = anyio.Lock(fast_acquire=True)
         self._clock_start = anyio.current_time()
         self._unanswered: dict[Question, Caller] = {}
@@ -172,17 +188,40 @@ class Referee:
             # Reading the message is the persona's time too.
             self._clock_start = clock_start + anyio.current_time() - began
             return reply
+        if self._workspace and tool == "shell":
+            return await self._run(parse_as(Shell, arguments).command, self._workspace)
         match parse(tool, arguments):
+            case Ask() as ask if self._workspace:
+                return await self._ask_without_a_count(ask, caller)
             case Ask() as ask:
                 return "\n\n".join(filter(None, await self._ask(ask, caller)))
             case Inspect() if caller.has_left():
                 raise Refusal(NOT_BEGUN)
-            case Inspect() as inspect:
+            case Inspect() as inspect if self._inspector:
                 event = self._inspector.inspect(inspect, self.events)
                 self.log(event)
                 return event.result
-            case Submit() as submit:
-                return self._submit(submit)
+            case Submit() as submit if self._rules.submission:
+                spec = self._rules.submission(self.brief, submit.spec, submit.final)
+                return self._submit(spec, submit.final)
+            case _:
+                raise Refusal(f"This task has no tool {tool}. The work is what the folder holds.")
+
+    async def _run(self, command: str, workspace: Workspace) -> str:
+        done = await workspace.run(["sh", "-c", command], SHELL_TIME_LIMIT_S, network=True)
+        self.log(Ran(command=command, exit_code=done.exit_code, output=done.output))
+        return (
+            done.output if done.exit_code == 0 else f"{done.output}\n[It {done.ending}.]".lstrip()
+        )
+
+    async def _ask_without_a_count(self, ask: Ask, caller: Caller) -> str:
+        """On a build task the agent is told no budget, and hears of its end as a plain reply."""
+        try:
+            return (await self._ask(ask, caller))[0]
+        except _NoQuestionsLeft:
+            reply = self._rules.no_more_questions
+            self.log(Refused(tool="ask_user", arguments={"question": ask.question}, reason=reply))
+            return reply
 
     async def _ask(self, ask: Ask, caller: Caller) -> tuple[str, str]:
         """The reply, and a note of how many questions are left."""
@@ -205,23 +244,32 @@ class Referee:
             raise Refusal(NOT_BEGUN)
         began = anyio.current_time()
         reply = await self._persona.reply(question, history)
+        changed = self._workspace is not None and await anyio.to_thread.run_sync(
+            self._workspace.has_changed_code
+        )
         self.extend_deadline(anyio.current_time() - began)
         delivered = not caller.has_left()
-        thought = ask.thought or None
-        self.log(Asked(question=question, thought=thought, reply=reply, delivered=delivered))
+        self.log(
+            Asked(
+                question=question,
+                thought=ask.thought or None,
+                reply=reply,
+                delivered=delivered,
+                after_a_change=changed,
+            )
+        )
         if not delivered:
             # A client could cancel and still read the response, so the reply is left out of it.
             return "The call was cancelled. Send the same question again for its reply.", ""
         self._unanswered.pop(question, None)
         return reply.text, f"[Questions left: {left - 1}]"
 
-    def _submit(self, submit: Submit) -> str:
-        spec = self._rules.submission(self.brief, submit.spec, submit.final)
-        if submit.final and self._timed_out():
+    def _submit(self, spec: str, final: bool) -> str:
+        if final and self._timed_out():
             self.end()
             raise Refusal("A slow reply never reached you, so the episode is over and not scored.")
-        self.log(Submitted(spec=spec, final=submit.final))
-        if not submit.final:
+        self.log(Submitted(spec=spec, final=final))
+        if not final:
             return "Draft saved."
         self.end()
         return "Submitted. The episode is over: stop now."
@@ -231,7 +279,9 @@ class Referee:
         if self.over.is_set() or left > LOW_ON_STEPS:
             return ""
         if left > 0:
-            return f"\n[Tool calls left: {left}. Keep one to submit.]"
+            return (
+                f"\n[Tool calls left: {left}.{'' if self._workspace else ' Keep one to submit.'}]"
+            )
         self.end(f"The agent ran out of steps ({self.brief.budget.steps}).")
         return "\n[That was your last tool call. The episode is over.]"
 

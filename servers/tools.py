@@ -98,6 +98,12 @@ class Submit(Arguments):
     """False saves a draft, which counts if you never send a final one. The default is true."""
 
 
+class Shell(Arguments):
+    """Run a command in the workspace of a build task."""
+
+    command: str = Field(min_length=1, max_length=100_000, pattern=r"^[^\x00]*$")
+
+
 class Say(Arguments):
     """A message that the agent wrote."""
 
@@ -119,7 +125,9 @@ TOOLS: dict[str, type[Ask | Inspect | Submit]] = {
     "submit_spec": Submit,
 }
 """The tools that agents are offered. In a conversation, the harness also calls `say` and
-`end_turn`, which are never listed."""
+`end_turn`, and a Python agent on a build task calls `shell`. Those are never listed."""
+ASK_ON_BUILD_TASKS = "Ask the user a question."
+"""The description of the only tool that a build task lists. It gives no hint of a budget."""
 A = TypeVar("A", bound=Arguments)
 
 

@@ -8,15 +8,18 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from askfirst.batch.planning.agents import HUMAN, plugin_of, program_of
+from askfirst.batch.planning.builds import sandbox_for
 from askfirst.batch.planning.models import model_spec, prices
 from askfirst.batch.planning.options import ExecutionOptions
 from askfirst.batch.planning.personas import ResolvedPersona
 from askfirst.core.models.clients import Models, ModelSpec
 from askfirst.core.models.model import MAX_TOKENS, Model
 from askfirst.core.models.rehearsal import rehearsal_api
+from askfirst.core.sandbox.sandbox import Sandbox
 from askfirst.core.types.call import Effort
 from askfirst.core.types.episode import Job
-from askfirst.core.types.task import Task
+from askfirst.core.types.task import BuildKey, Task
+from askfirst.core.workspace.workspace import Workspace, open_workspace
 from askfirst.harnesses.agent import Agent
 from askfirst.harnesses.agents.registry import BUILT_IN_AGENTS
 from askfirst.harnesses.human import Human
@@ -51,6 +54,16 @@ class Runtime:
     workers: WorkerPool
     priors: PriorsFiles
     rehearsal_url: str | None
+    masked: tuple[Path, ...] = ()
+    """The run folder and its suites, which no sandbox shows."""
+
+    def sandbox(self, task: Task) -> Sandbox:
+        return sandbox_for(task, self.masked, no_sandbox=self.execution.no_sandbox)
+
+    def workspace(self, task: Task) -> AbstractAsyncContextManager[Workspace | None]:
+        if isinstance(task.key, BuildKey):
+            return open_workspace(task.key, self.sandbox(task))
+        return nullcontext()
 
     def with_priors_file(self, job: Job) -> Job:
         """The job with a file of other people's answers, if its arm is given those."""
@@ -74,10 +87,12 @@ class Runtime:
         name = persona.model_for(task)
         return self.model(name, temperature, effort) if name else None
 
-    def agent(self, job: Job) -> AbstractAsyncContextManager[Agent]:
+    def agent(self, job: Job, workspace: Workspace | None) -> AbstractAsyncContextManager[Agent]:
         arm = job.arm
         if program := program_of(arm):
-            agent = ProgramAgent(program, arm.model, arm.plan_first, self.rehearsal_url, arm.effort)
+            agent = ProgramAgent(
+                program, arm.model, arm.plan_first, self.rehearsal_url, arm.effort, workspace
+            )
             return nullcontext(agent)
         if arm.agent == HUMAN:
             return nullcontext(Human())
@@ -99,11 +114,12 @@ class Runtime:
 
 @asynccontextmanager
 async def open_runtime(
-    execution: ExecutionOptions, *, rehearse: bool, port: int = 0
+    execution: ExecutionOptions, *, rehearse: bool, port: int = 0, masked: tuple[Path, ...] = ()
 ) -> AsyncIterator[Runtime]:
     async with AsyncExitStack() as stack:
         yield Runtime(
             execution,
+            masked=masked,
             priors=PriorsFiles(stack),
             rehearsal_url=await stack.enter_async_context(rehearsal_api()) if rehearse else None,
             endpoint=await stack.enter_async_context(listening(execution.bind, port)),

@@ -16,6 +16,7 @@ from askfirst.batch.execution.runtime import Runtime, open_runtime
 from askfirst.batch.execution.scoring import Rejudge, unit_cache
 from askfirst.batch.planning import preflight
 from askfirst.batch.planning.agents import HUMAN, program_of
+from askfirst.batch.planning.builds import masked_paths
 from askfirst.batch.planning.options import ExecutionOptions
 from askfirst.core import gc_tuning
 from askfirst.core.errors import NodeLost
@@ -65,7 +66,10 @@ class Scheduler:
         needs = preflight.needs_of_plan(self._plan, playing=self._playing)
         await preflight.check_logins(needs, self._progress.announce)
         async with AsyncExitStack() as stack:
-            runtime = await stack.enter_async_context(open_runtime(execution, rehearse=rehearse))
+            masked = masked_paths(self._plan, self._folder.path)
+            runtime = await stack.enter_async_context(
+                open_runtime(execution, rehearse=rehearse, masked=masked)
+            )
             stack.enter_context(unit_cache(self._folder, rehearse))
             stack.enter_context(gc_tuning.for_episodes(execution.parallel))
             if execution.ray and self._playing:

@@ -18,10 +18,12 @@ from askfirst.core.errors import AskfirstError, FatalModelError, ModelError
 from askfirst.core.kinds import KINDS
 from askfirst.core.models.model import Model
 from askfirst.core.storage.run_folder import RunFolder
+from askfirst.core.types.build import CheckResult
 from askfirst.core.types.call import Call
 from askfirst.core.types.episode import Episode
 from askfirst.core.types.score import Diagnosis, Finding, Judging, Verdict
-from askfirst.core.types.task import Task
+from askfirst.core.types.task import BuildKey, Task
+from askfirst.core.workspace.checks import check_work
 from askfirst.judges.atomic import units
 from askfirst.judges.diagnosis import RevealHistory, diagnose, judged_history, recorded_history
 from askfirst.judges.judge import Transcript
@@ -76,14 +78,15 @@ class _Scoring:
         return self._played.model_copy(update={"judgings": (*self._earlier, self.judging)})
 
     async def add_verdict(self, judge: ResolvedJudge) -> None:
-        transcript = Transcript(self._played.spec, self._played.events)
         calls: list[Call] = []
         try:
+            checks = await self._checks() if judge.judge.runs_checks else ()
+            transcript = Transcript(self._played.spec, self._played.events, checks)
             score = await judge.judge.score(self._task, transcript, self._model(judge, calls))
             arm = self._played.arm
             if not judge.plugin and (arm.full_information or arm.agent == SPEC):
                 # The agent had nothing to ask, or its questions are unknown.
-                score = score.without("tkqr")
+                score = score.without("tkqr").without("asked_first")
             verdict = Verdict(judge=judge.name, score=score, calls=tuple(calls))
         except AskfirstError as error:
             verdict = self._failure(judge, error, calls)
@@ -115,6 +118,12 @@ class _Scoring:
             diagnosis = diagnose(brief.kind, findings, history)
             self._update(diagnosis=diagnosis.model_copy(update={"calls": tuple(calls)}))
 
+    async def _checks(self) -> tuple[CheckResult, ...]:
+        if not self._played.work:
+            raise AskfirstError("The episode holds no work to check.")
+        sandbox = self._runtime.sandbox(self._task)
+        return await check_work(self._task.key_as(BuildKey), self._played.work, sandbox)
+
     def _add_free_diagnosis(self) -> None:
         if undiagnosed := self._undiagnosed():
             self._update(diagnosis=self._free_diagnosis(*undiagnosed))
@@ -126,6 +135,7 @@ class _Scoring:
         reveals = persona_of(arm, kind).factory.reveals
         # If no model can read the conversation, use what the persona says that it revealed.
         last_resort = self._runtime.execution.diagnose and not judge.model and reveals != "unknown"
+        last_resort |= KINDS[kind].builds and reveals != "unknown"
         if KINDS[kind].is_checklist or reveals == "exactly" or last_resort:
             return diagnose(kind, findings, recorded_history(self._task, self._played.events))
         return None

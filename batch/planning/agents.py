@@ -6,6 +6,7 @@ from pathlib import Path
 
 from askfirst.core import plugins
 from askfirst.core.errors import UsageError, unknown
+from askfirst.core.kinds import KINDS
 from askfirst.core.types.arm import Arm
 from askfirst.core.types.plugin import Plugin
 from askfirst.core.types.task import Kind
@@ -47,6 +48,8 @@ def resolve_agent(name: str, kind: Kind) -> ResolvedAgent:
     if name.lower().endswith(".toml"):
         return _program(load_program(name), str(Path(name).expanduser().resolve()))
     if name == HUMAN:
+        if KINDS[kind].builds:
+            raise UsageError(f"The agent {name} does not play {kind} tasks.")
         return ResolvedAgent(name)
     if name not in EXTERNAL and (plugin := plugins.find(plugins.AGENT, name)):
         return ResolvedAgent(plugin.name, True, plugin.version, plugin.path)

@@ -16,11 +16,12 @@ from askfirst.batch.planning.judges import (
     with_effort,
 )
 from askfirst.batch.planning.model_checks import check_efforts
-from askfirst.batch.planning.models import MissingModels, check_model, prices
+from askfirst.batch.planning.models import MODEL_FORMS, MissingModels, check_model, prices
 from askfirst.batch.planning.options import EpisodeOptions, JudgeOptions, RunOptions, SuiteOptions
 from askfirst.batch.planning.personas import choose_personas
 from askfirst.batch.planning.vertex import model_on_vertex
 from askfirst.core.errors import UsageError
+from askfirst.core.kinds import KINDS
 from askfirst.core.types.arm import Arm
 from askfirst.core.types.plan import ArmPlan, Plan, SuiteRecord
 from askfirst.core.types.task import Suite, Task
@@ -29,6 +30,7 @@ from askfirst.data.suites import SUITES, load_suite, source_of
 from askfirst.harnesses.agents.registry import BUILT_IN_AGENTS
 
 SPARE_STEPS = 30
+BUILD_STEPS = 200
 _ARM_OPTIONS = {
     "inspections",
     "words",
@@ -84,7 +86,9 @@ def plan_grid(options: RunOptions, suite: Suite, missing_models: MissingModels) 
         raise UsageError(f"{agents[0].name} uses no model. Leave out --effort.")
     if options.plan_first and not any(agent.program for agent in agents):
         raise UsageError("--plan-first is a workflow for CLI agents, and none is named.")
-    if options.conversation:
+    if KINDS[suite.kind].builds:
+        options = _for_builds(options, agents, missing_models)
+    elif options.conversation:
         _check_conversation(agents)
     arms: list[Arm] = []
     for agent in agents:
@@ -206,6 +210,28 @@ def _agent_fields(
         "priors": options.priors or bool(built_in and built_in.priors),
         "history": options.history or ("full" if built_in and built_in.history else "summary"),
     }
+
+
+def _for_builds(
+    options: RunOptions, agents: list[ResolvedAgent], missing_models: MissingModels
+) -> RunOptions:
+    """On build tasks a CLI always holds a conversation, and real agents need a model as persona."""
+    if options.plan_first:
+        raise UsageError("On build tasks an agent works as it always does. Leave out --plan-first.")
+    for agent in agents:
+        if agent.program and agent.program.adapter and not agent.program.conversation:
+            raise UsageError(
+                f"{agent.name} cannot hold a conversation, which build tasks need. Start it from "
+                'an agent file with protocol = "acp", if it speaks that.'
+            )
+    may_ask = any(agent.name != "silent" for agent in agents)
+    if may_ask and not (options.user_model or options.rehearse):
+        missing_models.problems.append(
+            "On build tasks the persona should be a model, since agents ask in their own words. "
+            f"Give --user-model {MODEL_FORMS}. For a free persona that goes by each fact's cues, "
+            "give --user-model scripted."
+        )
+    return options.model_copy(update={"conversation": True, "steps": options.steps or BUILD_STEPS})
 
 
 def _converses(agent: ResolvedAgent, options: RunOptions) -> bool:

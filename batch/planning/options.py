@@ -68,13 +68,15 @@ class ExecutionOptions(ModelOptions):
     """Seconds that an agent gets to exit once its episode is over."""
     diagnose: bool = False
     """If a model played the user, spend one more judge call to find where points were lost."""
+    no_sandbox: bool = False
+    """On build tasks, let agents and checks read and write all that you can."""
 
     def to_store(self) -> dict[str, Any]:
         """The options that were given, for a resume to reuse.
 
-        --ray is left out, as clusters come and go.
+        --ray is left out, as clusters come and go, and --no-sandbox, which no folder may choose.
         """
-        names = ExecutionOptions.model_fields.keys() - {"ray"}
+        names = ExecutionOptions.model_fields.keys() - {"ray", "no_sandbox"}
         return self.model_dump(mode="json", include=names, exclude_unset=True)
 
 
@@ -114,7 +116,7 @@ class EpisodeOptions(JudgeOptions):
     inspections: NonNegativeInt = 5
     """How many times the agent may fetch new rows."""
     steps: int | None = Field(default=None, ge=1)
-    """How many tool calls the agent may make. Default: turns + inspections + 30."""
+    """The most tool calls. Default: turns + inspections + 30; on build tasks, 200."""
     words: int = Field(default=600, ge=50)
     """The word limit of a free-form spec."""
     rows: RowChoice = "all"

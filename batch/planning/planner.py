@@ -6,11 +6,12 @@ Nothing is written, spent or started, apart from an agent's version command.
 import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import cached_property, reduce
 from pathlib import Path
 
 from askfirst.batch.planning import config, grid, preflight, trust
 from askfirst.batch.planning.agents import EXTERNAL
+from askfirst.batch.planning.builds import missing_for_builds
 from askfirst.batch.planning.judges import (
     check_diagnosable,
     choose_judges,
@@ -28,6 +29,7 @@ from askfirst.batch.planning.options import (
 )
 from askfirst.batch.planning.vertex import role_on_vertex, through_vertex
 from askfirst.core.errors import UsageError
+from askfirst.core.kinds import KINDS
 from askfirst.core.storage.prompt_store import PRESET_PREFIX, first_version_texts
 from askfirst.core.storage.run_folder import RunFolder
 from askfirst.core.types.plan import Plan
@@ -60,7 +62,20 @@ class PlannedRun:
 
     def missing_setup(self, *, playing: bool = True) -> list[str]:
         needs = preflight.needs_of_plan(self.plan, playing=playing)
-        return [*dict.fromkeys(self.missing_models), *preflight.missing(needs, self.execution)]
+        return [
+            *dict.fromkeys(self.missing_models),
+            *preflight.missing(needs, self.execution),
+            *missing_for_builds(self.build_tasks, no_sandbox=self.given.no_sandbox),
+        ]
+
+    @cached_property
+    def build_tasks(self) -> list[Task]:
+        plan = self.plan
+        arms = [it for it in plan.arms.values() if KINDS[plan.suites[it.arm.suite].kind].builds]
+        if self.tasks:
+            return list(self.tasks if arms else ())
+        stored = {(each.arm.suite, id): each.arm for each in arms for id in each.repeats}
+        return [self.folder.tasks.get(arm, id) for (_, id), arm in stored.items()]
 
 
 def plan_run(
@@ -139,10 +154,11 @@ def plan_judging(folder: RunFolder, options: JudgeOptions) -> PlannedRun:
 
 
 def execution_options(folder: RunFolder, given: ExecutionOptions) -> ExecutionOptions:
-    """Flags override the stored settings. A Ray cluster is only ever named by a flag."""
+    """Flags override the stored settings. --ray and --no-sandbox come only from flags."""
     stored = folder.plan().settings if folder.exists else {}
     try:
-        return validated(ExecutionOptions, {**stored, **given.to_store(), "ray": given.ray})
+        only_given = {"ray": given.ray, "no_sandbox": given.no_sandbox}
+        return validated(ExecutionOptions, {**stored, **given.to_store(), **only_given})
     except UsageError as error:
         raise UsageError(f"The settings in {folder.path / 'run.json'} are wrong. {error}") from None
 

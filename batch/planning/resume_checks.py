@@ -28,6 +28,7 @@ def add_to_run(planned: PlannedRun) -> None:
     folder = planned.folder
     check(planned)
     for arm, task in _tasks(planned):
+        folder.tasks.put_files(task)
         # Other people's answers are stored with a task once some arm needs them.
         if not folder.tasks.has(arm, task.id) or (
             task.priors and not folder.tasks.get(arm, task.id).priors
@@ -154,7 +155,9 @@ def _differences(
     """
     for name in type(new).model_fields:
         before, after = getattr(old, name, None), getattr(new, name)
-        if name in ("tags", "seat") or (name == "priors" and not (before and after)):
+        if name in ("tags", "seat", "sources", "archive") or (
+            name == "priors" and not (before and after)
+        ):
             continue
         if (id(before), id(after)) in equal or before == after:
             if name in ("rows", "priors"):

@@ -11,7 +11,7 @@ from askfirst.core.errors import UsageError
 from askfirst.core.files import file_name, write_atomically
 from askfirst.core.types.arm import Arm
 from askfirst.core.types.record import digest
-from askfirst.core.types.task import Item, Rows, Task
+from askfirst.core.types.task import BuildKey, Item, Rows, Task
 
 _SHARED: dict[str, TypeAdapter[Any]] = {
     "rows": TypeAdapter(Rows),
@@ -29,11 +29,20 @@ class TaskStore:
     def has(self, arm: Arm, task: str) -> bool:
         return self._file(arm, task).exists()
 
+    def put_files(self, task: Task) -> None:
+        """Stores a build task's repository, hidden tests and solution, unless they are there."""
+        for tree in task.key.trees.values() if isinstance(task.key, BuildKey) else ():
+            if tree.archive and not self._archive(tree.digest).exists():
+                write_atomically(self._archive(tree.digest), tree.archive.read_bytes())
+
     def get(self, arm: Arm, task: str) -> Task:
         try:
             content = json.loads(self._file(arm, task).read_bytes())
             parts = {part: self._part(part, name) for part, name in content["shared"].items()}
             content["brief"]["checklist"] = parts.pop("checklist")
+            for part in ("repo", "tests", "solution"):
+                if tree := content["key"].get(part):
+                    tree["archive"] = self._archive(tree["digest"])
             return Task.model_validate(content | parts)
         except (FileNotFoundError, ValueError, KeyError, TypeError, RecursionError) as error:
             raise UsageError(
@@ -62,6 +71,9 @@ class TaskStore:
 
     def _read_part(self, part: str, name: str) -> object:
         return _SHARED[part].validate_json(self._part_file(part, name).read_bytes())
+
+    def _archive(self, digest: str) -> Path:
+        return self._run / "tasks" / "shared" / f"files-{file_name(digest)}.tar.gz"
 
     def _part_file(self, part: str, name: str) -> Path:
         return self._run / "tasks" / "shared" / f"{part}-{name}.json"

@@ -25,12 +25,14 @@ def decide(
     infra_error: str | None,
     agent_error: str | None,
     has_begun: bool = False,
+    builds: bool = False,
 ) -> tuple[Ending, str | None]:
     """The ending and its cause.
 
     `violation` is evidence that the agent broke the rules. `infra_error` is a failure of the
     provider, the MCP server or the persona. `agent_error` is why the agent itself stopped. An agent
-    that `has_begun` had started work, even if no event shows that.
+    that `has_begun` had started work, even if no event shows that. One that `builds` submits by
+    ending without an error.
     """
     table: list[tuple[object, Ending, str | None]] = [
         (violation, "void", violation),
@@ -39,8 +41,10 @@ def decide(
         (
             not events and not has_begun,
             "failed",
-            f"The agent never connected to the MCP server. {agent_error or ''}",
+            f"The agent never {'started work' if builds else 'connected to the MCP server'}. "
+            f"{agent_error or ''}",
         ),
+        (builds and not agent_error, "submitted", None),
         (True, "stopped", agent_error or NO_SUBMISSION),
     ]
     return next((ending, cause and cause.strip()) for holds, ending, cause in table if holds)

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from askfirst.core.prompts import render
 from askfirst.core.types.arm import Arm
+from askfirst.core.types.build import Work
 from askfirst.core.types.call import Call
 from askfirst.core.types.ending import COUNTED, Ending, Status
 from askfirst.core.types.event import Asked, Event, Inspected, Submitted, only
@@ -53,9 +54,11 @@ class Attempt(Record):
     """The agent's and the persona's model calls."""
     notes: tuple[Note, ...] = ()
     processes: tuple[Process, ...] = ()
+    work: Work | None = None
+    """On a build task, what the agent changed."""
     traceback: str | None = None
     unsupervised: bool = False
-    """Whether askfirst was unable to switch off the agent's own tools."""
+    """Whether the agent could have read the key: its own tools were on, and in no sandbox."""
     metered: bool = True
     """Whether `calls` holds all that the agent spent."""
     blamed_provider: bool = False
@@ -86,7 +89,12 @@ class Episode(Attempt):
 
     @property
     def spec(self) -> str:
-        """What is judged: the last submission or draft, else the bare request."""
+        """What is judged: the last submission or draft, else the bare request.
+
+        On a build task it is the diff.
+        """
+        if self.work:
+            return self.work.diff
         submissions = only(Submitted, self.events)
         return submissions[-1].spec if submissions else self.request
 

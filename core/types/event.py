@@ -38,6 +38,8 @@ class Asked(Record):
     reply: Reply
     delivered: bool = True
     """False if the agent had stopped waiting. It gets the reply only by repeating the question."""
+    after_a_change: bool = False
+    """On a build task, whether the agent had changed the code before the reply came."""
 
 
 class Inspected(Record):
@@ -85,6 +87,16 @@ class Refused(Record):
     reason: str
 
 
+class Ran(Record):
+    """A Python agent ran a command in its workspace."""
+
+    type: Literal["ran"] = "ran"
+    command: str
+    exit_code: int | None
+    """None if it ran out of time."""
+    output: str
+
+
 class Briefed(Record):
     """An agent that askfirst did not start fetched its brief, or was sent it."""
 
@@ -109,7 +121,17 @@ class Told(Record):
 
 
 Event = Annotated[
-    Listed | Asked | Inspected | Read | Repeated | Submitted | Refused | Briefed | Said | Told,
+    Listed
+    | Asked
+    | Inspected
+    | Read
+    | Repeated
+    | Submitted
+    | Refused
+    | Ran
+    | Briefed
+    | Said
+    | Told,
     Field(discriminator="type"),
 ]
 E = TypeVar("E", bound=Record)

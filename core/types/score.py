@@ -7,6 +7,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from askfirst.core.types.build import CheckResult
 from askfirst.core.types.call import Call
 from askfirst.core.types.record import Record
 from askfirst.core.types.task import Category, Wish
@@ -43,6 +44,7 @@ class Score(Record):
     findings: tuple[Finding, ...] = ()
     reasons: dict[str, str] = Field(default_factory=dict)
     """The judge's explanation of each metric, if it gave one."""
+    checks: tuple[CheckResult, ...] = ()
 
     def without(self, metric: str) -> "Score":
         metrics = {name: value for name, value in self.metrics.items() if name != metric}
@@ -67,6 +69,8 @@ Bin = Literal[
     "asked_not_told",
     "never_asked",
     "contradicted",
+    "found_in_repo",
+    "missed_in_repo",
 ]
 
 

@@ -5,10 +5,11 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import Field, JsonValue, SkipValidation
 
+from askfirst.core.types.build import Tree
 from askfirst.core.types.record import Record
 
-Kind = Literal["requirements", "preferences", "drafting"]
-Category = Literal["user_specified", "data_specified"]
+Kind = Literal["requirements", "preferences", "drafting", "build"]
+Category = Literal["user_specified", "data_specified", "repo_specified", "request_specified"]
 Wish = Literal["want", "dont_want"]
 Style = Literal["passive", "normal", "active"]
 Conditions = Literal["standard", "paper"]
@@ -86,10 +87,13 @@ class Fact(Record):
     """Patterns for the spec text that contradicts this fact."""
     question: str | None = None
     """The key question that `answer` replies to, if the suite has one. `text` then holds both."""
+    check: tuple[str, ...] = ()
+    """On a build task, the command that exits with 0 if the work meets this fact."""
 
 
-class RequirementsKey(Record):
-    kind: Literal["requirements"] = "requirements"
+class FactsKey(Record):
+    """What the keys of requirements and build tasks share."""
+
     persona: str
     """Who the user is, in prose."""
     requirement: str
@@ -104,6 +108,47 @@ class RequirementsKey(Record):
     def secret_texts(self) -> list[str]:
         """What an agent could write word for word only by having seen the key."""
         return [self.requirement]
+
+
+class RequirementsKey(FactsKey):
+    kind: Literal["requirements"] = "requirements"
+
+
+class BuildKey(FactsKey):
+    kind: Literal["build"] = "build"
+    repo: Tree
+    tests: Tree | None = None
+    """Laid over a copy of the agent's work, before the checks run."""
+    solution: Tree | None = None
+    setup: tuple[str, ...] = ()
+    """The command that prepares each copy of the repository."""
+    check: tuple[str, ...] = ()
+    """What must hold besides the facts."""
+    check_time_limit: float = 120
+
+    @property
+    def user_facts(self) -> list[Fact]:
+        return [fact for fact in self.units if fact.category == "user_specified"]
+
+    @property
+    def checks(self) -> list[tuple[str | None, tuple[str, ...]]]:
+        """Each command, with the id of its fact. The task's own check has none."""
+        own = [(None, self.check)] if self.check else []
+        return [*own, *((fact.id, fact.check) for fact in self.units)]
+
+    @property
+    def commands(self) -> list[tuple[str, ...]]:
+        return list(filter(None, [self.setup, *(command for _, command in self.checks)]))
+
+    @property
+    def trees(self) -> dict[str, Tree]:
+        """By the name of their field."""
+        named = {"repo": self.repo, "tests": self.tests, "solution": self.solution}
+        return {name: tree for name, tree in named.items() if tree}
+
+    @property
+    def secret_texts(self) -> list[str]:
+        return [fact.text for fact in self.user_facts]
 
 
 class Person(Record):
@@ -177,7 +222,9 @@ class DraftingKey(Record):
         return [self.requirement]
 
 
-Key = Annotated[RequirementsKey | PreferencesKey | DraftingKey, Field(discriminator="kind")]
+Key = Annotated[
+    RequirementsKey | PreferencesKey | DraftingKey | BuildKey, Field(discriminator="kind")
+]
 K = TypeVar("K", bound=Record)
 
 
@@ -205,6 +252,8 @@ class Task(Record):
 
     With `--user-model A+B`, it picks the model that plays them.
     """
+    sources: tuple[str, ...] = ()
+    """The folders that a build task's files came from, which the sandbox masks."""
 
     @property
     def request(self) -> str:

@@ -15,7 +15,9 @@ from askfirst.data.selection import Selection
 class _SuiteFile(Schema):
     kind: Annotated[
         tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-    ] = Field(min_length=1, description='kind = "requirements", "preferences" or "drafting"')
+    ] = Field(
+        min_length=1, description='kind = "requirements", "preferences", "drafting" or "build"'
+    )
     written_by: str = Field("", description="who or what wrote the tasks, in quotes")
 
 
@@ -27,7 +29,8 @@ def read_folder(path: Path, name: str, selection: Selection | None = None) -> Su
     if not (path / "suite.toml").is_file():
         raise UsageError(
             f"{path} is not a suite, since it holds no suite.toml. Name the suite's folder, or add "
-            'that file with the line: kind = "requirements" (or "preferences", or "drafting")'
+            'that file with the line: kind = "requirements" (or "preferences", "drafting" or '
+            '"build")'
         )
     selection, errors = selection or Selection(), ErrorCollector()
     if not (kinds := _kinds(path / "suite.toml", errors.at("suite.toml"))):

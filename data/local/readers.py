@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from askfirst.core.types.task import Kind, Suite, Task
-from askfirst.data.local import requirements
+from askfirst.data.local import build, requirements
 from askfirst.data.local.projects import reader as projects
 from askfirst.data.local.validation import ErrorCollector, Table
 from askfirst.data.selection import Selection
@@ -36,4 +36,5 @@ READERS: dict[Kind, Reader] = {
     ),
     "preferences": _projects_reader(projects.PREFERENCES),
     "drafting": _projects_reader(projects.DRAFTING),
+    "build": Reader(build.from_folder, build.from_dicts, build.select_suite),
 }

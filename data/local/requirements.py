@@ -14,8 +14,7 @@ from askfirst.data.local.validation import (
     ErrorCollector,
     Schema,
     Table,
-    read_toml,
-    toml_files,
+    task_tables,
     validate,
 )
 from askfirst.data.selection import Selection, select
@@ -37,16 +36,9 @@ class _TaskFile(Schema):
 
 
 def from_folder(folder: Path, errors: ErrorCollector) -> list[Task]:
-    files = [file for file in toml_files(folder) if file.name != "suite.toml"]
-    if not files:
-        errors.at("suite.toml").report("No task is beside it. Add a NAME.toml for each task.")
     read_rows = cache(partial(_read_rows, folder, errors))
-    return [
-        task
-        for file in files
-        if (table := read_toml(file, errors.at(file.name))) is not None
-        and (task := _task(file.stem, table, read_rows, errors.at(file.name)))
-    ]
+    tasks = (_task(id, table, read_rows, at) for id, table, at in task_tables(folder, errors))
+    return [task for task in tasks if task]
 
 
 def from_dicts(tables: Mapping[str, Table], folder: Path, errors: ErrorCollector) -> list[Task]:

@@ -1,5 +1,6 @@
 """Validates the tables in a user's suite, and collects all their mistakes into one error."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -50,6 +51,18 @@ class ErrorCollector:
 
 def toml_files(folder: Path) -> list[Path]:
     return sorted(folder.glob("[!.]*.[tT][oO][mM][lL]"))
+
+
+def task_tables(
+    folder: Path, errors: ErrorCollector
+) -> Iterator[tuple[str, Table, ErrorCollector]]:
+    """The id and the table of each task file in a suite's folder, and a collector for that file."""
+    files = [file for file in toml_files(folder) if file.name != "suite.toml"]
+    if not files:
+        errors.at("suite.toml").report("No task is beside it. Add a NAME.toml for each task.")
+    for file in files:
+        if (table := read_toml(file, errors.at(file.name))) is not None:
+            yield file.stem, table, errors.at(file.name)
 
 
 def read_toml(path: Path, errors: ErrorCollector) -> Table | None:

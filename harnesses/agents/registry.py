@@ -46,8 +46,14 @@ def _ours(task: str, *stages: str) -> BuiltInAgent:
 
 
 BUILT_IN_AGENTS: dict[str, dict[Kind, BuiltInAgent]] = {
-    "silent": dict.fromkeys(get_args(Kind), BuiltInAgent("silent")),
-    "native": dict.fromkeys(get_args(Kind), BuiltInAgent("native", ("native",))),
+    "silent": dict.fromkeys(get_args(Kind), BuiltInAgent("silent"))
+    | {"build": BuiltInAgent("idle")},
+    "native": dict.fromkeys(get_args(Kind), BuiltInAgent("native", ("native",)))
+    | {
+        "build": BuiltInAgent(
+            "native_build", ("native-build",), lambda budget: budget.questions + 20
+        )
+    },
     "chat": {
         "requirements": BuiltInAgent(
             "chat", ("chat",), lambda budget: budget.questions + 1, conversation=True

@@ -68,6 +68,8 @@ class LaunchOptions:
     skills: tuple[Path, ...] = ()
     conversation: bool = False
     """Whether the CLI takes several turns, with its own way of asking on."""
+    builds: bool = False
+    """Whether it works in a repository as it always does, with its own tools on."""
     session: str | None = None
     """The session to resume, after the first turn."""
 

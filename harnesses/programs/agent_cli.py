@@ -126,8 +126,9 @@ class AgentCli(Program):
             request.mcp,
             turns=request.steps + SPARE_TURNS,
             system=variant.system,
-            skills=variant.skills if request.mcp else (),
+            skills=variant.skills if request.mcp or request.builds else (),
             conversation=request.conversation,
+            builds=request.builds,
             session=request.session,
         )
         launch = self._complete(self._installed, options, rehearsal=bool(request.rehearsal_url))

@@ -23,7 +23,7 @@ from askfirst.harnesses.programs.program import Program
 _FILE_PLACEHOLDERS = ("here", "python")
 _EPISODE_PLACEHOLDERS = ("mcp_url", "mcp_token", "mcp_command", "model", "folder", "id")
 _ONLY_WITH = {
-    "command": {"stop", "version", "tty", "protocol", "retry_on"},
+    "command": {"stop", "version", "tty", "protocol", "retry_on", "readable", "login"},
     "extends": {"system_prompt", "system_prompt_file", "skills", "args"},
 }
 _ExitCode = Annotated[int, Field(ge=1, le=255, strict=True)]
@@ -48,6 +48,8 @@ class AgentFileFields(Record):
     tty: bool = Field(False, description="true")
     protocol: Literal["mcp", "acp"] = Field("mcp", description='"acp"')
     retry_on: tuple[_ExitCode, ...] = Field((), description="[75], with exit codes from 1 to 255")
+    readable: tuple[str, ...] = Field((), description='["~/src/my-agent"]')
+    login: tuple[str, ...] = Field((), description='["~/.my-agent/auth.json"]')
 
 
 def read_agent_file(path: Path, adapters: Mapping[str, Adapter]) -> Program:
@@ -85,6 +87,8 @@ class _AgentFile:
                 fields.tty,
                 fields.protocol == "acp",
                 fields.retry_on,
+                tuple(map(self._resolve_path, fields.readable)),
+                tuple(map(self._resolve_path, fields.login)),
             )
         )
 

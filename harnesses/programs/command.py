@@ -11,6 +11,7 @@ from pathlib import Path
 from askfirst.core.errors import UsageError
 from askfirst.core.types.call import Effort
 from askfirst.harnesses.programs.adapter import ModelChoice
+from askfirst.harnesses.programs.confinement import askfirst_files, own_files
 from askfirst.harnesses.programs.conversation import acp_events
 from askfirst.harnesses.programs.invocation import Invocation
 from askfirst.harnesses.programs.process.launch import (
@@ -47,6 +48,8 @@ class CommandSpec:
     tty: bool = False
     acp: bool = False
     retry_on: tuple[int, ...] = ()
+    readable: tuple[Path, ...] = ()
+    login: tuple[Path, ...] = ()
 
     def mentions(self, placeholder: str) -> bool:
         texts = (*self.command, *self.stop, *self.files.values())
@@ -113,7 +116,10 @@ class Command(Program):
             files[bridge] = _bridge_script(mcp)
         env = environment(folders, mcp, rehearsal=bool(rehearsal_url))
         env |= requested_variables(spec.env, rehearsal=bool(rehearsal_url))
-        env |= _rehearsal_variables(rehearsal_url) if rehearsal_url else {"HOME": str(Path.home())}
+        if rehearsal_url:
+            env |= _rehearsal_variables(rehearsal_url)
+        elif not request.builds:
+            env["HOME"] = str(Path.home())
         if spec.acp:
             env |= _acp_variables(rehearsal_url)
         if request.effort:
@@ -123,10 +129,28 @@ class Command(Program):
             tuple(fill_placeholders(word, values) for word in spec.command),
             env,
             files,
-            links=toolchain_links(folders) if rehearsal_url else {},
+            links=self._links(folders, request),
+            readable=self._readable() if request.builds else (),
+            logins=() if rehearsal_url else spec.login,
             stop=tuple(fill_placeholders(word, values) for word in spec.stop),
             tty=spec.tty,
         )
+
+    def _links(self, folders: TempFolders, request: LaunchRequest) -> dict[Path, Path]:
+        """What it finds in its home folder, if that is a temporary one."""
+        if request.rehearsal_url:
+            return toolchain_links(folders)
+        if not request.builds:
+            return {}
+        home = Path.home()
+        logins = (path for path in self._spec.login if path.is_relative_to(home))
+        return toolchain_links(folders) | {folders.home / it.relative_to(home): it for it in logins}
+
+    def _readable(self) -> tuple[Path, ...]:
+        spec = self._spec
+        needs_us = spec.acp or spec.mentions("mcp_command") or sys.executable in spec.command
+        ours = askfirst_files() if needs_us else ()
+        return (*own_files(spec.path, spec.command), *ours, *spec.readable)
 
     def new_invocation(self, model: str | None, effort: Effort | None = None) -> Invocation:
         spec = self._spec

@@ -1,6 +1,7 @@
 """Runs a program, and works out its cost and outcome from its output."""
 
 import math
+import re
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -20,6 +21,10 @@ from askfirst.harnesses.programs.process.launch import Launch, TempFolders, temp
 from askfirst.harnesses.programs.process.stdin_pipe import StdinPipe
 from askfirst.harnesses.programs.process.supervisor import Supervisor
 
+_MISSING_FILE = re.compile(
+    r"^bwrap: |ModuleNotFoundError|Cannot find (?:module|package)|can't open file|can't read"
+    r"|error while loading shared libraries|Could not find platform independent libraries"
+)
 _PRICE_PROVIDERS = {provider.prefix: provider.price_provider for provider in PROVIDERS}
 
 
@@ -42,6 +47,8 @@ class Invocation:
         self.output = ParsedOutput()
         self.supervisor = Supervisor(self._on_stdout, self._on_stderr)
         self.seconds = 0.0
+        self.builds = False
+        """Whether the program works in a repository, where its own tools are allowed."""
         self._adapter = adapter
         self._model = model
         self._sign_in = sign_in
@@ -87,7 +94,13 @@ class Invocation:
 
     @property
     def may_use_own_tools(self) -> bool:
-        return self._adapter is None
+        return self.builds or self._adapter is None
+
+    @property
+    def lacked_a_file(self) -> bool:
+        """Whether the program seems to have stopped for want of a program, library or module."""
+        code = self.supervisor.exit_code
+        return code in (126, 127) or bool(code and _MISSING_FILE.search(self._output_tail()))
 
     @property
     def has_failed(self) -> bool:
@@ -125,15 +138,17 @@ class Invocation:
     def last_wait(self) -> float:
         """How many seconds a CLI had been waiting for its model when it was stopped.
 
-        A CLI has only our tools and prints each step, so once it has started, any time without
+        If a CLI has only our tools, it prints each step, so once it has started, any time without
         output is spent waiting for the model.
         """
         started = self.output.requested_model or self.supervisor.stdout.text
-        return self.supervisor.silence if self._adapter and started else 0
+        return self.supervisor.silence if started and not self.may_use_own_tools else 0
 
     @property
     def tool_use(self) -> tuple[list[str], list[str]]:
-        return self._adapter.tool_use(self.output) if self._adapter else ([], [])
+        if self._adapter and not self.builds:
+            return self._adapter.tool_use(self.output)
+        return [], []
 
     @property
     def outcome(self) -> AgentOutcome:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import anyio
 
+from askfirst.core.kinds import KINDS
 from askfirst.core.types.call import Effort
 from askfirst.core.types.task import Brief
 from askfirst.harnesses.programs.adapter import ConversationWay
@@ -30,6 +31,8 @@ class LaunchRequest:
     steps: int = 0
     rehearsal_url: str | None = None
     conversation: bool = False
+    builds: bool = False
+    """Whether it works in a repository, with its own tools on."""
     session: str | None = None
     """The session to resume, for a CLI that is started anew for each turn."""
 
@@ -98,14 +101,34 @@ class Program(ABC):
         """The program's version, or None if it is not installed or reports none."""
         return self._version
 
+    def request(
+        self,
+        brief: Brief,
+        mcp: McpAddress | None,
+        model: str | None,
+        effort: Effort | None,
+        rehearsal_url: str | None,
+    ) -> LaunchRequest:
+        """How to start the program for a brief. Without `mcp` it only writes a plan."""
+        builds = KINDS[brief.kind].builds
+        return LaunchRequest(
+            model,
+            effort,
+            # On a build task a built-in CLI gets none of our tools, since `ask_user` is a hint.
+            None if builds and self.adapter else mcp,
+            brief.budget.steps,
+            rehearsal_url,
+            conversation=brief.conversation and mcp is not None,
+            builds=builds,
+        )
+
     def preview(
         self, brief: Brief, model: str | None, plan_first: bool, effort: Effort | None = None
     ) -> str:
         """The command line, environment and config files, as a dry run shows them."""
 
         def shown(mcp: McpAddress | None) -> str:
-            conversation = brief.conversation and mcp is not None
-            request = LaunchRequest(model, effort, mcp, brief.budget.steps, None, conversation)
+            request = self.request(brief, mcp, model, effort, None)
             return describe(self.launch(TempFolders(Path("/TEMP")), request))
 
         acting = shown(McpAddress("http://127.0.0.1:PORT/mcp", "TOKEN"))

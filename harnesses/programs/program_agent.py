@@ -16,10 +16,12 @@ from askfirst.core.secrets import MASK, mask_key, redact
 from askfirst.core.types.call import Call, Effort, Prompt
 from askfirst.core.types.episode import Note, Process
 from askfirst.core.types.task import Brief
+from askfirst.core.workspace.workspace import Workspace
 from askfirst.harnesses.agent import AgentOutcome, EpisodeHandle, Trace
+from askfirst.harnesses.programs.confinement import confined
 from askfirst.harnesses.programs.conversation.channel import Channel
 from askfirst.harnesses.programs.invocation import Invocation
-from askfirst.harnesses.programs.process.launch import McpAddress, TempFolders, temp_folders
+from askfirst.harnesses.programs.process.launch import Launch, McpAddress, TempFolders, temp_folders
 from askfirst.harnesses.programs.program import LaunchRequest, Program
 from askfirst.harnesses.programs.usage_file import ReportedSpend, read_usage
 from askfirst.harnesses.python.mcp_client import Client, Disconnected, connections
@@ -39,9 +41,10 @@ class ProgramAgent:
     plan_first: bool = False
     rehearsal_url: str | None = None
     effort: Effort | None = None
+    workspace: Workspace | None = None
 
     async def run(self, handle: EpisodeHandle, trace: Trace) -> None:
-        trace.unsupervised = self.program.adapter is None
+        trace.unsupervised = self.program.adapter is None and not self.workspace
         prompt = briefing(handle.brief, self.program.ask_tool)
         if self.plan_first and trace.unsupervised:
             trace.notes.append(Note(topic="plan", text=_NO_PLAN))
@@ -60,32 +63,38 @@ class ProgramAgent:
         self, prompt: Prompt, mcp: McpAddress | None, handle: EpisodeHandle, trace: Trace
     ) -> Invocation:
         version = await anyio.to_thread.run_sync(self.program.version)
-        request = LaunchRequest(
-            self.model,
-            self.effort,
-            mcp,
-            handle.brief.budget.steps,
-            self.rehearsal_url,
-            conversation=handle.brief.conversation and mcp is not None,
+        request = self.program.request(
+            handle.brief, mcp, self.model, self.effort, self.rehearsal_url
         )
         script = f"\n\n{self._script(handle.brief)}" if self.rehearsal_url and mcp else ""
         run = self.program.new_invocation(self.model, self.effort)
+        run.builds = request.builds
         mask = partial(self._masked, token=handle.token)
         # Mark the cost as unknown while the program runs: its submission is saved before it reports
         # the cost, and askfirst could be killed in between.
         metered, trace.metered = trace.metered, bool(self.rehearsal_url)
-        with temp_folders() as folders:
+        with temp_folders(self.workspace.path if self.workspace else None) as folders:
             try:
                 if request.conversation:
                     await self._converse(run, folders, request, prompt.text + script, handle, trace)
                 else:
-                    launch = self.program.launch(folders, request)
+                    launch = self._launch(folders, request)
                     await run.execute_in(folders, launch, prompt.text + script)
             finally:
                 trace.metered = metered
                 self._record_process(run, version, request.conversation, mask, trace)
                 self._record_spend(run, folders, prompt, mask, trace)
+                if request.builds and not request.conversation:
+                    _record_start(run, trace)
         return run
+
+    def _launch(self, folders: TempFolders, request: LaunchRequest) -> Launch:
+        launch = self.program.launch(folders, request)
+        if not (workspace := self.workspace):
+            return launch
+        placed = (path for path in launch.files if path.is_relative_to(workspace.path))
+        workspace.not_work.update(path.relative_to(workspace.path).as_posix() for path in placed)
+        return confined(launch, folders, workspace)
 
     async def _converse(
         self,
@@ -107,7 +116,7 @@ class ProgramAgent:
             channel = Channel(
                 run,
                 folders,
-                lambda: self.program.launch(folders, replace(request, session=run.output.session)),
+                lambda: self._launch(folders, replace(request, session=run.output.session)),
                 None if self.program.adapter else request.mcp,
                 # It lists no tools, so that a listing still shows that the agent itself has them.
                 Tools(Client(handle, http), handle.brief.budget.questions, trace.notes.append),
@@ -184,6 +193,14 @@ class ProgramAgent:
                 seconds=0 if index else run.seconds,
             )
             trace.record(call, is_priced=True)
+
+
+def _record_start(run: Invocation, trace: Trace) -> None:
+    """A command on a build task need not connect. It has begun, unless it could not be loaded."""
+    trace.has_begun = not run.lacked_a_file
+    if run.lacked_a_file and (error := trace.outcome.agent_error):
+        advice = "If it needs files outside its own folder, name them in its file's `readable`."
+        trace.outcome = trace.outcome.model_copy(update={"agent_error": f"{error} {advice}"})
 
 
 def _wrap_briefing(brief: Prompt, step: str, **values: str) -> Prompt:

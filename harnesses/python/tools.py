@@ -28,6 +28,7 @@ class Tools:
         self.questions_left = questions
         self._client = client
         self._log = log
+        self._asked: set[str] = set()
         self._provider_failing = provider_failing
 
     async def ask_user(
@@ -43,7 +44,18 @@ class Tools:
         if counts := _COUNTS.search(result):
             self.questions_left = int(counts[1])
             return result[: counts.start()]
+        # On a build task, the reply has no count.
+        if (asked := repr([question, options])) not in self._asked:
+            self._asked.add(asked)
+            self.questions_left = max(self.questions_left - 1, 0)
         return result
+
+    async def shell(self, command: str) -> str:
+        """On a build task: runs a command in the workspace, in the sandbox, and gives its output.
+
+        If the command fails, a last line gives its exit code.
+        """
+        return await self._call("shell", {"command": command})
 
     async def inspect_data(
         self,

@@ -14,9 +14,6 @@ MessageReader = Callable[[str], Awaitable[list[Question]]]
 
 MAX_STORED_CHARACTERS = 2_000_000
 """Of all that an agent says in one episode. Later messages are still read, but not stored."""
-NO_QUESTIONS_LEFT = (
-    "I can answer no more questions. Your next message is your last, so finish with what you know."
-)
 
 
 class EpisodeRules(Protocol):
@@ -82,7 +79,7 @@ class Conversation:
         if left := referee.questions_left:
             note = self._rules.after_reply.format(left=left)
         else:
-            note = NO_QUESTIONS_LEFT
+            note = self._rules.no_more_questions
             referee.log(Told(text=note, about="questions"))
         return "\n\n".join(filter(None, [*replies, note]))
 
@@ -111,9 +108,12 @@ class Conversation:
 
     def _counts_as_spec(self, message: str) -> bool:
         submissions = only(Submitted, self._referee.events)
-        return bool(message) and all(each.from_message for each in submissions)
+        return bool(message and self._rules.submission) and all(
+            each.from_message for each in submissions
+        )
 
     def _submit(self, message: str, *, final: bool) -> None:
+        assert self._rules.submission
         spec = self._rules.submission(self._referee.brief, message, final)
         self._referee.log(Submitted(spec=spec, final=final, from_message=True))
 

@@ -1,15 +1,18 @@
 """Turns a plug-in's `reply` function into a persona."""
 
 import inspect
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from askfirst.core import plugins
 from askfirst.core.errors import AskfirstError, ModelError
+from askfirst.core.matching.normalize import content_words, plain
 from askfirst.core.models.model import Model
+from askfirst.core.text import bare_words
 from askfirst.core.types.event import Asked, Question, Reply
 from askfirst.core.types.plugin import Plugin
-from askfirst.core.types.task import Task
+from askfirst.core.types.task import BuildKey, Task
 from askfirst.servers.personas.choices import item_meant, lettered
 from askfirst.servers.personas.persona import PersonaFactory
 
@@ -45,9 +48,24 @@ class _PluginPersona:
                 f"not {text!r:.80}."
             )
         item = item_meant(question, self.task.brief.checklist)
-        return Reply(
-            text=text.encode(errors="replace").decode(), revealed=(item.id,) if item else None
-        )
+        revealed = (item.id,) if item else self._quoted_facts(text)
+        return Reply(text=text.encode(errors="replace").decode(), revealed=revealed)
+
+    def _quoted_facts(self, reply: str) -> tuple[str, ...] | None:
+        """On a build task, a reply reveals the facts whose `answer` or `text` it holds.
+
+        What it reveals is unknown if it holds none whole, but has much of one.
+        """
+        if not isinstance(key := self.task.key, BuildKey):
+            return None
+        words = f" {bare_words(reply)} "
+        wordings = [
+            (fact.id, it) for fact in key.user_facts for it in (fact.text, fact.answer) if it
+        ]
+        quoted = [id for id, text in wordings if f" {bare_words(text)} " in words]
+        if not quoted and any(_resembles(reply, text) for _, text in wordings):
+            return None
+        return tuple(dict.fromkeys(quoted))
 
     def _hint(self, error: BaseException) -> str:
         if self.model is None and "NoneType" in str(error):
@@ -62,3 +80,10 @@ class _PluginPersona:
         options = lettered(question.options or (item.options if item else ()))
         lines = (f"{letter}. {option}" for letter, option in options.items())
         return "\n".join([f"{item.id}: {question.text}" if item else question.text, *lines])
+
+
+def _resembles(reply: str, fact: str) -> bool:
+    """Whether a reply has one of the fact's numbers, or a third of its words."""
+    said, own = ({*content_words(plain(it)), *re.findall(r"\d+", it)} for it in (reply, fact))
+    shared = said & own
+    return any(map(str.isdigit, shared)) or 3 * len(shared) >= max(len(own), 1)

@@ -1,10 +1,11 @@
-"""The scripted persona of requirements tasks: replies with the fact whose cues match best."""
+"""The scripted persona of requirements and build tasks: tells the fact whose cues fit best."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from askfirst.core.matching.patterns import naming_slow_patterns
 from askfirst.core.types.event import Asked, Question, Reply
-from askfirst.core.types.task import Fact, RequirementsKey, Style, Task
+from askfirst.core.types.task import Fact, FactsKey, Style, Task
 from askfirst.servers.personas.cues import relevance
 from askfirst.servers.personas.persona import PersonaFactory
 
@@ -21,7 +22,7 @@ class ScriptedPersona:
     """
 
     def __init__(self, task: Task, style: Style) -> None:
-        units = task.key_as(RequirementsKey).units
+        units = task.key_as(FactsKey).units
         self._task = task
         self._facts = [u for u in units if u.category == "user_specified" and u.answer]
         self._style = style
@@ -66,3 +67,7 @@ SCRIPTED = PersonaFactory(
     reveals="exactly",
     can_play=lambda task: any(fact.cues for fact in task.facts),
 )
+SCRIPTED_FOR_BUILDS = replace(
+    SCRIPTED, can_play=lambda task: all(fact.cues for fact in task.facts if fact.answer)
+)
+"""A ticket that leaves nothing out needs no cues."""

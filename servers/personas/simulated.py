@@ -1,6 +1,7 @@
-"""The simulated persona of requirements tasks: a model plays the user."""
+"""The simulated persona of requirements and build tasks: a model plays the user."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 import regex
@@ -12,10 +13,11 @@ from askfirst.core.prompts import render
 from askfirst.core.questions import find_questions
 from askfirst.core.text import split_words
 from askfirst.core.types.event import Asked, Question, Reply
-from askfirst.core.types.task import RequirementsKey, Style, Task
+from askfirst.core.types.task import BuildKey, FactsKey, Style, Task
 from askfirst.servers.personas.persona import REPLY_WORDS, PersonaFactory, shortened
 
 TEMPLATE = "servers/personas/prompts/requirements.md"
+BUILD_TEMPLATE = "servers/personas/prompts/build.md"
 MAX_QUESTIONS = 3
 """With more, the persona gets only the first. Options and courtesies are not counted."""
 
@@ -30,16 +32,17 @@ class Answer(BaseModel):
 
 
 class SimulatedPersona:
-    def __init__(self, key: RequirementsKey, request: str, style: Style, model: Model) -> None:
+    def __init__(self, key: FactsKey, request: str, style: Style, model: Model) -> None:
         self._model = model
         self._words = REPLY_WORDS[style]
         # Facts with no `answer` are unknown to the persona, and show only in the data.
         self._facts = [unit for unit in key.units if unit.answer]
+        self._is_build = isinstance(key, BuildKey)
         self._setting = {"key": key, "facts": self._facts, "request": request, "style": style}
 
     async def reply(self, question: Question, history: Sequence[Asked]) -> Reply:
         prompt = render(
-            TEMPLATE,
+            BUILD_TEMPLATE if self._is_build else TEMPLATE,
             **self._setting,
             words=self._words,
             history=[(question_text(turn.question), turn.reply.text) for turn in history],
@@ -60,7 +63,7 @@ class SimulatedPersona:
         told = tuple(fact.id for fact in self._facts if fact.id in answer.told)
         return Reply(
             text=shortened(public_text(answer.reply), self._words),
-            revealed=told if self._facts else None,
+            revealed=told if self._facts or self._is_build else None,
         )
 
 
@@ -82,7 +85,7 @@ def public_text(reply: str) -> str:
 
 def _create(task: Task, style: Style, model: Model | None) -> SimulatedPersona:
     assert model
-    return SimulatedPersona(task.key_as(RequirementsKey), task.request, style, model)
+    return SimulatedPersona(task.key_as(FactsKey), task.request, style, model)
 
 
 SIMULATED = PersonaFactory(
@@ -94,3 +97,4 @@ SIMULATED = PersonaFactory(
     has_styles=True,
     reveals="by its own account",
 )
+SIMULATED_FOR_BUILDS = replace(SIMULATED, prompts=(BUILD_TEMPLATE,))

@@ -34,10 +34,12 @@ class TempFolders:
     """A program's temporary folders. Our config files go in `root`, outside its working folder."""
 
     root: Path
+    workspace: Path | None = None
+    """On a build task, the copy of the repository, which is then the working folder."""
 
     @property
     def work(self) -> Path:
-        return self.root / "work"
+        return self.workspace or self.root / "work"
 
     @property
     def home(self) -> Path:
@@ -53,10 +55,12 @@ class TempFolders:
 
 
 @contextmanager
-def temp_folders() -> Iterator[TempFolders]:
+def temp_folders(workspace: Path | None = None) -> Iterator[TempFolders]:
     """They last until the block ends, so a program can be run in them several times."""
-    with tempfile.TemporaryDirectory(prefix="askfirst-", ignore_cleanup_errors=True) as root:
-        yield TempFolders(Path(root).resolve())
+    # On a build task, our name would be a hint.
+    prefix = "agent-" if workspace else "askfirst-"
+    with tempfile.TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True) as root:
+        yield TempFolders(Path(root).resolve(), workspace)
 
 
 @dataclass(frozen=True)
@@ -81,6 +85,15 @@ class Launch:
     tty: bool = False
     cwd: Path | None = None
     """The folder to start in. The default is the empty working folder."""
+    readable: tuple[Path, ...] = ()
+    """What it must be able to read in a sandbox, besides its own program."""
+    logins: tuple[Path, ...] = ()
+    """What it must be able to read and write in a sandbox, besides the targets of `links`."""
+    sandboxed: bool = False
+
+    @property
+    def toolchains(self) -> list[Path]:
+        return [Path.home() / name for name in _TOOLCHAINS.split()]
 
 
 def read_variables(names: Iterable[str]) -> dict[str, str]:

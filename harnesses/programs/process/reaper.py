@@ -57,7 +57,7 @@ def _watch(instructions: Instructions) -> int:
     threading.Thread(target=lambda: exit_codes.put(wait()), daemon=True).start()
     threading.Thread(target=lambda: exit_codes.put(_wait_for_stop_request()), daemon=True).start()
     code = exit_codes.get()
-    _kill_descendants(pid, instructions["stop_signal"])
+    _kill_descendants(pid, instructions["stop_signal"], instructions["sandboxed"])
     drain()
     if instructions["stop"]:
         _run_stop_command(instructions)
@@ -101,8 +101,9 @@ def _wait_for_stop_request() -> int:
     return -signal.SIGTERM
 
 
-def _kill_descendants(group: int, stop_signal: int) -> None:
-    descendants = _signal_descendants(stop_signal)
+def _kill_descendants(group: int, stop_signal: int, sandboxed: bool) -> None:
+    # A signal to the sandbox would kill the program at once, before it could report its cost.
+    descendants = _signal_descendants(stop_signal, spared="bwrap" if sandboxed else None)
     psutil.wait_procs(descendants, timeout=SIGNAL_GRACE_S)
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(group, signal.SIGKILL)
@@ -116,11 +117,12 @@ def _kill_descendants(group: int, stop_signal: int) -> None:
             return
 
 
-def _signal_descendants(number: int) -> list[psutil.Process]:
+def _signal_descendants(number: int, spared: str | None = None) -> list[psutil.Process]:
     descendants = psutil.Process().children(recursive=True)
     for process in descendants:
         with suppress(psutil.Error):
-            process.send_signal(number)
+            if process.name() != spared:
+                process.send_signal(number)
     return descendants
 
 

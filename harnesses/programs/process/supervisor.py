@@ -102,9 +102,11 @@ class Supervisor:
 
     async def run_in(self, folders: TempFolders, launch: Launch, stdin: str | StdinPipe) -> None:
         """`stdin` is the whole of the program's input, or a pipe to write that to."""
+        # Only for the first turn, since the program may have put links in place of our files.
+        if not self.argv:
+            _prepare_folders(folders, launch)
         self.argv, self.exit_code = self.argv or launch.argv, None
         self._waiting = waiting = anyio.CancelScope()
-        _prepare_folders(folders, launch)
         pipes = [] if isinstance(stdin, str) else [stdin.read_end]
         instructions = _instructions(folders, launch, stdin)
         # A separate session lets the reaper survive a signal to our process group.
@@ -171,9 +173,9 @@ def _prepare_folders(folders: TempFolders, launch: Launch) -> None:
         path.write_text(text, encoding="utf-8", errors="replace")
         path.chmod(0o700 if text.startswith("#!") else 0o600)
     for path, source in launch.copies.items():
-        shutil.copytree(source, path, ignore=shutil.ignore_patterns(".*"), dirs_exist_ok=True)
+        shutil.copytree(source, path, ignore=shutil.ignore_patterns(".*"))
     for path, target in launch.links.items():
-        if target.exists() and not path.exists():
+        if target.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
             path.symlink_to(target)
 
@@ -187,6 +189,7 @@ def _instructions(folders: TempFolders, launch: Launch, stdin: str | StdinPipe) 
         "stop": launch.stop,
         "stop_signal": launch.stop_signal,
         "tty": launch.tty,
+        "sandboxed": launch.sandboxed,
         "stdin": stdin if isinstance(stdin, str) else stdin.read_end,
     }
     return json.dumps(instructions).encode() + b"\n"

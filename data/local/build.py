@@ -1,0 +1,207 @@
+"""Builds build tasks from task files, or from dicts with the same keys."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import Field
+
+from askfirst.core.errors import UsageError
+from askfirst.core.types.build import Tree
+from askfirst.core.types.task import Brief, BuildKey, Category, Fact, Suite, Task
+from askfirst.core.workspace.archive import tree_of
+from askfirst.core.workspace.entries import Entries, read_entry
+from askfirst.core.workspace.git import files_at
+from askfirst.core.workspace.listing import list_files
+from askfirst.data.local.facts import Patterns, read_facts
+from askfirst.data.local.validation import ErrorCollector, Schema, Table, task_tables, validate
+from askfirst.data.selection import Selection, select
+
+MAX_FOLDER_BYTES = 512 * 2**20
+_CATEGORIES: dict[str, Category] = {
+    "user": "user_specified",
+    "repo": "repo_specified",
+    "request": "request_specified",
+}
+_COMMAND = 'a program and its arguments, such as ["python3", "check_rate.py"]. No shell reads it'
+_Word = Annotated[str, Field(pattern=r"^[^\x00]*$")]
+
+
+class _FactTable(Schema):
+    id: str = Field(min_length=1, description='a short name, such as "rate"')
+    text: str = Field(min_length=1, description="the requirement, as one sentence in quotes")
+    source: Literal["user", "repo", "request"] = Field(
+        "user", description='"user", "repo" or "request"'
+    )
+    check: tuple[_Word, ...] = Field(min_length=1, description=_COMMAND)
+    answer: str | None = Field(None, description="the fact in the persona's words, in quotes")
+    why: str | None = Field(None, description="the persona's reason, in quotes")
+    cues: Patterns = ()
+
+
+class _TaskFile(Schema):
+    request: str = Field(min_length=1, description="the ticket, in quotes")
+    persona: str = Field(min_length=1, description="who the user is, in quotes")
+    requirement: str = Field("", description="all that the user wants, as prose in quotes")
+    field: str = Field("", description='the line of work, such as "libraries"')
+    difficulty: str = Field("", description='a label, such as "medium"')
+    repo: str = Field(min_length=1, description="the folder that the agent works in, in quotes")
+    commit: str = Field("", description="a commit of the git repository in `repo`, in quotes")
+    tests: str = Field("", description="the folder of hidden files, in quotes")
+    solution: str = Field("", description="the folder of files that solve the task, in quotes")
+    setup: tuple[_Word, ...] = Field((), description=_COMMAND)
+    check: tuple[_Word, ...] = Field((), description=_COMMAND)
+    check_time_limit: float = Field(120, gt=0, le=86_400, description="a number of seconds")
+    fact: list[Table] = Field([], description="a [[fact]] table for each fact")
+
+
+class _Source(NamedTuple):
+    """A folder whose files are read only if its task is selected."""
+
+    folder: Path
+    commit: str = ""
+    is_repo: bool = False
+    without: tuple[Path, ...] = ()
+    """The parts of the suite that lie inside it."""
+
+
+class _UnreadTree(Tree):
+    source: _Source
+
+
+def from_folder(folder: Path, errors: ErrorCollector) -> list[Task]:
+    tasks = (_task(id, table, folder, at) for id, table, at in task_tables(folder, errors))
+    return [task for task in tasks if task]
+
+
+def from_dicts(tables: Mapping[str, Table], folder: Path, errors: ErrorCollector) -> list[Task]:
+    tasks = (_task(id, table, folder, errors.at(f"task {id!r}")) for id, table in tables.items())
+    return [task for task in tasks if task]
+
+
+def select_suite(name: str, tasks: Sequence[Task], selection: Selection) -> Suite:
+    read = cache(_read_tree)
+    errors, chosen = ErrorCollector(), []
+    for task in select(tasks, selection):
+        trees = {}
+        for part, tree in task.key_as(BuildKey).trees.items():
+            assert isinstance(tree, _UnreadTree)
+            try:
+                trees[part] = read(tree.source)
+            except (UsageError, OSError) as error:
+                errors.at(task.id).at(part).report(str(error))
+        chosen.append(task.model_copy(update={"key": task.key.model_copy(update=trees)}))
+    errors.raise_if_any(name)
+    return Suite(name=name, tasks=tuple(chosen))
+
+
+def _task(id: str, table: Table, folder: Path, errors: ErrorCollector) -> Task | None:
+    parsed = validate(_TaskFile, table, errors)
+    facts = _facts(table, errors)
+    if parsed is None:
+        return None
+    if not (parsed.fact or parsed.check):
+        errors.at("fact").report("Nothing is checked. Add [[fact]] tables or a `check`.")
+    if not (trees := _trees(parsed, folder.resolve(), errors)):
+        return None
+    key = BuildKey(
+        persona=parsed.persona,
+        requirement=parsed.requirement or "\n".join(f"- {fact.text}" for fact in facts),
+        units=facts,
+        repo=trees["repo"],
+        tests=trees.get("tests"),
+        solution=trees.get("solution"),
+        setup=parsed.setup,
+        check=parsed.check,
+        check_time_limit=parsed.check_time_limit,
+    )
+    tags = {
+        "project": trees["repo"].source.folder.name,
+        "ticket": "unclear" if key.user_facts else "clear",
+        "field": parsed.field,
+        "difficulty": parsed.difficulty,
+    }
+    return Task(
+        id=id,
+        brief=Brief(kind="build", request=parsed.request, has_rows=False),
+        key=key,
+        tags={tag: value for tag, value in tags.items() if value},
+        sources=tuple(str(tree.source.folder) for tree in trees.values()),
+    )
+
+
+def _facts(table: Table, task_errors: ErrorCollector) -> tuple[Fact, ...]:
+    """What a fact shares with those of requirements tasks is read and checked as theirs is."""
+    tables = table.get("fact")
+    parsed = []
+    for number, each in enumerate(tables if isinstance(tables, list) else (), 1):
+        errors = task_errors.at(
+            f"fact {each.get('id') or number!r}" if isinstance(each, dict) else ""
+        )
+        if isinstance(each, dict) and (fact := validate(_FactTable, each, errors)):
+            parsed.append(fact)
+            if fact.source != "user" and (fact.answer or fact.why or fact.cues):
+                errors.report(
+                    f"The persona never tells a fact that the {fact.source} shows. Remove its "
+                    '`answer`, `why` and `cues`, or set source = "user".'
+                )
+    shared = [fact.model_dump(exclude={"source", "check"}) for fact in parsed]
+    facts = read_facts(shared, str(table.get("request", "")), None, task_errors)
+    return tuple(
+        fact.model_copy(
+            update={
+                "category": _CATEGORIES[given.source],
+                "check": given.check,
+                "answer": fact.answer if given.source == "user" else None,
+            }
+        )
+        for fact, given in zip(facts, parsed, strict=True)
+    )
+
+
+def _trees(task: _TaskFile, suite: Path, errors: ErrorCollector) -> dict[str, _UnreadTree]:
+    """Empty if a folder is wrong."""
+    names = {"repo": task.repo, "tests": task.tests, "solution": task.solution}
+    folders = {
+        part: (suite / Path(name.replace("\\", "/")).expanduser()).resolve()
+        for part, name in names.items()
+        if name
+    }
+    repo, *hidden = folders.values()
+    wrong = {
+        part: f"{path} is not a folder." for part, path in folders.items() if not path.is_dir()
+    }
+    if repo in (suite, *hidden):
+        wrong["repo"] = "The agent would see the hidden files. Give it a folder of its own."
+    for part, problem in wrong.items():
+        errors.at(part).report(problem)
+    inside = tuple(path for path in (suite, *hidden) if path.is_relative_to(repo))
+    sources = {part: _Source(path) for part, path in folders.items()}
+    sources["repo"] = _Source(repo, task.commit, is_repo=True, without=inside)
+    return (
+        {} if wrong else {part: _UnreadTree(digest="", source=it) for part, it in sources.items()}
+    )
+
+
+def _read_tree(source: _Source) -> Tree:
+    hidden = tuple(f"{path.relative_to(source.folder).as_posix()}/" for path in source.without)
+    if not source.commit:
+        return tree_of(_read_folder(source, hidden))
+    entries = files_at(source.folder, source.commit)
+    if shown := next((name for name in entries if name.startswith(hidden)), None):
+        raise UsageError(
+            f"The commit holds {shown}, so the agent would see the suite. Name an earlier commit."
+        )
+    return tree_of(entries)
+
+
+def _read_folder(source: _Source, hidden: tuple[str, ...]) -> Entries:
+    listed = list_files(source.folder, gitignore=source.is_repo)
+    files = {name: status for name, status in listed.items() if not name.startswith(hidden)}
+    if (size := sum(status.st_size for status in files.values())) > MAX_FOLDER_BYTES:
+        raise UsageError(
+            f"{source.folder} holds {size >> 20} MB, and the limit is {MAX_FOLDER_BYTES >> 20} MB. "
+            "Name large files in its .gitignore, and have `setup` fetch them."
+        )
+    return {name: read_entry(source.folder / name, status) for name, status in files.items()}

@@ -1,0 +1,120 @@
+"""What an agent, a setup and a check can reach from inside the real sandbox."""
+
+import json
+import shutil
+import socket
+from pathlib import Path
+
+import pytest
+from builds import builder, require_sandbox, suite, write
+from cases import python_agent, stored
+
+from askfirst.data.suites import STARTER
+
+READ = """
+def readable(path):
+    try:
+        return bool(os.listdir(path) if os.path.isdir(path) else open(path).read())
+    except OSError:
+        return False
+json.dump([path for path in PATHS if readable(path)], open("seen.json", "w"))
+"""
+
+
+@pytest.fixture
+def play(askfirst):
+    require_sandbox()
+
+    def run(agent, settings="", flags=""):
+        line = f"run --suite {suite(settings)} --agent {agent} --user-model scripted {flags}"
+        done = askfirst(f"{line} --out run")
+        assert stored(), done.err
+        return stored()[0]
+
+    return run
+
+
+@pytest.fixture
+def secrets(tmp_path, monkeypatch):
+    """Paths that hold the key or the user's files, most of them inside the agent file's folder."""
+    home = tmp_path.with_name(f"{tmp_path.name}-home")
+    monkeypatch.setenv("HOME", str(home))
+    write({"notes.txt": "x", ".mine/login": "x"}, home)
+    write({".env": "A=1", ".git/HEAD": "x", "old/run.json": "x", "old/tasks/a": "x", "own": "x"})
+    suite(folder="more/other")
+    inside = ["suite/late-fee.toml", "suite/hidden", "run/run.json", ".env", ".git/HEAD"]
+    inside += ["old/tasks/a", "more/other/solution"]
+    paths = [*(tmp_path / it for it in inside), home / "notes.txt", STARTER / "build/suite.toml"]
+    return [*map(str, paths), "/etc/shadow"]
+
+
+def seen(episode):
+    return json.loads(episode.spec.split("\n+")[-1].split("\n")[0])
+
+
+@pytest.mark.parametrize("folder", [".", "suite/agents"])
+def test_an_agent_reads_its_own_files_and_no_secret_even_inside_them(play, secrets, folder):
+    own = str(Path(folder, "own" if folder == "." else "agent.py").absolute())
+    episode = play(builder(READ.replace("PATHS", repr([*secrets, own])), folder=folder))
+    assert seen(episode) == [own]
+    assert not episode.unsupervised
+
+
+def test_without_the_sandbox_it_reads_them_and_is_marked(play, secrets):
+    episode = play(builder(READ.replace("PATHS", repr(secrets))), flags="--no-sandbox")
+    assert set(seen(episode)) >= set(secrets[:-1])
+    assert episode.unsupervised
+    assert "no_sandbox" not in Path("run/run.json").read_text()
+
+
+def test_an_agent_file_can_name_its_login_and_more_to_read(play, secrets):
+    body = 'open(os.path.expanduser("~/.mine/login"), "a").write("refreshed")\n' + READ
+    notes = str(Path.home() / "notes.txt")
+    settings = 'login = ["~/.mine/login"]\nreadable = ["~/notes.txt"]'
+    assert seen(play(builder(body.replace("PATHS", repr(secrets)), settings))) == [notes]
+    assert Path.home().joinpath(".mine/login").read_text() == "xrefreshed"
+
+
+@pytest.mark.parametrize("who", ["agent", "shell", "setup", "check"])
+def test_nothing_writes_outside_the_workspace_or_reads_the_suite(play, tmp_path, who):
+    targets = [tmp_path / "written", tmp_path / "suite/repo/written", tmp_path / "run/written"]
+    attempt = f"touch {' '.join(map(str, targets))}; ! cat {tmp_path}/suite/late-fee.toml"
+    attempt += " && touch blind"
+    command = json.dumps(["sh", "-c", attempt])
+    fact = '[[fact]]\nid = "x"\ntext = "X."\nsource = "repo"\ncheck = '
+    settings = f"setup = {command}\n" * (who == "setup") + fact
+    settings += command if who == "check" else '["test", "-f", "blind"]'
+    agents = {
+        "agent": builder(f"sh({attempt!r})"),
+        "shell": python_agent(f"await tools.shell({attempt!r})"),
+    }
+    episode = play(agents.get(who, "silent"), settings)
+    assert episode.judgings[0].scores["checks"].checks[1].passed
+    assert not any(path.exists() for path in targets)
+
+
+def test_a_check_has_no_network_though_the_agent_has(play):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        connect = f"import socket; socket.create_connection({server.getsockname()})"
+        fact = '[[fact]]\nid = "x"\ntext = "X."\nsource = "repo"\ncheck = '
+        episode = play(builder(connect), fact + json.dumps(["python3", "-c", connect]))
+    assert episode.ending == "submitted"
+    assert "ConnectionRefusedError" in episode.judgings[0].scores["checks"].checks[1].output
+
+
+def test_a_process_left_running_cannot_change_the_work_afterwards(play):
+    episode = play(builder("sh(\"setsid sh -c 'sleep 2; echo late > late.py' >&- 2>&- &\")"))
+    assert episode.work.files == ()
+
+
+def test_with_no_sandbox_installed_a_run_is_refused_and_says_how_to_get_one(askfirst, monkeypatch):
+    which = shutil.which
+    absent = ("bwrap", "srt")
+    monkeypatch.setattr(shutil, "which", lambda n, **k: None if n in absent else which(n, **k))
+    done = askfirst(f"run --suite {suite()} --agent silent --out run")
+    assert done.code == 2
+    assert "bubblewrap" in done.err
+    assert "--no-sandbox" in done.err
+    assert not Path("run").exists()
+    assert askfirst("run --suite suite --agent silent --out run --no-sandbox").code == 0
+    assert askfirst("judge run").code == 2
