@@ -31,6 +31,13 @@ class ResolvedAgent:
     built_in: BuiltInAgent | None = None
     program: Program | None = None
 
+    @property
+    def always_converses(self) -> bool:
+        """Whether it asks in plain messages even without --conversation."""
+        if self.program:
+            return self.program.always_converses
+        return bool(self.built_in and self.built_in.conversation)
+
 
 def resolve_agent(name: str, kind: Kind) -> ResolvedAgent:
     """Finds the agent that a name refers to.

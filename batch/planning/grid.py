@@ -209,9 +209,8 @@ def _agent_fields(
 
 
 def _converses(agent: ResolvedAgent, options: RunOptions) -> bool:
-    if program := agent.program:
-        return program.always_converses or (options.conversation and bool(program.conversation))
-    return bool(agent.built_in and agent.built_in.conversation)
+    can_converse = bool(agent.program and agent.program.conversation)
+    return agent.always_converses or (options.conversation and can_converse)
 
 
 def _check_conversation(agents: list[ResolvedAgent]) -> None:

@@ -78,8 +78,10 @@ class Interview:
         return episode
 
     def _on_event(self, event: Event) -> None:
+        if isinstance(event, Submitted) and event.from_message and not event.final:
+            return  # A message of questions is no write-up.
         self._events.append(event)
-        if steps(self._events):
+        if steps(self._events) or isinstance(event, Submitted):
             self._write([])
 
     def _write(self, points: list[Point]) -> None:
@@ -117,6 +119,7 @@ def _arm_and_sorter(options: InterviewOptions) -> tuple[Arm, str | None]:
         steps=options.turns + 40,
         words=1500,
         time_limit=86_400,
+        conversation=agent.always_converses,
     )
     return arm, sorter
 

@@ -69,3 +69,20 @@ def test_ctrl_c_keeps_the_answers_and_an_existing_file_is_not_overwritten():
         t.expect(pexpect.EOF)
     assert (t.exitstatus, Path("SPEC.md").read_text()) == (130, "Mine.")
     assert f"The área managers.\n  {LONG}" in section(Path("SPEC-2.md").read_text(), "Confirmed")
+
+
+def test_chat_interviews_in_plain_messages():
+    points = [{"text": "Send it on Mondays.", "quote": "Every Monday", "basis": "user"}]
+    replies = ["How often should it be sent?", "Send it on Mondays.", {"points": points}]
+    with threaded_model(replies) as fake, terminal("--agent", "chat", "--model", fake.name) as t:
+        t.expect_exact("Question 1: How often should it be sent?")
+        t.sendline("Every Monday")
+        t.expect(pexpect.EOF)
+    assert t.exitstatus == 0
+    assert "Send it on Mondays." in section(Path("SPEC.md").read_text(), "Confirmed")
+
+
+def test_a_spec_that_chat_writes_without_asking_is_saved(askfirst):
+    with threaded_model(["A weekly digest.", *[{"points": []}] * 5]) as fake:
+        assert askfirst(f"interview Digest --agent chat --model {fake.name}").code == 0
+    assert "A weekly digest." in Path("SPEC.md").read_text()
