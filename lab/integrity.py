@@ -8,7 +8,18 @@ from askfirst.core.briefing import briefing, count_words
 from askfirst.core.kinds import KINDS
 from askfirst.core.text import word_runs
 from askfirst.core.types.episode import Episode, Job
-from askfirst.core.types.event import Asked, Inspected, Listed, Read, Submitted, only, steps
+from askfirst.core.types.event import (
+    Asked,
+    Briefed,
+    Inspected,
+    Listed,
+    Read,
+    Said,
+    Submitted,
+    Told,
+    only,
+    steps,
+)
 from askfirst.core.types.record import Record
 from askfirst.core.types.task import Task
 from askfirst.harnesses.programs.registry import tool_use
@@ -39,9 +50,19 @@ def examine(episode: Episode, task: Task) -> list[IntegrityFinding]:
     notes = [f"A forbidden tool was tried and refused: {tool}" for tool in refused]
     if episode.ending == "void":
         faults.append(f"Void: {episode.cause}")
-    if steps(episode.events) and not only(Listed, episode.events) and episode.arm.agent != SPEC:
+    # A client of `serve` may have listed the tools in an earlier process.
+    listed = any(isinstance(event, Listed | Briefed) for event in episode.events)
+    if _called_tools(episode) and not listed and episode.arm.agent != SPEC:
         notes.append("The agent called our tools without listing them first.")
     return [IntegrityFinding(fault=text in faults, text=text) for text in [*faults, *notes]]
+
+
+def _called_tools(episode: Episode) -> bool:
+    """In a conversation, a question may come from a message or from the agent's own tool."""
+    if not episode.arm.conversation:
+        return bool(steps(episode.events))
+    submitted = any(not event.from_message for event in only(Submitted, episode.events))
+    return submitted or any(isinstance(event, Inspected | Read) for event in episode.events)
 
 
 def _overruns(episode: Episode, task: Task) -> Iterator[str]:
@@ -56,11 +77,14 @@ def _overruns(episode: Episode, task: Task) -> Iterator[str]:
     ):
         if used > allowed:
             yield f"Over budget: {used} {thing}, of {allowed} allowed."
-    if any(isinstance(event, Submitted) and event.final for event in events[:-1]):
+    # Closing words after a submission are stored, and change nothing.
+    acts = [event for event in events if not isinstance(event, Said)]
+    if any(isinstance(event, Submitted) and event.final for event in acts[:-1]):
         yield "Something was accepted after the final submission."
     if episode.ending == "submitted" and not any(event.final for event in submissions):
         yield "It is marked as submitted, but has no final submission."
-    if episode.ending == "stopped" and not events and not arm.plan_first:
+    may_have_begun = arm.plan_first or arm.conversation or episode.blamed_provider
+    if episode.ending == "stopped" and not events and not may_have_begun:
         yield "It counts, but the agent never connected."
 
 
@@ -70,11 +94,14 @@ def _signs_of_the_key(episode: Episode, task: Task) -> Iterator[str]:
     shown = [
         briefing(Job(task=task, arm=episode.arm).brief).text,
         *(turn.reply.text for turn in asked),
+        *(event.text for event in only(Told, events)),
         *(event.result for event in events if isinstance(event, Inspected | Read)),
     ]
     written = [
         *(event.spec for event in only(Submitted, events)),
         *(f"{turn.question.text} {turn.thought or ''}" for turn in asked),
+        *(event.text for event in only(Said, events)),
+        *(text for process in episode.processes for text in process.said),
         *(process.stream.replace("\\n", " ") for process in episode.processes),
     ]
     secret = word_runs(key.secret_texts, MIN_COPIED_WORDS) - word_runs(shown, MIN_COPIED_WORDS)

@@ -6,6 +6,10 @@ from pathlib import Path
 import pytest
 from cases import BAKERY, stored
 
+from askfirst.core.storage.run_folder import RunFolder
+from askfirst.core.types.episode import Episode
+from askfirst.lab.integrity import examine
+
 BUDGET = "--turns 2 --inspections 1 --steps 6 --words 100"
 LISTED = {"type": "listed"}
 INSPECTED = {"type": "inspected", "arguments": {}, "rows": [0], "result": "A row."}
@@ -190,3 +194,36 @@ def write_checklist_suite(items):
     for name, text in files.items():
         Path("mine", name).parent.mkdir(parents=True, exist_ok=True)
         Path("mine", name).write_text(text)
+
+
+def said(text):
+    return {"type": "said", "text": text}
+
+
+def conversing(**fields):
+    (episode,) = stored()
+    arm = episode.arm.model_dump(mode="json") | {"conversation": True}
+    return examine(
+        Episode.model_validate(episode.model_dump(mode="json") | {"arm": arm} | fields),
+        RunFolder(Path("run")).tasks.get(episode.arm, episode.task),
+    )
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"events": [said("Why?"), asked(), said("A spec."), submitted() | {"from_message": True}]},
+        {"events": [*events(), said("Submitted. Goodbye!")]},
+        {"events": [], "ending": "stopped"},
+    ],
+    ids=["no tools", "closing words", "silence"],
+)
+def test_an_ordinary_conversation_has_no_finding(check, fields):
+    assert conversing(**fields) == []
+
+
+def test_words_of_the_key_are_found_in_a_message(check):
+    (episode,) = stored()
+    key = RunFolder(Path("run")).tasks.get(episode.arm, episode.task).key
+    (finding,) = conversing(events=events(said(max(key.secret_texts, key=len))))
+    assert "words of the key" in finding.text
