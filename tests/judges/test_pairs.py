@@ -227,3 +227,21 @@ def test_what_cannot_play_or_score_these_tasks_is_refused(askfirst, flags, messa
 def test_the_judge_is_refused_on_tasks_without_key_questions(askfirst):
     done = askfirst("run --suite starter --agent silent --rehearse --judge pairs:openai/a")
     assert "pairs does not score the tasks of starter" in " ".join(done.err.split())
+
+
+def test_each_question_of_a_message_is_a_turn_of_its_own(askfirst):
+    messages = [f"1. Which colour do you like?\n2. {SORT}\nAnything else?", ANSWERS[0]]
+
+    def replies(body):
+        if "waits_for_answer" not in fields_of(body):
+            return faithful(body)
+        asked = ["Which colour do you like?", SORT] if SORT in text_of(body) else []
+        return {"waits_for_answer": bool(asked), "questions": [{"question": it} for it in asked]}
+
+    with threaded_model(messages) as agent, threaded_model(replies) as model:
+        roles = f"--model {agent.name} --user-model {model.name} --judge {model.name}"
+        done = askfirst(f"run {clone()} --agent chat {roles} --out run")
+    (episode,) = stored()
+    assert episode.metrics["questions"] == 2
+    assert episode.metrics["tkqr"] == pytest.approx(SECOND / (1 + SECOND + THIRD))
+    assert "sample rows" not in done.out
