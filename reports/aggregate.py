@@ -6,20 +6,22 @@ Episodes are read one at a time and only their numbers are retained, so large ru
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from math import isnan
+from math import isnan, nan
 from operator import attrgetter
 from sys import intern
 from typing import NamedTuple, get_args
 
 import numpy as np
 
+from askfirst.core.errors import UsageError
 from askfirst.core.models.doubts import Doubt
 from askfirst.core.storage.run_folder import RunFolder
 from askfirst.core.storage.spend_log import SpendLog
 from askfirst.core.types.arm import Arm
 from askfirst.core.types.call import Role
-from askfirst.core.types.ending import Status
+from askfirst.core.types.ending import COUNTED, Status
 from askfirst.core.types.plan import ArmPlan, Plan, SuiteRecord
 from askfirst.core.types.score import Bin, MetricScale, Version
 from askfirst.core.types.summary import UNKNOWN_SPEND, Spend, Summary
@@ -143,6 +145,13 @@ class EpisodeTotals:
         self.submitted = 0
         self.unsupervised = False
         self.doubts: Counter[Doubt] = Counter()
+        self.replays = self.out_of_replays = self.unheard_questions = self.without_tools = 0
+        self.inspected = False
+        self.usage_problems: set[str] = set()
+        self.outages: list[tuple[int, int]] = []
+        """The task's position and the repeat of each episode that was scored after an outage."""
+        self.agent_costs = ColumnStore()
+        """Of the scored episodes, with NaN for a cost that is unknown."""
         self.without_score: list[tuple[int, int]] = []
         """The task's position and the repeat of each failed, unscored or void episode."""
         self.metrics = ColumnStore()
@@ -167,6 +176,12 @@ class EpisodeTotals:
         self.submitted += summary.ending == "submitted"
         self.unsupervised |= summary.unsupervised
         self.spend.add(summary.spend)
+        self.replays += summary.replays
+        self.out_of_replays += summary.blamed_provider and summary.ending in COUNTED
+        self.unheard_questions += summary.unheard_question
+        self.without_tools += summary.without_tools
+        self.inspected |= summary.inspected
+        self.usage_problems.update(summary.usage_problems)
         if summary.doubts:
             self.doubts.update(summary.doubts)
         if summary.judges:
@@ -179,6 +194,10 @@ class EpisodeTotals:
 
     def _add_scores(self, position: int, metrics: Mapping[str, float], summary: Summary) -> None:
         self.metrics.add(position, metrics, summary.repeat)
+        cost = nan if summary.agent_cost is None else summary.agent_cost
+        self.agent_costs.add(position, {"cost": cost}, summary.repeat)
+        if summary.blamed_provider:
+            self.outages.append((position, summary.repeat))
         if items := summary.items:
             bits = ItemBits(intern(items.checklist), int(items.unasked, 2), int(items.right, 2))
             self.items[self.tasks.ids[position], summary.repeat] = bits
@@ -322,7 +341,10 @@ def _read_folder(folder: RunFolder, groups: Mapping[str, ArmGroup]) -> None:
     for summary in folder.summaries():
         group = groups.get(summary.arm)
         if group and summary.task in group.tasks.positions:
-            group.add(summary)
+            if summary.without_tools and not _can_inspect(folder, group.arm, summary.task):
+                group.add(summary.model_copy(update={"without_tools": False}))
+            else:
+                group.add(summary)
             stored[summary.arm].add(summary.spend)
             position = group.tasks.positions[summary.task]
             if model := persona_models.of(group.arm, summary.task, group.tasks.tags[position]):
@@ -334,6 +356,13 @@ def _read_folder(folder: RunFolder, groups: Mapping[str, ArmGroup]) -> None:
         if id in groups:
             groups[id].unreported += count
             groups[id].unstored_spend.add({"agent": UNKNOWN_SPEND})
+
+
+def _can_inspect(folder: RunFolder, arm: Arm, task: str) -> bool:
+    """Whether the tools would have shown the agent anything. Assumed if the task's file is gone."""
+    with suppress(UsageError):
+        return arm.inspections > 0 and folder.tasks.get(arm, task).brief.has_rows
+    return True
 
 
 def _sum(rows: Sequence[Sequence[float | None]]) -> Values:

@@ -23,7 +23,15 @@ from askfirst.reports.aggregate import (
 from askfirst.reports.caveats import sorted_versions
 from askfirst.reports.kinds import KINDS
 from askfirst.reports.naming import marks_of, names_of
-from askfirst.reports.records import Agreement, ArmResult, Counts, DoubtCount, Estimate, scale_of
+from askfirst.reports.records import (
+    Agreement,
+    ArmResult,
+    Counts,
+    DoubtCount,
+    Estimate,
+    Incidents,
+    scale_of,
+)
 from askfirst.reports.stats.agreement import agreement
 from askfirst.reports.stats.intervals import ByRepeat, Clusters, Values, estimate, with_repeats
 from askfirst.reports.tags import PERSONA_MODEL
@@ -50,6 +58,12 @@ class ArmScores:
     """Set if the cost is unknown because agents or calls were interrupted."""
     shared_metrics: Sequence[str]
     """The metrics that both a built-in judge and a plug-in judge gave."""
+    usage_problems: Sequence[str]
+    """Why the agent's usage file gave no cost."""
+    agent_costs: ByRepeat | None
+    """What the agent spent on each scored episode, without failed tries. NaN if unknown."""
+    outages: Sequence[tuple[int, int]]
+    """The task's position and the repeat of each score that follows the provider's failure."""
 
 
 def score_arms(folders: Sequence[RunFolder]) -> list[ArmScores]:
@@ -116,7 +130,7 @@ def _score(group: ArmGroup, totals: EpisodeTotals) -> ArmScores:
         **arm.model_dump(),
         arm_id=arm.id,
         name=arm.agent,
-        marks=marks_of(arm, kind, totals.unsupervised),
+        marks=marks_of(arm, kind, unsupervised=totals.unsupervised, inspected=totals.inspected),
         kind=kind,
         source=group.suite.source,
         revision=group.suite.revision,
@@ -142,6 +156,12 @@ def _score(group: ArmGroup, totals: EpisodeTotals) -> ArmScores:
             unscored=totals.statuses["unscored"],
             void=totals.statuses["void"],
         ),
+        incidents=Incidents(
+            replays=totals.replays,
+            out_of_replays=totals.out_of_replays,
+            unheard_questions=totals.unheard_questions,
+            without_tools=totals.without_tools,
+        ),
         doubts=tuple(
             DoubtCount(**doubt.model_dump(), episodes=totals.doubts[doubt])
             for doubt in sorted(totals.doubts, key=repr)
@@ -162,10 +182,20 @@ def _score(group: ArmGroup, totals: EpisodeTotals) -> ArmScores:
         cost_usd=sum_spend(spend.values()).cost_usd,
         spend=spend,
     )
-    reason = _unknown_cost_reason(group) if totals is group.totals[0] else None
-    shared = [name for name in declared if name in from_built_in]
-    by_repeat = {name: column.by_repeat(len(tasks.ids)) for name, column in columns.items()}
-    return ArmScores(result, tasks.ids, clusters, scores, by_repeat, totals.items, reason, shared)
+    costs = totals.agent_costs.columns().get("cost")
+    return ArmScores(
+        result=result,
+        tasks=tasks.ids,
+        clusters=clusters,
+        scores=scores,
+        by_repeat={name: column.by_repeat(len(tasks.ids)) for name, column in columns.items()},
+        items=totals.items,
+        unknown_cost_reason=_unknown_cost_reason(group) if totals is group.totals[0] else None,
+        shared_metrics=[name for name in declared if name in from_built_in],
+        usage_problems=sorted(totals.usage_problems),
+        agent_costs=costs.by_repeat(len(tasks.ids)) if costs else None,
+        outages=totals.outages,
+    )
 
 
 def _plugin_scales(totals: EpisodeTotals, columns: Mapping[str, Column]) -> dict[str, MetricScale]:

@@ -9,7 +9,7 @@ from askfirst.core.types.task import Kind
 from askfirst.reports.caveats import caveats
 from askfirst.reports.records import ArmResult, Caveat
 
-_SHOWN_AS_MARKS = {"priors", "history", "full_information"}
+_SHOWN_AS_MARKS = {"priors", "history", "full_information", "conversation"}
 _SETTINGS = [
     name
     for name in Arm.model_fields
@@ -20,9 +20,14 @@ _SUFFIXES_BY_CAVEAT: set[Caveat] = {"judge prompts", "prompts"}
 """Added only if a prompt's text differs, and not if one arm merely used fewer prompts."""
 
 
-def marks_of(arm: Arm, kind: Kind, unsupervised: bool) -> tuple[str, ...]:
+def marks_of(arm: Arm, kind: Kind, *, unsupervised: bool, inspected: bool) -> tuple[str, ...]:
     """The arm's advantages, which follow its name in brackets."""
+    is_chat = arm.agent == "chat"
     marks = {
+        # `chat` has no other mode.
+        "conversation": arm.conversation and not is_chat,
+        # It is handed rows that other agents must think of asking for.
+        "sample rows": is_chat and inspected,
         "priors": arm.priors,
         "full history": arm.history == "full",
         "full information": arm.full_information,

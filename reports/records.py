@@ -85,6 +85,19 @@ class Counts(Record):
         return self.scored + self.failed + self.unscored + self.void
 
 
+class Incidents(Record):
+    """How often something happened in an arm's episodes that its scores do not show."""
+
+    replays: int
+    """The tries that were played again on the agent's word that its provider had failed."""
+    out_of_replays: int
+    """The episodes in which it still said so after the last replay, and which count anyway."""
+    unheard_questions: int
+    """The episodes in which an agent with a single turn stopped on a question."""
+    without_tools: int
+    """The conversations whose agent never listed the tools, on tasks with something to inspect."""
+
+
 class DoubtCount(Doubt):
     """Another model that answered, or a model whose prompts were cut, and in how many episodes."""
 
@@ -123,7 +136,7 @@ class ArmResult(Arm):
     name: str
     """The agent and its distinguishing settings. Unique among the arms of its suite."""
     marks: tuple[str, ...]
-    """Its advantages: priors, full history, full information, scoring advice, unsupervised."""
+    """What sets it apart from a plain run of its agent, such as `priors` or `conversation`."""
     kind: Kind
     source: str
     """What `--suite` was given."""
@@ -145,6 +158,7 @@ class ArmResult(Arm):
     persona_versions: tuple[Version, ...]
     """The version of a plug-in persona, or those of the scripted one if it was asked anything."""
     episodes: Counts
+    incidents: Incidents
     doubts: tuple[DoubtCount, ...]
     headline: str | None
     """The metric that it is ranked, split and compared by."""
@@ -241,12 +255,14 @@ class Check(Record):
     """The true drop that this many tasks would flag four times in five."""
     regressed: bool
     undecided: bool
-    """The drop would be a regression, but the two runs were measured differently."""
+    """Whether it can neither pass nor fail. The verdict says why."""
     verdict: str
     worse: tuple[Drop, ...]
     """The tasks that got worse, the worst first."""
     on_common_items: bool = False
     """Whether the scores are accuracies on the checklist items that neither run was told."""
+    usage: bool = False
+    """Whether the metric is the agent's cost or questions per episode, and not a score."""
 
 
 class ReportWarning(Record):

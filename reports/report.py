@@ -10,6 +10,7 @@ from askfirst.core.types.summary import Summary
 from askfirst.reports.arm_scores import ArmScores, arms_by_suite, ranked, ranking_metric, score_arms
 from askfirst.reports.caveats import VERSION_CAVEATS, caveats, same_prompts, version_warnings
 from askfirst.reports.doubts import doubt_warnings
+from askfirst.reports.incidents import incident_warnings
 from askfirst.reports.records import ArmResult, Report, ReportWarning
 from askfirst.reports.stats.budgets import gains_from_turns, pooled_over_turns
 from askfirst.reports.stats.comparisons import comparisons, gains_over_zero_shot, gap_closed
@@ -70,8 +71,7 @@ def _warnings(arms: Sequence[ArmScores]) -> Iterator[str]:
     """The warnings about the arms of one suite."""
     yield from doubt_warnings([arm.result for arm in arms])
     for arm in arms:
-        if arm.unknown_cost_reason:
-            yield f"The cost of {arm.result.name} is unknown: {arm.unknown_cost_reason}"
+        yield from incident_warnings(arm)
         for metric in arm.shared_metrics:
             yield (
                 f"A built-in judge and a plug-in both give {metric}, so it is the mean of their "

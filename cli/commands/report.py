@@ -39,6 +39,8 @@ def command(
         csv: Write a row for each episode to this file.
         baseline: An earlier run. Exit with 3 if this one is significantly worse.
         max_drop: METRIC=X tolerates a drop of X. By default the headline metric may not drop.
+            cost=X and questions=X tolerate a rise of X in the agent's dollars or questions per
+            episode.
     """
     if not folders:
         raise UsageError("Name a run folder: askfirst report DIR.")

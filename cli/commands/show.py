@@ -12,6 +12,7 @@ from askfirst.core.storage.run_folder import RunFolder
 from askfirst.core.types.episode import Episode
 from askfirst.core.types.plan import Plan
 from askfirst.data.selection import matching
+from askfirst.reports.render.messages import is_last_message
 
 
 def command(
@@ -52,15 +53,18 @@ def _print_episode(episode: Episode, plan: Plan, raw: bool) -> None:
     settings = (
         f"{arm.turns} questions, {arm.style} user ({arm.user_model}), repeat {episode.repeat}"
     )
-    who = " ".join(filter(None, [arm.label, arm.agent, arm.model]))
+    mode = "(conversation)" if arm.conversation else None
+    who = " ".join(filter(None, [arm.label, arm.agent, arm.model, mode]))
     show(f"\n===== {episode.task}: {who}, {settings}\n", "bold")
     for attempt in episode.attempts:
         show(f"An earlier attempt failed: {attempt.cause}\n", "yellow")
         if raw:
-            transcript.print_attempt(attempt, show, raw=True)
+            transcript.print_attempt(attempt, arm.conversation, show, raw=True)
     show(f"User:  {episode.request}\n")
-    transcript.print_attempt(episode, show, raw=raw)
-    if episode.ending == "stopped":
+    transcript.print_attempt(episode, arm.conversation, show, raw=raw)
+    if episode.ending == "stopped" and is_last_message(episode.spec, episode.events):
+        show("With no final submission, its last message is what counts.\n", "yellow")
+    elif episode.ending == "stopped":
         show(f"With no final submission, this is what counts:\n{episode.spec}\n", "yellow")
     for call in episode.all_calls if raw else ():
         transcript.print_call(call, show)

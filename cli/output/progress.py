@@ -10,7 +10,7 @@ from rich.table import Table
 from askfirst.batch.execution.listeners import ProgressListener
 from askfirst.batch.execution.pending import RunOutcome
 from askfirst.cli.output.terminal import err, say
-from askfirst.cli.output.transcript import print_event, print_outcome
+from askfirst.cli.output.transcript import print_event, print_outcome, print_unheard
 from askfirst.core.storage.spend_log import SpendLog
 from askfirst.core.types.episode import Episode
 from askfirst.core.types.event import Event
@@ -25,6 +25,7 @@ class Progress(ProgressListener):
         self._echo = echo
         self._single = True
         self._live: Live | None = None
+        self._events: list[Event] = []
         self._shown_problems: set[str] = set()
         self._done = self._failed = self._before = self._planned = 0
         self._began = self._last_line = time.monotonic()
@@ -42,9 +43,13 @@ class Progress(ProgressListener):
 
     def event(self, event: Event) -> None:
         if self._single and self._echo:
-            print_event(event, say)
+            print_event(event, self._events, say)
+            self._events.append(event)
 
     def done(self, episode: Episode, spend_log: SpendLog) -> None:
+        if self._single and self._echo:
+            self._events.clear()
+            print_unheard(episode, episode.arm.conversation, say)
         if self._single or not self._echo:
             print_outcome(episode, say)
             return

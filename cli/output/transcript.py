@@ -1,23 +1,34 @@
 """Prints an episode in the terminal: its conversation, its verdicts and its model calls."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from textwrap import indent
 
 from askfirst.core.metrics import format_metric
 from askfirst.core.types.call import Call
 from askfirst.core.types.episode import Attempt, Episode
 from askfirst.core.types.event import (
     Asked,
+    Briefed,
     Event,
     Inspected,
     Listed,
+    Question,
     Read,
     Refused,
     Repeated,
     Said,
     Submitted,
     Told,
+    only,
 )
 from askfirst.core.types.score import Metrics, MetricScale, Verdict, judge_note
+from askfirst.core.types.unheard import UNHEARD_ADVICE, ended_on_a_question, unheard
+from askfirst.reports.render.messages import (
+    counted_as,
+    is_last_message,
+    question_number,
+    shown_text,
+)
 
 Print = Callable[[str, str], None]
 """Prints a text in a style."""
@@ -25,20 +36,24 @@ MAX_RESULT_LENGTH = 400
 _COLOURS = {"matched": "green", "missing": "yellow", "contradicted": "red", "invented": "magenta"}
 
 
-def print_event(event: Event, write: Print, *, raw: bool = False) -> None:
+def print_event(event: Event, earlier: Sequence[Event], write: Print, *, raw: bool = False) -> None:
+    """`earlier` are the episode's events before this one."""
     match event:
-        case Listed():
+        case Listed() | Briefed():
             pass
         case Said():
-            write(f"Agent says:\n{event.text}\n", "cyan")
+            _print_message("Agent says:", event.text, write)
         case Told():
             write(f"User:  {event.text}\n", "")
-        case Submitted(from_message=True):
-            write(f"(That message is its {'submission' if event.final else 'draft'}.)\n", "dim")
+        case Submitted(from_message=True, final=False):
+            if raw:
+                write("(That message is saved as a draft.)\n", "dim")
+        case Submitted(from_message=True) if is_last_message(event.spec, earlier):
+            write("(That message is its submission.)\n", "dim")
         case Asked(question=question, reply=reply):
             if event.thought:
                 write(f"(thinks: {event.thought})", "dim")
-            write("\n  - ".join([f"Agent: {question.text}", *question.options]), "cyan")
+            _print_question(question, earlier, write)
             if event.delivered:
                 write(f"User:  {reply.text}\n", "")
             else:
@@ -61,11 +76,37 @@ def print_event(event: Event, write: Print, *, raw: bool = False) -> None:
             write(f"{event.spec}\n", "")
 
 
+def _print_message(title: str, text: str, write: Print) -> None:
+    """The text is indented, so that none of its lines can pass for the user's."""
+    write(f"{title}\n{indent(text.strip(), '  ')}\n", "cyan")
+
+
+def _print_question(question: Question, earlier: Sequence[Event], write: Print) -> None:
+    if counted := counted_as(question, earlier):
+        write(counted, "dim")
+        return
+    who = f"Agent, question {question_number(earlier)}" if only(Said, earlier) else "Agent"
+    write("\n  - ".join([f"{who}: {question.text}", *question.options]), "cyan")
+
+
+def print_unheard(attempt: Attempt, conversation: bool, write: Print, *, raw: bool = False) -> None:
+    """These follow the events, since their order among the tool calls is not recorded."""
+    for each in unheard(attempt, conversation):
+        title = f"Agent {'printed' if each.is_output else 'wrote'}, unseen by the user:"
+        _print_message(title, each.text if raw else shown_text(each), write)
+    if ended_on_a_question(attempt, conversation):
+        write(
+            f"It ended its only turn on a question that nobody heard. {UNHEARD_ADVICE}\n", "yellow"
+        )
+
+
 def print_outcome(episode: Episode, write: Print) -> None:
     if episode.traceback:
         write(episode.traceback, "red")
     if episode.problem:
         write(episode.problem, "yellow")
+    for problem in episode.usage_problems:
+        write(f"The agent's usage gives no cost. {problem}", "yellow")
     status = f"{episode.status}, rehearsal, not a result" if episode.rehearsal else episode.status
     judging = episode.judgings[-1] if episode.judgings else None
     metrics = _format_metrics(episode.metrics or {}, judging.scales if judging else {})
@@ -94,9 +135,10 @@ def print_verdict(verdict: Verdict, write: Print) -> None:
     write("", "")
 
 
-def print_attempt(attempt: Attempt, write: Print, *, raw: bool) -> None:
-    for event in attempt.events:
-        print_event(event, write, raw=raw)
+def print_attempt(attempt: Attempt, conversation: bool, write: Print, *, raw: bool) -> None:
+    for index, event in enumerate(attempt.events):
+        print_event(event, attempt.events[:index], write, raw=raw)
+    print_unheard(attempt, conversation, write, raw=raw)
     for note in attempt.notes if raw else ():
         write(f"Note, {note.topic}:\n{note.text}\n", "dim")
 

@@ -12,6 +12,7 @@ Ending = Literal["submitted", "stopped", "failed", "void"]
 Status = Literal["scored", "unscored", "failed", "void"]
 
 NO_SUBMISSION = "The agent stopped without a final submission."
+NEVER_CONNECTED = "The agent never connected to the MCP server."
 MAX_REPLAYS = 3
 """How often an episode is played again on the agent's own word that its provider failed."""
 COUNTED: frozenset[Ending] = frozenset({"submitted", "stopped"})
@@ -36,11 +37,7 @@ def decide(
         (violation, "void", violation),
         (any(event.final for event in only(Submitted, events)), "submitted", None),
         (infra_error, "failed", infra_error),
-        (
-            not events and not has_begun,
-            "failed",
-            f"The agent never connected to the MCP server. {agent_error or ''}",
-        ),
+        (not events and not has_begun, "failed", f"{NEVER_CONNECTED} {agent_error or ''}"),
         (True, "stopped", agent_error or NO_SUBMISSION),
     ]
     return next((ending, cause and cause.strip()) for holds, ending, cause in table if holds)

@@ -116,6 +116,17 @@ class Episode(Attempt):
         return self.cause
 
     @property
+    def replays(self) -> int:
+        """How often it was played again on the agent's word that its provider had failed."""
+        return sum(attempt.blamed_provider for attempt in self.attempts)
+
+    @property
+    def usage_problems(self) -> tuple[str, ...]:
+        """Why what a program wrote to its usage file gives no cost, in any of the tries."""
+        notes = (note for each in (*self.attempts, self) if each.processes for note in each.notes)
+        return tuple(dict.fromkeys(note.text for note in notes if note.topic == "usage"))
+
+    @property
     def all_calls(self) -> list[Call]:
         """Every call that was paid for, in failed attempts and earlier judgings too."""
         played = [call for attempt in (*self.attempts, self) for call in attempt.calls]

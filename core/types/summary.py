@@ -6,12 +6,14 @@ from typing import get_args
 
 from askfirst.core.models.doubts import Doubt, doubts_of_episode
 from askfirst.core.types.call import Call, Role, total_cost
-from askfirst.core.types.ending import Ending, Status
+from askfirst.core.types.ending import COUNTED, Ending, Status
 from askfirst.core.types.episode import Episode
+from askfirst.core.types.event import Inspected, Listed, Read
 from askfirst.core.types.plan import Slot
 from askfirst.core.types.record import Record
 from askfirst.core.types.score import Bin, Metrics, MetricScale, Version
 from askfirst.core.types.unasked import UnaskedItems, unasked_items
+from askfirst.core.types.unheard import ended_on_a_question
 
 
 class Spend(Record):
@@ -79,6 +81,16 @@ class Summary(Record):
     items: UnaskedItems | None
     """Set if the built-in judge of checklists gave an `unasked_accuracy`."""
     doubts: tuple[Doubt, ...]
+    agent_cost: float | None
+    """What the agent spent in the latest try alone."""
+    usage_problems: tuple[str, ...]
+    replays: int
+    blamed_provider: bool
+    """Whether the latest try ended on the agent's word that its provider had failed."""
+    unheard_question: bool
+    inspected: bool
+    without_tools: bool
+    """Whether a program held its conversation without ever listing the tools."""
 
     @property
     def slot(self) -> Slot:
@@ -90,6 +102,7 @@ def summarise(episode: Episode) -> Summary:
     scores = newest.scores if newest and len(newest.judges) > 1 else {}
     diagnosis = newest.diagnosis if newest and episode.status == "scored" else None
     calls = episode.all_calls
+    inspected = any(isinstance(event, Inspected | Read) for event in episode.events)
     return Summary(
         arm=episode.arm.id,
         task=episode.task,
@@ -113,10 +126,27 @@ def summarise(episode: Episode) -> Summary:
         known=diagnosis.known if diagnosis else (),
         items=_items(episode),
         doubts=doubts_of_episode(episode),
+        agent_cost=_agent_cost(episode),
+        usage_problems=episode.usage_problems,
+        replays=episode.replays,
+        blamed_provider=episode.blamed_provider,
+        unheard_question=ended_on_a_question(episode, episode.arm.conversation),
+        inspected=inspected,
+        without_tools=not inspected and _never_listed(episode),
         spend=_by_role(calls, episode.metered),
         known_cost=sum(call.cost_usd or 0 for call in calls),
         lost_calls=sum(call.cost_usd is None for call in calls if call.lost),
     )
+
+
+def _agent_cost(episode: Episode) -> float | None:
+    costs = (call.cost_usd for call in episode.calls if call.role == "agent")
+    return total_cost(costs) if episode.metered else None
+
+
+def _never_listed(episode: Episode) -> bool:
+    conversed = episode.arm.conversation and bool(episode.processes) and episode.ending in COUNTED
+    return conversed and not any(isinstance(event, Listed) for event in episode.events)
 
 
 def _items(episode: Episode) -> UnaskedItems | None:

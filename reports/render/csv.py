@@ -41,6 +41,9 @@ _PROVENANCE: dict[str, Callable[[ArmResult, Summary], object]] = {
     "cut_prompts": lambda _, summary: ", ".join(
         f"{doubt.role}: {doubt.model}" for doubt in summary.doubts if not doubt.answered_by
     ),
+    "replays": lambda _, summary: summary.replays,
+    "blamed_provider": lambda _, summary: summary.blamed_provider,
+    "unheard_question": lambda _, summary: summary.unheard_question,
 }
 """The columns that say how an episode was made."""
 _OUTCOME = ("task", "repeat", "status", "ending", "problem")

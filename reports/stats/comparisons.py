@@ -29,7 +29,14 @@ _ASKING_SETTINGS = {"turns", "style", "user_model", "user_temperature", "user_ef
 """The settings that make no difference to an agent that asks nothing."""
 _QUESTION_SETTINGS = _ASKING_SETTINGS | {"full_information"}
 """The settings in which an arm may differ from its floor and its ceiling."""
-_STRATEGY_SETTINGS = _ASKING_SETTINGS | {"agent", "label", "inspections", "rows", "iterations"}
+_STRATEGY_SETTINGS = _ASKING_SETTINGS | {
+    "agent",
+    "label",
+    "inspections",
+    "rows",
+    "iterations",
+    "conversation",
+}
 """The settings in which an arm may differ from its `zero-shot` arm, which uses none of them."""
 
 

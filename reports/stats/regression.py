@@ -2,20 +2,25 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from math import inf, nan
 
 import numpy as np
 
 from askfirst.core.errors import UsageError, unknown
+from askfirst.core.metrics import Scale
 from askfirst.reports.arm_scores import ArmScores
 from askfirst.reports.caveats import caveats, version_warnings
 from askfirst.reports.doubts import doubt_warnings
 from askfirst.reports.naming import differing_settings
 from askfirst.reports.records import Caveat, Check, Drop, Estimate, ReportWarning
 from askfirst.reports.stats.comparisons import excludes_zero
-from askfirst.reports.stats.intervals import detectable, difference, subtract, tolerance
+from askfirst.reports.stats.intervals import detectable, difference, subtract, task_means, tolerance
 from askfirst.reports.stats.pairing import paired
 
+_USAGE = ("cost", "questions")
+"""What a limit can be set on besides scores. If a plug-in judge gives a `cost`, that is meant."""
+_USAGE_SCALE = Scale(0, inf, -1)
 _JUDGE_CHANGED: set[Caveat] = {"judge versions", "judge prompts"}
 """With one of these caveats, a drop is undecided until the older run is judged again."""
 _MAX_DROP = re.compile(r"([^=]*=[^,]*|.+),?")
@@ -44,6 +49,8 @@ def checks(
     arms: Sequence[ArmScores], baseline: Sequence[ArmScores], max_drops: Mapping[str, float]
 ) -> tuple[tuple[Check, ...], tuple[ReportWarning, ...]]:
     """Check each arm against its baseline. Also warn of arms left out or measured differently."""
+    with_cost = all(_is_usage(arm, "cost") for arm in (*arms, *baseline))
+    arms, baseline = ([_as_checked(arm, with_cost) for arm in run] for run in (arms, baseline))
     pairs = [(arm, old) for arm in arms for old in _baselines_of(arm, arms, baseline)]
     if not pairs:
         raise UsageError(
@@ -59,12 +66,32 @@ def checks(
         for metric, allowed in (max_drops or {old.result.headline or "": 0}).items()
         if metric in old.scores
     ]
-    if not any(check.drop for check in found) and all(arm.scores for arm, _ in pairs):
+    if not any(check.drop or check.undecided for check in found) and all(
+        arm.scores for arm, _ in pairs
+    ):
         raise UsageError(
             "This run and the baseline have scored no task in common, so nothing can be checked. "
             "Run both on the same tasks."
         )
     return tuple(found), tuple(dict.fromkeys(_warnings(arms, baseline, pairs, found)))
+
+
+def _as_checked(arm: ArmScores, with_cost: bool) -> ArmScores:
+    """The arm with its agent's cost as a metric, and without the scores that follow an outage."""
+    if arm.agent_costs is None:
+        return arm
+    left_out = np.zeros(arm.agent_costs.shape, dtype=bool)
+    for position, repeat in arm.outages:
+        left_out[position, repeat] = True
+    costs = {"cost": arm.agent_costs} if with_cost else {}
+    tables = {
+        name: np.where(left_out[:, : table.shape[1]], nan, table)
+        for name, table in (costs | arm.by_repeat).items()
+    }
+    if np.isnan(tables["questions"]).all():
+        tables = {}
+    scores = {name: task_means(table) for name, table in tables.items()}
+    return replace(arm, scores=scores, by_repeat=tables)
 
 
 def _warnings(
@@ -73,7 +100,8 @@ def _warnings(
     pairs: Sequence[tuple[ArmScores, ArmScores]],
     found: Sequence[Check],
 ) -> Iterator[ReportWarning]:
-    checked = {(check.suite, check.arm) for check in found if check.drop}
+    checked = {(check.suite, check.arm) for check in found if check.drop or check.undecided}
+    limits_cost = any(check.usage and check.metric == "cost" for check in found)
     for new in (arm.result for arm in arms):
         if (new.suite, new.name) not in checked:
             text = f"{new.name} was not checked: it has no match in the baseline, or no score."
@@ -90,6 +118,20 @@ def _warnings(
             yield ReportWarning(suite=arm.result.suite, text=f"Against the baseline: {text}")
         for text in doubt_warnings([old.result]):
             yield ReportWarning(suite=arm.result.suite, text=f"In the baseline: {text}")
+        for where, each in (("this run", arm), ("the baseline", old)):
+            if each.outages:
+                text = (
+                    f"The check leaves out the episodes of {each.result.name} in {where} that "
+                    f"ended on its word that its provider had failed ({len(each.outages):,})."
+                )
+                yield ReportWarning(suite=arm.result.suite, text=text)
+            if limits_cost and (count := _unknown_costs(each, arm, old)):
+                text = (
+                    f"The limit on cost cannot be met: in {where}, some episodes of "
+                    f"{each.result.name} have no known cost ({count:,}). Play them again with "
+                    "--price, or have an agent file's program write to ASKFIRST_USAGE_FILE."
+                )
+                yield ReportWarning(suite=arm.result.suite, text=text)
 
 
 def _baselines_of(
@@ -126,9 +168,8 @@ def _resolve_metrics(
     max_drops: Mapping[str, float], pairs: Sequence[tuple[ArmScores, ArmScores]]
 ) -> dict[str, float]:
     """Match the names in `max_drops` to the baseline's metrics: exactly, or else in any case."""
-    known = sorted(
-        {name for _, old in pairs for name in old.scores if old.result.scale(name).better}
-    )
+    names = {name for _, old in pairs for name in old.scores if _scale(old, name).better}
+    known = sorted(names, key=lambda name: (name in _USAGE, name))
     if not known:
         raise UsageError("The baseline has no scored episode of these arms. Finish or judge it.")
     if not (max_drops or any(old.result.headline for _, old in pairs)):
@@ -148,13 +189,22 @@ def _resolve_metrics(
 
 def _check(arm: ArmScores, old: ArmScores, metric: str, allowed: float) -> Check:
     """The interval is not clustered, because the question is not about other datasets or people."""
-    scale = (arm if metric in arm.scores else old).result.scale(metric)
+    measured = arm if metric in arm.scores else old
+    scale, usage = _scale(measured, metric), _is_usage(measured, metric)
     after, before, _, on_common_items = paired(arm, old, metric)
     drops = subtract(before, after) * scale.better
     drop = None if np.isnan(drops).all() else difference(drops, {}, scale)
     over_limit = drop is not None and drop.mean > allowed + tolerance(before, after)
     worse = drop is not None and over_limit and excludes_zero(drop)
-    undecided = worse and not _JUDGE_CHANGED.isdisjoint(caveats(arm.result, old.result))
+    judge_changed = not usage and not _JUDGE_CHANGED.isdisjoint(caveats(arm.result, old.result))
+    if worse:
+        why_undecided = "lower, but measured by another version" if judge_changed else None
+    elif arm.outages:
+        why_undecided = "undecided: provider failed"
+    elif usage and metric == "cost" and any(_unknown_costs(it, arm, old) for it in (arm, old)):
+        why_undecided = "undecided: cost unknown"
+    else:
+        why_undecided = None
     return Check(
         suite=arm.result.suite,
         arm=arm.result.name,
@@ -163,21 +213,39 @@ def _check(arm: ArmScores, old: ArmScores, metric: str, allowed: float) -> Check
         max_drop=allowed,
         drop=drop,
         detectable=detectable(drops, allowed) if drop else None,
-        regressed=worse and not undecided,
-        undecided=undecided,
-        verdict=_verdict(drop, over_limit=over_limit, worse=worse, undecided=undecided),
+        regressed=worse and not why_undecided,
+        undecided=bool(why_undecided),
+        verdict=why_undecided or _verdict(drop, over_limit=over_limit, worse=worse),
         worse=tuple(
             Drop(task=arm.tasks[index], before=before[index], after=after[index])
             for index in np.argsort(-drops, kind="stable")
             if drops[index] > 0
         ),
         on_common_items=on_common_items,
+        usage=usage,
     )
 
 
-def _verdict(drop: Estimate | None, *, over_limit: bool, worse: bool, undecided: bool) -> str:
+def _is_usage(arm: ArmScores, metric: str) -> bool:
+    return metric in _USAGE and metric not in arm.result.scales
+
+
+def _scale(arm: ArmScores, metric: str) -> Scale:
+    return _USAGE_SCALE if _is_usage(arm, metric) else arm.result.scale(metric)
+
+
+def _unknown_costs(arm: ArmScores, *runs: ArmScores) -> int:
+    """How many of the arm's scored episodes lack a cost, on the tasks that all `runs` scored."""
+    if not all("cost" in run.scores for run in runs):
+        return 0
+    common = np.all([~np.isnan(paired(arm, run, "questions").second) for run in runs], axis=0)
+    scored = ~np.isnan(arm.by_repeat["questions"])
+    return int((scored & np.isnan(arm.by_repeat["cost"]))[common].sum())
+
+
+def _verdict(drop: Estimate | None, *, over_limit: bool, worse: bool) -> str:
     if worse:
-        return "lower, but measured by another version" if undecided else "REGRESSION"
+        return "REGRESSION"
     if drop is None:
         return "no task to compare"
     return "over the limit, but may be noise" if over_limit else "within the limit"

@@ -12,6 +12,8 @@ from askfirst.batch.run import run_or_resume
 from askfirst.cli.output.progress import Progress, exit_code
 from askfirst.core.secrets import load_dotenv_file
 from askfirst.core.storage.run_folder import RunFolder
+from askfirst.core.types.event import Said, only
+from askfirst.core.types.unheard import unheard
 from askfirst.reports.report import report
 
 
@@ -28,10 +30,16 @@ class Run:
         return report([RunFolder(self.path)]).model_dump(mode="json")
 
     def episodes(self) -> Iterator[dict[str, Any]]:
-        """Each stored episode, with its `status`, `metrics` and `spec` worked out."""
+        """Each stored episode, with its `status`, `metrics`, `spec` and `messages` worked out."""
         for episode in RunFolder(self.path).episodes():
-            derived = {"status": episode.status, "metrics": episode.metrics, "spec": episode.spec}
-            yield episode.model_dump(mode="json") | derived
+            messages = [each.text for each in unheard(episode, episode.arm.conversation)]
+            messages += [each.text for each in only(Said, episode.events)]
+            yield episode.model_dump(mode="json") | {
+                "status": episode.status,
+                "metrics": episode.metrics,
+                "spec": episode.spec,
+                "messages": messages,
+            }
 
 
 def run(suite: str | os.PathLike[str] | None = None, *, quiet: bool = False, **options: Any) -> Run:

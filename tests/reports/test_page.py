@@ -9,7 +9,18 @@ from playwright.sync_api import expect, sync_playwright
 
 from askfirst.core.storage.run_folder import RunFolder
 from askfirst.core.types.call import Call, Prompt
-from askfirst.core.types.event import Asked, Inspected, Question, Refused, Reply, Submitted
+from askfirst.core.types.ending import NO_SUBMISSION
+from askfirst.core.types.episode import Process
+from askfirst.core.types.event import (
+    Asked,
+    Inspected,
+    Question,
+    Refused,
+    Reply,
+    Said,
+    Submitted,
+    Told,
+)
 from askfirst.core.types.score import Diagnosis, Finding, Score, Verdict
 from askfirst.reports.render.html import transcripts, write_page
 from askfirst.reports.report import report
@@ -105,6 +116,46 @@ def test_markup_from_agents_and_datasets_stays_text(store, visit):
         expect(page.locator(part)).to_have_text(MARKUP)
     expect(page.locator("img")).to_have_count(0)
     assert page.title() == f"{MARKUP}0 · run · askfirst"
+
+
+def test_a_conversation_shows_each_message_once_and_as_text(store, visit):
+    events = (
+        Said(text=f"{MARKUP}\nWho reads it? When is it due?"),
+        Submitted(spec="The draft.", final=False, from_message=True),
+        Asked(question=Question(text="Who reads it?"), reply=Reply(text="Oksana.")),
+        Asked(question=Question(text="Is it due at noon?"), reply=Reply(text="At five.")),
+        Told(text="No more.", about="questions"),
+        Said(text="The sheet."),
+        Submitted(spec="The sheet.", final=True, from_message=True),
+    )
+    page = visit(written(store("run", [1], conversation=True, episode={"events": events})))
+    page.get_by_role("link", name="a (conversation)").click()
+    page.locator("#rows a").click()
+    expect(page.locator(".talk > li")).to_have_text(
+        [
+            "UserHelp.",
+            f"Agent{events[0].text}",
+            'Counted as question 1: "Who reads it?"',
+            "UserOksana.",
+            "Agent, question 2Is it due at noon?",
+            "UserAt five.",
+            "UserNo more.",
+            "Its last message is the spec below",
+        ]
+    )
+    expect(page.locator(".spec")).to_have_text("The sheet.")
+    expect(page.locator("img")).to_have_count(0)
+
+
+def test_a_question_that_nobody_heard_is_shown_as_text_with_advice(store, visit):
+    process = Process(adapter="codex", said=(MARKUP, "How many days count as lost?"))
+    played = {"processes": (process,), "ending": "stopped", "cause": NO_SUBMISSION}
+    page = visit(written(store("run", [0], episode=played)))
+    page.get_by_role("link", name="a", exact=True).click()
+    page.locator("#rows a").click()
+    expect(page.locator(".agent > .text")).to_have_text(list(process.said))
+    expect(page.locator("#episode")).to_contain_text("--conversation")
+    expect(page.locator("img")).to_have_count(0)
 
 
 def test_the_policy_would_stop_markup_that_slipped_through(store, visit):

@@ -7,10 +7,13 @@ from markupsafe import Markup
 
 from askfirst.core.types.call import total_cost
 from askfirst.core.types.episode import Episode
+from askfirst.core.types.event import Asked, Said, Submitted, only
 from askfirst.core.types.record import digest
 from askfirst.core.types.score import judge_note
+from askfirst.core.types.unheard import UNHEARD_ADVICE, ended_on_a_question, unheard
 from askfirst.reports.render.html.episode_list import Entry
 from askfirst.reports.render.html.templating import render
+from askfirst.reports.render.messages import counted_as, is_last_message, shown_text
 
 MAX_TRANSCRIPTS = 2_000
 MAX_BYTES = 8 * 2**20
@@ -48,9 +51,18 @@ def _transcript(episode: Episode) -> Markup:
     quotes = {
         finding.quote for score in scores.values() for finding in score.findings if finding.quote
     }
+    events, conversation = episode.events, episode.arm.conversation
     return render(
         "transcript.html",
         episode=episode,
+        counted={
+            index: counted_as(event.question, events[:index])
+            for index, event in enumerate(events)
+            if isinstance(event, Asked)
+        },
+        spec_message=_spec_message(episode),
+        unheard=[(each.is_output, shown_text(each)) for each in unheard(episode, conversation)],
+        advice=UNHEARD_ADVICE if ended_on_a_question(episode, conversation) else None,
         scores=scores,
         scales=judging.scales if judging else {},
         notes={judge: judge_note([judge], score.metrics) for judge, score in scores.items()},
@@ -58,6 +70,15 @@ def _transcript(episode: Episode) -> Markup:
         spec=_passages(episode.spec, quotes),
         cost=total_cost(call.cost_usd for call in episode.all_calls) if episode.metered else None,
     )
+
+
+def _spec_message(episode: Episode) -> int | None:
+    """The index of the message that is the final submission, and so is shown as the spec."""
+    events = episode.events
+    from_message = any(each.final and each.from_message for each in only(Submitted, events))
+    if not (from_message and is_last_message(episode.spec, events)):
+        return None
+    return max(index for index, event in enumerate(events) if isinstance(event, Said))
 
 
 def _passages(spec: str, quotes: set[str]) -> Iterator[tuple[str, bool]]:

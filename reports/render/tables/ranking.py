@@ -16,6 +16,11 @@ from askfirst.reports.render.tables.table import (
 REHEARSAL = "REHEARSAL: scripted replies. These figures are not results."
 FEW_CLUSTERS = 5
 MAX_TASKS_LISTED = 20
+USAGE_NOTES = {
+    "cost": "For cost, the drop is the rise in the agent's own dollars per episode. The persona, "
+    "the judges and failed tries are left out.",
+    "questions": "For questions, the drop is the rise in questions per episode.",
+}
 
 
 def leaderboard(section: Section) -> list[Table]:
@@ -51,6 +56,9 @@ def leaderboard(section: Section) -> list[Table]:
         "The worst case counts failed, unscored and void episodes as the worst score."
         if any(each.worst_case is not None for each in estimates)
         else None,
+        "A replay is a new try at an episode, after the agent said that its provider had failed."
+        if any(arm.incidents.replays for arm in section.arms)
+        else None,
         warnings=dict.fromkeys(warnings),
     )
 
@@ -62,10 +70,10 @@ def against_baseline(section: Section) -> list[Table]:
         [
             check.arm,
             check.metric,
-            difference_in_full(check.drop, section.decimals(check.metric, 3)),
+            difference_in_full(check.drop, _decimals(section, check)),
             f"{check.max_drop:g}",
             str(check.drop.tasks if check.drop else 0),
-            number(check.detectable, section.decimals(check.metric, 3)),
+            number(check.detectable, _decimals(section, check)),
             check.verdict,
         ]
         for check in checks
@@ -80,6 +88,7 @@ def against_baseline(section: Section) -> list[Table]:
         if any(check.detectable for check in checks)
         else "What drop can be detected is unknown: too few tasks, or none whose change differs.",
         *(_common_items_note(check) for check in checks),
+        *(USAGE_NOTES[check.metric] for check in checks if check.usage),
         *section.judge_notes,
         labels=2,
     )
@@ -88,7 +97,7 @@ def against_baseline(section: Section) -> list[Table]:
 
 def _worse_tasks(section: Section, check: Check) -> list[Table]:
     listed, rest = check.worse[:MAX_TASKS_LISTED], len(check.worse) - MAX_TASKS_LISTED
-    decimals = section.decimals(check.metric, 3)
+    decimals = _decimals(section, check)
     return section.table(
         "worse",
         f"tasks on which the {check.metric} of {check.arm} got worse",
@@ -102,6 +111,11 @@ def _worse_tasks(section: Section, check: Check) -> list[Table]:
     )
 
 
+def _decimals(section: Section, check: Check) -> int:
+    """An episode may cost a fraction of a cent."""
+    return 4 if check.usage and check.metric == "cost" else section.decimals(check.metric, 3)
+
+
 def _common_items_note(check: Check) -> str | None:
     if not check.on_common_items:
         return None
@@ -112,7 +126,10 @@ def _episode_counts(arm: ArmResult) -> str:
     counts = arm.episodes.model_dump(include={"failed", "unscored", "void"})
     counts["not run"] = arm.episodes.planned - arm.episodes.scored - sum(counts.values())
     not_scored = [f"{count} {status}" for status, count in counts.items() if count]
-    return ", ".join([f"{arm.episodes.scored}/{arm.episodes.planned}", *not_scored])
+    parts = [f"{arm.episodes.scored}/{arm.episodes.planned}", *not_scored]
+    if replays := arm.incidents.replays:
+        parts.append(f"{replays} replay{'' if replays == 1 else 's'}")
+    return ", ".join(parts)
 
 
 def _repeats_note(found: list[Estimate]) -> str | None:
