@@ -125,6 +125,8 @@ class Referee:
 
     async def answer(self, ask: Ask) -> str:
         """The reply to a question in a message. Empty if it is one too many, which uses no step."""
+        if steps(self.events) >= self.brief.budget.steps:
+            return ""
         try:
             return (await self._ask(ask, Caller()))[0]
         except _NoQuestionsLeft:

@@ -87,6 +87,11 @@ def test_a_repeated_question_is_free_and_an_endless_one_ends_at_the_step_limit(c
     assert (episode.ending, episode.cause) == ("stopped", "The agent ran out of steps (8).")
 
 
+def test_the_questions_of_one_message_cannot_pass_the_step_limit(chat):
+    episode, _, _ = chat([f"{READER} {CUTOFF} {SPARE}"], "--steps 3")
+    assert questions(episode) == [READER, CUTOFF]
+
+
 def test_each_earlier_message_is_a_draft(chat):
     episode, _, _ = chat([f"So far: {SPEC}\n\n{SPARE}", "x " * 700])
     assert episode.ending == "stopped"

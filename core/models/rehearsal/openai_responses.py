@@ -57,7 +57,7 @@ def reply(request: ReceivedRequest, text: str, call: ScriptedCall | None = None)
 def stream(reply: Json) -> list[Json]:
     (item,) = reply["output"]
     place = {"item_id": item["id"], "output_index": 0, "content_index": 0}
-    empty = {"content": []} if item["type"] == "message" else {"arguments": ""}
+    empty: Json = {"content": []} if item["type"] == "message" else {"arguments": ""}
     texts = (part["text"] for part in item.get("content", ()))
     return [
         {"type": "response.created", "response": reply | {"status": "in_progress", "output": []}},
