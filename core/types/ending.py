@@ -12,6 +12,7 @@ Ending = Literal["submitted", "stopped", "failed", "void"]
 Status = Literal["scored", "unscored", "failed", "void"]
 
 NO_SUBMISSION = "The agent stopped without a final submission."
+NEVER_CONNECTED = "The agent never connected to the MCP server."
 MAX_REPLAYS = 3
 """How often an episode is played again on the agent's own word that its provider failed."""
 COUNTED: frozenset[Ending] = frozenset({"submitted", "stopped"})
@@ -34,16 +35,12 @@ def decide(
     that `has_begun` had started work, even if no event shows that. One that `builds` submits by
     ending without an error.
     """
+    never_began = "The agent never started work." if builds else NEVER_CONNECTED
     table: list[tuple[object, Ending, str | None]] = [
         (violation, "void", violation),
         (any(event.final for event in only(Submitted, events)), "submitted", None),
         (infra_error, "failed", infra_error),
-        (
-            not events and not has_begun,
-            "failed",
-            f"The agent never {'started work' if builds else 'connected to the MCP server'}. "
-            f"{agent_error or ''}",
-        ),
+        (not events and not has_begun, "failed", f"{never_began} {agent_error or ''}"),
         (builds and not agent_error, "submitted", None),
         (True, "stopped", agent_error or NO_SUBMISSION),
     ]
