@@ -1,0 +1,1 @@
+"""Summarises service logs and raises alerts."""

@@ -1,0 +1,1 @@
+"""The front desk of the Alder Street Tool Library."""
