@@ -1,0 +1,54 @@
+"""Lending tools and taking them back."""
+
+from datetime import date, timedelta
+
+from .accounts import charge
+from .opening import next_open_day
+from .records import Library, Loan, Refused
+
+LOAN_DAYS = 7
+LATE_CENTS_A_DAY = 45
+MAX_LATE_CENTS = 1300
+
+
+def lend(library: Library, tool_id: str, member_id: str, today: date) -> Loan:
+    tool, member = library.tool(tool_id), library.member(member_id)
+    if tool.retired:
+        raise Refused(f"{tool.name} has been retired.")
+    if library.loan_of(tool.id):
+        raise Refused(f"{tool.name} is already out.")
+    if member.paid_until < today:
+        raise Refused(f"{member.name}'s membership ran out on {member.paid_until}.")
+    due = next_open_day(library, today + timedelta(days=LOAN_DAYS))
+    loan = Loan(tool.id, member.id, today, due)
+    library.loans.append(loan)
+    return loan
+
+
+def current_loan(library: Library, tool_id: str) -> Loan:
+    tool = library.tool(tool_id)
+    loan = library.loan_of(tool.id)
+    if loan is None:
+        raise Refused(f"{tool.name} is not out.")
+    return loan
+
+
+def take_back(library: Library, tool_id: str, today: date) -> Loan:
+    loan = current_loan(library, tool_id)
+    loan.returned = today
+    return loan
+
+
+def charge_late_fee(library: Library, loan: Loan) -> int:
+    """Charges for a returned loan if it was late, and returns the amount."""
+    member = library.member(loan.member_id)
+    days = (loan.returned - loan.due).days
+    if days <= 0 or member.plan == "group":
+        return 0
+    cents = min(days * LATE_CENTS_A_DAY, MAX_LATE_CENTS)
+    return charge(library, member, cents, f"late fee for {loan.tool_id}", loan.returned)
+
+
+def overdue(library: Library, today: date) -> list[Loan]:
+    late = [loan for loan in library.open_loans() if loan.due < today]
+    return sorted(late, key=lambda loan: loan.due)
