@@ -1,0 +1,1 @@
+"""Orders, postage and invoices for Hollin Lane Seeds."""
