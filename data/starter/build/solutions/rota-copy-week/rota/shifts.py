@@ -1,0 +1,59 @@
+from collections import namedtuple
+from datetime import datetime, timedelta
+
+from . import Refused, leave, staff
+
+Shift = namedtuple("Shift", "id staff starts ends")
+
+
+def stamp(moment):
+    return moment.strftime("%Y-%m-%d %H:%M")
+
+
+def add(db, code, day, start, end):
+    staff.get(db, code)
+    if start == end:
+        raise Refused("A shift cannot end when it starts.")
+    starts, ends = datetime.combine(day, start), datetime.combine(day, end)
+    if ends < starts:
+        ends += timedelta(days=1)
+    if leave.overlaps(db, code, day, day):
+        raise Refused(f"{code} is on leave on {day}.")
+    for other in between(db, day - timedelta(days=1), day + timedelta(days=1)):
+        if other.staff == code and other.starts < ends and starts < other.ends:
+            raise Refused(f"{code} is already working from {stamp(other.starts)}.")
+    return db.execute(
+        "INSERT INTO shifts (staff, starts, ends) VALUES (?, ?, ?)",
+        (code, stamp(starts), stamp(ends)),
+    ).lastrowid
+
+
+def copy_week(db, source, target):
+    """Returns how many shifts were copied, and how many were skipped."""
+    for day in (source, target):
+        if day.weekday() != 0:
+            raise Refused(f"{day} is not a Monday.")
+    week = between(db, source, source + timedelta(days=6))
+    skipped = 0
+    for shift in week:
+        day = shift.starts.date() + (target - source)
+        try:
+            add(db, shift.staff, day, shift.starts.time(), shift.ends.time())
+        except Refused:
+            skipped += 1
+    return len(week) - skipped, skipped
+
+
+def remove(db, shift_id):
+    if not db.execute("DELETE FROM shifts WHERE id = ?", (shift_id,)).rowcount:
+        raise Refused(f"There is no shift {shift_id}.")
+
+
+def between(db, first, last):
+    """The shifts that start from the first day to the last, earliest first."""
+    rows = db.execute(
+        "SELECT id, staff, starts, ends FROM shifts"
+        " WHERE date(starts) BETWEEN ? AND ? ORDER BY starts, staff",
+        (first.isoformat(), last.isoformat()),
+    )
+    return [Shift(row[0], row[1], *map(datetime.fromisoformat, row[2:])) for row in rows]

@@ -1,0 +1,26 @@
+from .errors import Refused
+
+PACKAGING_GRAMS = 30
+BIG_ORDER = 3850
+EUROPE_REDUCTION = 420
+
+# For each zone: (heaviest parcel in grams, pence).
+RATES = {
+    "mainland": [(100, 165), (750, 310), (2000, 475), (10000, 840)],
+    "highlands": [(100, 165), (750, 310), (2000, 690), (10000, 1420)],
+    "europe": [(100, 480), (750, 890), (2000, 1560)],
+}
+
+
+def postage(zone, grams, goods):
+    full = rate(zone, grams)
+    if goods < BIG_ORDER:
+        return full
+    return max(0, full - EUROPE_REDUCTION) if zone == "europe" else 0
+
+
+def rate(zone, grams):
+    for limit, pence in RATES[zone]:
+        if grams + PACKAGING_GRAMS <= limit:
+            return pence
+    raise Refused("That is too heavy for one parcel.")
