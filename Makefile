@@ -1,12 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: bench conformance agents demo test lint
+.PHONY: bench conformance agents srt demo test lint
 
 demo: .venv/.ready
 	$(BIN)/askfirst demo
 
-# ALL=1 adds the slow tests: the real CLIs, Ray, Chromium, kills and the shell scripts.
+# ALL=1 adds the slow tests: the real CLIs, srt, Ray, Chromium, kills and the shell scripts.
 test: lint
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal $(if $(ALL),,-m "not slow")
 
@@ -26,12 +26,22 @@ agents: .agents/.ready
 	npm install --prefix .agents/opencode2 --no-save --no-package-lock --no-audit --no-fund $$(grep '^@opencode/cli@' agents.txt)
 	touch $@
 
+# The sandbox of macOS, for the slow tests. It needs Node.js 22.12, and on Linux ripgrep.
+srt: .agents/srt/.ready
+
+.agents/srt/.ready: core/sandbox/srt.py
+	mkdir -p $(@D)
+	npm install --prefix $(@D) --no-save --no-package-lock --no-audit --no-fund \
+		@anthropic-ai/sandbox-runtime@$$(sed -n 's/^TESTED_VERSION = "\(.*\)"/\1/p' $<)
+	touch $@
+
 conformance: .venv/.ready-dev
 	$(BIN)/python tests/conformance.py npx --yes @modelcontextprotocol/conformance@0.1.16
 
 bench: .venv/.ready .bench/.ready
 	$(BIN)/python benchmarks/speed/measure.py .bench/bin/python
 	$(BIN)/python benchmarks/survey.py
+	$(BIN)/python benchmarks/big_repository.py
 
 # Inspect has an environment of its own, so that neither harness changes the other's libraries.
 .bench/.ready:

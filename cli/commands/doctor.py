@@ -1,5 +1,6 @@
-"""`askfirst doctor`: shows which agent CLIs, API keys and datasets are set up."""
+"""`askfirst doctor`: shows which agent CLIs, API keys, datasets and sandbox are set up."""
 
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,6 +10,8 @@ from askfirst.batch.run import run_or_resume
 from askfirst.cli.output.terminal import show
 from askfirst.core.errors import UsageError
 from askfirst.core.models.clients import ModelSpec, missing_setup
+from askfirst.core.sandbox.choice import find_sandbox
+from askfirst.core.workspace.git import git_problem
 from askfirst.data.selection import Selection
 from askfirst.data.suites import load_suite
 from askfirst.harnesses.programs.agent_cli import AgentCli
@@ -25,7 +28,7 @@ DATASETS = ("areas", "specbench-preferences", "specbench-drafting", "clarifycode
 
 
 def command(*, rehearse: bool = False) -> int:
-    """Show the CLIs, keys and datasets that are here, and how to get the others.
+    """Show the CLIs, keys, datasets and sandbox that are here, and how to get the others.
 
     Args:
         rehearse: Also run each installed CLI through an episode against a scripted API, for free.
@@ -43,7 +46,26 @@ def command(*, rehearse: bool = False) -> int:
             show(f"  {name}: revision {suite.revision}. Other tasks download when used.", "green")
         except UsageError as absent:
             show(f"  {name}: {absent}", "yellow")
+    show("Build tasks", "bold")
+    _check_sandbox()
+    problem = git_problem()
+    show(
+        f"  {problem} Without it, workspaces have no history, and tasks cannot name a commit."
+        if problem
+        else "  git: it works.",
+        "yellow" if problem else "green",
+    )
     return int(not all(passed))
+
+
+def _check_sandbox() -> None:
+    try:
+        show(f"  {find_sandbox().name}: it starts, and hides files.", "green")
+    except UsageError as problem:
+        show(f"  {problem}", "yellow")
+        return
+    if sys.platform == "darwin":
+        show("    Unverified: the sandbox has never been tested on macOS.", "yellow")
 
 
 def _check_cli(program: AgentCli, rehearse: bool) -> bool:

@@ -5,7 +5,7 @@ import signal
 import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import anyio
@@ -47,9 +47,7 @@ async def run_command(
     names = (*_LOCALE, *((*_NETWORK, *CERTIFICATES) if access.network else ()))
     env = {name: os.environ[name] for name in names if name in os.environ}
     env |= {"PATH": search_path(), "HOME": str(home), "TMPDIR": str(home), "NO_COLOR": "1"}
-    access = Access(
-        access.cwd, access.writable, (*access.readable, *certificate_files()), access.network
-    )
+    access = replace(access, readable=(*access.readable, *certificate_files()))
     command = sandbox.wrap([*_SAYS_STARTED, *argv], access)
     output = _Output()
     try:

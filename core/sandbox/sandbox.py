@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Access:
 
 @dataclass(frozen=True)
 class Sandbox(ABC):
+    name: ClassVar[str]
     masked: tuple[Path, ...] = ()
     """Paths that stay hidden even inside a readable folder. A path given below one is shown."""
 
@@ -34,6 +36,8 @@ class Sandbox(ABC):
 
 class NoSandbox(Sandbox):
     """For --no-sandbox."""
+
+    name = "no sandbox"
 
     def wrap(self, argv: Sequence[str], access: Access) -> tuple[str, ...]:
         return tuple(argv)

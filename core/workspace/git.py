@@ -3,6 +3,8 @@
 import os
 import shutil
 import subprocess
+import threading
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,19 +18,40 @@ from askfirst.core.workspace.listing import is_env_file
 HISTORY_DEPTH = 100
 """How many commits the agent can look back."""
 _IDENTITY = {"user.name": "Developer", "user.email": "developer@example.com"}
+_INIT = ("init", "--template=", "--initial-branch=main")
+_ONE_AT_A_TIME = threading.Lock()
 _KEPT = ("HEAD", "config", "index", "shallow", "objects/", "refs/")
 """Git's logs and FETCH_HEAD are left out, since they name the folder that was cloned."""
 
 
-def files_at(repository: Path, commit: str) -> Entries:
-    """The files at a commit, with a .git that holds nothing later. Raises UsageError."""
+def git_problem() -> str | None:
+    """Why git cannot be used, if it cannot. A Mac has a `git` that only offers to install it."""
     if not shutil.which("git"):
-        raise UsageError("git is not installed, and is needed to read a commit.")
-    revision = f"{commit}^{{commit}}"
-    id = _git(repository, "rev-parse", "--verify", "--end-of-options", revision).strip()
+        return "git is not installed. Install version 2.30 or later."
     with TemporaryDirectory(prefix="askfirst-") as folder:
-        _init(clone := Path(folder))
-        _git(clone, "fetch", "--no-tags", f"--depth={HISTORY_DEPTH}", repository.as_uri(), id)
+        try:
+            _git(Path(folder), *_INIT)
+        except (UsageError, OSError) as error:
+            return f"git does not work ({error}). Install version 2.30 or later."
+    return None
+
+
+def files_at(repository: Path, commit: str, hidden: Sequence[str] = ()) -> Entries:
+    """The files at a commit, with a .git that holds nothing later.
+
+    Raises UsageError, also if the commit or its history holds one of the `hidden` paths.
+    """
+    id, object_format = _resolve(repository, commit)
+    with TemporaryDirectory(prefix="askfirst-") as folder:
+        _init(clone := Path(folder), f"--object-format={object_format}")
+        fetch = ("fetch", "--no-tags", "--keep", f"--depth={HISTORY_DEPTH}")
+        _git(clone, *fetch, repository.as_uri(), id)
+        for path in hidden:
+            if holder := _git(clone, "rev-list", "--full-history", id, "--", path).split():
+                raise UsageError(
+                    f"The commit or its history holds {path}, so the agent would see it. Name a "
+                    f"commit before {holder[-1][:12]}."
+                )
         _git(clone, "reset", "--hard", id)
         names = filter(None, _git(clone, "ls-files", "-z").split("\0"))
         # A submodule is listed too, as an empty folder.
@@ -37,11 +60,37 @@ def files_at(repository: Path, commit: str) -> Entries:
         return {name: read_entry(it, it.lstat()) for name, it in files.items()} | _git_files(clone)
 
 
-@lru_cache(maxsize=6)
+def _resolve(repository: Path, commit: str) -> tuple[str, str]:
+    """The commit's full id, and the repository's hash function."""
+    if problem := git_problem():
+        raise UsageError(f"A commit cannot be read: {problem}")
+    try:
+        object_format = _git(repository, "rev-parse", "--show-object-format")
+    except UsageError as error:
+        raise UsageError(
+            f"{repository} cannot be read as a git repository ({error}). Name the top folder of "
+            "one, or leave out `commit`."
+        ) from None
+    try:
+        id = _git(repository, "rev-parse", "--verify", "--end-of-options", f"{commit}^{{commit}}")
+    except UsageError:
+        raise UsageError(
+            f"{repository} has no commit {commit!r}. Give an id from its `git log`, or fetch it."
+        ) from None
+    return id.strip(), object_format.strip()
+
+
 def with_history(tree: Tree) -> Entries:
-    """The tree's files. If they have no .git and git is installed, they get one first commit."""
+    """The tree's files. If they have no .git and git works here, they get one first commit."""
+    # Or each of the episodes that start together would do the same work.
+    with _ONE_AT_A_TIME:
+        return _with_history(tree)
+
+
+@lru_cache(maxsize=6)
+def _with_history(tree: Tree) -> Entries:
     entries = entries_of(tree)
-    if ".git/HEAD" in entries or not shutil.which("git"):
+    if ".git/HEAD" in entries or git_problem():
         return entries
     with TemporaryDirectory(prefix="askfirst-") as folder:
         _init(clone := Path(folder))
@@ -55,8 +104,8 @@ def with_history(tree: Tree) -> Entries:
         return {**entries, **_git_files(clone)}
 
 
-def _init(folder: Path) -> None:
-    _git(folder, "init", "--template=", "--initial-branch=main")
+def _init(folder: Path, *options: str) -> None:
+    _git(folder, *_INIT, *options)
     for name, value in (_IDENTITY | {"gc.auto": "0"}).items():
         _git(folder, "config", name, value)
 
@@ -66,7 +115,7 @@ def _git_files(clone: Path) -> dict[str, Entry]:
     return {
         path.relative_to(clone).as_posix(): Entry("file", path.read_bytes())
         for path in sorted(files)
-        if path.relative_to(clone / ".git").as_posix().startswith(_KEPT)
+        if path.relative_to(clone / ".git").as_posix().startswith(_KEPT) and path.suffix != ".keep"
     }
 
 
@@ -76,6 +125,8 @@ def _git(folder: Path, *arguments: str) -> str:
         "PATH": os.environ.get("PATH", os.defpath),
         "GIT_CONFIG_GLOBAL": os.devnull,
         "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_DEFAULT_REF_FORMAT": "files",
+        "GIT_LITERAL_PATHSPECS": "1",
         "GIT_CEILING_DIRECTORIES": str(folder.parent),
         **dict.fromkeys(["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"], "2025-01-06T09:00:00Z"),
     }

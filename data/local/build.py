@@ -1,11 +1,13 @@
 """Builds build tasks from task files, or from dicts with the same keys."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
-from pydantic import Field
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
+from pydantic_core import PydanticCustomError
 
 from askfirst.core.errors import UsageError
 from askfirst.core.types.build import Tree
@@ -13,7 +15,7 @@ from askfirst.core.types.task import Brief, BuildKey, Category, Fact, Suite, Tas
 from askfirst.core.workspace.archive import tree_of
 from askfirst.core.workspace.entries import Entries, read_entry
 from askfirst.core.workspace.git import files_at
-from askfirst.core.workspace.listing import list_files
+from askfirst.core.workspace.listing import Listing, list_files
 from askfirst.data.local.facts import Patterns, read_facts
 from askfirst.data.local.validation import ErrorCollector, Schema, Table, task_tables, validate
 from askfirst.data.selection import Selection, select
@@ -24,8 +26,25 @@ _CATEGORIES: dict[str, Category] = {
     "repo": "repo_specified",
     "request": "request_specified",
 }
+_BARE_REPOSITORY = ("HEAD", "objects", "refs")
 _COMMAND = 'a program and its arguments, such as ["python3", "check_rate.py"]. No shell reads it'
-_Word = Annotated[str, Field(pattern=r"^[^\x00]*$")]
+_Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
+
+
+def _is_list(value: object) -> object:
+    if not isinstance(value, list):
+        raise PydanticCustomError("list", "Input should be a list")
+    return value
+
+
+def _has_program(argv: tuple[str, ...]) -> tuple[str, ...]:
+    if argv and (not argv[0].strip() or (len(argv) == 1 and len(argv[0].split()) > 1)):
+        raise PydanticCustomError("program", "The first item should be the program alone")
+    return argv
+
+
+_Argument = Annotated[_Text, StringConstraints(strip_whitespace=False)]
+_Command = Annotated[tuple[_Argument, ...], AfterValidator(_has_program), BeforeValidator(_is_list)]
 
 
 class _FactTable(Schema):
@@ -34,7 +53,7 @@ class _FactTable(Schema):
     source: Literal["user", "repo", "request"] = Field(
         "user", description='"user", "repo" or "request"'
     )
-    check: tuple[_Word, ...] = Field(min_length=1, description=_COMMAND)
+    check: _Command = Field(min_length=1, description=_COMMAND)
     answer: str | None = Field(None, description="the fact in the persona's words, in quotes")
     why: str | None = Field(None, description="the persona's reason, in quotes")
     cues: Patterns = ()
@@ -46,12 +65,12 @@ class _TaskFile(Schema):
     requirement: str = Field("", description="all that the user wants, as prose in quotes")
     field: str = Field("", description='the line of work, such as "libraries"')
     difficulty: str = Field("", description='a label, such as "medium"')
-    repo: str = Field(min_length=1, description="the folder that the agent works in, in quotes")
-    commit: str = Field("", description="a commit of the git repository in `repo`, in quotes")
-    tests: str = Field("", description="the folder of hidden files, in quotes")
-    solution: str = Field("", description="the folder of files that solve the task, in quotes")
-    setup: tuple[_Word, ...] = Field((), description=_COMMAND)
-    check: tuple[_Word, ...] = Field((), description=_COMMAND)
+    repo: _Text = Field(min_length=1, description="the folder that the agent works in, in quotes")
+    commit: _Text = Field("", description="a commit of the git repository in `repo`, in quotes")
+    tests: _Text = Field("", description="the folder of hidden files, in quotes")
+    solution: _Text = Field("", description="the folder of files that solve the task, in quotes")
+    setup: _Command = Field((), description=_COMMAND)
+    check: _Command = Field((), description=_COMMAND)
     check_time_limit: float = Field(120, gt=0, le=86_400, description="a number of seconds")
     fact: list[Table] = Field([], description="a [[fact]] table for each fact")
 
@@ -163,14 +182,12 @@ def _facts(table: Table, task_errors: ErrorCollector) -> tuple[Fact, ...]:
 def _trees(task: _TaskFile, suite: Path, errors: ErrorCollector) -> dict[str, _UnreadTree]:
     """Empty if a folder is wrong."""
     names = {"repo": task.repo, "tests": task.tests, "solution": task.solution}
-    folders = {
-        part: (suite / Path(name.replace("\\", "/")).expanduser()).resolve()
-        for part, name in names.items()
-        if name
-    }
+    folders = {part: _resolved(suite, name) for part, name in names.items() if name}
     repo, *hidden = folders.values()
     wrong = {
-        part: f"{path} is not a folder." for part, path in folders.items() if not path.is_dir()
+        part: f"{path} is not a folder. Give its path from the suite's folder."
+        for part, path in folders.items()
+        if not os.path.isdir(path)  # noqa: PTH112
     }
     if repo in (suite, *hidden):
         wrong["repo"] = "The agent would see the hidden files. Give it a folder of its own."
@@ -184,20 +201,34 @@ def _trees(task: _TaskFile, suite: Path, errors: ErrorCollector) -> dict[str, _U
     )
 
 
+def _resolved(suite: Path, name: str) -> Path:
+    """Unlike a Path's own methods, this raises nothing for an unknown `~user` or a looped link."""
+    return Path(os.path.realpath(suite / os.path.expanduser(name.replace("\\", "/"))))  # noqa: PTH111
+
+
 def _read_tree(source: _Source) -> Tree:
     hidden = tuple(f"{path.relative_to(source.folder).as_posix()}/" for path in source.without)
-    if not source.commit:
-        return tree_of(_read_folder(source, hidden))
-    entries = files_at(source.folder, source.commit)
-    if shown := next((name for name in entries if name.startswith(hidden)), None):
-        raise UsageError(
-            f"The commit holds {shown}, so the agent would see the suite. Name an earlier commit."
-        )
-    return tree_of(entries)
+    if source.commit:
+        return tree_of(files_at(source.folder, source.commit, hidden))
+    return tree_of(_read_folder(source, hidden))
+
+
+def _run_folders(listed: Listing) -> Iterator[str]:
+    """A run stored inside the repository holds the hidden files, and changes as it goes."""
+    for name in listed:
+        folder = name.removesuffix("run.json")
+        if name.endswith("/run.json") and f"{folder}prompts.json" in listed:
+            yield folder
 
 
 def _read_folder(source: _Source, hidden: tuple[str, ...]) -> Entries:
+    if source.is_repo and all((source.folder / it).exists() for it in _BARE_REPOSITORY):
+        raise UsageError(
+            f"{source.folder} is a bare git repository, whose whole history the agent would see. "
+            "Add a `commit`."
+        )
     listed = list_files(source.folder, gitignore=source.is_repo)
+    hidden = (*hidden, *_run_folders(listed))
     files = {name: status for name, status in listed.items() if not name.startswith(hidden)}
     if (size := sum(status.st_size for status in files.values())) > MAX_FOLDER_BYTES:
         raise UsageError(

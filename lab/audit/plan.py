@@ -1,5 +1,6 @@
 """Plans an audit: the judge or persona, and the specs and questions that will test it."""
 
+import shlex
 from dataclasses import dataclass
 
 from askfirst.batch.planning import grid, preflight
@@ -19,7 +20,7 @@ from askfirst.batch.planning.personas import ResolvedPersona, choose_personas
 from askfirst.core import plugins
 from askfirst.core.errors import UsageError
 from askfirst.core.kinds import KINDS
-from askfirst.core.types.task import Kind, Suite, Task
+from askfirst.core.types.task import BuildKey, Kind, Suite, Task
 from askfirst.judges import panel
 from askfirst.lab.audit.labels import BUILT_IN, LabelledSet, read_labels
 from askfirst.lab.audit.methods import JudgeMethod, PersonaMethod, judge_method, persona_method
@@ -177,7 +178,13 @@ def _suite(options: AuditOptions, download: bool) -> Suite:
     names_the_panel = split_name(options.judge or "")[0] == panel.JUDGE.name
     name = options.suite or ("starter-drafting" if names_the_panel else "starter")
     chosen = options.model_copy(update={"suite": name, "limit": limit})
-    return grid.suite_of(chosen, download=download)
+    suite = grid.suite_of(chosen, download=download)
+    if isinstance(suite.tasks[0].key, BuildKey):
+        raise UsageError(
+            f"{suite.name} has build tasks, which an audit does not cover. To test their checks, "
+            f"run: askfirst tasks --suite {shlex.quote(name)} --verify"
+        )
+    return suite
 
 
 def _plan_judge(name: str, options: AuditOptions, suite: Suite) -> JudgePlan:

@@ -21,13 +21,19 @@ HOW_TO_RUN: dict[Kind, HowToRun] = {
         "--agent native --rehearse",
         "Drafting needs models to play the user and to judge. --rehearse stands in for them.",
     ),
+    "build": HowToRun(
+        "--agent native --rehearse",
+        "Add --verify to `askfirst tasks` to prove its checks. --rehearse stands in for a model.",
+    ),
 }
 
 
 def write_example(folder: Path, kind: Kind) -> list[Path]:
     require_empty(folder)
     written = []
-    for source in sorted((EXAMPLES / kind).rglob("*.*")):
+    # pip compiles the example's Python files when it installs them.
+    sources = (it for it in (EXAMPLES / kind).rglob("*.*") if it.suffix != ".pyc")
+    for source in sorted(sources):
         file = folder / source.relative_to(EXAMPLES / kind)
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(source.read_bytes())

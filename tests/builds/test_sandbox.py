@@ -1,12 +1,13 @@
-"""What an agent, a setup and a check can reach from inside the real sandbox."""
+"""What an agent, a setup and a check can reach from inside the real sandboxes."""
 
 import json
 import shutil
 import socket
+import sys
 from pathlib import Path
 
 import pytest
-from builds import builder, require_sandbox, suite, write
+from builds import builder, require_sandbox, suite, use_srt, write
 from cases import python_agent, stored
 
 from askfirst.data.suites import STARTER
@@ -21,10 +22,15 @@ json.dump([path for path in PATHS if readable(path)], open("seen.json", "w"))
 """
 
 
-@pytest.fixture
-def play(askfirst):
+@pytest.fixture(params=["default", pytest.param("srt", marks=pytest.mark.slow)])
+def sandbox(request, monkeypatch):
+    if request.param == "srt":
+        use_srt(monkeypatch)
     require_sandbox()
 
+
+@pytest.fixture
+def play(askfirst, sandbox):
     def run(agent, settings="", flags=""):
         line = f"run --suite {suite(settings)} --agent {agent} --user-model scripted {flags}"
         done = askfirst(f"{line} --out run")
@@ -99,7 +105,8 @@ def test_a_check_has_no_network_though_the_agent_has(play):
         fact = '[[fact]]\nid = "x"\ntext = "X."\nsource = "repo"\ncheck = '
         episode = play(builder(connect), fact + json.dumps(["python3", "-c", connect]))
     assert episode.ending == "submitted"
-    assert "ConnectionRefusedError" in episode.judgings[0].scores["checks"].checks[1].output
+    refusal = "PermissionError" if sys.platform == "darwin" else "ConnectionRefusedError"
+    assert refusal in episode.judgings[0].scores["checks"].checks[1].output
 
 
 def test_a_process_left_running_cannot_change_the_work_afterwards(play):
@@ -113,8 +120,64 @@ def test_with_no_sandbox_installed_a_run_is_refused_and_says_how_to_get_one(askf
     monkeypatch.setattr(shutil, "which", lambda n, **k: None if n in absent else which(n, **k))
     done = askfirst(f"run --suite {suite()} --agent silent --out run")
     assert done.code == 2
-    assert "bubblewrap" in done.err
+    assert ("srt" if sys.platform == "darwin" else "bubblewrap") in done.err
     assert "--no-sandbox" in done.err
     assert not Path("run").exists()
     assert askfirst("run --suite suite --agent silent --out run --no-sandbox").code == 0
     assert askfirst("judge run").code == 2
+
+
+def test_the_sandbox_adds_no_file_and_keeps_arguments_and_variables_as_they_are(play):
+    body = """
+    open(os.path.join(os.environ["TMPDIR"], "scratch"), "w").close()
+    sh("mkdir .vscode; echo {} > .vscode/a.json; echo {} > .mcp.json; git config a.b c")
+    json.dump([sorted(os.listdir()), sh("git config a.b")], open("seen.json", "w"))
+    """
+    words = [" a  b ", "it's", '"$HOME"', "!*", "\n", ""]
+    check = ["python3", "-c", f"import sys; assert sys.argv[1:] == {words!r}", *words]
+    fact = f'[[fact]]\nid = "x"\ntext = "X."\nsource = "repo"\ncheck = {json.dumps(check)}'
+    episode = play(builder(body), fact)
+    assert seen(episode) == [[".git", ".mcp.json", ".vscode", "README.md", "loans.py"], "c\n"]
+    assert episode.judgings[0].scores["checks"].checks[1].passed
+
+
+def test_a_check_that_is_killed_fails(play):
+    fact = '[[fact]]\nid = "x"\ntext = "X."\nsource = "repo"\ncheck = ["sh", "-c", "kill $$"]'
+    assert not play("silent", fact).judgings[0].scores["checks"].checks[1].passed
+
+
+def test_doctor_says_that_the_sandbox_and_git_work(askfirst, sandbox, monkeypatch):
+    monkeypatch.setattr("askfirst.cli.commands.doctor.ADAPTERS", {})
+    out = askfirst("doctor").out
+    assert "it starts, and hides files" in out
+    assert "git: it works" in out
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="it stands in for bubblewrap")
+@pytest.mark.parametrize(
+    ("script", "said"),
+    [
+        ("echo 'No permission to make a namespace' >&2; exit 1", "No permission to make"),
+        ('while [ "$1" != -- ]; do shift; done; shift; exec "$@"', "read a hidden file"),
+    ],
+)
+def test_doctor_says_why_a_sandbox_does_not_work(askfirst, monkeypatch, tmp_path, script, said):
+    write({"bin/bwrap": f"#!/bin/sh\n{script}\n"})
+    Path("bin/bwrap").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    out = askfirst("doctor").out
+    assert "bubblewrap is installed, but does not work" in out
+    assert said in out
+    assert "git is not installed" in out
+
+
+@pytest.mark.parametrize(("name", "said"), [("srt", "npm install -g"), ("docker", "bubblewrap")])
+def test_a_sandbox_that_is_asked_for_is_never_replaced_by_another(
+    askfirst, monkeypatch, name, said
+):
+    which = shutil.which
+    monkeypatch.setattr(shutil, "which", lambda n, **k: None if n == "srt" else which(n, **k))
+    monkeypatch.setenv("ASKFIRST_SANDBOX", name)
+    done = askfirst(f"run --suite {suite()} --agent silent --out run")
+    assert done.code == 2
+    assert said in done.err

@@ -5,6 +5,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
+from cases import ROOT
 from programs import PRELUDE
 
 from askfirst.core.errors import SetupError
@@ -98,6 +99,13 @@ def has_sandbox():
 def require_sandbox():
     if not has_sandbox():
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("there is no sandbox")
+
+
+def use_srt(monkeypatch):
+    """Chooses the srt that `make srt` installs, with the Node.js that .ci/run puts beside it."""
+    folders = [ROOT / ".agents/srt/node_modules/.bin", ROOT / ".agents/node/bin"]
+    monkeypatch.setenv("PATH", os.pathsep.join([*map(str, folders), os.environ["PATH"]]))
+    monkeypatch.setenv("ASKFIRST_SANDBOX", "srt")
 
 
 def sandbox_flag():

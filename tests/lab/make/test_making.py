@@ -5,13 +5,16 @@ import subprocess
 import threading
 from collections import Counter
 from pathlib import Path
+from typing import get_args
 
 import anyio
 import pytest
+from builds import sandbox_flag
 from cases import ASKFIRST
 from fake_models import Fault, threaded_model
 
 from askfirst.core.spec_sections import SECTIONS
+from askfirst.core.types.task import Kind
 from askfirst.data.areas.quality_filter import DIMENSIONS
 from askfirst.data.local.projects.traits import TRAITS
 from askfirst.data.selection import Selection
@@ -89,11 +92,11 @@ def tasks(**selection):
     return load_suite("made", Selection(**selection)).tasks
 
 
-@pytest.mark.parametrize("kind", ["requirements", "preferences", "drafting"])
+@pytest.mark.parametrize("kind", get_args(Kind))
 def test_an_example_runs_with_the_command_that_is_offered_and_is_never_overwritten(askfirst, kind):
     offered = askfirst(f"make example starter --kind {kind}").err.split("To run it: askfirst ")[1]
     assert "./starter" in offered
-    assert askfirst(f"{offered} --limit 1").code == 0
+    assert askfirst(f"{offered} --limit 1 {sandbox_flag()}").code == 0
     Path("starter/suite.toml").write_text("mine")
     assert askfirst("make example starter").code == 2
     assert Path("starter/suite.toml").read_text() == "mine"
