@@ -169,15 +169,17 @@ class EpisodeRecorder:
         self._listener.on_event(event)
 
     def _finish(self) -> None:
-        """Ends the episode, and records the model requests that never got a reply."""
-        referee, outcome = self.referee, self.trace.outcome
-        if outcome.crashed:
-            referee.forget_unanswered()
-        referee.end()
+        if self.trace.outcome.crashed:
+            self.referee.forget_unanswered()
+        self.referee.end()
+        self.settle()
+
+    def settle(self) -> None:
+        """Records the model requests that never got a reply, and passes on a fatal error."""
         self._persona_log.on_call = lambda _: None
         for call in (*self.trace.unanswered, *self._persona_log.unanswered()):
             self.trace.record(call)
-        for source in (referee, outcome):
+        for source in (self.referee, self.trace.outcome):
             if source.fatal and source.infra_error:
                 self._listener.halt(source.infra_error)
 

@@ -13,6 +13,7 @@ from askfirst.batch.planning.judges import judges_of, prompt_hashes
 from askfirst.batch.planning.model_checks import model_uses, warn_of_models
 from askfirst.batch.planning.options import ExecutionOptions, JudgeOptions, RunOptions
 from askfirst.batch.planning.planner import PlannedRun, execution_options, plan_judging, plan_run
+from askfirst.batch.serve.closing import close_overdue
 from askfirst.core import prompts
 from askfirst.core.errors import UsageError
 from askfirst.core.storage.run_folder import RunFolder
@@ -56,6 +57,7 @@ def judge_run(
     folder = RunFolder(path)
     planned = plan_judging(folder, options)
     plan, stored = planned.plan, folder.plan()
+    close_overdue(folder)
     _confirm(planned, ask, from_folder=not options.judge, playing=False)
     preflight.require(planned.missing_setup(playing=False))
     preflight.import_plugins(preflight.needs_of_plan(plan, playing=False))

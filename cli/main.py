@@ -11,7 +11,7 @@ COMMANDS = {
     "demo": "Run the starter suite with no key, then report.",
     "tasks": "List a suite's tasks.",
     "run": "Run one episode or a grid. The same command resumes.",
-    "serve": "Serve one episode to an agent of your own, on stdio or HTTP.",
+    "serve": "Serve a task or a suite to an agent of your own, on stdio or HTTP.",
     "judge": "Score a run again, or a spec made elsewhere.",
     "report": "Print a run's results.",
     "show": "Explain an episode: conversation, spec and verdicts.",

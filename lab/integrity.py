@@ -8,7 +8,16 @@ from askfirst.core.briefing import briefing, count_words
 from askfirst.core.kinds import KINDS
 from askfirst.core.text import word_runs
 from askfirst.core.types.episode import Episode, Job
-from askfirst.core.types.event import Asked, Inspected, Listed, Read, Submitted, only, steps
+from askfirst.core.types.event import (
+    Asked,
+    Briefed,
+    Inspected,
+    Listed,
+    Read,
+    Submitted,
+    only,
+    steps,
+)
 from askfirst.core.types.record import Record
 from askfirst.core.types.task import Task
 from askfirst.harnesses.programs.registry import tool_use
@@ -39,7 +48,9 @@ def examine(episode: Episode, task: Task) -> list[IntegrityFinding]:
     notes = [f"A forbidden tool was tried and refused: {tool}" for tool in refused]
     if episode.ending == "void":
         faults.append(f"Void: {episode.cause}")
-    if steps(episode.events) and not only(Listed, episode.events) and episode.arm.agent != SPEC:
+    # A client of `serve` may have listed the tools in an earlier process.
+    listed = any(isinstance(event, Listed | Briefed) for event in episode.events)
+    if steps(episode.events) and not listed and episode.arm.agent != SPEC:
         notes.append("The agent called our tools without listing them first.")
     return [IntegrityFinding(fault=text in faults, text=text) for text in [*faults, *notes]]
 

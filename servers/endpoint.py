@@ -55,9 +55,9 @@ class Endpoint:
         self._episodes: dict[str, _EpisodeApp] = {}
 
     @asynccontextmanager
-    async def offer(self, server: Server[Any]) -> AsyncIterator[str]:
-        """Serve an episode, and yield its token."""
-        token = secrets.token_hex(24)
+    async def offer(self, server: Server[Any], token: str | None = None) -> AsyncIterator[str]:
+        """Serve an episode or a suite, and yield its token: the given one, or a random one."""
+        token = token or secrets.token_hex(24)
         sessions = StreamableHTTPSessionManager(
             server, stateless=True, json_response=True, security_settings=self._security
         )
@@ -75,7 +75,7 @@ class Endpoint:
         elif scheme.lower() == "bearer" and (episode := self._episodes.get(token.strip())):
             await episode(scope, receive, send)
         else:
-            refusal = "Send this episode's token as `Authorization: Bearer TOKEN`."
+            refusal = "Send the token as `Authorization: Bearer TOKEN`."
             challenge = {"WWW-Authenticate": "Bearer"}
             await PlainTextResponse(refusal, 401, challenge)(scope, receive, send)
 

@@ -1,10 +1,10 @@
-"""The MCP server that offers one episode's tools, on any transport, with or without sessions."""
+"""The MCP server that offers an episode's tools, on any transport, with or without sessions."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from functools import cache
+from functools import cache, partial
 from itertools import count
-from typing import Any
+from typing import Any, Protocol
 
 import anyio
 from mcp import MCPError, types
@@ -24,7 +24,25 @@ PROGRESS_EVERY_S = 3.0
 
 A client that leaves sooner than this did so by choice, and is scored.
 """
+NEXT_TASK = types.Tool(
+    name="next_task",
+    description=(
+        "Get your task, its rules and its budgets. Call this first, and again after each final "
+        "submission, until it says that no task is left. While a task is open, it repeats that one."
+    ),
+    input_schema={"type": "object", "properties": {}, "required": []},
+)
 Context = ServerRequestContext[Any]
+
+
+class TaskSource(Protocol):
+    """Stands in for the referee when the agent, which askfirst did not start, needs its brief."""
+
+    def listed(self, client: str | None) -> None: ...
+    async def call(self, tool: str, arguments: dict[str, Any], caller: Caller) -> str: ...
+    async def next_task(self, ask_tool: str, caller: Caller) -> str: ...
+    def instructions(self, ask_tool: str) -> str: ...
+    def prompt(self, ask_tool: str) -> str: ...
 
 
 class _McpCaller(Caller):
@@ -57,13 +75,14 @@ class _McpCaller(Caller):
 
 @asynccontextmanager
 async def mcp_server(
-    referee: Referee, *, ask_tool: str = "ask_user", instruct: bool = False
+    host: Referee | TaskSource, *, ask_tool: str = "ask_user"
 ) -> AsyncIterator[Server[Any]]:
-    """Builds the MCP server that passes tool calls to the referee.
+    """Builds the MCP server that passes tool calls to the host.
 
-    `ask_tool` is the name under which `ask_user` is offered, except to Gemini CLI. With `instruct`,
-    the brief becomes the server's instructions, for agents that askfirst does not start and prompt.
+    `ask_tool` is the name under which `ask_user` is offered, except to Gemini CLI. A TaskSource
+    adds the tool `next_task`, and the server's instructions.
     """
+    source = None if isinstance(host, Referee) else host
     client: str | None = None
     default_ask_tool = ask_tool
 
@@ -74,19 +93,23 @@ async def mcp_server(
         client = _client_name(ctx) or client
         ask_tool = ASK_FOR_GEMINI if "gemini-cli" in (client or "") else default_ask_tool
         result = await call_next(ctx)
-        if instruct and isinstance(result, dict) and ctx.method != "tools/list":
-            result["instructions"] = briefing(referee.brief, ask_tool).text
+        if source and isinstance(result, dict) and ctx.method != "tools/list":
+            result["instructions"] = source.instructions(ask_tool)
         return result
 
     async def list_tools(_: Context, __: object) -> types.ListToolsResult:
-        referee.listed(client)
-        return types.ListToolsResult(tools=list(tools(ask_tool)))
+        host.listed(client)
+        return types.ListToolsResult(tools=[*tools(ask_tool), *([NEXT_TASK] if source else [])])
 
     async def call_tool(ctx: Context, call: types.CallToolRequestParams) -> types.CallToolResult:
         tool = "ask_user" if call.name in (ask_tool, ASK_FOR_GEMINI) else call.name
         caller = _McpCaller(ctx)
+        if source and tool == NEXT_TASK.name:
+            make = partial(source.next_task, ask_tool, caller)
+        else:
+            make = partial(host.call, tool, call.arguments or {}, caller)
         # In a task of its own, so that a client that hangs up does not waste the persona's reply.
-        task = calls.create_task(_result(referee, tool, call.arguments or {}, caller))
+        task = calls.create_task(_result(make))
         try:
             return await caller.wait_for(task)
         except anyio.TaskCancelled:
@@ -99,7 +122,10 @@ async def mcp_server(
     async def get_prompt(_: Context, asked: types.GetPromptRequestParams) -> types.GetPromptResult:
         if asked.name != "brief":
             raise MCPError(types.INVALID_PARAMS, "The only prompt is 'brief'.")
-        content = types.TextContent(text=briefing(referee.brief, ask_tool).text)
+        if isinstance(host, Referee):
+            content = types.TextContent(text=briefing(host.brief, ask_tool).text)
+        else:
+            content = types.TextContent(text=host.prompt(ask_tool))
         return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])
 
     async with anyio.create_task_group() as calls:
@@ -135,15 +161,13 @@ def _client_name(context: Context) -> str | None:
     return str(client_info.get("name")) if isinstance(client_info, dict) else None
 
 
-async def _result(
-    referee: Referee, tool: str, arguments: dict[str, Any], caller: Caller
-) -> types.CallToolResult:
+async def _result(make: Callable[[], Awaitable[str]]) -> types.CallToolResult:
     """Makes the call.
 
     The result is plain text, since clients treat structured content differently.
     """
     try:
-        text, refused = await referee.call(tool, arguments, caller), False
+        text, refused = await make(), False
     except Refusal as refusal:
         text, refused = str(refusal), True
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error=refused)

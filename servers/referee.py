@@ -123,7 +123,7 @@ class Referee:
     def end(self, agent_error: str | None = None) -> None:
         if not self.over.is_set():
             self.agent_error = agent_error
-            if self._timed_out() and not self.infra_error:
+            if self.overdue and not self.infra_error:
                 self.infra_error = TOO_SLOW
             self.over.set()
 
@@ -131,9 +131,16 @@ class Referee:
         """Forgets undelivered replies, for when the agent crashed and did not time out."""
         self._unanswered.clear()
 
-    def _timed_out(self) -> bool:
-        """Whether the agent lacks a reply because the persona was slow."""
-        return any(caller.waited_long for caller in self._unanswered.values())
+    @property
+    def overdue(self) -> tuple[Question, ...]:
+        """The questions whose reply the agent lacks because the persona was slow."""
+        return tuple(asked for asked, caller in self._unanswered.items() if caller.waited_long)
+
+    def await_replies(self, overdue: Sequence[Question]) -> None:
+        """Takes over the questions that were overdue before a restart."""
+        caller = Caller()
+        caller.waited_long = True
+        self._unanswered.update(dict.fromkeys(overdue, caller))
 
     async def _carry_out(self, tool: str, arguments: dict[str, Any], caller: Caller) -> str:
         match parse(tool, arguments):
@@ -180,7 +187,7 @@ class Referee:
 
     def _submit(self, submit: Submit) -> str:
         spec = self._rules.submission(self.brief, submit.spec, submit.final)
-        if submit.final and self._timed_out():
+        if submit.final and self.overdue:
             self.end()
             raise Refusal("A slow reply never reached you, so the episode is over and not scored.")
         self._log(Submitted(spec=spec, final=submit.final))

@@ -30,7 +30,7 @@ async def main(command):
     failed = 0
     async with (
         listening() as endpoint,
-        mcp_server(Referee(job(), Echo()), instruct=True) as server,
+        mcp_server(Referee(job(), Echo())) as server,
         endpoint.offer(server) as token,
         serve(with_token) as url,
     ):

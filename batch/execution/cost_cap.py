@@ -81,6 +81,10 @@ class CostCap:
             self._changed.set()
             self._changed = anyio.Event()
 
+    def has_room(self, arm: str, running_elsewhere: int) -> bool:
+        """Whether one more episode fits now, beside some that other processes are playing."""
+        return self._fits(arm, reserved=running_elsewhere * self._costs.get(arm, 0))
+
     def reason_to_stop(self, arm: str, call: Call) -> str | None:
         """Returns a message if this call's cost is unknown and cannot be estimated."""
         if self._limit is None:
@@ -112,13 +116,13 @@ class CostCap:
             if not (role == "agent" and arm in episodes)
         )
 
-    def _fits(self, arm: str) -> bool:
+    def _fits(self, arm: str, reserved: float = 0) -> bool:
         if self._limit is None:
             return True
         arms = self._under_way + Counter([arm])
         if self._under_way and not arms <= self._costs.finished:
             return False
-        spent = self._spend_log.total() + self._estimate_of_unknown()
+        spent = self._spend_log.total() + self._estimate_of_unknown() + reserved
         if arm not in self._costs:
             return spent < self._limit
         expected = sum(count * self._costs[each] for each, count in arms.items())

@@ -11,7 +11,7 @@ import anyio
 from askfirst.batch.episode import Player, play, run_episode
 from askfirst.batch.execution.cost_cap import CostCap
 from askfirst.batch.execution.listeners import EpisodeListener, ProgressListener
-from askfirst.batch.execution.pending import PendingWork
+from askfirst.batch.execution.pending import MAX_FAILURES_IN_A_ROW, PendingWork
 from askfirst.batch.execution.runtime import Runtime, open_runtime
 from askfirst.batch.execution.scoring import Rejudge, unit_cache
 from askfirst.batch.planning import preflight
@@ -29,8 +29,6 @@ from askfirst.core.types.plan import Slot
 from askfirst.core.types.summary import summarise
 from askfirst.core.types.task import Task
 
-MAX_FAILURES_IN_A_ROW = 25
-"""This many failures in a row stop the run, since the set-up is the likely cause."""
 log = logging.getLogger(__name__)
 
 

@@ -133,6 +133,13 @@ class EpisodeOptions(JudgeOptions):
     """A name for these arms in reports. A new label makes a new arm."""
 
 
+class ServeOptions(EpisodeOptions):
+    repeats: int = Field(default=1, ge=1, le=100_000)
+    """How many times next_task hands out each task."""
+    client: str = Field(default="default", pattern=r"^\S(.*\S)?$", max_length=100)
+    """Whose open episode this is. Agents that work at once each need a name of their own."""
+
+
 class RunOptions(EpisodeOptions):
     agent: CommaList[str] = ()
     """The name of an agent, or the path of your own."""

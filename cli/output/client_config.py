@@ -4,6 +4,8 @@ import json
 import shlex
 
 START = 'Then tell the agent: "Follow the instructions of the askfirst server."'
+OWN_TOKEN = "$ASKFIRST_MCP_TOKEN"
+"""Stands in for a token that the user chose."""
 
 
 def on_stdio(command: list[str]) -> str:
@@ -16,10 +18,12 @@ def on_stdio(command: list[str]) -> str:
     )
 
 
-def on_http(url: str, token: str) -> str:
-    bearer = f"Bearer {token}"
+def on_http(url: str, token: str | None) -> str:
+    """With no `token`, the user has chosen one."""
+    note = "" if token else f"# In a file, put your token in place of {OWN_TOKEN}.\n\n"
+    bearer = f"Bearer {token or OWN_TOKEN}"
     entry = {"url": url, "headers": {"Authorization": bearer}}
-    return _sections(
+    return note + _sections(
         claude=f'claude mcp add --transport http askfirst {url} --header "Authorization: {bearer}"',
         common={"type": "http", **entry},
         codex=f'url = "{url}"\nhttp_headers = {{ Authorization = "{bearer}" }}',

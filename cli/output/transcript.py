@@ -7,6 +7,7 @@ from askfirst.core.types.call import Call
 from askfirst.core.types.episode import Attempt, Episode
 from askfirst.core.types.event import (
     Asked,
+    Briefed,
     Event,
     Inspected,
     Listed,
@@ -25,7 +26,7 @@ _COLOURS = {"matched": "green", "missing": "yellow", "contradicted": "red", "inv
 
 def print_event(event: Event, write: Print, *, raw: bool = False) -> None:
     match event:
-        case Listed():
+        case Listed() | Briefed():
             pass
         case Asked(question=question, reply=reply):
             if event.thought:

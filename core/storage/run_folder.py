@@ -14,6 +14,7 @@ from askfirst.core.errors import UsageError
 from askfirst.core.files import file_name, write_atomically
 from askfirst.core.secrets import redact
 from askfirst.core.storage.claims import claim
+from askfirst.core.storage.open_episodes import OpenEpisodes
 from askfirst.core.storage.prompt_store import PromptStore, current_texts, without_presets
 from askfirst.core.storage.spend_log import PendingCosts, SpendLog, entry_of
 from askfirst.core.storage.summary_index import SummaryIndex
@@ -30,6 +31,7 @@ class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.tasks = TaskStore(path)
+        self.open_episodes = OpenEpisodes(path)
         self.spend_log = SpendLog(path / "spend.jsonl")
         self.pending_costs = PendingCosts(path / "tabs.jsonl")
         self.index = SummaryIndex(path)
@@ -161,6 +163,10 @@ class RunFolder:
     def claim(self, arm: str, task: str, repeat: int) -> AbstractContextManager[bool]:
         """Tries to lock an episode. Yields False if another process or thread is working on it."""
         return claim(self.path / "locks", f"{arm} {task} {repeat}")
+
+    def claim_client(self, arm: str, client: str) -> AbstractContextManager[bool]:
+        """Tries to lock a client of `askfirst serve`, for one tool call."""
+        return claim(self.path / "locks", f"client {arm} {client}")
 
     def episode_file(self, arm: str, task: str, repeat: int) -> Path:
         if not (name := self._renamed.get(Slot(arm, task, repeat))):

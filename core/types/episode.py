@@ -75,6 +75,8 @@ class Episode(Attempt):
     rehearsal: bool = False
     request: str
     """The user's opening request, without the key that a full-information arm adds to it."""
+    client: str | None = None
+    """The `--client` of `askfirst serve` that played it, where that was recorded."""
     attempts: tuple[Attempt, ...] = ()
     """Earlier tries that failed."""
     judgings: tuple[Judging, ...] = ()

@@ -86,10 +86,13 @@ class Refused(Record):
 
 
 class Briefed(Record):
-    """An agent that askfirst did not start fetched its brief, or was sent it."""
+    """An agent that askfirst did not start fetched its brief.
+
+    Being sent it as the server's instructions does not count, since some clients drop those.
+    """
 
     type: Literal["briefed"] = "briefed"
-    by: Literal["next_task", "prompt", "instructions"]
+    by: Literal["next_task", "prompt"]
 
 
 class Said(Record):

@@ -82,7 +82,8 @@ def test_an_agents_text_cannot_control_the_terminal(askfirst):
         ("run --suite starter --agent hybrid --model anthropic/x", "ANTHROPIC_API_KEY"),
         ("run --suite starter --agent absent.py", "Cannot read"),
         ("run --suite starter", "Give --agent"),
-        ("serve --suite starter", "Give --task"),
+        ("serve --suite starter --turns 1,2", "Give one --turns"),
+        ("serve --suite starter --client ' '", "--client cannot be"),
         ("report nowhere", "no run.json"),
     ],
 )
