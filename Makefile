@@ -1,12 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: bench conformance agents demo test lint
+.PHONY: bench conformance agents frameworks demo test lint
 
 demo: .venv/.ready
 	$(BIN)/askfirst demo
 
-# ALL=1 adds the slow tests: the real CLIs, Ray, Chromium, kills and the shell scripts.
+# ALL=1 adds the slow tests: the real CLIs and frameworks, Ray, Chromium, kills and the shell scripts.
 test: lint
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal $(if $(ALL),,-m "not slow")
 
@@ -24,6 +24,14 @@ agents: .agents/.ready
 	npm install --prefix .agents --no-save --no-package-lock --no-audit --no-fund $$(grep -v '^@opencode/cli@' agents.txt)
 	@# OpenCode 2 has the same command as OpenCode 1, so it gets a folder of its own.
 	npm install --prefix .agents/opencode2 --no-save --no-package-lock --no-audit --no-fund $$(grep '^@opencode/cli@' agents.txt)
+	touch $@
+
+frameworks: .frameworks/langgraph/.ready .frameworks/openai-agents/.ready
+
+# Each has an environment of its own, since LangGraph needs an older MCP library than askfirst.
+.frameworks/%/.ready: examples/frameworks/%/requirements.txt examples/frameworks/%/constraints.txt
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/python -m pip install -q -r $(word 1,$^) -c $(word 2,$^)
 	touch $@
 
 conformance: .venv/.ready-dev

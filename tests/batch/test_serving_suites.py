@@ -258,7 +258,8 @@ def test_other_commands_leave_an_open_episode_alone_until_judge_finds_it_out_of_
         call("next_task")
         call("submit_spec", spec=SPEC, final=False)
     before = RUN.open_episodes.all()
-    for line in ("report run", "judge run", "run --out run"):
+    assert "1 open" in askfirst("report run").out
+    for line in ("judge run", "run --out run"):
         assert askfirst(line).code == 0
     assert (stored(), RUN.open_episodes.all()) == ([], before)
     let_time_pass(1800)
