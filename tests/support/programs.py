@@ -10,6 +10,7 @@ import textwrap
 from collections.abc import Callable
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import anyio
@@ -22,7 +23,9 @@ from askfirst.core.http_server import serve
 from askfirst.core.models.rehearsal.api import application
 from askfirst.core.types.ending import decide
 from askfirst.harnesses.agent import EpisodeHandle, Trace
+from askfirst.harnesses.programs.program_agent import ProgramAgent
 from askfirst.harnesses.programs.registry import load_program
+from askfirst.servers.conversation.reading import read_message
 from askfirst.servers.endpoint import listening
 from askfirst.servers.mcp_server import mcp_server
 from askfirst.servers.referee import Referee
@@ -148,8 +151,9 @@ async def played(
 ):
     """The agent is stopped as soon as `until()` holds."""
     program = load_program(str(name))
-    agent = program.agent(model, plan_first=plan_first, rehearsal_url=rehearsal, effort=effort)
-    referee, trace = Referee(the_job or job(), Echo()), Trace()
+    agent = ProgramAgent(program, model, plan_first, rehearsal, effort)
+    referee = Referee(the_job or job(), Echo(), read_message=partial(read_message, None))
+    trace = Trace()
     async with (
         listening() as endpoint,
         mcp_server(referee, ask_tool=program.ask_tool) as server,
@@ -204,6 +208,9 @@ class Overheard:
             self.headers.append(str(scope["headers"]))
             self.paths.append(path)
             path, body = _without_cloud(path, body)
+            if b"AWS4-HMAC" in dict(scope["headers"]).get(b"authorization", b""):
+                signed = dict(scope["headers"]) | {b"authorization": b"Bearer signed"}
+                scope = scope | {"headers": list(signed.items())}
 
         async def again():
             return {"type": "http.request", "body": body}

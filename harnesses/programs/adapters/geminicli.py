@@ -17,8 +17,9 @@ from askfirst.harnesses.programs.adapter import (
     is_on,
     vertex_account,
 )
+from askfirst.harnesses.programs.conversation import acp_events
 from askfirst.harnesses.programs.efforts import gemini_thinking
-from askfirst.harnesses.programs.parsed_output import ParsedOutput
+from askfirst.harnesses.programs.parsed_output import ParsedOutput, sum_usage
 from askfirst.harnesses.programs.process.launch import (
     DUMMY_KEY,
     TOKEN_VARIABLE,
@@ -45,6 +46,8 @@ toolName = "{}"
 decision = "allow"
 priority = 950
 """
+# Under --acp, a rule for a whole server does not match, so each of our tools is allowed by name.
+_OUR_TOOLS = [f"mcp_{SERVER}_{tool}" for tool in ("ask_stakeholder", "inspect_data", "submit_spec")]
 # With no tools, Gemini CLI sends an empty tool declaration, which Google may reject. This tool is
 # safe to leave on: it lists the processes of the shell, and the shell is off.
 _IDLE_TOOL = "list_background_processes"
@@ -84,7 +87,9 @@ def rehearsal(url: str) -> Account:
 
 def launch(options: LaunchOptions) -> Launch:
     root, config = options.folders.root, options.folders.home / ".gemini"
-    argv = ["-o", "stream-json", "--allowed-mcp-server-names", SERVER, "-e", "none"]
+    # Without --acp, its system prompt tells the model not to ask questions.
+    argv = ["--acp"] if options.conversation else ["-o", "stream-json"]
+    argv += ["--allowed-mcp-server-names", SERVER, "-e", "none"]
     argv += ["--policy", str(root / "policy.toml")]
     if options.model.name:
         argv += ["-m", options.model.name]
@@ -111,7 +116,8 @@ def launch(options: LaunchOptions) -> Launch:
 
 def _policy(options: LaunchOptions) -> str:
     own = {"activate_skill": bool(options.skills), _IDLE_TOOL: not options.mcp}
-    return _POLICY + "".join(_ALLOW.format(tool) for tool, allowed in own.items() if allowed)
+    tools = own | dict.fromkeys(_OUR_TOOLS, options.conversation)
+    return _POLICY + "".join(_ALLOW.format(tool) for tool, allowed in tools.items() if allowed)
 
 
 def _settings(options: LaunchOptions) -> dict[str, object]:
@@ -162,8 +168,10 @@ def parse_event(event: CliEvent, output: ParsedOutput) -> None:
         case {"type": "init", "model": str(model)} if model.startswith("gemini-"):
             output.requested_model = model
         case {"type": "message", "role": "assistant", "content": str(text)}:
-            output.text, output.error = output.text + text, None
+            output.add_chunk(text)
+            output.error = None
         case {"type": "tool_use", "tool_name": str(name), "tool_id": id}:
+            output.end_message()
             output.text, output.error = "", None
             if not name.startswith(f"mcp_{SERVER}_") and name != _IDLE_TOOL:
                 output.foreign_calls[id] = name
@@ -171,7 +179,33 @@ def parse_event(event: CliEvent, output: ParsedOutput) -> None:
             if (event.get("error") or {}).get("type") not in _REFUSALS:
                 output.executed_ids.add(id)
         case {"type": "result"}:
+            output.end_message()
             _parse_result(event, output)
+        case {"jsonrpc": _}:
+            acp_events.parse_event(event, output)
+            _parse_acp_event(event, output)
+
+
+def _parse_acp_event(event: CliEvent, output: ParsedOutput) -> None:
+    """Reads what ACP itself does not say: a tool's name, and the usage of each model."""
+    match event:
+        case {"params": {"update": {"toolCallId": str(id)} as update}}:
+            if not id.startswith(f"mcp_{SERVER}_"):
+                output.foreign_calls[id] = id.partition("__")[0]
+            if update.get("status") == "completed":
+                output.executed_ids.add(id)
+        case {"result": {"usage": total, "_meta": {"quota": {"model_usage": list(models)}}}}:
+            # These two are given only for the whole turn, so they go to the most used model.
+            cached, thought = total.get("cachedReadTokens", 0), total.get("thoughtTokens", 0)
+            for used in sorted(models, key=lambda it: -it["token_count"]["input_tokens"]):
+                model, tokens = used["model"], used["token_count"]
+                read, written = tokens["input_tokens"], tokens["output_tokens"] + thought
+                usage = Usage(input=read, output=written, cache_read=min(cached, read))
+                output.usage[model] = sum_usage(usage, output.usage.get(model, Usage()))
+                cached, thought = cached - usage.cache_read, 0
+                if model.startswith("gemini-"):
+                    output.add_model(model)
+            output.usage_complete = True
 
 
 def _parse_result(result: CliEvent, output: ParsedOutput) -> None:
@@ -233,4 +267,5 @@ ADAPTER = Adapter(
     # In headless mode, Gemini CLI hides every tool named ask_user, even from our server.
     ask_tool="ask_stakeholder",
     skill_tool="activate_skill",
+    conversation="acp_client",
 )

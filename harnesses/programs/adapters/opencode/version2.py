@@ -41,6 +41,8 @@ def launch(options: LaunchOptions) -> Launch:
     folder = options.folders.home / ".config/opencode"
     # Without --standalone, OpenCode would start a background service, or join the user's.
     argv = ["run", "--standalone", "--format", "json", "--title", "task", "--print-logs"]
+    if options.session:
+        argv += ["--session", options.session]
     provider = providers.provider_id(options.model)
     name, _, variant = options.model.name.partition("#")
     variant = options.model.effort or variant
@@ -57,6 +59,10 @@ def launch(options: LaunchOptions) -> Launch:
         for variable in options.account.env:
             if variable.endswith("_BASE_URL"):
                 connection = {"settings": {"baseURL": f"{{env:{variable}}}"}}
+    if provider == "google-vertex" and name.startswith(("claude", "gemini")):
+        # Otherwise a model that its list lacks is sent to Vertex AI's chat completions.
+        api = "messages" if name.startswith("claude") else "gemini"
+        model = {"package": f"@opencode/ai/providers/google-vertex/{api}"}
     config = _config(options, provider)
     if name:
         config["providers"] = {provider: connection | {"models": {name: model}}}
