@@ -3,9 +3,9 @@
 import shlex
 from datetime import datetime
 
-from askfirst.batch.planning.agents import SERVED
 from askfirst.batch.planning.models import split_name
 from askfirst.batch.planning.options import ExecutionOptions, RunOptions, as_flags
+from askfirst.core.types.arm import SERVED
 from askfirst.core.types.episode import Episode
 from askfirst.core.types.plan import Plan
 from askfirst.core.types.plugin import Plugin

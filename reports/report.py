@@ -11,6 +11,7 @@ from askfirst.reports.arm_scores import ArmScores, arms_by_suite, ranked, rankin
 from askfirst.reports.caveats import VERSION_CAVEATS, caveats, same_prompts, version_warnings
 from askfirst.reports.doubts import doubt_warnings
 from askfirst.reports.records import ArmResult, Report, ReportWarning
+from askfirst.reports.served import served_warnings
 from askfirst.reports.stats.budgets import gains_from_turns, pooled_over_turns
 from askfirst.reports.stats.comparisons import comparisons, gains_over_zero_shot, gap_closed
 from askfirst.reports.stats.regression import checks
@@ -37,6 +38,7 @@ def report(
         for peers in suites
         for text in _warnings(peers)
     ]
+    warnings += served_warnings(folders, [arm.result for arm in arms])
     pools = [pooled_over_turns(peers) for peers in suites]
     return Report(
         arms=tuple(arm.result.model_copy(update={"gap": gaps[arm]}) for arm in arms),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from askfirst.core import plugins
 from askfirst.core.errors import UsageError, unknown
-from askfirst.core.types.arm import Arm
+from askfirst.core.types.arm import SERVED, Arm
 from askfirst.core.types.plugin import Plugin
 from askfirst.core.types.task import Kind
 from askfirst.harnesses.agents.registry import BUILT_IN_AGENTS, BuiltInAgent
@@ -14,8 +14,6 @@ from askfirst.harnesses.programs.registry import ADAPTERS, Program, load_program
 
 HUMAN = "human"
 """A person plays the agent at the terminal."""
-SERVED = "served"
-"""The agent name recorded for an agent that connects to `askfirst serve`."""
 SPEC = "spec"
 """The agent name recorded for a spec that is given to `askfirst judge --spec`."""
 EXTERNAL = (SERVED, SPEC)

@@ -6,7 +6,6 @@ from contextlib import redirect_stdout
 from dataclasses import dataclass
 
 from askfirst.batch.planning import grid, preflight, resume_checks
-from askfirst.batch.planning.agents import SERVED
 from askfirst.batch.planning.model_checks import model_uses, warn_of_models
 from askfirst.batch.planning.models import MissingModels
 from askfirst.batch.planning.options import ExecutionOptions, ServeOptions
@@ -14,7 +13,9 @@ from askfirst.batch.planning.planner import PlannedRun
 from askfirst.batch.planning.vertex import through_vertex
 from askfirst.core.errors import UsageError
 from askfirst.core.storage.run_folder import RunFolder
-from askfirst.core.types.arm import Arm
+from askfirst.core.types.arm import SERVED, Arm
+from askfirst.core.types.task import Suite
+from askfirst.data.local.facts import without_pattern_checks
 
 DIRECT_TIME_LIMIT_S = 86_400.0
 """A day, since MCP hosts start their servers long before anyone uses them."""
@@ -37,7 +38,7 @@ def plan_serving(options: ServeOptions) -> Serving:
     options = through_vertex(options)
     if options.ray:
         raise UsageError("serve plays its episodes on this machine. Leave out --ray.")
-    suite, given = grid.suite_of(options), options.model_fields_set
+    suite, given = _suite_of(options), options.model_fields_set
     missing_models = MissingModels(options.rehearse)
     arms = list(grid.arms_of(options, suite, missing_models, {"agent": SERVED}))
     if len(arms) != 1:
@@ -66,6 +67,22 @@ def plan_serving(options: ServeOptions) -> Serving:
         resume_checks.check(each)
     resume_checks.check_judges(planned)
     return Serving(options.client, execution, planned, direct)
+
+
+def _suite_of(options: ServeOptions) -> Suite:
+    """A server may be started for every tool call, so tasks that are stored are not checked again.
+
+    They are compared with the stored ones later.
+    """
+    folder = RunFolder(options.out) if options.out else None
+    if folder and folder.exists:
+        with without_pattern_checks():
+            suite = grid.suite_of(options)
+        for arm in (each.arm for each in folder.plan().arms.values()):
+            same = (arm.suite, arm.opening) == (suite.name, options.opening)
+            if same and all(folder.tasks.has(arm, task.id) for task in suite.tasks):
+                return suite
+    return grid.suite_of(options)
 
 
 def only_arm(planned: PlannedRun) -> Arm:

@@ -1,5 +1,7 @@
 """`askfirst serve`: offers a task or a suite over MCP to an agent that you start yourself."""
 
+import atexit
+import gc
 import shlex
 import sys
 from pathlib import Path
@@ -49,6 +51,8 @@ def command(
         if http is not None:
             raise UsageError("With --http the configuration is printed when the server starts.")
         return 0
+    # A client may wait for a server's exit after every call, and the last collection is slow.
+    atexit.register(gc.freeze)
     path = serving.suite.folder.path
     try:
         run_async(served.serve)

@@ -8,6 +8,7 @@ from askfirst.core.models.doubts import Doubt, doubts_of_episode
 from askfirst.core.types.call import Call, Role, total_cost
 from askfirst.core.types.ending import Ending, Status
 from askfirst.core.types.episode import Episode
+from askfirst.core.types.event import Briefed, only
 from askfirst.core.types.plan import Slot
 from askfirst.core.types.record import Record
 from askfirst.core.types.score import Bin, Metrics, MetricScale, Version
@@ -55,6 +56,9 @@ class Summary(Record):
     problem: str | None
     metrics: Metrics | None
     unsupervised: bool
+    client: str | None
+    briefed_by: tuple[str, ...]
+    """How an agent that askfirst did not start fetched its brief."""
     judges: tuple[str, ...]
     """The judges of the newest judging."""
     scored_by: tuple[tuple[str, ...], ...]
@@ -100,6 +104,8 @@ def summarise(episode: Episode) -> Summary:
         problem=episode.problem,
         metrics=episode.metrics,
         unsupervised=episode.unsupervised,
+        client=episode.client,
+        briefed_by=tuple(event.by for event in only(Briefed, episode.events)),
         judges=newest.judges if newest else (),
         scored_by=tuple(j.judges for j in episode.judgings if j.complete),
         templates=episode.templates,

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Annotated, Literal
 
 import regex
@@ -46,6 +47,19 @@ class _FactTable(Schema):
     conflicts: Patterns = ()
 
 
+_CHECKING: ContextVar[bool] = ContextVar("checking", default=True)
+
+
+@contextmanager
+def without_pattern_checks() -> Iterator[None]:
+    """For reading tasks that were checked before. The checks take most of the time."""
+    token = _CHECKING.set(False)
+    try:
+        yield
+    finally:
+        _CHECKING.reset(token)
+
+
 def read_facts(
     tables: object, request: str, rows: Sequence[Row] | None, task_errors: ErrorCollector
 ) -> tuple[Fact, ...]:
@@ -57,7 +71,7 @@ def read_facts(
             if parsed := validate(_FactTable, table, errors):
                 found.append((_build_fact(parsed, errors), errors))
     facts = tuple(fact for fact, _ in found)
-    for fact, errors in found:
+    for fact, errors in found if _CHECKING.get() else ():
         if sum(other.id == fact.id for other in facts) > 1:
             errors.at("id").report("Two facts have this id. Rename one.")
         with _reporting_slow_patterns(errors):
@@ -170,6 +184,9 @@ def _compiled(
     for pattern in patterns:
         try:
             expanded = expand(pattern) if prose else pattern
+            if not _CHECKING.get():
+                valid.append(expanded)
+                continue
             pieces = parts(expanded) if prose else (row_pattern(expanded),)
             check_speed(expanded, prose)
         except regex.error as error:

@@ -129,6 +129,10 @@ def seconds_left(brief):
     return int(re.search(r"Seconds left: (\d+)", brief)[1])
 
 
+def warnings(askfirst):
+    return [warning["text"] for warning in askfirst("report run --json").json["warnings"]]
+
+
 def judged_by(model):
     Path("judge.py").write_text(
         "async def score(task, episode, model):\n"
@@ -163,8 +167,11 @@ def test_the_printed_configuration_takes_a_client_through_each_task_and_repeat(a
     assert [(e.status, e.repeat) for e in stored()] == [("scored", 0), ("scored", 1)] * 2
     assert {(e.client, e.arm.time_limit) for e in stored()} == {("default", 1800)}
     assert "without listing" not in askfirst("check run").out
+    (warning,) = warnings(askfirst)
+    assert "played several tasks or repeats (4 episodes)" in warning
 
 
+@pytest.mark.slow
 def test_budgets_hold_for_a_single_task_whose_server_is_killed_after_every_call():
     flags = f"{BAKERY} --turns 1"
     assert "bake sheet" in once(flags, "next_task")
@@ -183,6 +190,7 @@ def test_budgets_hold_for_a_single_task_whose_server_is_killed_after_every_call(
     assert episode.metrics["recall"] > 0
 
 
+@pytest.mark.slow
 def test_next_task_in_an_episode_that_began_without_it_gives_no_fresh_budget():
     with session(BAKERY) as call:
         call("ask_user", question="Who reads it?")
@@ -195,6 +203,7 @@ def test_next_task_in_an_episode_that_began_without_it_gives_no_fresh_budget():
     assert (episode.status, episode.arm.time_limit) == ("scored", 86_400)
 
 
+@pytest.mark.slow
 def test_an_episode_without_next_task_leaves_an_open_one_alone():
     flags = f"{BAKERY} --time-limit 600"
     with session(f"{flags} --client a") as first, session(f"{flags} --client b") as second:
@@ -204,6 +213,7 @@ def test_an_episode_without_next_task_leaves_an_open_one_alone():
     assert [(e.repeat, e.spec) for e in stored()] == [(0, "First."), (1, "Second.")]
 
 
+@pytest.mark.slow
 def test_overlapping_processes_of_one_client_share_one_episode_and_its_budget():
     async def slowly(body):
         await anyio.sleep(0.3)
@@ -219,6 +229,7 @@ def test_overlapping_processes_of_one_client_share_one_episode_and_its_budget():
     assert len(RUN.open_episodes.all()) == 1
 
 
+@pytest.mark.slow
 def test_clients_that_work_at_once_never_get_the_same_episode():
     flags = "--suite starter --limit 3 --repeats 2 --client"
     with session(f"{flags} a") as a, session(f"{flags} b") as b, ThreadPoolExecutor() as pool:
@@ -228,6 +239,7 @@ def test_clients_that_work_at_once_never_get_the_same_episode():
     assert {episode.client for episode in stored()} == {"a", "b"}
 
 
+@pytest.mark.slow
 def test_an_abandoned_episode_is_scored_on_its_draft_when_another_client_comes():
     with session(f"{TWO} --client gone") as call:
         call("next_task")
@@ -242,6 +254,7 @@ def test_an_abandoned_episode_is_scored_on_its_draft_when_another_client_comes()
     assert abandoned.metrics["recall"] > 0
 
 
+@pytest.mark.slow
 def test_a_submission_after_the_time_limit_is_refused_and_goes_to_no_other_task():
     once(TWO, "next_task")
     let_time_pass(1000)
@@ -258,7 +271,7 @@ def test_other_commands_leave_an_open_episode_alone_until_judge_finds_it_out_of_
         call("next_task")
         call("submit_spec", spec=SPEC, final=False)
     before = RUN.open_episodes.all()
-    assert "1 open" in askfirst("report run").out
+    assert any("1 open" in warning for warning in warnings(askfirst))
     for line in ("judge run", "run --out run"):
         assert askfirst(line).code == 0
     assert (stored(), RUN.open_episodes.all()) == ([], before)
@@ -279,6 +292,7 @@ def test_an_episode_that_was_stored_just_before_a_kill_is_not_open_any_more():
 
 
 @pytest.mark.parametrize(("asks_again", "status"), [(True, "scored"), (False, "failed")])
+@pytest.mark.slow
 def test_a_kill_during_a_slow_reply_costs_the_agent_no_time_and_no_score(asks_again, status):
     async def first_never_comes(body):
         if len(user.requests) == 1:
@@ -300,6 +314,7 @@ def test_a_kill_during_a_slow_reply_costs_the_agent_no_time_and_no_score(asks_ag
     assert [episode.status for episode in stored()] == [status]
 
 
+@pytest.mark.slow
 def test_judging_that_a_kill_cut_off_is_finished_without_paying_for_a_verdict_twice():
     killed = threading.Event()
 
@@ -322,6 +337,7 @@ def test_judging_that_a_kill_cut_off_is_finished_without_paying_for_a_verdict_tw
     assert [episode.status for episode in stored()] == ["scored", "scored"]
 
 
+@pytest.mark.slow
 def test_failed_episodes_get_a_second_try_and_more_only_after_a_restart():
     down = True
     with threaded_model(lambda body: "No JSON." if down else any_role(body)) as user:
@@ -345,6 +361,7 @@ def test_a_bad_key_stops_the_suite_after_one_episode(capfd):
     assert "Stopped early. The persona failed." in capfd.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_judge_that_fails_is_asked_again_only_after_a_restart():
     down = True
     with threaded_model(lambda _: Fault(500) if down else "Fine.") as judge:
@@ -356,6 +373,7 @@ def test_a_judge_that_fails_is_asked_again_only_after_a_restart():
         assert "2 of 2 are done" in once(f"{TWO} {judged_by(judge)}", "next_task")
 
 
+@pytest.mark.slow
 def test_the_cap_counts_what_earlier_servers_spent_and_what_other_clients_will(capfd):
     with threaded_model(["Fine."]) as judge:
         flags = f"--suite starter --limit 4 {judged_by(judge)}"
@@ -374,6 +392,7 @@ def test_the_cap_counts_what_earlier_servers_spent_and_what_other_clients_will(c
     assert len(judge.requests) == 4
 
 
+@pytest.mark.slow
 def test_one_http_server_and_the_users_token_serve_a_suite_across_a_restart(monkeypatch, capfd):
     token = "my-own-token-1234"
     monkeypatch.setenv("ASKFIRST_MCP_TOKEN", token)
@@ -414,3 +433,38 @@ def test_a_token_that_cannot_be_sent_is_refused(askfirst, monkeypatch, token):
 def test_the_file_of_priors_that_a_brief_names_outlives_the_server():
     brief = once("--suite starter-preferences --limit 2 --priors", "next_task")
     assert json.loads(Path(re.search(r"JSON file (\S+),", brief)[1]).read_text())
+
+
+def test_a_report_counts_the_submissions_of_agents_that_never_fetched_their_brief(askfirst):
+    with session(BAKERY) as call:
+        call.send({"jsonrpc": "2.0", "id": 2, "method": "prompts/get", "params": {"name": "brief"}})
+        call.receive()
+        call("submit_spec", spec=SPEC)
+        call.leave()
+    assert warnings(askfirst) == []
+    with session(BAKERY) as call:
+        assert "bake sheet" in call.instructions
+        call("submit_spec", spec=SPEC)
+        call.leave()
+    (warning,) = warnings(askfirst)
+    assert "without having fetched its brief, in 1 of 2 episodes" in warning
+    for episode in stored():
+        RUN.save(episode.model_copy(update={"client": None}))
+    assert warnings(askfirst) == []
+
+
+def test_a_task_that_is_added_or_changed_between_servers_is_still_checked(askfirst):
+    Path("mine").mkdir()
+    Path("mine/suite.toml").write_text('name = "mine"\nkind = "requirements"\n')
+    task = (
+        'request = "Plan a rota."\npersona = "Ada."\n'
+        '[[fact]]\nid = "day"\ntext = "It starts on Monday."\nevidence = "monday"\ncues = "{}"\n'
+    )
+    Path("mine/a.toml").write_text(task.format("week"))
+    assert askfirst("run --suite mine --agent silent --out run").code == 0
+    serve = "serve --suite mine --out run --configure"
+    assert askfirst(serve).code == 0
+    Path("mine/b.toml").write_text(task.format("(week"))
+    assert "not a regular expression" in askfirst(serve).err
+    Path("mine/b.toml").replace("mine/a.toml")
+    assert "has changed" in askfirst(serve).err

@@ -12,9 +12,11 @@ from programs import own_path
 from released_runs import within
 
 import askfirst as package
+from askfirst.batch.serve.suite import NONE_LEFT
 from askfirst.data.suites import SUITES
 from askfirst.harnesses.agents.registry import BUILT_IN_AGENTS
 from askfirst.harnesses.programs.registry import ADAPTERS
+from askfirst.servers.mcp_server import NEXT_TASK
 from askfirst.servers.tools import schema
 
 HERE = Path(__file__).parent
@@ -36,6 +38,12 @@ def test_each_command_keeps_its_flags(askfirst, command):
 @pytest.mark.parametrize("tool", SURFACE["tools"])
 def test_each_tool_keeps_its_arguments(tool):
     assert within(SURFACE["tools"][tool], schema(tool))
+
+
+def test_serve_keeps_its_own_tool_and_the_words_that_scripts_look_for():
+    assert NEXT_TASK.name == SURFACE["served_tools"]
+    assert NEXT_TASK.input_schema["required"] == []
+    assert NONE_LEFT == "No task is left."
 
 
 def test_suites_agents_and_python_names_are_kept():
