@@ -3,7 +3,9 @@
 import json
 import shlex
 
-START = 'Then tell the agent: "Follow the instructions of the askfirst server."'
+START = """\
+Then tell the agent: "Follow the instructions of the askfirst server."
+If its client drops those: "Call next_task and do what it says, until no task is left.\""""
 OWN_TOKEN = "$ASKFIRST_MCP_TOKEN"
 """Stands in for a token that the user chose."""
 

@@ -8,6 +8,8 @@ from askfirst.core.types.plugin import Plugin
 from askfirst.core.types.record import Record, digest
 from askfirst.core.types.task import Budget, Conditions, Style
 
+SERVED = "served"
+"""The agent name recorded for an agent that connects to `askfirst serve`."""
 RowChoice = Literal["all", "defining", "non-defining"]
 
 
