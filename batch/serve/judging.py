@@ -9,7 +9,7 @@ from askfirst.batch.execution.runtime import Runtime
 from askfirst.batch.execution.scoring import judge_episode
 from askfirst.batch.serve.rounds import Rounds
 from askfirst.core.storage.run_folder import RunFolder
-from askfirst.core.types.ending import COUNTED
+from askfirst.core.types.ending import COUNTED, NO_SUBMISSION
 from askfirst.core.types.episode import Episode
 from askfirst.core.types.plan import Slot
 from askfirst.core.types.summary import summarise
@@ -59,7 +59,8 @@ class Backlog:
             return None
         this_round = self._rounds.current
         if not episode.judgings:
-            return episode
+            # An episode that began without `next_task` looks like this while it may still go on.
+            return None if episode.cause == NO_SUBMISSION else episode
         last = episode.judgings[-1]
         same_judges = last.judges == pending.plan.arms[slot.arm].judges
         if same_judges and {verdict.judge for verdict in last.verdicts} < set(last.judges):

@@ -22,7 +22,9 @@ class OpenEpisodes:
         self._folder = run / "open"
 
     def all(self) -> list[OpenEpisode]:
-        return [each for file in sorted(self._folder.glob("*.json")) if (each := _read(file))]
+        """A file that was copied or renamed is left out, since it would never be closed."""
+        found = ((file, _read(file)) for file in sorted(self._folder.glob("*.json")))
+        return [each for file, each in found if each and file == self._file(each.episode.slot)]
 
     def get(self, slot: Slot) -> OpenEpisode | None:
         return _read(self._file(slot))

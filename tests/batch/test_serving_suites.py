@@ -205,11 +205,13 @@ def test_next_task_in_an_episode_that_began_without_it_gives_no_fresh_budget():
 
 @pytest.mark.slow
 def test_an_episode_without_next_task_leaves_an_open_one_alone():
-    flags = f"{BAKERY} --time-limit 600"
-    with session(f"{flags} --client a") as first, session(f"{flags} --client b") as second:
+    flags = f"{BAKERY} --time-limit 600 --client"
+    with session(f"{flags} a --repeats 2") as first, session(f"{flags} b") as second:
         first("next_task")
-        second("submit_spec", spec="Second.")
+        second("submit_spec", spec="Draft.", final=False)
         first("submit_spec", spec="First.")
+        assert first("next_task").startswith(NONE_LEFT)
+        second("submit_spec", spec="Second.")
     assert [(e.repeat, e.spec) for e in stored()] == [(0, "First."), (1, "Second.")]
 
 
@@ -455,7 +457,7 @@ def test_a_report_counts_the_submissions_of_agents_that_never_fetched_their_brie
 
 def test_a_task_that_is_added_or_changed_between_servers_is_still_checked(askfirst):
     Path("mine").mkdir()
-    Path("mine/suite.toml").write_text('name = "mine"\nkind = "requirements"\n')
+    Path("mine/suite.toml").write_text('kind = "requirements"\n')
     task = (
         'request = "Plan a rota."\npersona = "Ada."\n'
         '[[fact]]\nid = "day"\ntext = "It starts on Monday."\nevidence = "monday"\ncues = "{}"\n'
