@@ -12,6 +12,7 @@ from askfirst.reports.caveats import VERSION_CAVEATS, caveats, same_prompts, ver
 from askfirst.reports.doubts import doubt_warnings
 from askfirst.reports.incidents import incident_warnings
 from askfirst.reports.records import ArmResult, Report, ReportWarning
+from askfirst.reports.served import served_warnings
 from askfirst.reports.stats.budgets import gains_from_turns, pooled_over_turns
 from askfirst.reports.stats.comparisons import comparisons, gains_over_zero_shot, gap_closed
 from askfirst.reports.stats.regression import checks
@@ -38,6 +39,7 @@ def report(
         for peers in suites
         for text in _warnings(peers)
     ]
+    warnings += served_warnings(folders, [arm.result for arm in arms])
     pools = [pooled_over_turns(peers) for peers in suites]
     return Report(
         arms=tuple(arm.result.model_copy(update={"gap": gaps[arm]}) for arm in arms),
