@@ -1,12 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: bench conformance agents srt demo test lint
+.PHONY: bench conformance agents frameworks srt demo test lint
 
 demo: .venv/.ready
 	$(BIN)/askfirst demo
 
-# ALL=1 adds the slow tests: the real CLIs, srt, Ray, Chromium, kills and the shell scripts.
+# ALL=1 adds the slow tests: the real CLIs and frameworks, srt, Ray, Chromium, kills and the shell scripts.
 test: lint
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal $(if $(ALL),,-m "not slow")
 
@@ -33,6 +33,14 @@ srt: .agents/srt/.ready
 	mkdir -p $(@D)
 	npm install --prefix $(@D) --no-save --no-package-lock --no-audit --no-fund \
 		@anthropic-ai/sandbox-runtime@$$(sed -n 's/^TESTED_VERSION = "\(.*\)"/\1/p' $<)
+	touch $@
+
+frameworks: .frameworks/langgraph/.ready .frameworks/openai-agents/.ready
+
+# Each has an environment of its own, since LangGraph needs an older MCP library than askfirst.
+.frameworks/%/.ready: examples/frameworks/%/requirements.txt examples/frameworks/%/constraints.txt
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/python -m pip install -q -r $(word 1,$^) -c $(word 2,$^)
 	touch $@
 
 conformance: .venv/.ready-dev

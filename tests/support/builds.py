@@ -97,8 +97,10 @@ def has_sandbox():
 
 
 def require_sandbox():
-    if not has_sandbox():
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("there is no sandbox")
+    try:
+        find_sandbox()
+    except SetupError as error:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(str(error))
 
 
 def use_srt(monkeypatch):
