@@ -2,12 +2,11 @@
 
 from difflib import unified_diff
 
-from askfirst.core.workspace.entries import DELETED, Entries, Entry
+from askfirst.core.workspace.entries import DELETED, GIT_MODES, Entries, Entry
 
 MAX_CHARACTERS = 2_000_000
 _MAX_COMPARED_LINES = 20_000
 """Comparing more could take minutes. A longer file is shown as replaced whole."""
-_MODES = {"file": "100644", "executable": "100755", "link": "120000"}
 
 
 def diff_of(before: Entries, changes: Entries) -> str:
@@ -26,11 +25,11 @@ def diff_of(before: Entries, changes: Entries) -> str:
 def _file_diff(name: str, old: Entry, new: Entry) -> str:
     header = f"diff --git a/{name} b/{name}\n"
     if old == DELETED:
-        header += f"new file mode {_MODES[new.kind]}\n"
+        header += f"new file mode {GIT_MODES[new.kind]}\n"
     elif new == DELETED:
-        header += f"deleted file mode {_MODES[old.kind]}\n"
+        header += f"deleted file mode {GIT_MODES[old.kind]}\n"
     elif old.kind != new.kind:
-        header += f"old mode {_MODES[old.kind]}\nnew mode {_MODES[new.kind]}\n"
+        header += f"old mode {GIT_MODES[old.kind]}\nnew mode {GIT_MODES[new.kind]}\n"
     labels = [
         "/dev/null" if entry == DELETED else f"{side}/{name}"
         for side, entry in (("a", old), ("b", new))

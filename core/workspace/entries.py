@@ -5,7 +5,7 @@ import shutil
 import stat
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 
@@ -18,6 +18,7 @@ class Entry(NamedTuple):
 Entries = Mapping[str, Entry]
 """By relative path, with `/` between its parts."""
 DELETED = Entry("deleted")
+GIT_MODES = {"file": "100644", "executable": "100755", "link": "120000"}
 
 
 def read_entry(path: Path, status: os.stat_result) -> Entry:
@@ -42,8 +43,8 @@ def write_entries(entries: Entries, folder: Path) -> None:
 
 
 def _parts(name: str) -> tuple[str, ...]:
-    parts = PurePosixPath(name).parts
-    if not parts or parts[0].startswith("/") or ".." in parts:
+    parts = tuple(name.split("/"))
+    if not {"", ".", ".."}.isdisjoint(parts):
         raise ValueError(f"the path {name!r} leads out of its folder")
     return parts
 

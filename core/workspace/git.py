@@ -4,7 +4,7 @@ import os
 import shutil
 import subprocess
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,12 +12,14 @@ from tempfile import TemporaryDirectory
 from askfirst.core.errors import UsageError
 from askfirst.core.types.build import Tree
 from askfirst.core.workspace.archive import entries_of
-from askfirst.core.workspace.entries import Entries, Entry, read_entry, write_entries
+from askfirst.core.workspace.entries import GIT_MODES, Entries, Entry, read_entry
 from askfirst.core.workspace.listing import is_env_file
 
 HISTORY_DEPTH = 100
 """How many commits the agent can look back."""
 _IDENTITY = {"user.name": "Developer", "user.email": "developer@example.com"}
+_FIRST_COMMIT_TIME = 1_736_154_000
+"""Fixed, so that every episode sees the same commit."""
 _INIT = ("init", "--template=", "--initial-branch=main")
 _ONE_AT_A_TIME = threading.Lock()
 _KEPT = ("HEAD", "config", "index", "shallow", "objects/", "refs/")
@@ -94,14 +96,22 @@ def _with_history(tree: Tree) -> Entries:
         return entries
     with TemporaryDirectory(prefix="askfirst-") as folder:
         _init(clone := Path(folder))
-        write_entries(
-            {n: e for n, e in entries.items() if ".git" not in n.lower().split("/")}, clone
-        )
         # This writes one pack, which is far quicker to copy than a file for each object.
-        _git(clone, "-c", "core.bigFileThreshold=0", "add", "--all", "--force")
-        _git(clone, "commit", "--allow-empty", "--message", "Initial commit")
-        _git(clone, "repack", "-a", "-d", "--window=0")
+        stream = b"".join(_first_commit(entries))
+        _git(clone, "-c", "core.compression=1", "fast-import", "--depth=0", stdin=stream)
+        _git(clone, "read-tree", "HEAD")
         return {**entries, **_git_files(clone)}
+
+
+def _first_commit(entries: Entries) -> Iterator[bytes]:
+    """A commit of these files, in the format of `git fast-import`."""
+    author = f"{_IDENTITY['user.name']} <{_IDENTITY['user.email']}> {_FIRST_COMMIT_TIME} +0000"
+    yield f"commit refs/heads/main\ncommitter {author}\ndata 15\nInitial commit\n".encode()
+    for name, (kind, data) in entries.items():
+        if ".git" not in name.lower().split("/"):
+            path = name.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+            yield os.fsencode(f'M {GIT_MODES[kind]} inline "{path}"\ndata {len(data)}\n')
+            yield data
 
 
 def _init(folder: Path, *options: str) -> None:
@@ -119,7 +129,7 @@ def _git_files(clone: Path) -> dict[str, Entry]:
     }
 
 
-def _git(folder: Path, *arguments: str) -> str:
+def _git(folder: Path, *arguments: str, stdin: bytes = b"") -> str:
     """Runs git without the user's or the system's settings, so that no hook or filter runs."""
     env = {
         "PATH": os.environ.get("PATH", os.defpath),
@@ -128,9 +138,10 @@ def _git(folder: Path, *arguments: str) -> str:
         "GIT_DEFAULT_REF_FORMAT": "files",
         "GIT_LITERAL_PATHSPECS": "1",
         "GIT_CEILING_DIRECTORIES": str(folder.parent),
-        **dict.fromkeys(["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"], "2025-01-06T09:00:00Z"),
     }
-    done = subprocess.run(["git", *arguments], cwd=folder, env=env, capture_output=True)
+    done = subprocess.run(
+        ["git", *arguments], cwd=folder, env=env, input=stdin, capture_output=True
+    )
     if done.returncode:
         said = " ".join(done.stderr.decode(errors="replace").split())
         raise UsageError(f"git {arguments[0]} failed: {said}")

@@ -1,4 +1,4 @@
-"""A task whose repository is a git repository at a commit."""
+"""The git history in a workspace, for a repository at a commit and for a plain folder."""
 
 import subprocess
 from pathlib import Path
@@ -79,6 +79,21 @@ def test_the_workspace_has_the_commit_and_its_past_and_nothing_else(tmp_path, so
         assert git("for-each-ref", path).split() == [start, "commit", "refs/heads/main"]
         assert git("status --short", path) == git("fsck --unreachable", path) == ""
         assert (path / "loans.py").read_text() == LOANS
+
+    anyio.run(in_workspace, look)
+
+
+def test_a_plain_folder_becomes_one_clean_commit_whatever_its_files_are_called():
+    history()
+    names = ['a "b"', "c\\d", "e\nf", "ünï/x y", "run.sh"]
+    write(dict.fromkeys(names, "no newline"), "suite/repo")
+    Path("suite/repo/run.sh").chmod(0o755)
+    Path("suite/repo/link").symlink_to("nowhere")
+
+    def look(path):
+        assert git("log --all --format=%s", path) == "Initial commit"
+        assert git("status --short", path) == ""
+        assert {*names, "link"} < set(git("ls-files -z", path).split("\0"))
 
     anyio.run(in_workspace, look)
 
