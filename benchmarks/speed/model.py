@@ -45,7 +45,8 @@ async def app(scope, receive, send):
         times.clear()
     else:
         times.append(time.monotonic())
-        body = from_json(await Request(scope, receive).body())
+        sent = await Request(scope, receive).body()
+        body, tokens = from_json(sent), len(sent) // 4
         await asyncio.sleep(float(sys.argv[1]))
         said = {"role": "assistant", "content": None, **message(body)}
         reply = {
@@ -54,7 +55,11 @@ async def app(scope, receive, send):
             "created": 0,
             "model": body["model"],
             "choices": [{"index": 0, "message": said, "finish_reason": "stop"}],
-            "usage": {"prompt_tokens": 1000, "completion_tokens": 50, "total_tokens": 1050},
+            "usage": {
+                "prompt_tokens": tokens,
+                "completion_tokens": 50,
+                "total_tokens": tokens + 50,
+            },
         }
         times.append(time.monotonic())
     await JSONResponse(reply)(scope, receive, send)
