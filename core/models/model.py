@@ -132,7 +132,7 @@ class Model:
             except ValueError as complaint:
                 problem = str(complaint) or "It failed a check."
                 failures.append(UnreadableReply)
-                prompt = _with_complaint(prompt, call.reply, problem)
+                prompt = with_complaint(prompt, call.reply, problem)
             finally:
                 self._log.on_call(call.model_copy(update={"problem": problem}))
         hint = " In a rehearsal, pass a stand_in that fits." if self._settings.rehearsal else ""
@@ -248,7 +248,8 @@ def _with_suffix(prompt: Prompt, text: str, templates: dict[str, str]) -> Prompt
     return Prompt(messages=(*stable, longer), templates=prompt.templates | templates)
 
 
-def _with_complaint(prompt: Prompt, reply: str, complaint: str) -> Prompt:
+def with_complaint(prompt: Prompt, reply: str, complaint: str) -> Prompt:
+    """The prompt, followed by a reply that could not be used and the reason."""
     again = render("core/models/prompts/again.md", complaint=complaint)
     return Prompt(
         messages=(*prompt.messages, Message(role="assistant", content=reply), *again.messages),

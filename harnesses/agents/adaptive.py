@@ -7,13 +7,8 @@ from pydantic import BaseModel, Field
 
 from askfirst.core.models.model import Model
 from askfirst.core.types.task import Brief
-from askfirst.harnesses.agents.spec_steps import (
-    QuestionAndReply,
-    ask,
-    prompt,
-    save_draft,
-    write_spec,
-)
+from askfirst.harnesses.agents.spec_steps import QuestionAndReply, ask, prompt
+from askfirst.harnesses.agents.spec_writer import SpecWriter, Version1Writer
 from askfirst.harnesses.python.tools import Tools
 
 
@@ -23,7 +18,15 @@ class NextQuestion(BaseModel):
 
 
 async def run(brief: Brief, tools: Tools, model: Model) -> None:
-    draft = await save_draft(model, brief, tools)
+    await _play(brief, tools, model, SpecWriter(brief, tools, model))
+
+
+async def run_version_1(brief: Brief, tools: Tools, model: Model) -> None:
+    await _play(brief, tools, model, Version1Writer(brief, tools, model))
+
+
+async def _play(brief: Brief, tools: Tools, model: Model, writer: SpecWriter) -> None:
+    draft = await writer.save_draft()
     talk: list[QuestionAndReply] = []
     for left in range(brief.budget.questions, 0, -1):
         chosen = await model.parse(
@@ -32,4 +35,4 @@ async def run(brief: Brief, tools: Tools, model: Model) -> None:
             stand_in=NextQuestion(thought="Rehearsal.", question=f"Rehearsal question {left}?"),
         )
         talk.append(await ask(tools, chosen.question, chosen.thought))
-    await tools.submit_spec(await write_spec(model, brief, "merge", draft=draft, talk=talk))
+    await writer.submit(prompt("merge", brief, draft=draft, talk=talk))

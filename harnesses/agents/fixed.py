@@ -6,11 +6,20 @@ This is AREAs-Lab's fixed User Interaction.
 from askfirst.core.models.model import Model
 from askfirst.core.types.task import Brief
 from askfirst.harnesses.agents.questionnaire import QUESTIONS
-from askfirst.harnesses.agents.spec_steps import ask, save_draft, write_spec
+from askfirst.harnesses.agents.spec_steps import ask, prompt
+from askfirst.harnesses.agents.spec_writer import SpecWriter, Version1Writer
 from askfirst.harnesses.python.tools import Tools
 
 
 async def run(brief: Brief, tools: Tools, model: Model) -> None:
-    draft = await save_draft(model, brief, tools)
+    await _play(brief, tools, SpecWriter(brief, tools, model))
+
+
+async def run_version_1(brief: Brief, tools: Tools, model: Model) -> None:
+    await _play(brief, tools, Version1Writer(brief, tools, model))
+
+
+async def _play(brief: Brief, tools: Tools, writer: SpecWriter) -> None:
+    draft = await writer.save_draft()
     talk = [await ask(tools, question) for question in QUESTIONS[: brief.budget.questions]]
-    await tools.submit_spec(await write_spec(model, brief, "merge", draft=draft, talk=talk))
+    await writer.submit(prompt("merge", brief, draft=draft, talk=talk))

@@ -9,14 +9,8 @@ from pydantic import BaseModel
 
 from askfirst.core.models.model import Model
 from askfirst.core.types.task import Brief
-from askfirst.harnesses.agents.spec_steps import (
-    QuestionAndReply,
-    ask,
-    inspect_five_rows,
-    prompt,
-    save_draft,
-    write_spec,
-)
+from askfirst.harnesses.agents.spec_steps import QuestionAndReply, ask, inspect_five_rows, prompt
+from askfirst.harnesses.agents.spec_writer import SpecWriter, Version1Writer
 from askfirst.harnesses.python.tools import Tools
 
 Move = Literal["data", "user", "stop"]
@@ -38,8 +32,17 @@ class Review(BaseModel):
     question: str
 
 
-async def run(brief: Brief, tools: Tools, model: Model, split: str = "all") -> None:
-    draft = await save_draft(model, brief, tools)
+async def run(brief: Brief, tools: Tools, model: Model) -> None:
+    await _play(brief, tools, model, SpecWriter(brief, tools, model), "all")
+
+
+async def run_version_1(brief: Brief, tools: Tools, model: Model) -> None:
+    """Version 1 read only non-defining rows, whatever --rows said."""
+    await _play(brief, tools, model, Version1Writer(brief, tools, model), "non_defining")
+
+
+async def _play(brief: Brief, tools: Tools, model: Model, writer: SpecWriter, split: str) -> None:
+    draft = await writer.save_draft()
     memo = Memo(confirmed=[], pending=[], open=[])
     talk: list[QuestionAndReply] = []
     left: dict[Move, int] = {"data": brief.budget.inspections, "user": brief.budget.questions}
@@ -62,13 +65,7 @@ async def run(brief: Brief, tools: Tools, model: Model, split: str = "all") -> N
             left["data"], rows = 0, "There are no more rows to see."
         left[move] = max(left[move] - 1, 0)
         turn += 1
-    spec = await write_spec(model, brief, "hybrid-merge", draft=draft, memo=memo, talk=talk)
-    await tools.submit_spec(spec)
-
-
-async def run_version_1(brief: Brief, tools: Tools, model: Model) -> None:
-    """Finishes the runs in which this agent read only non-defining rows, whatever --rows said."""
-    await run(brief, tools, model, "non_defining")
+    await writer.submit(prompt("hybrid-merge", brief, draft=draft, memo=memo, talk=talk))
 
 
 def _allowed(turn: int, left: dict[Move, int]) -> list[Move]:

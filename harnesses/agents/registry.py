@@ -40,9 +40,11 @@ def _hybrid_calls(budget: Budget) -> int:
     return min(turns, budget.iterations or turns) + 2
 
 
-def _ours(task: str, *stages: str) -> BuiltInAgent:
+def _ours(task: str, *stages: str, version: str | None = None) -> BuiltInAgent:
     prompts = tuple(f"ours/{name}" for name in ("summary", "profile", *stages))
-    return BuiltInAgent(f"ours.{task}", prompts, lambda budget: budget.questions + 8, history=True)
+    return BuiltInAgent(
+        f"ours.{task}", prompts, lambda budget: budget.questions + 8, history=True, version=version
+    )
 
 
 BUILT_IN_AGENTS: dict[str, dict[Kind, BuiltInAgent]] = {
@@ -57,10 +59,12 @@ BUILT_IN_AGENTS: dict[str, dict[Kind, BuiltInAgent]] = {
         "requirements": BuiltInAgent("questionnaire"),
         "preferences": BuiltInAgent("first_items"),
     },
-    "zero-shot": {"requirements": BuiltInAgent("zero_shot", ("draft",), lambda _: 1)},
+    "zero-shot": {"requirements": BuiltInAgent("zero_shot", ("draft",), lambda _: 1, version="2")},
     "data": {"requirements": BuiltInAgent("data", ("data",), lambda _: 1, version="2")},
-    "fixed": {"requirements": BuiltInAgent("fixed", ("draft", "merge"), lambda _: 2)},
-    "adaptive": {"requirements": BuiltInAgent("adaptive", ("draft", "adaptive", "merge"))},
+    "fixed": {"requirements": BuiltInAgent("fixed", ("draft", "merge"), lambda _: 2, version="2")},
+    "adaptive": {
+        "requirements": BuiltInAgent("adaptive", ("draft", "adaptive", "merge"), version="2")
+    },
     "hybrid": {
         "requirements": BuiltInAgent(
             "hybrid",
@@ -72,7 +76,9 @@ BUILT_IN_AGENTS: dict[str, dict[Kind, BuiltInAgent]] = {
     },
     "ours": {
         "preferences": _ours("preferences", "vote"),
-        "drafting": _ours("drafting", "draft", "chart", "vote", "update", "synthesis", "review"),
+        "drafting": _ours(
+            "drafting", "draft", "chart", "vote", "update", "synthesis", "review", version="2"
+        ),
     },
     "majority": {"preferences": BuiltInAgent("majority", priors=True)},
     "bayes": {"preferences": BuiltInAgent("bayes", priors=True)},

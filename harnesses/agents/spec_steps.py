@@ -1,9 +1,7 @@
-"""Steps shared by agents that write a spec: rendering prompts, asking, inspecting and drafting."""
+"""Steps shared by agents that write a spec: rendering prompts, asking and inspecting."""
 
 from pydantic import BaseModel
 
-from askfirst.core.briefing import count_words
-from askfirst.core.models.model import Model
 from askfirst.core.prompts import render
 from askfirst.core.types.call import Prompt
 from askfirst.core.types.task import Brief
@@ -19,26 +17,6 @@ class QuestionAndReply(BaseModel):
 
 def prompt(name: str, brief: Brief, **values: object) -> Prompt:
     return render(f"{PROMPTS}/{name}.md", brief=brief, **values)
-
-
-def check_word_limit(brief: Brief, spec: str) -> None:
-    if not 0 < (words := count_words(spec)) <= brief.budget.words:
-        raise ValueError(f"The spec has {words} words. It must have 1 to {brief.budget.words}.")
-
-
-async def write_spec(model: Model, brief: Brief, name: str, **values: object) -> str:
-    return await model.text(
-        prompt(name, brief, **values),
-        stand_in=brief.request,
-        check=lambda spec: check_word_limit(brief, spec),
-    )
-
-
-async def save_draft(model: Model, brief: Brief, tools: Tools) -> str:
-    """Write a spec from the request alone, and save it as a draft in case the agent is stopped."""
-    draft = await write_spec(model, brief, "draft")
-    await tools.submit_spec(draft, final=False)
-    return draft
 
 
 async def ask(tools: Tools, question: str, thought: str | None = None) -> QuestionAndReply:

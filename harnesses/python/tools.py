@@ -26,6 +26,7 @@ class Tools:
         provider_failing: Callable[[], bool] = lambda: False,
     ) -> None:
         self.questions_left = questions
+        self.steps_used = 0
         self._client = client
         self._log = log
         self._provider_failing = provider_failing
@@ -84,6 +85,7 @@ class Tools:
 
     async def _call(self, tool: str, arguments: Mapping[str, Any]) -> str:
         given = {name: value for name, value in arguments.items() if value is not None}
+        self.steps_used += 1
         result = await self._client.call_tool(tool, given)
         text = "\n".join(part.text for part in result.content)
         if result.is_error:

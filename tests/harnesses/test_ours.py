@@ -260,7 +260,7 @@ async def test_a_spec_is_written_with_no_questions_at_all():
         ("chart", chart(d2={"alternatives": [*"abc"]}), "d2 must offer exactly four"),
         ("chart", chart(d2={"key": "d1"}), "needs a `key` of its own"),
         ("chart", chart(d2={"question": "why " * 50}), "d2 must be under 50 words"),
-        ("synthesis", spec("x" * 667), "6003 characters"),
+        ("synthesis", spec("x") | {"constraints": " "}, "empty: constraints"),
         ("review", {"faults": [], "spec": spec("x") | {"constraints": " "}}, "empty: constraints"),
     ],
 )
@@ -269,6 +269,20 @@ async def test_a_reply_that_breaks_a_rule_is_sent_back_and_a_draft_stands(stage,
     assert complaint in done.prompts[stage][1]
     assert isinstance(done.error, UnreadableReply)
     assert ("Synthesised." if stage == "review" else "Drafted.") in done.submitted[-1].spec
+
+
+async def test_the_length_is_only_advice_as_it_is_for_other_agents():
+    long = spec("x" * 667)
+    done = await Script(synthesis=[long], review=[{"faults": [], "spec": long}]).draft(1)
+    assert done.submitted[-1].final
+    assert done.submitted[-1].spec.count("x" * 667) == 9
+
+
+async def test_version_1_is_still_held_to_the_length(monkeypatch):
+    monkeypatch.setattr(drafting, "run", drafting.run_version_1)
+    done = await Script(synthesis=[spec("x" * 667)]).draft(1)
+    assert "6003 characters" in done.prompts["synthesis"][1]
+    assert "Drafted." in done.submitted[-1].spec
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """The synthesis stage: turns votes and replies into decisions, then writes and reviews the spec."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -14,6 +14,7 @@ from askfirst.harnesses.agents.ours.profile import Profile
 from askfirst.harnesses.agents.ours.voting import Prediction
 from askfirst.harnesses.agents.spec_steps import QuestionAndReply, prompt
 
+Check = Callable[[Spec], None]
 MAX_CHARACTERS = 6000
 _FORM = {"sections": SECTIONS, "characters": MAX_CHARACTERS}
 _PICKED = re.compile(r"(?:None|([A-D](?:, [A-D])*))\.(?:\s+|$)")
@@ -51,17 +52,24 @@ def decide(
 
 
 async def synthesise(
-    brief: Brief, model: Model, profile: Profile, draft: Draft, decisions: Sequence[Decision]
+    brief: Brief,
+    model: Model,
+    profile: Profile,
+    draft: Draft,
+    decisions: Sequence[Decision],
+    check: Check,
 ) -> Spec:
     known = {"profile": profile, "draft": draft, "decisions": decisions}
     request = prompt("ours/synthesis", brief, **known, **_FORM)
-    return await model.parse(request, Spec, stand_in=draft.spec, check=_check)
+    return await model.parse(request, Spec, stand_in=draft.spec, check=check)
 
 
-async def review(brief: Brief, model: Model, decisions: Sequence[Decision], spec: Spec) -> Review:
+async def review(
+    brief: Brief, model: Model, decisions: Sequence[Decision], spec: Spec, check: Check
+) -> Review:
     request = prompt("ours/review", brief, decisions=decisions, spec=spec, **_FORM)
     stand_in = Review(faults=[], spec=spec)
-    return await model.parse(request, Review, stand_in=stand_in, check=lambda r: _check(r.spec))
+    return await model.parse(request, Review, stand_in=stand_in, check=lambda r: check(r.spec))
 
 
 def _confirmed(item: Item, reply: str) -> Decision:
@@ -84,7 +92,7 @@ def _predicted(prediction: Prediction) -> Decision:
     )
 
 
-def _check(spec: Spec) -> None:
+def check_filled_and_short(spec: Spec) -> None:
     check_filled(spec)
     if (length := sum(len(text) for _, text in spec)) >= MAX_CHARACTERS:
         raise ValueError(
