@@ -142,6 +142,8 @@ class EpisodeTotals:
         self.statuses: Counter[Status] = Counter()
         self.submitted = 0
         self.unsupervised = False
+        self.by_cli = False
+        self.chose_defining_rows = 0
         self.doubts: Counter[Doubt] = Counter()
         self.without_score: list[tuple[int, int]] = []
         """The task's position and the repeat of each failed, unscored or void episode."""
@@ -166,6 +168,8 @@ class EpisodeTotals:
         self.statuses[summary.status] += 1
         self.submitted += summary.ending == "submitted"
         self.unsupervised |= summary.unsupervised
+        self.by_cli |= summary.by_cli
+        self.chose_defining_rows += summary.chose_defining_rows
         self.spend.add(summary.spend)
         if summary.doubts:
             self.doubts.update(summary.doubts)

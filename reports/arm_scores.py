@@ -50,6 +50,10 @@ class ArmScores:
     """Set if the cost is unknown because agents or calls were interrupted."""
     shared_metrics: Sequence[str]
     """The metrics that both a built-in judge and a plug-in judge gave."""
+    by_cli: bool
+    """Whether its agent is a CLI."""
+    chose_defining_rows: int
+    """In how many episodes it asked for the defining rows when all rows were on offer."""
 
 
 def score_arms(folders: Sequence[RunFolder]) -> list[ArmScores]:
@@ -165,7 +169,18 @@ def _score(group: ArmGroup, totals: EpisodeTotals) -> ArmScores:
     reason = _unknown_cost_reason(group) if totals is group.totals[0] else None
     shared = [name for name in declared if name in from_built_in]
     by_repeat = {name: column.by_repeat(len(tasks.ids)) for name, column in columns.items()}
-    return ArmScores(result, tasks.ids, clusters, scores, by_repeat, totals.items, reason, shared)
+    return ArmScores(
+        result,
+        tasks.ids,
+        clusters,
+        scores,
+        by_repeat,
+        totals.items,
+        reason,
+        shared,
+        by_cli=totals.by_cli,
+        chose_defining_rows=totals.chose_defining_rows,
+    )
 
 
 def _plugin_scales(totals: EpisodeTotals, columns: Mapping[str, Column]) -> dict[str, MetricScale]:

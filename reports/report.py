@@ -14,6 +14,7 @@ from askfirst.reports.records import ArmResult, Report, ReportWarning
 from askfirst.reports.stats.budgets import gains_from_turns, pooled_over_turns
 from askfirst.reports.stats.comparisons import comparisons, gains_over_zero_shot, gap_closed
 from askfirst.reports.stats.regression import checks
+from askfirst.reports.unequal_terms import unequal_terms_warnings
 
 
 def report(
@@ -85,6 +86,7 @@ def _warnings(arms: Sequence[ArmScores]) -> Iterator[str]:
             "for like. Nothing is pooled across them."
         )
     yield from version_warnings(results)
+    yield from unequal_terms_warnings([arm for arm in arms if arm.scores])
     scored = np.array([~np.isnan(a.scores[a.result.headline]) for a in arms if a.result.headline])
     if scored.size and (by_all := scored.all(axis=0).sum()) < (by_any := scored.any(axis=0).sum()):
         yield (

@@ -120,7 +120,7 @@ class EpisodeOptions(JudgeOptions):
     rows: RowChoice = "all"
     """Which rows the agent may be shown. Tasks were written from the defining rows."""
     conditions: Conditions = "standard"
-    """With paper, agents are not told how they are scored, as the papers' agents were not."""
+    """With paper, agents are not told how a spec is scored. Checklist tasks do not change."""
     time_limit: float = Field(default=1800, gt=0, allow_inf_nan=False)
     """The seconds that the agent may take. Waiting for the persona does not count."""
     user_temperature: float | None = Field(default=None, ge=0, le=2)

@@ -8,6 +8,7 @@ from askfirst.core.models.doubts import Doubt, doubts_of_episode
 from askfirst.core.types.call import Call, Role, total_cost
 from askfirst.core.types.ending import Ending, Status
 from askfirst.core.types.episode import Episode
+from askfirst.core.types.event import Inspected, only
 from askfirst.core.types.plan import Slot
 from askfirst.core.types.record import Record
 from askfirst.core.types.score import Bin, Metrics, MetricScale, Version
@@ -55,6 +56,10 @@ class Summary(Record):
     problem: str | None
     metrics: Metrics | None
     unsupervised: bool
+    by_cli: bool
+    """Whether the agent was one of the CLIs that askfirst has an adapter for."""
+    chose_defining_rows: bool
+    """Whether the agent asked for the defining rows when all rows were on offer."""
     judges: tuple[str, ...]
     """The judges of the newest judging."""
     scored_by: tuple[tuple[str, ...], ...]
@@ -100,6 +105,8 @@ def summarise(episode: Episode) -> Summary:
         problem=episode.problem,
         metrics=episode.metrics,
         unsupervised=episode.unsupervised,
+        by_cli=any(process.adapter for process in episode.processes),
+        chose_defining_rows=_chose_defining_rows(episode),
         judges=newest.judges if newest else (),
         scored_by=tuple(j.judges for j in episode.judgings if j.complete),
         templates=episode.templates,
@@ -117,6 +124,11 @@ def summarise(episode: Episode) -> Summary:
         known_cost=sum(call.cost_usd or 0 for call in calls),
         lost_calls=sum(call.cost_usd is None for call in calls if call.lost),
     )
+
+
+def _chose_defining_rows(episode: Episode) -> bool:
+    splits = (event.arguments.get("split") for event in only(Inspected, episode.events))
+    return episode.arm.rows == "all" and "defining" in splits
 
 
 def _items(episode: Episode) -> UnaskedItems | None:

@@ -7,11 +7,13 @@ from pathlib import Path
 
 import pytest
 from cases import BAKERY, ROOT, python_agent, stored
+from fake_models import threaded_model
 
-from askfirst.core.types.event import Asked, Inspected, only
+from askfirst.core.types.event import Asked, Inspected, Refused, Submitted, only, steps
 
 DRAFTING = "--suite starter-drafting --limit 1 --turns 1"
 CRITERIA = "adds useful insight"
+STRATEGIES = "zero-shot,data,fixed,adaptive,hybrid"
 SCORING_RULE = "compared, point by point"
 
 
@@ -84,6 +86,120 @@ def test_iterations_without_hybrid_are_refused(askfirst):
     assert "hybrid" in done.err
 
 
+def make_unplayed_version_1():
+    shutil.rmtree("run/episodes")
+    plan = json.loads(Path("run/run.json").read_text())
+    for each in plan["arms"].values():
+        each["arm"]["version"] = None
+    Path("run/run.json").write_text(json.dumps(plan))
+
+
+def wordy(*lengths):
+    """Plays any agent. Each spec has the first length, and its rewrites the next ones."""
+
+    def replies(request):
+        tries = sum(message["role"] == "assistant" for message in request["messages"])
+        spec = "word " * lengths[min(tries, len(lengths) - 1)]
+        output = request.get("response_format", {}).get("json_schema", {})
+        match list(output.get("schema", {}).get("properties", ())):
+            case []:
+                return spec
+            case ["changes", *_]:
+                return {"changes": [], "spec": spec}
+            case ["thought", "tool", *_]:
+                return {"tool": "submit_spec", "spec": spec}
+            case ["thought", "question"]:
+                return {"thought": "", "question": "Which day?"}
+        move = re.search(r"next move must be (\w+)", request["messages"][-1]["content"])[1]
+        memo = {"confirmed": [], "pending": [], "open": []}
+        return {"memo": memo, "thought": "", "move": move, "question": "Which day?"}
+
+    return replies
+
+
+def run_wordy(askfirst, fake, flags):
+    budget = "--words 350 --turns 1 --inspections 1"
+    done = askfirst(f"run {BAKERY} {budget} --model {fake.name} {flags} --out run")
+    assert done.code == 0, done.err
+    return stored()
+
+
+def submitted(episode):
+    return [(len(each.spec.split()), each.final) for each in only(Submitted, episode.events)]
+
+
+def test_every_agent_may_shorten_its_spec_until_it_fits(askfirst):
+    with threaded_model(wordy(420, 385, 360, 340)) as fake:
+        episodes = run_wordy(askfirst, fake, f"--agent native,{STRATEGIES}")
+    assert {episode.arm.agent: submitted(episode) for episode in episodes} == {
+        **{agent: [(340, True)] for agent in ("native", "zero-shot", "data")},
+        **{agent: [(340, False), (340, True)] for agent in ("fixed", "adaptive", "hybrid")},
+    }
+
+
+def test_a_spec_that_never_fits_ends_every_agent_at_its_last_step(askfirst):
+    with threaded_model(wordy(420)) as fake:
+        episodes = run_wordy(askfirst, fake, f"--agent native,{STRATEGIES} --steps 8")
+    assert [(e.ending, steps(e.events)) for e in episodes] == [("stopped", 8)] * 6
+    for episode in episodes:
+        asks = episode.arm.agent in ("fixed", "adaptive", "hybrid")
+        assert len(only(Asked, episode.events)) == asks
+        assert "ran out of steps" in episode.cause
+
+
+def test_a_draft_that_does_not_fit_costs_no_question_and_no_final_spec(askfirst):
+    with threaded_model(["word " * 420, "word " * 340]) as fake:
+        (episode,) = run_wordy(askfirst, fake, "--agent fixed --steps 3")
+    assert len(only(Asked, episode.events)) == 1
+    assert submitted(episode) == [(340, True)]
+
+
+def test_a_run_whose_strategies_had_three_tries_goes_on_so(askfirst):
+    with threaded_model(wordy(420, 385, 360, 340)) as fake:
+        run_wordy(askfirst, fake, f"--agent {STRATEGIES}")
+        make_unplayed_version_1()
+        episodes = run_wordy(askfirst, fake, f"--agent {STRATEGIES}")
+    assert [(e.ending, len(e.calls)) for e in episodes] == [("stopped", 3)] * 5
+    for episode in episodes:
+        assert not only(Refused, episode.events)
+        assert "The spec has 385 words. It must have 1 to 350." in episode.calls[-1].prompt.text
+
+
+def test_no_strategy_gets_hints_that_the_briefing_lacks(told):
+    for prompt in told(f"{BAKERY} --agent {STRATEGIES} --conditions paper").values():
+        assert not re.search(r"jargon|markers|exact values|wording|they have no view", prompt)
+
+
+def test_conditions_change_nothing_on_a_checklist(askfirst):
+    mine = python_agent("import askfirst\ntools.note('told', askfirst.briefing(brief).text)")
+    for name in ("standard", "paper"):
+        flags = f"--agent {mine} --conditions {name} --out {name}"
+        askfirst(f"run --suite starter-preferences --limit 1 {flags}")
+    assert stored("standard")[0].notes == stored("paper")[0].notes
+    assert "You are scored on the share" in stored("paper")[0].notes[0].text
+
+
+@pytest.mark.parametrize(
+    ("split", "others", "rows", "warned"),
+    [
+        ("defining", "data", "all", True),
+        ("defining", "hybrid", "all", True),
+        ("all", "data", "all", False),
+        ("defining", "zero-shot", "all", False),
+        ("defining", "data", "non-defining", False),
+    ],
+)
+def test_the_report_says_who_chose_rows_that_others_cannot(askfirst, split, others, rows, warned):
+    mine = python_agent(f"await tools.inspect_data(5, '{split}')\nawait tools.submit_spec('Done.')")
+    askfirst(f"run {BAKERY} --agent {mine},{others} --rows {rows} --rehearse --out run")
+    texts = [each["text"] for each in askfirst("report run --json").json["warnings"]]
+    found = [text for text in texts if "asked for the defining rows" in text]
+    assert len(found) == warned
+    for text in found:
+        assert text.startswith(f"In 1 of 1 episode, {mine}")
+        assert f"and {others} cannot" in text
+
+
 def first_rows():
     return {e.arm.agent: only(Inspected, e.events)[0].result for e in stored()}
 
@@ -111,11 +227,7 @@ def test_defining_and_non_defining_rows_make_up_all_rows(askfirst):
 def test_a_run_whose_strategies_read_non_defining_rows_goes_on_so(askfirst, alone):
     line = f"run {BAKERY} --agent data,hybrid --rehearse --out run"
     askfirst(line)
-    shutil.rmtree("run/episodes")
-    plan = json.loads(Path("run/run.json").read_text())
-    for each in plan["arms"].values():
-        each["arm"]["version"] = None
-    Path("run/run.json").write_text(json.dumps(plan))
+    make_unplayed_version_1()
     assert askfirst("run --out run" if alone else line).code == 0
     splits = [only(Inspected, episode.events)[0].arguments["split"] for episode in stored()]
     assert splits == ["non_defining"] * 2

@@ -1,0 +1,56 @@
+"""Words the warnings about advantages that an arm has only beside certain other arms."""
+
+from collections.abc import Iterator, Sequence
+
+from askfirst.reports.arm_scores import ArmScores
+from askfirst.reports.doubts import MAX_ARMS_NAMED
+
+_CANNOT_CHOOSE_ROWS = ("data", "hybrid")
+
+
+def unequal_terms_warnings(arms: Sequence[ArmScores]) -> Iterator[str]:
+    """The warnings for arms that share a table."""
+    yield from _default_efforts(arms)
+    yield from _chosen_rows(arms)
+
+
+def _default_efforts(arms: Sequence[ArmScores]) -> Iterator[str]:
+    without_effort = [arm for arm in arms if not arm.result.effort]
+    clis = [arm for arm in without_effort if _uses_a_cli(arm)]
+    direct = [arm for arm in without_effort if arm.result.model and not _uses_a_cli(arm)]
+    if clis and direct:
+        yield (
+            f"No --effort was given, so the CLI chose the reasoning effort of {_names(clis)}, "
+            f"while the model's default applied to {_names(direct)}. On the same model, one can "
+            "be high and the other off. To compare them alike, give all the same --effort."
+        )
+
+
+def _uses_a_cli(arm: ArmScores) -> bool:
+    """Whether a CLI is its agent, or stands in for its model."""
+    return arm.by_cli or (arm.result.model or "").startswith("cli/")
+
+
+def _chosen_rows(arms: Sequence[ArmScores]) -> Iterator[str]:
+    unable = [
+        arm
+        for arm in arms
+        if arm.result.agent in _CANNOT_CHOOSE_ROWS and arm.result.rows != "defining"
+    ]
+    choosers = [arm for arm in arms if arm.chose_defining_rows]
+    if unable and choosers:
+        chose = sum(arm.chose_defining_rows for arm in choosers)
+        stored = sum(arm.result.episodes.stored for arm in choosers)
+        yield (
+            f"In {chose:,} of {stored:,} episode{'' if stored == 1 else 's'}, {_names(choosers)} "
+            "asked for the defining rows, which the tasks were written from, and "
+            f"{_names(unable)} cannot. To give all the same rows, run with --rows non-defining "
+            "or --rows defining."
+        )
+
+
+def _names(arms: Sequence[ArmScores]) -> str:
+    names = [arm.result.name for arm in arms]
+    if len(names) > MAX_ARMS_NAMED:
+        names[MAX_ARMS_NAMED - 1 :] = [f"{len(names) - MAX_ARMS_NAMED + 1} more arms"]
+    return " and ".join(names)

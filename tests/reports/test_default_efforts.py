@@ -1,0 +1,46 @@
+"""A report says when a CLI chose its own reasoning effort and other arms had the model's."""
+
+import pytest
+
+from askfirst.core.types.episode import Process
+from askfirst.reports.report import report
+
+OPUS = "anthropic/claude-opus-4-6"
+CLI = {"agent": "claudecode", "episode": {"processes": (Process(adapter="claudecode"),)}}
+NATIVE = {"agent": "native", "model": OPUS}
+
+
+def warnings(store, *arms):
+    folders = [store(f"run{n}", [0.2, 0.4], **arm) for n, arm in enumerate(arms)]
+    return [each.text for each in report(folders).warnings if "--effort" in each.text]
+
+
+@pytest.mark.parametrize(
+    "cli",
+    [CLI, CLI | {"agent": "mine.toml"}, {"agent": "data", "model": "cli/claudecode"}],
+    ids=["a CLI", "an agent file for one", "a CLI as the model"],
+)
+def test_a_cli_beside_a_model_at_its_default_is_warned_of(store, cli):
+    (text,) = warnings(store, cli, NATIVE)
+    assert f"the CLI chose the reasoning effort of {cli['agent']}" in text
+    assert "the model's default applied to native" in text
+
+
+@pytest.mark.parametrize(
+    "arms",
+    [
+        (CLI | {"effort": "high"}, NATIVE | {"effort": "high"}),
+        (CLI, {"agent": "silent"}),
+        (CLI | {"model": "opus"}, CLI | {"model": "sonnet"}),
+        (NATIVE, NATIVE | {"agent": "data"}),
+        (CLI, NATIVE | {"suite": "another"}),
+    ],
+    ids=["efforts given", "no model", "only CLIs", "no CLI", "separate tables"],
+)
+def test_other_tables_get_no_such_warning(store, arms):
+    assert warnings(store, *arms) == []
+
+
+def test_many_arms_are_counted(store):
+    (text,) = warnings(store, CLI, *(NATIVE | {"turns": n} for n in range(5)))
+    assert "and 3 more arms." in text
