@@ -10,7 +10,8 @@ from askfirst.harnesses.programs.parsed_output import ParsedOutput
 _NOT_SIGNED_IN, _QUOTA_EXCEEDED, _OVERLOADED = -32000, -32003, -32004
 _PROVIDER_TROUBLE = re.compile(
     r"(?:status|code|error|http)\D{0,10}\b(?:40[1-3]|429|5\d\d)\b|rate.?limit|overloaded|quota"
-    r"|api error|api key|unavailable|fetch failed|connection (?:error|refused|reset)|timed out",
+    r"|api error|api key|unavailable|timed out|fetch failed|proxy|network|socket|ECONN|ENOTFOUND"
+    r"|connection (?:error|refused|reset)|(?:cannot|unable to) connect",
     re.IGNORECASE,
 )
 
@@ -30,6 +31,8 @@ def parse_event(event: CliEvent, output: ParsedOutput) -> None:
 def _parse_update(update: CliEvent, output: ParsedOutput) -> None:
     match update:
         case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(text)}}:
+            if (update.get("_meta") or {}).get("reset"):  # Gemini CLI starts the message again.
+                output.drop_chunks()
             output.add_chunk(text, update.get("messageId"))
         case {"sessionUpdate": "tool_call"}:
             output.end_message()
