@@ -165,7 +165,8 @@ def _with_stored_built_ins(plan: Plan, folder: RunFolder) -> Plan:
     arms = dict(plan.arms)
     for id, stored in folder.plan().arms.items():
         if id in arms and stored.arm.agent in BUILT_IN_AGENTS:
-            arms[id] = arms[id].model_copy(update={"arm": stored.arm})
+            arm = arms[id].arm.model_copy(update={"version": stored.arm.version})
+            arms[id] = arms[id].model_copy(update={"arm": arm})
     return plan.model_copy(update={"arms": arms})
 
 

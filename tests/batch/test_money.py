@@ -119,7 +119,7 @@ def test_any_reply_with_usage_is_counted(askfirst, reply):
     assert spent(askfirst) == pytest.approx(len(fake.requests))
 
 
-@pytest.mark.parametrize("limit", ["--model-timeout 0.3", "--time-limit 1"])
+@pytest.mark.parametrize("limit", ["--model-timeout 0.3", "--time-limit 5"])
 def test_a_reply_that_comes_too_late_makes_the_cost_unknown_and_stops_a_capped_run(askfirst, limit):
     with threaded_model(lambda _: anyio.sleep_forever()) as fake:
         line = f"run --suite starter --agent zero-shot {a_dollar_a_call(fake)} {limit}"

@@ -81,3 +81,13 @@ def test_a_server_on_stdio_stops_on_a_signal_while_its_input_is_open():
         assert server.stdout.readline()
         server.terminate()
         assert server.wait(30) == 130
+
+
+@pytest.mark.anyio
+async def test_instructions_that_a_client_may_cut_off_say_where_the_whole_brief_is():
+    task = "serve --suite starter-preferences --limit 1 --out run"
+    arguments = [*ASKFIRST[1:], *task.split()]
+    server = StdioServerParameters(command=ASKFIRST[0], args=arguments, env=dict(os.environ))
+    async with Client(server) as client:
+        assert "`next_task`" in client.instructions[:200]
+        assert "The user's proposal" in await ToolCaller(client)("next_task")

@@ -229,7 +229,7 @@ async def test_vertex_knows_no_claude_by_the_dated_name_that_anthropic_uses(post
 
 
 def shapes_in_use():
-    """Each type that is named in a call to `parse` or as a stand-in, and the forms that `make` fills in."""
+    """Each type that is named in a call to `parse` or as a stand-in, and the forms of `make`."""
     for package in ("servers", "judges", "harnesses/agents", "lab"):
         for path in (ROOT / package).rglob("*.py"):
             names = []

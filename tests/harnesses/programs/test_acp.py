@@ -13,18 +13,18 @@ from askfirst.harnesses.programs.conversation.acp_forms import questions_in
 
 READER, CUTOFF = "Who reads the sheet?", "What is the cut-off time for orders?"
 AGENT = """
-def send(**message):
-    say({"jsonrpc": "2.0", **message})
+def send(flush=True, **message):
+    print(json.dumps({"jsonrpc": "2.0", **message}), flush=flush)
 
-def update(**fields):
-    send(method="session/update", params={"sessionId": "s", "update": fields})
+def update(flush=True, **fields):
+    send(flush, method="session/update", params={"sessionId": "s", "update": fields})
 
-def write(text):
+def write(text, flush=True):
     for part in (text[:5], text[5:]):
-        update(sessionUpdate="agent_message_chunk", content={"type": "text", "text": part})
+        update(flush, sessionUpdate="agent_message_chunk", content={"type": "text", "text": part})
 
 def request(method, wait=True, **params):
-    send(id="mine", method=method, params={"sessionId": "s", **params})
+    send(wait, id="mine", method=method, params={"sessionId": "s", **params})
     return json.loads(input())["result"] if wait else None
 
 def elicit(message, wait=True, **fields):
@@ -122,7 +122,7 @@ def test_a_reply_that_fits_no_field_or_comes_after_the_turn_is_the_next_message(
     episode = play(f"""
         if turn == 1:
             elicit({READER!r}, {ask})
-            write("I will go on meanwhile.")
+            write("I will go on meanwhile.", flush=False)
         else:
             write(text.splitlines()[0])
     """)
