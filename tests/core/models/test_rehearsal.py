@@ -241,6 +241,8 @@ def shapes_in_use():
                         "stand_in", ast.Call(ast.Name(name))
                     ) if name[0].isupper():
                         names.append(name)
+                    case ast.FunctionDef(name="_stand_in", returns=ast.Name(name)):
+                        names.append(name)
                     case ast.ClassDef(name) if path.stem == "replies":
                         names.append(name)
             module = ".".join(("askfirst", *path.relative_to(ROOT).with_suffix("").parts))
