@@ -64,6 +64,10 @@ class ArmScores:
     """What the agent spent on each scored episode, without failed tries. NaN if unknown."""
     outages: Sequence[tuple[int, int]]
     """The task's position and the repeat of each score that follows the provider's failure."""
+    by_cli: bool
+    """Whether its agent is a CLI."""
+    chose_defining_rows: int
+    """In how many episodes it asked for the defining rows when all rows were on offer."""
 
 
 def score_arms(folders: Sequence[RunFolder]) -> list[ArmScores]:
@@ -195,6 +199,8 @@ def _score(group: ArmGroup, totals: EpisodeTotals) -> ArmScores:
         usage_problems=sorted(totals.usage_problems),
         agent_costs=costs.by_repeat(len(tasks.ids)) if costs else None,
         outages=totals.outages,
+        by_cli=totals.by_cli,
+        chose_defining_rows=totals.chose_defining_rows,
     )
 
 

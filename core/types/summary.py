@@ -60,6 +60,10 @@ class Summary(Record):
     client: str | None
     briefed_by: tuple[str, ...]
     """How an agent that askfirst did not start fetched its brief."""
+    by_cli: bool
+    """Whether the agent was one of the CLIs that askfirst has an adapter for."""
+    chose_defining_rows: bool
+    """Whether the agent asked for the defining rows when all rows were on offer."""
     judges: tuple[str, ...]
     """The judges of the newest judging."""
     scored_by: tuple[tuple[str, ...], ...]
@@ -118,6 +122,8 @@ def summarise(episode: Episode) -> Summary:
         unsupervised=episode.unsupervised,
         client=episode.client,
         briefed_by=tuple(event.by for event in only(Briefed, episode.events)),
+        by_cli=any(process.adapter for process in episode.processes),
+        chose_defining_rows=_chose_defining_rows(episode),
         judges=newest.judges if newest else (),
         scored_by=tuple(j.judges for j in episode.judgings if j.complete),
         templates=episode.templates,
@@ -142,6 +148,11 @@ def summarise(episode: Episode) -> Summary:
         known_cost=sum(call.cost_usd or 0 for call in calls),
         lost_calls=sum(call.cost_usd is None for call in calls if call.lost),
     )
+
+
+def _chose_defining_rows(episode: Episode) -> bool:
+    splits = (event.arguments.get("split") for event in only(Inspected, episode.events))
+    return episode.arm.rows == "all" and "defining" in splits
 
 
 def _agent_cost(episode: Episode) -> float | None:
