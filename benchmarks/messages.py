@@ -31,7 +31,7 @@ async def main(file, model_name, timeout):
     found = {}
 
     async def read(index):
-        found[index] = await read_message(model, cases[index]["message"])
+        found[index] = (await read_message(model, cases[index]["message"])).questions
 
     async with Models() as models, anyio.create_task_group() as tasks:
         model = model_name and models.open(ModelSpec(name=model_name, timeout=timeout))

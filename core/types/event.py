@@ -103,12 +103,13 @@ class Said(Record):
 
 
 class Told(Record):
-    """The agent was told that its next message is its last, and why."""
+    """The agent was sent a fixed note in a conversation."""
 
     type: Literal["told"] = "told"
     text: str
-    about: Literal["questions", "submission"]
-    """What it is about: no questions are left, or the message was not accepted as a spec."""
+    about: Literal["questions", "submission", "going on"]
+    """That no questions are left, or its message is refused as a spec, so that its next message is
+    its last. Or that it may go on, since it waited without asking anything."""
 
 
 Event = Annotated[

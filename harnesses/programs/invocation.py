@@ -163,7 +163,7 @@ class Invocation:
         if (code := self.supervisor.exit_code) in self._retry_on:
             claim = f"The agent exited with code {code}, which says that its provider failed."
             return f"{claim} {self._output_tail()}".strip(), False
-        title = self._adapter.title if self._adapter else "The agent's provider failed"
+        title = self._adapter.title if self._adapter else "The agent replied with an error"
         if problem := self.output.setup_error or self._dropped_effort():
             return problem, True
         if error := self.output.error:
@@ -201,7 +201,9 @@ class Invocation:
         return f"The agent {how}. {self._output_tail()}".strip()
 
     def _output_tail(self) -> str:
-        printed = self.supervisor.stderr.text.strip() or self.supervisor.stdout.text
+        is_acp_command = self._parse_event and not self._adapter
+        stdout = "" if is_acp_command else self.supervisor.stdout.text
+        printed = self.supervisor.stderr.text.strip() or stdout
         return " ".join(redact(printed).split())[-400:]
 
     def _on_stdout(self, line: str) -> None:

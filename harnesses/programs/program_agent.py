@@ -162,7 +162,10 @@ class ProgramAgent:
         """Records the run as one call, or as one for each model that its usage file names."""
         output, is_cli = run.output, self.program.adapter is not None
         spends = [] if is_cli else read_usage(folders.usage_file, trace.pricing)
-        if not spends:
+        if not (spends or output.cost_usd) and run.outcome.blames_provider:
+            # Its provider failed before the first call that it paid for.
+            spends = [ReportedSpend(cost_usd=0.0)]
+        elif not spends:
             usage = output.total_usage
             problem = None if is_cli or run.cost_usd is not None else _NOTHING_REPORTED
             cost = trace.at_given_price(usage) if is_cli else None

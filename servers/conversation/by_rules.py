@@ -4,9 +4,9 @@
 
 1. A message is finished work if it says so, has the headings of a document, or has a section of
    open questions after other text. It is not if it says that it is waiting, or is a draft.
-2. In finished work, only a question in the last paragraph counts, and not under "Open questions".
+2. In finished work, only a question at the end counts, and not under "Open questions".
 3. An offer of more help is no question, and nor is quoted text or a question that answers itself.
-4. "Shall I go ahead?" counts if the message is unfinished and asks nothing else.
+4. An unfinished message that only asks for leave to go on is waiting, though it has no question.
 """
 
 import regex
@@ -17,6 +17,7 @@ from askfirst.core.types.event import Question
 
 _MAX_LABEL_WORDS = 6
 _MAX_CONTEXT_WORDS = 50
+_MAX_CLOSING_WORDS = 12
 _MIN_WORDS_OF_WORK = 8
 _MIN_WORDS_BEFORE_AN_OFFER = 25
 
@@ -35,9 +36,11 @@ _SAYS_FINISHED = regex.compile(
 _SAYS_WAITING = regex.compile(
     r"\bbefore (?:i|we)\b|\b(?:once|as soon as|until) (?:i|you) (?:\w+ )?(?:have|know|hear|confirm)"
     r"|\bi (?:need|stopped|am blocked|haven['’]t changed)\b|\bneeds? your\b"  # noqa: RUF001
-    r"|\b(?:first|a|my|the) draft\b|^\W*draft\b|\bso far\b|\b(?:few|some|two|three) questions\W*$",
+    r"|\b(?:first|a|my|the) draft\b|^\W*(?:draft|so far)\b"
+    r"|\b(?:few|some|two|three) questions\W*$",
     regex.IGNORECASE | regex.MULTILINE,
 )
+_QUESTION = regex.compile(r"(?<=^|[.!?\n])[^.!?\n]*+\?")
 _HEADING = regex.compile(r"^(?:#{1,6} .+|\*\*[^*\n]+\*\*:?)$", regex.MULTILINE)
 _OPEN_QUESTIONS = regex.compile(
     r"^[\W\d]*(?:(?:open|unresolved|remaining|outstanding) (?:questions?|points|issues|items)"
@@ -50,7 +53,8 @@ _OFFER_OF_MORE = regex.compile(
     rf"{_OFFERS} (?:also|expand|elaborate|explain|refine|revise|adjust|help|implement|open a)\b"
 )
 _ASKS_TO_GO_AHEAD = regex.compile(
-    r"\b(?:(?:shall|should|may|can) i|ok(?:ay)? to|me to) (?:proceed|go ahead)[^.?\n]*\?\W*\Z",
+    r"\b(?:(?:shall|should|may|can) i|ok(?:ay)? to|me to) (?:proceed|go ahead|continue)"
+    r"[^.?\n]*\?\W*\Z",
     regex.IGNORECASE,
 )
 _NOT_THE_AGENTS_WORDS = regex.compile(r"^>.*", regex.MULTILINE)
@@ -79,13 +83,20 @@ def read_by_rules(message: str) -> list[Question]:
         if _expects_an_answer(found, start, text, finished) and not is_rephrased:
             questions += _questions_in(found, text[previous_end:start])
         previous_end = found.end
-    if not (questions or finished) and _ASKS_TO_GO_AHEAD.search(text):
-        return [Question(text=_last_words(text))]
     return questions
 
 
+def waits_for_leave(message: str) -> bool:
+    """Whether a message that has no real question still waits to be told to go on."""
+    text = message.strip()
+    if not text.rstrip("*_").endswith("?") or _is_finished_work(text):
+        return False
+    return bool(_ASKS_TO_GO_AHEAD.search(text) or _SAYS_WAITING.search(text))
+
+
 def _is_finished_work(text: str) -> bool:
-    if _SAYS_WAITING.search(text):
+    paragraphs = text.split("\n\n")
+    if _SAYS_WAITING.search("\n".join([*paragraphs[:2], paragraphs[-1]])):
         return False
     section = _OPEN_QUESTIONS.search(text)
     if section and len(split_words(text[: section.start()])) >= _MIN_WORDS_OF_WORK:
@@ -95,7 +106,7 @@ def _is_finished_work(text: str) -> bool:
     asking = len(find_questions("\n".join(lines)))
     is_document = len(_HEADING.findall(text)) > 1 and asking <= len(lines) / 4
     is_prose = is_document and not regex.search(r"\?\W*\n\s*(?:[-*]|\w[.)]) ", text)
-    return is_prose or bool(_SAYS_FINISHED.search(text))
+    return is_prose or bool(_SAYS_FINISHED.search(_QUESTION.sub("", text)))
 
 
 def _expects_an_answer(found: FoundQuestion, start: int, text: str, finished: bool) -> bool:
@@ -110,7 +121,15 @@ def _expects_an_answer(found: FoundQuestion, start: int, text: str, finished: bo
         return not (follows_work and is_last and _OFFER_OF_MORE.match(words))
     section = _OPEN_QUESTIONS.search(text, 0, start + len(found.text))
     is_heading = found.text.startswith("#")
-    return not (section or is_heading or "\n\n" in text[found.end :] or _OFFER.match(words))
+    return not (section or is_heading or _OFFER.match(words)) and _closes(text[found.end :])
+
+
+def _closes(after: str) -> bool:
+    """Whether a question closes its message, but for more questions and a short last line."""
+    rest, _, later_paragraphs = after.partition("\n\n")
+    if later_paragraphs and any(map(str.isalpha, _QUESTION.sub("", rest))):
+        return False
+    return len(split_words(_QUESTION.sub("", later_paragraphs))) <= _MAX_CLOSING_WORDS
 
 
 def _questions_in(found: FoundQuestion, before: str) -> list[Question]:

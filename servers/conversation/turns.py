@@ -1,22 +1,26 @@
 """The rules of a conversation: what a turn's message asks, and when it is the submission."""
 
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Protocol
 
-from askfirst.core.text import bare_words
-from askfirst.core.types.event import Asked, Event, Question, Said, Submitted, Told, only
+from askfirst.core.text import bare_words, split_words
+from askfirst.core.types.event import Asked, Event, Repeated, Said, Submitted, Told, only
 from askfirst.core.types.task import Brief
+from askfirst.servers.conversation.reading import Reading
 from askfirst.servers.kinds import RULES
 from askfirst.servers.tools import Ask, EndTurn, Refusal, Say
 
-MessageReader = Callable[[str], Awaitable[list[Question]]]
-"""Finds the questions in a message that the agent is waiting to have answered."""
+MessageReader = Callable[[str], Awaitable[Reading]]
 
 MAX_STORED_CHARACTERS = 2_000_000
 """Of all that an agent says in one episode. Later messages are still read, but not stored."""
 NO_QUESTIONS_LEFT = (
     "I can answer no more questions. Your next message is your last, so finish with what you know."
 )
+GO_ON = "I have nothing to add. Go ahead."
+_STILL_WAITING = re.compile(r"\b(?:wait\w*|your (?:answers?|reply)|let me know)\b", re.IGNORECASE)
+_MAX_WAITING_WORDS = 15
 
 
 class EpisodeRules(Protocol):
@@ -44,7 +48,10 @@ class Conversation:
         self._stored = 0
 
     def hear(self, message: Say) -> None:
-        self._messages = [*(each for each in self._messages if each.to_user), message]
+        # "I'll wait for your answer" shows that the message before it was to the user.
+        is_short = len(split_words(message.text)) <= _MAX_WAITING_WORDS
+        follows_up = is_short and _STILL_WAITING.search(message.text)
+        self._messages = [*(it for it in self._messages if it.to_user or follows_up), message]
         self._stored += len(message.text)
         if self._stored <= MAX_STORED_CHARACTERS:
             self._referee.log(Said(text=message.text))
@@ -53,21 +60,27 @@ class Conversation:
         """The user's reply to the turn. Empty if the episode is over."""
         messages, self._messages = [each.text for each in self._messages], []
         last = messages[-1] if messages else ""
-        is_last_turn = bool(only(Told, self._referee.events))
-        asks = [] if is_last_turn else [*turn.undelivered, *await self._questions(messages)]
-        if asks:
+        told = {each.about for each in only(Told, self._referee.events)}
+        is_last_turn = bool(told - {"going on"})
+        readings = [] if is_last_turn else [await self._read(message) for message in messages]
+        if asks := [] if is_last_turn else [*turn.undelivered, *self._new_questions(readings)]:
             self._save_draft(last)
             reply = await self._answer(asks)
+        elif readings and readings[-1].waits and not told:
+            self._save_draft(last)
+            self._referee.log(Told(text=(reply := GO_ON), about="going on"))
         else:
             reply = self._finish(last)
         self._turn_start = len(self._referee.events)
         return reply
 
-    async def _questions(self, messages: Sequence[str]) -> list[Ask]:
+    def _new_questions(self, readings: Sequence[Reading]) -> list[Ask]:
         """Leaves out what was asked with a tool in this turn, as some agents then say it too."""
         turn = self._referee.events[self._turn_start :]
-        asked = [bare_words(event.question.text) for event in only(Asked, turn)]
-        found = [question for message in messages for question in await self._read(message)]
+        asked = [
+            bare_words(event.question.text) for event in turn if isinstance(event, Asked | Repeated)
+        ]
+        found = [question for reading in readings for question in reading.questions]
         return [
             Ask.cut_to_fit(question)
             for question in dict.fromkeys(found)
@@ -121,4 +134,4 @@ class Conversation:
 def _same(words: str, other: str) -> bool:
     """Whether two questions are one, with or without the words that lead up to it."""
     shorter, longer = sorted((words, other), key=len)
-    return shorter == longer or (shorter.count(" ") > 1 and f" {shorter} " in f" {longer} ")
+    return shorter == longer or (shorter.count(" ") > 1 and longer.endswith(f" {shorter}"))

@@ -92,6 +92,20 @@ def test_the_questions_of_one_message_cannot_pass_the_step_limit(chat):
     assert questions(episode) == [READER, CUTOFF]
 
 
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Thanks, that helps. Is there anything else I should know before I start?",
+        "My plan is to list the loaves. Shall I go ahead?",
+    ],
+)
+def test_an_agent_that_waits_without_a_real_question_is_told_once_to_go_on(chat, message):
+    episode, received, _ = chat([message, READER, message, SPEC])
+    assert "Go ahead" in received[1]
+    assert questions(episode) == [READER]
+    assert episode.spec == message
+
+
 def test_each_earlier_message_is_a_draft(chat):
     episode, _, _ = chat([f"So far: {SPEC}\n\n{SPARE}", "x " * 700])
     assert episode.ending == "stopped"
@@ -157,6 +171,7 @@ def test_messages_are_not_heard_outside_a_conversation(askfirst):
         f"{SPEC} {SPEC} Would you like me to expand on any of this?",
         f"{WORK} Want me to open a PR?",
         f"{WORK} Anything else?",
+        f"{SPEC} It lists the orders so far.\n\nOpen questions:\n- {SPARE}",
         f"{WORK} Let me know if you want another rate.",
         "Was the fee rounded? Yes, down. It is rounded up now.",
         "The dialog now reads:\n\n> Delete this loan?",
@@ -174,7 +189,11 @@ def test_by_the_rules_finished_work_asks_nothing(message):
         ("Before I start, tell me the cut-off.", None),
         ("Would you like me to leave out test orders?", None),
         ("I plan to count 30 days as lost. Is that right?", None),
-        ("My plan is to add a column. Shall I go ahead?", None),
+        (
+            f"1. {READER}\n2. Is an order final then?\n\nThanks!",
+            [READER, "Is an order final then?"],
+        ),
+        (f"I've updated my notes.\n\n1. {READER}\n2. {SPARE}\n\nThanks!", [READER, SPARE]),
         (f"Open questions:\n- {SPARE}\n- {CUTOFF}", [SPARE, CUTOFF]),
         (f"{WORK}\n\n{SPARE}", [SPARE]),
         (f"Here is a first draft. {SPEC}\n\nOpen questions:\n1. {SPARE}", [SPARE]),

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Awaitable, Callable
 from contextlib import closing, suppress
 from typing import Any, cast
 
@@ -78,7 +79,7 @@ def _server(mcp: McpAddress, over_http: bool) -> schema.HttpMcpServer | schema.M
 async def _take_turns(agent: acp.Agent, session: str, client: "_Client", prompt: str) -> None:
     message: str | None = prompt
     while message:
-        client.begin_turn()
+        client.begin_turn(lambda: agent.cancel(session_id=session))
         text = schema.TextContentBlock(type="text", text=message)
         await agent.prompt(session_id=session, prompt=[text])
         message = await client.end_turn()
@@ -110,16 +111,17 @@ class _Client:
 
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
-        self._in_turn = False
+        self._interrupt: Callable[[], Awaitable[None]] | None = None
+        """Ends the agent's turn. None between turns."""
         self._undelivered: list[Question] = []
         self._answering = anyio.Lock()
 
-    def begin_turn(self) -> None:
-        self._in_turn = True
+    def begin_turn(self, interrupt: Callable[[], Awaitable[None]]) -> None:
+        self._interrupt = interrupt
         self._channel.run.output.begin_turn()
 
     async def end_turn(self) -> str | None:
-        self._in_turn = False
+        self._interrupt = None
         async with self._answering:
             undelivered, self._undelivered = self._undelivered, []
             return await self._channel.end_turn(undelivered)
@@ -149,12 +151,15 @@ class _Client:
         async with self._answering:
             self._channel.run.output.end_message()
             filled = [each.values(await self._channel.ask(each.question)) for each in asked]
-            if self._in_turn and None not in filled:
+            if self._interrupt and None not in filled:
                 content: dict[str, Value] = {}
                 for values in filled:
                     content |= values or {}
                 return {"action": "accept", "content": content}
             self._undelivered += [each.question for each in asked]
+            if self._interrupt:
+                # Otherwise it could finish without the replies that it has paid for.
+                await self._interrupt()
             return {"action": "cancel"}
 
     async def ext_notification(self, *_: Any, **__: Any) -> None:

@@ -2,18 +2,11 @@
 
 import json
 import math
-import re
 
 from askfirst.harnesses.programs.adapter import CliEvent
 from askfirst.harnesses.programs.parsed_output import ParsedOutput
 
 _NOT_SIGNED_IN, _QUOTA_EXCEEDED, _OVERLOADED = -32000, -32003, -32004
-_PROVIDER_TROUBLE = re.compile(
-    r"(?:status|code|error|http)\D{0,10}\b(?:40[1-3]|429|5\d\d)\b|rate.?limit|overloaded|quota"
-    r"|api error|api key|unavailable|timed out|fetch failed|proxy|network|socket|ECONN|ENOTFOUND"
-    r"|connection (?:error|refused|reset)|(?:cannot|unable to) connect",
-    re.IGNORECASE,
-)
 
 
 def parse_event(event: CliEvent, output: ParsedOutput) -> None:
@@ -43,11 +36,8 @@ def _parse_update(update: CliEvent, output: ParsedOutput) -> None:
 
 
 def record_error(code: int, message: str, data: object, output: ParsedOutput) -> None:
-    """An error in reply to one of our requests is the provider's, or else the agent's own."""
+    """Agents pass on their provider's errors in any words, so every error may be one of those."""
     text = f"{message} {json.dumps(data)}" if data else message
     statuses = {_NOT_SIGNED_IN: 401, _QUOTA_EXCEEDED: 429, _OVERLOADED: 503}
     status = code if 400 <= code < 600 else statuses.get(code)
-    if status or _PROVIDER_TROUBLE.search(text):
-        output.record_error(text, status)
-    else:
-        output.agent_error = f"The agent replied with an error: {text}"[:500]
+    output.record_error(text, status)

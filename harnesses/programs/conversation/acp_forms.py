@@ -1,7 +1,7 @@
 """Turns an ACP agent's form into questions, and the user's replies into the form's values."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from string import ascii_uppercase
 from typing import Any
@@ -29,7 +29,7 @@ class FormQuestion:
         """The fields to fill in, or None if the reply does not fit them beyond doubt."""
         if self.free_text_field and not self.required:
             return {self.free_text_field: reply}
-        if (value := _value(self.schema, reply)) is None:
+        if (value := _value(self.schema, reply, f"{self.question.text} {self.name}")) is None:
             value = _other_choice(self.schema) if self.free_text_field else None
         if value is None:
             return None
@@ -49,7 +49,7 @@ def questions_in(message: str, form: Schema) -> list[FormQuestion]:
     return [
         FormQuestion(
             Question(
-                text=_text(message if len(asked) == 1 else "", name, field),
+                text=_text(message, name, field, alone=len(asked) == 1),
                 options=tuple(_choices(field).values()),
             ),
             name,
@@ -61,12 +61,13 @@ def questions_in(message: str, form: Schema) -> list[FormQuestion]:
     ]
 
 
-def _text(message: str, name: str, field: Schema) -> str:
+def _text(message: str, name: str, field: Schema, *, alone: bool) -> str:
     """Agents put a question in the message, the title or the description, and a label elsewhere."""
-    texts = [message, field.get("title") or "", field.get("description") or ""]
-    texts = list(dict.fromkeys(filter(None, map(str.strip, texts))))
-    asking = [text for text in texts if "?" in text]
-    return asking[0] if asking else " ".join(texts) or name.replace("_", " ") or "?"
+    own = [text.strip() for text in (field.get("title"), field.get("description")) if text]
+    if asking := [text for text in ([message, *own] if alone else own) if "?" in text]:
+        return asking[0]
+    label = ": ".join(dict.fromkeys(own)) or ("" if alone and message else name.replace("_", " "))
+    return f"{message} ({label})".strip() if message and label else message or label or "?"
 
 
 def _choices(field: Schema) -> dict[str, str]:
@@ -78,17 +79,18 @@ def _choices(field: Schema) -> dict[str, str]:
     }
 
 
-def _value(field: Schema, reply: str) -> Value | None:
-    words, kind = bare_words(reply), field.get("type")
+def _value(field: Schema, reply: str, question: str) -> Value | None:
+    kind = field.get("type")
     if choices := _choices(field):
         picked = _picked(choices, reply)
         if kind == "array":
             return picked or None
         return picked[0] if len(picked) == 1 else None
     if kind == "boolean":
-        return {"yes": True, "no": False}.get(words.partition(" ")[0]) if _is_firm(words) else None
+        said = re.match(r"(?i)(yes|no)(?:[.,!]|$)", reply)
+        return said[1].lower() == "yes" if said else None
     if kind in ("integer", "number"):
-        return _number(re.findall(r"-?\d+(?:[.,]\d+)*", reply), kind, words)
+        return _number(reply, kind, question)
     return reply if kind == "string" else None
 
 
@@ -111,13 +113,14 @@ def _other_choice(field: Schema) -> str | None:
     return next(others, None)
 
 
-def _is_firm(words: str) -> bool:
-    return not words.startswith(("no view", "no preference", "no idea", "no questions"))
-
-
-def _number(found: Sequence[str], kind: str, words: str) -> Value | None:
-    if len(found) != 1 or "," in found[0] or found[0].count(".") > 1 or _NEGATION.search(words):
+def _number(reply: str, kind: str, question: str) -> Value | None:
+    """The reply's only number, unless a word follows it that may be another unit than was asked."""
+    found = re.findall(r"(-?\d+(?:[.,:]\d+)*) ?([^\W\d]*)", reply)
+    if len(found) != 1 or _NEGATION.search(bare_words(reply)):
         return None
-    if "." in found[0]:
-        return float(found[0]) if kind == "number" else None
-    return int(found[0])
+    ((number, unit),) = found
+    if unit.casefold().removesuffix("s") not in question.casefold():
+        return None
+    if re.fullmatch(r"-?\d+", number):
+        return int(number)
+    return float(number) if kind == "number" and re.fullmatch(r"-?\d+\.\d+", number) else None

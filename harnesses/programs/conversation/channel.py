@@ -1,4 +1,4 @@
-"""What every way of talking has: the program on one side, and the episode's user on the other."""
+"""Connects a running program with its episode, whichever way the program is talked to."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

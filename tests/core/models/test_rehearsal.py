@@ -243,7 +243,7 @@ def shapes_in_use():
                         names.append(name)
                     case ast.FunctionDef(name="_stand_in", returns=ast.Name(name)):
                         names.append(name)
-                    case ast.ClassDef(name) if path.stem == "replies":
+                    case ast.ClassDef(name) if path.stem == "replies" and "make" in path.parts:
                         names.append(name)
             module = ".".join(("askfirst", *path.relative_to(ROOT).with_suffix("").parts))
             yield from (getattr(import_module(module), name) for name in names)

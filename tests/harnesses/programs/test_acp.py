@@ -25,7 +25,11 @@ def write(text, flush=True):
 
 def request(method, wait=True, **params):
     send(wait, id="mine", method=method, params={"sessionId": "s", **params})
-    return json.loads(input())["result"] if wait else None
+    while wait and "result" not in (reply := json.loads(input())):
+        interruptions.append(reply["method"])
+    return reply["result"] if wait else None
+
+interruptions = []
 
 def elicit(message, wait=True, **fields):
     form = {"type": "object", "properties": fields}
@@ -130,6 +134,29 @@ def test_a_reply_that_fits_no_field_or_comes_after_the_turn_is_the_next_message(
     assert "Oksana" in episode.spec
 
 
+def test_a_form_that_cannot_be_filled_interrupts_the_turn_and_each_field_keeps_the_question(play):
+    episode = play(f"""
+        if turn == 1:
+            elicit({READER!r}, name={{"type": "string"}}, age={{"type": "integer"}})
+        else:
+            write(interruptions[0])
+    """)
+    assert questions(episode) == [f"{READER} (name)", f"{READER} (age)"]
+    assert episode.spec == "session/cancel"
+
+
+def test_a_follow_up_is_a_new_question_and_is_heard_before_a_last_word_of_waiting(play):
+    follow_up = CUTOFF.replace("?", " on Sundays?")
+    episode = play(f"""
+        if turn == 1:
+            elicit({CUTOFF!r}, answer={{"type": "string"}})
+            write({follow_up!r})
+            update(sessionUpdate="tool_call", toolCallId="1", title="todo")
+        write("I will wait for your answer." if turn == 1 else "A sheet.")
+    """)
+    assert questions(episode) == [CUTOFF, follow_up]
+
+
 def test_permission_is_given_once_and_the_agents_own_cost_is_taken(play):
     episode = play("""
         options = [{"optionId": k, "name": k, "kind": k} for k in ("reject_once", "allow_once")]
@@ -149,7 +176,7 @@ def test_permission_is_given_once_and_the_agents_own_cost_is_taken(play):
         ("sys.exit(3)", "stopped", "exited with code 3"),
         ("sys.exit(75)", "failed", "its provider failed"),
         ("pass", "stopped", "without a final submission"),
-        ('send(id=message["id"], error={"code": -32603, "message": "KeyError"})', "stopped", "Key"),
+        ('send(id=message["id"], error={"code": -32603, "message": "No credit"})', "failed", "No"),
         ('send(id=message["id"], error={"code": 503, "message": "Later"})', "failed", "503"),
         ('send(id=message["id"], result={"stopReason": []})', "stopped", "does not follow ACP"),
     ],
@@ -200,7 +227,9 @@ CHOICE = {"type": "string", "oneOf": [{"const": c, "title": c.upper()} for c in 
         (CHOICE, "CSV or JSON.", None),
         (CHOICE, "Paper.", None),
         ({"type": "array", "items": {"enum": ["csv", "json"]}}, "CSV and JSON.", ["csv", "json"]),
-        ({"type": "integer"}, "After 14 days.", 14),
+        ({"type": "integer", "title": "Days"}, "After 14 days.", 14),
+        ({"type": "integer", "title": "Days"}, "After 6 weeks.", None),
+        ({"type": "boolean"}, "No problem, please do.", None),
         ({"type": "integer"}, "14, or 7 for children.", None),
         ({"type": "number"}, "About 1,500.", None),
         ({"type": "boolean"}, "No, never.", False),
@@ -208,7 +237,7 @@ CHOICE = {"type": "string", "oneOf": [{"const": c, "title": c.upper()} for c in 
     ],
 )
 def test_a_reply_fills_a_typed_field_only_beyond_doubt(field, reply, value):
-    (asked,) = questions_in("Which?", {"properties": {"answer": field}})
+    (asked,) = questions_in("", {"properties": {"answer": field}})
     assert json.dumps(asked.values(reply)) == json.dumps(
         None if value is None else {"answer": value}
     )

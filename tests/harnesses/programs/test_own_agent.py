@@ -104,6 +104,7 @@ def test_an_outage_before_the_first_call_does_not_stop_a_capped_run_for_good(ask
     askfirst(line)
     down.unlink()
     assert askfirst(line).code == 0
+    assert agent_cost() == 0.25
 
 
 @pytest.mark.parametrize("body", ["sys.exit(75)", "connect(); sys.exit(75)"])
