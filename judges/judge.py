@@ -21,7 +21,7 @@ class Transcript:
     """
     events: tuple[Event, ...] = ()
     checks: tuple[CheckResult, ...] = ()
-    """The results of a build task's checks, for a judge that `runs_checks`."""
+    """The results of a build task's checks, for a plug-in or a judge that `runs_checks`."""
 
     @property
     def questions(self) -> list[tuple[str, str]]:

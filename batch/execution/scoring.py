@@ -72,6 +72,8 @@ class _Scoring:
         self._played, self._task, self._judges = episode, task, judges
         self._runtime, self._listener = runtime, listener
         self._earlier, self.judging = _judging_to_continue(episode, judges, rejudge)
+        self._checked: tuple[CheckResult, ...] | None = None
+        self._checking = anyio.Lock()
 
     @property
     def episode(self) -> Episode:
@@ -80,7 +82,8 @@ class _Scoring:
     async def add_verdict(self, judge: ResolvedJudge) -> None:
         calls: list[Call] = []
         try:
-            checks = await self._checks() if judge.judge.runs_checks else ()
+            needs_checks = judge.judge.runs_checks or (judge.plugin and self._played.work)
+            checks = await self._checks() if needs_checks else ()
             transcript = Transcript(self._played.spec, self._played.events, checks)
             score = await judge.judge.score(self._task, transcript, self._model(judge, calls))
             arm = self._played.arm
@@ -119,10 +122,14 @@ class _Scoring:
             self._update(diagnosis=diagnosis.model_copy(update={"calls": tuple(calls)}))
 
     async def _checks(self) -> tuple[CheckResult, ...]:
+        """They run once, however many judges read them."""
         if not self._played.work:
             raise AskfirstError("The episode holds no work to check.")
-        sandbox = self._runtime.sandbox(self._task)
-        return await check_work(self._task.key_as(BuildKey), self._played.work, sandbox)
+        async with self._checking:
+            if self._checked is None:
+                key, sandbox = self._task.key_as(BuildKey), self._runtime.sandbox(self._task)
+                self._checked = await check_work(key, self._played.work, sandbox)
+            return self._checked
 
     def _add_free_diagnosis(self) -> None:
         if undiagnosed := self._undiagnosed():
