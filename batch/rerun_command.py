@@ -11,6 +11,8 @@ from askfirst.core.types.plan import Plan
 from askfirst.core.types.plugin import Plugin
 
 _ONLY_FOR_BATCHES = ("parallel", "ray", "max_cost")
+_NEVER_FROM_A_FOLDER = ("no_sandbox",)
+"""A run folder may be someone else's, and people paste this command without reading it."""
 
 
 def command_for(episode: Episode, plan: Plan) -> str:
@@ -20,7 +22,8 @@ def command_for(episode: Episode, plan: Plan) -> str:
         _with_path(name, planned.judge_plugins.get(split_name(name)[0] or ""))
         for name in planned.judges
     ]
-    execution = [name for name in ExecutionOptions.model_fields if name not in _ONLY_FOR_BATCHES]
+    left_out = (*_ONLY_FOR_BATCHES, *_NEVER_FROM_A_FOLDER)
+    execution = [name for name in ExecutionOptions.model_fields if name not in left_out]
     values = arm.model_dump(exclude={"version", "path", "persona_plugin"}) | {
         "suite": suite.source,
         "agent": None if arm.agent == SERVED else arm.path or arm.agent,
