@@ -111,10 +111,10 @@ class Episode(Attempt):
             return None
         if (diagnosis := self.judgings[-1].diagnosis) and diagnosis.ask_f1 is not None:
             judged["ask_f1"] = diagnosis.ask_f1
-        return judged | {
-            "questions": len(only(Asked, self.events)),
-            "inspections": len(only(Inspected, self.events)),
-        }
+        judged["questions"] = len(only(Asked, self.events))
+        if not self.work:
+            judged["inspections"] = len(only(Inspected, self.events))
+        return judged
 
     @property
     def problem(self) -> str | None:
