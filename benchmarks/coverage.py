@@ -11,10 +11,12 @@ import numpy as np
 from scipy.special import stdtrit
 
 from askfirst.core.metrics import SHARE, UNBOUNDED, Scale
+from askfirst.reports.stats.comparisons import excludes_zero
 from askfirst.reports.stats.intervals import (
     ByRepeat,
     Clusters,
     Values,
+    difference,
     estimate,
     task_means,
     with_repeats,
@@ -148,6 +150,18 @@ def coverage_on_these_tasks(design: Repeated, trials: int) -> tuple[float, float
     return sum(held) / len(held), len(held) / trials
 
 
+def lead_named(tickets: int, repositories: int, lead: float, trials: int) -> float:
+    """How often a true lead in the share solved names a winner, if repositories do not differ."""
+    random = np.random.default_rng(0)
+    clusters = {"project": np.arange(tickets) % repositories}
+    named = 0
+    for _ in range(trials):
+        first, second = (random.binomial(1, 0.5 + side * lead / 2, tickets) for side in (1, -1))
+        found = difference((first - second).astype(float), clusters, SHARE)
+        named += found.mean > 0 and excludes_zero(found)
+    return named / trials
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=4000)
@@ -160,6 +174,12 @@ def main() -> None:
     for name, repeated in REPEATED.items():
         held, given = coverage_on_these_tasks(repeated, trials)
         print(f"| {name} | {held:.1%} | {given:.1%} |", flush=True)
+    print(
+        "\n| tickets | repositories | lead of 0.3 | of 0.5 | of 0.8 |\n|---:|---:|---:|---:|---:|"
+    )
+    for size in ((24, 4), (24, 8), (24, 24), (96, 4)):
+        shares = (f"{lead_named(*size, lead, trials):.0%}" for lead in (0.3, 0.5, 0.8))
+        print(f"| {' | '.join([*map(str, size), *shares])} |", flush=True)
 
 
 if __name__ == "__main__":
