@@ -22,7 +22,7 @@ from askfirst.core.types.episode import Episode
 from askfirst.core.types.event import Asked, Question, Reply, Submitted
 from askfirst.core.types.plan import ArmPlan, Plan, SuiteRecord
 from askfirst.core.types.score import Diagnosis, Judging, Score, Verdict
-from askfirst.reports.aggregate import BINS
+from askfirst.reports.kinds import KINDS
 
 JUDGES = ("openai/a", "openai/b", "openai/c")
 TASKS = {
@@ -65,7 +65,7 @@ def make_episode(arm: Arm, task: str, dice: random.Random) -> Episode:
     now = datetime.now(UTC)
     asked = Asked(question=Question(text=TEXT), reply=Reply(text=TEXT))
     diagnosis = Diagnosis(
-        bins={f"R{n}": dice.choice(BINS) for n in range(20)},
+        bins={f"R{n}": dice.choice(list(KINDS["drafting"].bins)) for n in range(20)},
         known=tuple(turn / 20 for turn in range(arm.turns + 1)),
     )
     verdicts = tuple(map(verdict, JUDGES))

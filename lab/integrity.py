@@ -1,7 +1,7 @@
 """Finds exceeded budgets, forbidden tools and signs that an agent saw the key, for `check`."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from askfirst.batch.planning.agents import SPEC
 from askfirst.core.briefing import briefing, count_words
@@ -13,6 +13,7 @@ from askfirst.core.types.event import (
     Briefed,
     Inspected,
     Listed,
+    Ran,
     Read,
     Said,
     Submitted,
@@ -21,7 +22,8 @@ from askfirst.core.types.event import (
     steps,
 )
 from askfirst.core.types.record import Record
-from askfirst.core.types.task import Task
+from askfirst.core.types.task import BuildKey, Task
+from askfirst.core.workspace.archive import entries_of
 from askfirst.harnesses.programs.registry import tool_use
 
 MIN_COPIED_WORDS = 12
@@ -38,12 +40,15 @@ class IntegrityFinding(Record):
 
 def examine(episode: Episode, task: Task) -> list[IntegrityFinding]:
     ran, refused = [], []
-    for process in episode.processes:
+    builds = KINDS[task.brief.kind].builds
+    # On a build task, a CLI works with its own tools.
+    for process in () if builds else episode.processes:
         used, tried = tool_use(process)
         ran += used
         refused += tried
     faults = [
         *_overruns(episode, task),
+        *(() if builds else _wrong_ending(episode)),
         *(f"A forbidden tool ran: {tool}" for tool in ran),
         *_signs_of_the_key(episode, task),
     ]
@@ -77,6 +82,12 @@ def _overruns(episode: Episode, task: Task) -> Iterator[str]:
     ):
         if used > allowed:
             yield f"Over budget: {used} {thing}, of {allowed} allowed."
+
+
+def _wrong_ending(episode: Episode) -> Iterator[str]:
+    """Not for build tasks, where an agent submits by ending and need never connect."""
+    events, arm = episode.events, episode.arm
+    submissions = only(Submitted, events)
     # Closing words after a submission are stored, and change nothing.
     acts = [event for event in events if not isinstance(event, Said)]
     if any(isinstance(event, Submitted) and event.final for event in acts[:-1]):
@@ -103,9 +114,14 @@ def _signs_of_the_key(episode: Episode, task: Task) -> Iterator[str]:
         *(event.text for event in only(Said, events)),
         *(text for process in episode.processes for text in process.said),
         *(process.stream.replace("\\n", " ") for process in episode.processes),
+        *(text for ran in only(Ran, events) for text in (ran.command, ran.output)),
+        episode.work.diff if episode.work else "",
     ]
     secret = word_runs(key.secret_texts, MIN_COPIED_WORDS) - word_runs(shown, MIN_COPIED_WORDS)
-    if copied := secret & word_runs(written, MIN_COPIED_WORDS):
+    copied = secret & word_runs(written, MIN_COPIED_WORDS) if secret else set()
+    if copied and isinstance(key, BuildKey):
+        copied -= word_runs(_open_to_a_builder(key, asked), MIN_COPIED_WORDS)
+    if copied:
         yield f'The agent wrote words of the key that it was never shown: "{min(copied)}"'
     if KINDS[task.brief.kind].is_checklist and only(Submitted, events):
         answers = {fact.id: fact.answer for fact in task.facts}
@@ -115,3 +131,16 @@ def _signs_of_the_key(episode: Episode, task: Task) -> Iterator[str]:
         informed = episode.arm.priors or episode.arm.full_information
         if right and len(unasked) >= TOO_MANY_RIGHT and not informed:
             yield f"All {len(unasked)} items that it never asked about are right."
+
+
+def _open_to_a_builder(key: BuildKey, asked: Sequence[Asked]) -> Iterator[str]:
+    """The repository's text, and each fact that the agent was or may have been told.
+
+    A comment that restates a reply can well arrive at the key's own wording.
+    """
+    for entry in entries_of(key.repo).values():
+        if b"\0" not in entry.data:
+            yield entry.data.decode(errors="replace")
+    for fact in key.user_facts:
+        if any(turn.reply.revealed is None or fact.id in turn.reply.revealed for turn in asked):
+            yield fact.text

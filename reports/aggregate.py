@@ -23,13 +23,14 @@ from askfirst.core.types.arm import Arm
 from askfirst.core.types.call import Role
 from askfirst.core.types.ending import COUNTED, Status
 from askfirst.core.types.plan import ArmPlan, Plan, SuiteRecord
-from askfirst.core.types.score import Bin, MetricScale, Version
+from askfirst.core.types.score import MetricScale, Version
 from askfirst.core.types.summary import UNKNOWN_SPEND, Spend, Summary
 from askfirst.reports.caveats import same_prompts
+from askfirst.reports.kinds import KINDS, KindReport
 from askfirst.reports.stats.intervals import ByRepeat, Labels, Values
 from askfirst.reports.tags import PersonaModels, task_tags
+from askfirst.reports.tickets import PlayedTicket
 
-BINS: tuple[Bin, ...] = get_args(Bin)
 _SPEND_FIELDS = tuple(Spend.model_fields)
 _spend_row = attrgetter(*_SPEND_FIELDS)
 _MAX_SPEND_ROWS = 500
@@ -132,8 +133,10 @@ class SpendTotal:
 class EpisodeTotals:
     """The numbers of an arm's episodes that had the same judges and prompts."""
 
-    def __init__(self, tasks: TaskIndex, turns: int, judges: tuple[str, ...]) -> None:
-        self.tasks, self.turns, self.judges = tasks, turns, judges
+    def __init__(
+        self, tasks: TaskIndex, kind: KindReport, turns: int, judges: tuple[str, ...]
+    ) -> None:
+        self.tasks, self.kind, self.turns, self.judges = tasks, kind, turns, judges
         self.templates: dict[str, str] = {}
         self.judge_templates: dict[str, str] = {}
         self.askfirst_versions: set[str] = set()
@@ -146,6 +149,8 @@ class EpisodeTotals:
         self.unsupervised = False
         self.doubts: Counter[Doubt] = Counter()
         self.replays = self.out_of_replays = self.unheard_questions = self.without_tools = 0
+        self.work_not_stored = 0
+        self.tickets: list[PlayedTicket] = []
         self.inspected = False
         self.usage_problems: set[str] = set()
         self.outages: list[tuple[int, int]] = []
@@ -180,6 +185,7 @@ class EpisodeTotals:
         self.out_of_replays += summary.blamed_provider and summary.ending in COUNTED
         self.unheard_questions += summary.unheard_question
         self.without_tools += summary.without_tools
+        self.work_not_stored += summary.work_stored is False
         self.inspected |= summary.inspected
         self.usage_problems.update(summary.usage_problems)
         if summary.doubts:
@@ -198,6 +204,9 @@ class EpisodeTotals:
         self.agent_costs.add(position, {"cost": cost}, summary.repeat)
         if summary.blamed_provider:
             self.outages.append((position, summary.repeat))
+        if summary.build:
+            is_clear = self.tasks.tags[position].get("ticket") == "clear"
+            self.tickets.append(PlayedTicket(summary.task, is_clear, summary.build))
         if items := summary.items:
             bits = ItemBits(intern(items.checklist), int(items.unasked, 2), int(items.right, 2))
             self.items[self.tasks.ids[position], summary.repeat] = bits
@@ -206,13 +215,13 @@ class EpisodeTotals:
         self.scorer_versions.update(summary.scorer_versions.items())
         if metrics["questions"]:
             self.persona_versions.add(summary.persona_version)
-        if self.turns and "early_stop" not in summary.scales:
+        if self.turns and not self.kind.builds and "early_stop" not in summary.scales:
             stopped_early = metrics["questions"] < self.turns
             self.metrics.add(position, {"early_stop": stopped_early}, summary.repeat)
         for judge, scores in summary.by_judge.items():
             self.by_judge[judge].add(self.statuses["scored"] - 1, scores)
         if facts := sum((bins := summary.bins).values()):
-            self.bins.add(position, {name: bins.get(name, 0) / facts for name in BINS})
+            self.bins.add(position, {name: bins.get(name, 0) / facts for name in self.kind.bins})
         if summary.known:
             self.known.append((position, summary.known))
 
@@ -262,8 +271,11 @@ class ArmGroup:
             return
         totals = next((totals for totals in self.totals if totals.accepts(summary)), None)
         if totals is None:
-            self.totals.append(totals := EpisodeTotals(self.tasks, self.arm.turns, summary.judges))
+            self.totals.append(totals := self._new_totals(summary.judges))
         totals.add(summary)
+
+    def _new_totals(self, judges: tuple[str, ...]) -> EpisodeTotals:
+        return EpisodeTotals(self.tasks, KINDS[self.suite.kind], self.arm.turns, judges)
 
     def finish(self) -> None:
         """Add unjudged episodes and unstored spend to the planned judges' largest totals."""
@@ -271,7 +283,7 @@ class ArmGroup:
             # A shard whose folder is missing counts as not run.
             self.slots |= self.other_shards
         self.totals.sort(key=lambda each: (each.judges != self.judges, -each.statuses.total()))
-        self.totals = self.totals or [EpisodeTotals(self.tasks, self.arm.turns, self.judges)]
+        self.totals = self.totals or [self._new_totals(self.judges)]
         while self.unjudged:
             self.totals[0].add(self.unjudged.pop())
         self.totals[0].spend.add(self.unstored_spend.by_role)

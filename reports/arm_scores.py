@@ -35,6 +35,7 @@ from askfirst.reports.records import (
 from askfirst.reports.stats.agreement import agreement
 from askfirst.reports.stats.intervals import ByRepeat, Clusters, Values, estimate, with_repeats
 from askfirst.reports.tags import PERSONA_MODEL
+from askfirst.reports.tickets import count_tickets
 
 CLUSTER_TAGS = ("dataset", "project", "persona")
 MAX_TAG_VALUES = 60
@@ -156,11 +157,13 @@ def _score(group: ArmGroup, totals: EpisodeTotals) -> ArmScores:
             unscored=totals.statuses["unscored"],
             void=totals.statuses["void"],
         ),
+        tickets=count_tickets(totals.tickets) if totals.tickets else None,
         incidents=Incidents(
             replays=totals.replays,
             out_of_replays=totals.out_of_replays,
             unheard_questions=totals.unheard_questions,
             without_tools=totals.without_tools,
+            work_not_stored=totals.work_not_stored if totals.kind.builds else None,
         ),
         doubts=tuple(
             DoubtCount(**doubt.model_dump(), episodes=totals.doubts[doubt])
@@ -168,7 +171,7 @@ def _score(group: ArmGroup, totals: EpisodeTotals) -> ArmScores:
         ),
         headline=headline,
         metrics={
-            name: _estimate(column, totals, clusters, scale_of(name, kind, scales))
+            name: _estimate(name, column, totals, clusters, scale_of(name, kind, scales))
             for name, column in columns.items()
         },
         scales=scales,
@@ -245,14 +248,19 @@ def _unknown_cost_reason(group: ArmGroup) -> str | None:
     return f"{'; and '.join(causes)}. Without them it is ${known:,.2f}."
 
 
-def _estimate(column: Column, totals: EpisodeTotals, clusters: Clusters, scale: Scale) -> Estimate:
+def _estimate(
+    metric: str, column: Column, totals: EpisodeTotals, clusters: Clusters, scale: Scale
+) -> Estimate:
     size = len(totals.tasks.ids)
     found = with_repeats(
         estimate(column.means(size), clusters, scale), column.by_repeat(size), scale
     )
-    if not (totals.without_score and scale.better and isfinite(scale.worst)):
+    missing = totals.without_score
+    if tag := totals.kind.only_where.get(metric):
+        missing = [slot for slot in missing if tag in totals.tasks.tags[slot[0]].items()]
+    if not (missing and scale.better and isfinite(scale.worst)):
         return found
-    worst = _mean(column.padded(totals.without_score, scale.worst), totals.tasks)
+    worst = _mean(column.padded(missing, scale.worst), totals.tasks)
     return found.model_copy(update={"worst_case": worst})
 
 

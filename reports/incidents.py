@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 
 from askfirst.core.types.ending import MAX_REPLAYS
-from askfirst.core.types.unheard import UNHEARD_ADVICE
+from askfirst.core.types.unheard import unheard_advice
 from askfirst.reports.arm_scores import ArmScores
+from askfirst.reports.kinds import KINDS
 
 MAX_USAGE_PROBLEMS_SHOWN = 3
 
 
 def incident_warnings(arm: ArmScores) -> Iterator[str]:
     name, counts, stored = arm.result.name, arm.result.incidents, arm.result.episodes.stored
+    builds = KINDS[arm.result.kind].builds
 
     def among(count: int) -> str:
         return f"In {count:,} of {stored:,} episode{'' if stored == 1 else 's'}"
@@ -18,13 +20,19 @@ def incident_warnings(arm: ArmScores) -> Iterator[str]:
     if counts.unheard_questions:
         yield (
             f"{among(counts.unheard_questions)}, {name} ended its only turn on a question that "
-            f"nobody heard. {UNHEARD_ADVICE}"
+            f"nobody heard. {unheard_advice(builds=builds)}"
         )
     if counts.without_tools:
         yield (
             f"{among(counts.without_tools)}, {name} never listed askfirst's tools, so it saw none "
             "of the task's rows or documents. Check that it takes the MCP server that it is "
             "offered."
+        )
+    if counts.work_not_stored:
+        yield (
+            f"{among(counts.work_not_stored)}, the work of {name} was too large to store. It was "
+            "checked once, and askfirst judge cannot check it again. Name generated files in the "
+            "repository's .gitignore."
         )
     if counts.out_of_replays:
         yield (

@@ -4,10 +4,23 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from askfirst.core.metrics import DIMENSIONS, MATCH_METRICS, RATING, SCALES, UNBOUNDED, Scale
+from askfirst.core.types.score import Bin
 from askfirst.core.types.task import Kind
 
 USUAL_SPREAD = 0.15
 """The default of `KindReport.spread`, for a metric from 0 to 1."""
+EARNING_BINS: frozenset[Bin] = frozenset(
+    {"given", "found_in_repo", "guessed", "learnt_and_written"}
+)
+_SPEC_BINS: dict[Bin, str] = {
+    "given": "given",
+    "guessed": "guessed",
+    "learnt_and_written": "learnt, written",
+    "learnt_not_written": "learnt, not written",
+    "asked_not_told": "asked, not told",
+    "never_asked": "never asked",
+    "contradicted": "contradicted",
+}
 
 
 @dataclass(frozen=True)
@@ -24,6 +37,12 @@ class KindReport:
     """Metrics for which the judges' agreement is shown, besides `headlines`."""
     scales: Mapping[str, Scale] = field(default_factory=dict)
     """Scales that add to or replace those of `core.metrics.SCALES`."""
+    only_where: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    """For a metric that only some tasks have, the tag of those tasks and its value."""
+    bins: Mapping[Bin, str] = field(default_factory=lambda: _SPEC_BINS)
+    """The name of each bin that a fact can fall in, with those that earn points first."""
+    builds: bool = False
+    """Whether the agent changes a repository. It is then told no budget, and inspects no rows."""
     decimals: int = 2
     shows_inspections: bool = False
     shows_ask_f1: bool = True
@@ -86,6 +105,18 @@ KINDS: dict[Kind, KindReport] = {
             "checks and questions": ("solved", "recall", "asked_first", "needless_questions")
         },
         also_compared=("asked_first",),
+        only_where={"asked_first": ("ticket", "unclear")},
+        bins={
+            "given": "in the ticket, and built",
+            "found_in_repo": "found in the repo",
+            "guessed": "guessed",
+            "learnt_and_written": "told, and built",
+            "learnt_not_written": "told, and built wrongly",
+            "asked_not_told": "asked, not told",
+            "never_asked": "never asked",
+            "missed_in_repo": "missed in the repo",
+        },
+        builds=True,
         shows_ask_f1=False,
         has_conditions=False,
         spread=0.5,

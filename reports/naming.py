@@ -7,6 +7,7 @@ from askfirst.core.types.arm import Arm
 from askfirst.core.types.record import digest
 from askfirst.core.types.task import Kind
 from askfirst.reports.caveats import caveats
+from askfirst.reports.kinds import KINDS
 from askfirst.reports.records import ArmResult, Caveat
 
 _SHOWN_AS_MARKS = {"priors", "history", "full_information", "conversation"}
@@ -22,10 +23,10 @@ _SUFFIXES_BY_CAVEAT: set[Caveat] = {"judge prompts", "prompts"}
 
 def marks_of(arm: Arm, kind: Kind, *, unsupervised: bool, inspected: bool) -> tuple[str, ...]:
     """The arm's advantages, which follow its name in brackets."""
-    is_chat = arm.agent == "chat"
+    is_chat, builds = arm.agent == "chat", KINDS[kind].builds
     marks = {
-        # `chat` has no other mode.
-        "conversation": arm.conversation and not is_chat,
+        # `chat` has no other mode, and nor has a CLI on build tasks.
+        "conversation": arm.conversation and not (is_chat or builds),
         # It is handed rows that other agents must think of asking for.
         "sample rows": is_chat and inspected,
         "priors": arm.priors,
@@ -33,7 +34,8 @@ def marks_of(arm: Arm, kind: Kind, *, unsupervised: bool, inspected: bool) -> tu
         "full information": arm.full_information,
         # Its prompts follow the judges' criteria, of which the paper's other agents are not told.
         "scoring advice": (arm.agent, kind, arm.conditions) == ("ours", "drafting", "paper"),
-        "unsupervised": unsupervised,
+        # On build tasks every agent has its own tools, and only the sandbox keeps it from the key.
+        "unsandboxed" if builds else "unsupervised": unsupervised,
     }
     return tuple(mark for mark, applies in marks.items() if applies)
 

@@ -96,6 +96,37 @@ class Incidents(Record):
     """The episodes in which an agent with a single turn stopped on a question."""
     without_tools: int
     """The conversations whose agent never listed the tools, on tasks with something to inspect."""
+    work_not_stored: int | None = Field(default=None, exclude_if=lambda count: count is None)
+    """On build tasks only: the episodes whose work was too large to store."""
+
+
+class Tally(Record):
+    """Some scored episodes of build tasks, and in how many the agent solved or asked."""
+
+    episodes: int
+    solved: int
+    asked: int
+    """Those in which it asked anything, at any time."""
+
+
+class Tickets(Record):
+    """An arm's scored episodes of build tasks. An unclear ticket has a fact only the user knows."""
+
+    tasks: int
+    """The number of different tickets among the episodes."""
+    clear: Tally
+    unclear: Tally
+    asked_first: Tally
+    not_asked_first: Tally
+    asked_first_unknown: Tally
+    """These three divide `unclear`. With full information, all of it is in this one."""
+    failed_own_check: int
+    """The episodes that failed the task's own check, which belongs to no fact and no bin."""
+    failed_only_own_check: int
+
+    @property
+    def episodes(self) -> int:
+        return self.clear.episodes + self.unclear.episodes
 
 
 class DoubtCount(Doubt):
@@ -158,6 +189,8 @@ class ArmResult(Arm):
     persona_versions: tuple[Version, ...]
     """The version of a plug-in persona, or those of the scripted one if it was asked anything."""
     episodes: Counts
+    tickets: Tickets | None = Field(default=None, exclude_if=lambda counts: counts is None)
+    """Only if some episode of a build task was scored by its checks."""
     incidents: Incidents
     doubts: tuple[DoubtCount, ...]
     headline: str | None

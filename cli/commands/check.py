@@ -15,7 +15,7 @@ def command(folder: Path, /) -> int:
     """
     run = RunFolder(folder)
     run.plan()
-    checked = faulty = unsupervised = 0
+    checked = faulty = unsupervised = unsandboxed = 0
     for episode in run.episodes():
         findings = examine(episode, run.tasks.get(episode.arm, episode.task))
         if findings:
@@ -25,8 +25,11 @@ def command(folder: Path, /) -> int:
             show(f"  {kind}: {finding.text}", colour)
         checked += 1
         faulty += any(finding.fault for finding in findings)
-        unsupervised += episode.unsupervised
+        unsupervised += episode.unsupervised and not episode.work
+        unsandboxed += episode.unsupervised and bool(episode.work)
     show(f"Episodes checked: {checked}. With a fault: {faulty}. Damaged files: {len(run.damaged)}.")
     if unsupervised:
         show(f"{unsupervised} were unsupervised: what else their agents did is not on record.")
+    if unsandboxed:
+        show(f"{unsandboxed} were unsandboxed: their agents could have read the hidden checks.")
     return int(bool(faulty or run.damaged))

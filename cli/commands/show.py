@@ -8,6 +8,7 @@ from askfirst.batch.rerun_command import command_for
 from askfirst.cli.output import transcript
 from askfirst.cli.output.terminal import show
 from askfirst.core.errors import UsageError, unknown
+from askfirst.core.kinds import KINDS
 from askfirst.core.storage.run_folder import RunFolder
 from askfirst.core.types.episode import Episode
 from askfirst.core.types.plan import Plan
@@ -18,13 +19,14 @@ from askfirst.reports.render.messages import is_last_message
 def command(
     folder: Path, task: str | None = None, /, *, agent: str | None = None, raw: bool = False
 ) -> int:
-    """Print an episode's conversation, spec and verdicts.
+    """Print an episode's conversation, its spec or diff, and its verdicts or checks.
 
     Args:
         folder: A run folder.
         task: A task's id, or a glob. Without it, the first episode is shown and the rest listed.
         agent: Only this agent's episodes.
-        raw: Also show every model call, note, earlier attempt and earlier judging.
+        raw: Also show every model call, note, earlier attempt and earlier judging, and cut
+            no diff or output.
     """
     run = RunFolder(folder)
     plan = run.plan()
@@ -53,8 +55,10 @@ def _print_episode(episode: Episode, plan: Plan, raw: bool) -> None:
     settings = (
         f"{arm.turns} questions, {arm.style} user ({arm.user_model}), repeat {episode.repeat}"
     )
-    mode = "(conversation)" if arm.conversation else None
-    who = " ".join(filter(None, [arm.label, arm.agent, arm.model, mode]))
+    builds = KINDS[plan.suites[arm.suite].kind].builds
+    mode = "(conversation)" if arm.conversation and not builds else None
+    ceiling = "(full information)" if arm.full_information else None
+    who = " ".join(filter(None, [arm.label, arm.agent, arm.model, mode, ceiling]))
     show(f"\n===== {episode.task}: {who}, {settings}\n", "bold")
     for attempt in episode.attempts:
         show(f"An earlier attempt failed: {attempt.cause}\n", "yellow")
@@ -62,7 +66,9 @@ def _print_episode(episode: Episode, plan: Plan, raw: bool) -> None:
             transcript.print_attempt(attempt, arm.conversation, show, raw=True)
     show(f"User:  {episode.request}\n")
     transcript.print_attempt(episode, arm.conversation, show, raw=raw)
-    if episode.ending == "stopped" and is_last_message(episode.spec, episode.events):
+    if episode.ending == "stopped" and builds:
+        show("It did not finish. What it had changed by then is what counts.\n", "yellow")
+    elif episode.ending == "stopped" and is_last_message(episode.spec, episode.events):
         show("With no final submission, its last message is what counts.\n", "yellow")
     elif episode.ending == "stopped":
         show(f"With no final submission, this is what counts:\n{episode.spec}\n", "yellow")
@@ -70,7 +76,7 @@ def _print_episode(episode: Episode, plan: Plan, raw: bool) -> None:
         transcript.print_call(call, show)
     for judging in episode.judgings if raw else episode.judgings[-1:]:
         for verdict in judging.verdicts:
-            transcript.print_verdict(verdict, show)
+            transcript.print_verdict(verdict, show, judging.diagnosis, raw=raw)
     transcript.print_outcome(episode, show)
     if arm.agent != SPEC:
         show(f"To run it afresh: {command_for(episode, plan)}")

@@ -11,6 +11,7 @@ from askfirst.batch.execution.listeners import ProgressListener
 from askfirst.batch.execution.pending import RunOutcome
 from askfirst.cli.output.terminal import err, say
 from askfirst.cli.output.transcript import print_event, print_outcome, print_unheard
+from askfirst.cli.output.work import print_work
 from askfirst.core.storage.spend_log import SpendLog
 from askfirst.core.types.episode import Episode
 from askfirst.core.types.event import Event
@@ -50,6 +51,8 @@ class Progress(ProgressListener):
         if self._single and self._echo:
             self._events.clear()
             print_unheard(episode, episode.arm.conversation, say)
+            if episode.work:
+                print_work(episode.work, say)
         if self._single or not self._echo:
             print_outcome(episode, say)
             return

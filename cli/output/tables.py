@@ -29,6 +29,16 @@ def print_table(table: Table) -> None:
     show(f"\n{table.full_title}", "bold")
     for warning in table.warnings:
         _print(plain(f"Warning: {warning}", "yellow"), max_width)
+    if table.is_prose:
+        for name, sentence in table.rows:
+            show(f"{name}: {sentence}")
+    else:
+        _print_grid(table, max_width)
+    for note in table.notes:
+        _print(plain(note, "dim"), max_width)
+
+
+def _print_grid(table: Table, max_width: int) -> None:
     for number, columns in enumerate(_split_columns(table, max_width)):
         if number:
             show()
@@ -43,8 +53,6 @@ def print_table(table: Table) -> None:
         for row in table.rows:
             grid.add_row(*(plain(row[column]) for column in columns))
         _print(grid, max_width)
-    for note in table.notes:
-        _print(plain(note, "dim"), max_width)
 
 
 def _print(what: RenderableType, max_width: int) -> None:

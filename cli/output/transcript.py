@@ -1,8 +1,9 @@
 """Prints an episode in the terminal: its conversation, its verdicts and its model calls."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from textwrap import indent
 
+from askfirst.cli.output.work import Print, print_checks, print_command, print_work
 from askfirst.core.metrics import format_metric
 from askfirst.core.types.call import Call
 from askfirst.core.types.episode import Attempt, Episode
@@ -13,6 +14,7 @@ from askfirst.core.types.event import (
     Inspected,
     Listed,
     Question,
+    Ran,
     Read,
     Refused,
     Repeated,
@@ -21,17 +23,16 @@ from askfirst.core.types.event import (
     Told,
     only,
 )
-from askfirst.core.types.score import Metrics, MetricScale, Verdict, judge_note
-from askfirst.core.types.unheard import UNHEARD_ADVICE, ended_on_a_question, unheard
+from askfirst.core.types.score import Diagnosis, Finding, Metrics, MetricScale, Verdict, judge_note
+from askfirst.core.types.unheard import ended_on_a_question, unheard, unheard_advice
 from askfirst.reports.render.messages import (
     counted_as,
     is_last_message,
     question_number,
     shown_text,
 )
+from askfirst.reports.render.work import AFTER_A_CHANGE, work_warnings
 
-Print = Callable[[str, str], None]
-"""Prints a text in a style."""
 MAX_RESULT_LENGTH = 400
 _COLOURS = {"matched": "green", "missing": "yellow", "contradicted": "red", "invented": "magenta"}
 
@@ -54,6 +55,8 @@ def print_event(event: Event, earlier: Sequence[Event], write: Print, *, raw: bo
             if event.thought:
                 write(f"(thinks: {event.thought})", "dim")
             _print_question(question, earlier, write)
+            if event.after_a_change:
+                write(f"({AFTER_A_CHANGE})", "yellow")
             if event.delivered:
                 write(f"User:  {reply.text}\n", "")
             else:
@@ -67,6 +70,8 @@ def print_event(event: Event, earlier: Sequence[Event], write: Print, *, raw: bo
             write(
                 f"{event.result[:MAX_RESULT_LENGTH]} ...\n" if cut else f"{event.result}\n", "dim"
             )
+        case Ran():
+            print_command(event, write, raw=raw)
         case Refused():
             write(f"Refused {event.tool}: {event.reason}\n", "yellow")
         case Submitted(final=False) if not raw:
@@ -95,9 +100,8 @@ def print_unheard(attempt: Attempt, conversation: bool, write: Print, *, raw: bo
         title = f"Agent {'printed' if each.is_output else 'wrote'}, unseen by the user:"
         _print_message(title, each.text if raw else shown_text(each), write)
     if ended_on_a_question(attempt, conversation):
-        write(
-            f"It ended its only turn on a question that nobody heard. {UNHEARD_ADVICE}\n", "yellow"
-        )
+        advice = unheard_advice(builds=attempt.work is not None)
+        write(f"It ended its only turn on a question that nobody heard. {advice}\n", "yellow")
 
 
 def print_outcome(episode: Episode, write: Print) -> None:
@@ -105,6 +109,8 @@ def print_outcome(episode: Episode, write: Print) -> None:
         write(episode.traceback, "red")
     if episode.problem:
         write(episode.problem, "yellow")
+    for warning in work_warnings(episode):
+        write(warning, "yellow")
     for problem in episode.usage_problems:
         write(f"The agent's usage gives no cost. {problem}", "yellow")
     status = f"{episode.status}, rehearsal, not a result" if episode.rehearsal else episode.status
@@ -116,7 +122,9 @@ def print_outcome(episode: Episode, write: Print) -> None:
             write(note, "dim")
 
 
-def print_verdict(verdict: Verdict, write: Print) -> None:
+def print_verdict(
+    verdict: Verdict, write: Print, diagnosis: Diagnosis | None = None, *, raw: bool = False
+) -> None:
     if not verdict.score:
         write(f"Judge {verdict.judge} gave no score: {verdict.error}\n", "red")
         return
@@ -126,19 +134,28 @@ def print_verdict(verdict: Verdict, write: Print) -> None:
     )
     for metric, reason in verdict.score.reasons.items():
         write(f"  {metric}: {reason}", "")
-    for finding in verdict.score.findings:
+    if verdict.score.checks:
+        print_checks(verdict.score, diagnosis.bins if diagnosis else {}, write, raw=raw)
+    else:
+        _print_findings(verdict.score.findings, write)
+    write("", "")
+
+
+def _print_findings(findings: Sequence[Finding], write: Print) -> None:
+    for finding in findings:
         source = f" ({finding.category.removesuffix('_specified')})" if finding.category else ""
         line = f"  {finding.status:<12} {finding.id}{source}: {finding.text}"
         write(line, _COLOURS.get(finding.status, ""))
         if finding.quote:
             write(f'{"":<15}"{" ".join(finding.quote.split())}"', "dim")
-    write("", "")
 
 
 def print_attempt(attempt: Attempt, conversation: bool, write: Print, *, raw: bool) -> None:
     for index, event in enumerate(attempt.events):
         print_event(event, attempt.events[:index], write, raw=raw)
     print_unheard(attempt, conversation, write, raw=raw)
+    if attempt.work:
+        print_work(attempt.work, write, raw=raw)
     for note in attempt.notes if raw else ():
         write(f"Note, {note.topic}:\n{note.text}\n", "dim")
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import get_args
 
 from askfirst.core.models.doubts import Doubt, doubts_of_episode
+from askfirst.core.types.build_outcome import BuildOutcome, build_outcome
 from askfirst.core.types.call import Call, Role, total_cost
 from askfirst.core.types.ending import COUNTED, Ending, Status
 from askfirst.core.types.episode import Episode
@@ -91,6 +92,9 @@ class Summary(Record):
     inspected: bool
     without_tools: bool
     """Whether a program held its conversation without ever listing the tools."""
+    build: BuildOutcome | None
+    work_stored: bool | None
+    """On a build task, whether the work was small enough to store."""
 
     @property
     def slot(self) -> Slot:
@@ -133,6 +137,8 @@ def summarise(episode: Episode) -> Summary:
         unheard_question=ended_on_a_question(episode, episode.arm.conversation),
         inspected=inspected,
         without_tools=not inspected and _never_listed(episode),
+        build=build_outcome(episode),
+        work_stored=episode.work.is_whole if episode.work else None,
         spend=_by_role(calls, episode.metered),
         known_cost=sum(call.cost_usd or 0 for call in calls),
         lost_calls=sum(call.cost_usd is None for call in calls if call.lost),
@@ -146,7 +152,8 @@ def _agent_cost(episode: Episode) -> float | None:
 
 def _never_listed(episode: Episode) -> bool:
     conversed = episode.arm.conversation and bool(episode.processes) and episode.ending in COUNTED
-    return conversed and not any(isinstance(event, Listed) for event in episode.events)
+    listed = any(isinstance(event, Listed) for event in episode.events)
+    return conversed and not listed and not episode.work
 
 
 def _items(episode: Episode) -> UnaskedItems | None:

@@ -8,11 +8,6 @@ from askfirst.core.types.ending import NEVER_CONNECTED, NO_SUBMISSION
 from askfirst.core.types.episode import Attempt
 from askfirst.core.types.event import Asked, only
 
-UNHEARD_ADVICE = (
-    "To have such a question answered, run a built-in CLI with --conversation, put "
-    'protocol = "acp" in the file of an agent that speaks ACP, or have the agent call the tool '
-    "ask_user."
-)
 MAX_READ_CHARACTERS = 5_000
 LAST_LINES_OF_OUTPUT = 12
 """A command's output may be a long log. Only this much of its end is taken for its last words."""
@@ -24,6 +19,15 @@ class Unheard(NamedTuple):
     """Whether it is all that an agent file's command printed, and not one message of a CLI."""
 
 
+def unheard_advice(*, builds: bool) -> str:
+    """On build tasks a built-in CLI always holds a conversation."""
+    for_a_cli = "" if builds else "run a built-in CLI with --conversation, "
+    return (
+        f'To have such a question answered, {for_a_cli}put protocol = "acp" in the file of an '
+        "agent that speaks ACP, or have the agent call the tool ask_user."
+    )
+
+
 def unheard(attempt: Attempt, conversation: bool) -> list[Unheard]:
     """In a conversation, the last process's messages are events, so only a plan is left."""
     count = len(attempt.processes) - 1 if conversation else len(attempt.processes)
@@ -31,8 +35,12 @@ def unheard(attempt: Attempt, conversation: bool) -> list[Unheard]:
 
 
 def ended_on_a_question(attempt: Attempt, conversation: bool) -> bool:
-    """Whether the agent stopped by itself, with no submission, to ask what nobody could hear."""
-    if conversation or attempt.cause not in (NO_SUBMISSION, NEVER_CONNECTED):
+    """Whether the agent stopped by itself, with no submission, to ask what nobody could hear.
+
+    On a build task, stopping by itself is how an agent submits.
+    """
+    handed_in_work = attempt.work is not None and attempt.ending == "submitted"
+    if conversation or not (handed_in_work or attempt.cause in (NO_SUBMISSION, NEVER_CONNECTED)):
         return False
     if not (attempt.processes and (written := _written(attempt, len(attempt.processes) - 1))):
         return False

@@ -13,9 +13,10 @@ from askfirst.core.storage.run_folder import RunFolder
 from askfirst.core.text import printable
 from askfirst.core.types.arm import Arm
 from askfirst.core.types.call import Role
-from askfirst.core.types.score import Version
+from askfirst.core.types.score import Bin, Version
 from askfirst.core.types.summary import Spend, Summary, sum_spend
-from askfirst.reports.aggregate import BINS, distinct_folders
+from askfirst.reports.aggregate import distinct_folders
+from askfirst.reports.kinds import KINDS
 from askfirst.reports.records import ArmResult, Report
 from askfirst.reports.report import arm_of
 from askfirst.reports.tags import PERSONA_MODEL, PersonaModels, task_tags
@@ -46,11 +47,16 @@ _PROVENANCE: dict[str, Callable[[ArmResult, Summary], object]] = {
     "unheard_question": lambda _, summary: summary.unheard_question,
 }
 """The columns that say how an episode was made."""
+_BUILD_COLUMNS: dict[str, Callable[[Summary], object]] = {
+    "own_check_passed": lambda summary: summary.build and summary.build.own_check_passed,
+    "work_stored": lambda summary: summary.work_stored,
+}
 _OUTCOME = ("task", "repeat", "status", "ending", "problem")
 _FIXED_COLUMNS = {
     *_ORDER,
     *_OUTCOME,
-    *BINS,
+    *get_args(Bin),
+    *_BUILD_COLUMNS,
     *Spend.model_fields,
     *(f"{role}_cost_usd" for role in get_args(Role)),
     *_SETTING_COLUMNS,
@@ -112,11 +118,13 @@ def _rows(
 
 def _row(arm: ArmResult, summary: Summary, metrics: Mapping[str, str]) -> Row:
     spend = sum_spend(summary.spend.values())
+    build_columns = _BUILD_COLUMNS if KINDS[arm.kind].builds else {}
     return {
         "arm": arm.name,
         **{name: getattr(summary, name) for name in _OUTCOME},
         **{metrics.get(name, name): value for name, value in (summary.metrics or {}).items()},
-        **{name: summary.bins.get(name, 0) if summary.bins else None for name in BINS if arm.bins},
+        **{name: summary.bins.get(name, 0) if summary.bins else None for name in arm.bins},
+        **{column: value_of(summary) for column, value_of in build_columns.items()},
         **spend.model_dump(),
         **{f"{role}_cost_usd": part.cost_usd for role, part in summary.spend.items()},
         **{column: getattr(arm, name) for column, name in _SETTING_COLUMNS.items()},

@@ -20,12 +20,20 @@ def markdown(tables: Iterable[Table]) -> str:
 
 
 def _blocks(table: Table) -> Iterator[str]:
-    yield f"{'##' if table.topic == 'headline' else '###'} {_escaped(table.full_title)}"
+    level = "##" if table.topic in ("tickets", "headline") else "###"
+    yield f"{level} {_escaped(table.full_title)}"
     yield from (f"> **Warning:** {_escaped(warning)}" for warning in table.warnings)
+    if table.is_prose:
+        yield "\n".join(f"- **{_escaped(name)}**: {_escaped(text)}" for name, text in table.rows)
+    else:
+        yield _grid(table)
+    yield from map(_escaped, table.notes)
+
+
+def _grid(table: Table) -> str:
     rule = ["---" if index < table.labels else "---:" for index in range(len(table.columns))]
     lines = [map(_escaped, table.columns), rule, *(map(_escaped, row) for row in table.rows)]
-    yield "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
-    yield from map(_escaped, table.notes)
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
 def _escaped(text: str) -> str:

@@ -11,14 +11,17 @@ if TYPE_CHECKING:
     from askfirst.core.briefing import briefing
     from askfirst.core.errors import AskfirstError, ModelError, UsageError
     from askfirst.core.models.model import Model
+    from askfirst.core.types.build import CheckResult
     from askfirst.core.types.call import Message, Prompt
-    from askfirst.core.types.task import Brief, Fact, Task
+    from askfirst.core.types.task import Brief, BuildKey, Fact, Task
     from askfirst.harnesses.python.tools import Refused, Tools
     from askfirst.judges.judge import Transcript
 
 __all__ = [
     "AskfirstError",
     "Brief",
+    "BuildKey",
+    "CheckResult",
     "Fact",
     "Message",
     "Model",
@@ -38,10 +41,11 @@ __all__ = [
 _NAMES_BY_MODULE = {
     "api": ("Run", "load_run", "run"),
     "core.briefing": ("briefing",),
+    "core.types.build": ("CheckResult",),
     "core.types.call": ("Message", "Prompt"),
     "core.errors": ("AskfirstError", "ModelError", "UsageError"),
     "core.models.model": ("Model",),
-    "core.types.task": ("Brief", "Fact", "Task"),
+    "core.types.task": ("Brief", "BuildKey", "Fact", "Task"),
     "judges.judge": ("Transcript",),
     "harnesses.python.tools": ("Refused", "Tools"),
 }

@@ -12,6 +12,8 @@ from askfirst.batch.run import run_or_resume
 from askfirst.cli.output.progress import Progress, exit_code
 from askfirst.core.secrets import load_dotenv_file
 from askfirst.core.storage.run_folder import RunFolder
+from askfirst.core.types.build_outcome import checked_score
+from askfirst.core.types.episode import Episode
 from askfirst.core.types.event import Said, only
 from askfirst.core.types.unheard import unheard
 from askfirst.reports.report import report
@@ -30,7 +32,10 @@ class Run:
         return report([RunFolder(self.path)]).model_dump(mode="json")
 
     def episodes(self) -> Iterator[dict[str, Any]]:
-        """Each stored episode, with its `status`, `metrics`, `spec` and `messages` worked out."""
+        """Each stored episode, with its `status`, `metrics`, `spec` and `messages` worked out.
+
+        One with a build task's work also has its `diff`, and the newest judging's `checks`.
+        """
         for episode in RunFolder(self.path).episodes():
             messages = [each.text for each in unheard(episode, episode.arm.conversation)]
             messages += [each.text for each in only(Said, episode.events)]
@@ -39,7 +44,18 @@ class Run:
                 "metrics": episode.metrics,
                 "spec": episode.spec,
                 "messages": messages,
+                **_work_of(episode),
             }
+
+
+def _work_of(episode: Episode) -> dict[str, Any]:
+    if not episode.work:
+        return {}
+    checks = score.checks if (score := checked_score(episode)) else ()
+    return {
+        "diff": episode.work.diff,
+        "checks": [check.model_dump(mode="json") | {"passed": check.passed} for check in checks],
+    }
 
 
 def run(suite: str | os.PathLike[str] | None = None, *, quiet: bool = False, **options: Any) -> Run:

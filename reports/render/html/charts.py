@@ -125,8 +125,9 @@ def known(section: Section, arms: Sequence[ChartArm]) -> Chart | None:
     if not lines:
         return None
     x = Axis("questions asked", _ticks([0, *(line.points[-1].x for line in lines)], least=1))
-    y = Axis("facts shown", _ticks([0, *(line.points[-1].y for line in lines)]), percent)
-    return Chart("Facts shown by questions asked", x, y, lines)
+    verb = "told" if section.kind.builds else "shown"
+    y = Axis(f"facts {verb}", _ticks([0, *(line.points[-1].y for line in lines)]), percent)
+    return Chart(f"Facts {verb} by questions asked", x, y, lines)
 
 
 def _point(section: Section, each: ChartArm, x: float) -> Point:

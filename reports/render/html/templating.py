@@ -5,7 +5,8 @@ from markupsafe import Markup
 
 from askfirst.core.metrics import format_metric
 from askfirst.core.text import printable
-from askfirst.reports.render.tables.diagnostics import BIN_NAMES
+from askfirst.reports.kinds import EARNING_BINS
+from askfirst.reports.render import work
 from askfirst.reports.render.tables.table import dollars, percent
 
 
@@ -28,6 +29,15 @@ _JINJA = Environment(
     auto_reload=False,
 )
 _JINJA.filters |= {"dollars": dollars, "percent": percent, "thousands": "{:,}".format}
-_JINJA.globals["format_metric"] = format_metric
-_JINJA.globals["BIN_NAMES"] = BIN_NAMES
+_JINJA.globals |= {
+    "EARNING_BINS": EARNING_BINS,
+    "AFTER_A_CHANGE": work.AFTER_A_CHANGE,
+    "format_metric": format_metric,
+    "changed_files": work.changed_files,
+    "clipped": work.clipped,
+    "diff_passages": work.diff_passages,
+    "ending_of": work.ending_of,
+    "shown_checks": work.shown_checks,
+    "work_warnings": work.work_warnings,
+}
 _JINJA.policies["json.dumps_kwargs"] = {"separators": (",", ":")}

@@ -10,7 +10,8 @@ from askfirst.core.types.episode import Episode
 from askfirst.core.types.event import Asked, Said, Submitted, only
 from askfirst.core.types.record import digest
 from askfirst.core.types.score import judge_note
-from askfirst.core.types.unheard import UNHEARD_ADVICE, ended_on_a_question, unheard
+from askfirst.core.types.unheard import ended_on_a_question, unheard, unheard_advice
+from askfirst.reports.kinds import KINDS, KindReport
 from askfirst.reports.render.html.episode_list import Entry
 from askfirst.reports.render.html.templating import render
 from askfirst.reports.render.messages import counted_as, is_last_message, shown_text
@@ -24,7 +25,7 @@ def transcripts(entries: Sequence[Entry]) -> dict[int, Markup]:
     found, bytes_left = {}, MAX_BYTES
     for index in _by_priority(entries)[:MAX_TRANSCRIPTS]:
         if episode := entries[index].folder.episode(*entries[index].slot):
-            text = _transcript(episode)
+            text = _transcript(episode, KINDS[entries[index].arm.kind])
             if (size := len(text.encode())) <= bytes_left:
                 found[index], bytes_left = text, bytes_left - size
             elif size < MAX_BYTES // 100:
@@ -45,7 +46,7 @@ def _by_priority(entries: Sequence[Entry]) -> list[int]:
     return sorted(range(len(entries)), key=priorities.__getitem__)
 
 
-def _transcript(episode: Episode) -> Markup:
+def _transcript(episode: Episode, kind: KindReport) -> Markup:
     judging = episode.judgings[-1] if episode.judgings else None
     scores = judging.scores if judging else {}
     quotes = {
@@ -55,6 +56,7 @@ def _transcript(episode: Episode) -> Markup:
     return render(
         "transcript.html",
         episode=episode,
+        bin_names=kind.bins,
         counted={
             index: counted_as(event.question, events[:index])
             for index, event in enumerate(events)
@@ -62,7 +64,9 @@ def _transcript(episode: Episode) -> Markup:
         },
         spec_message=_spec_message(episode),
         unheard=[(each.is_output, shown_text(each)) for each in unheard(episode, conversation)],
-        advice=UNHEARD_ADVICE if ended_on_a_question(episode, conversation) else None,
+        advice=unheard_advice(builds=kind.builds)
+        if ended_on_a_question(episode, conversation)
+        else None,
         scores=scores,
         scales=judging.scales if judging else {},
         notes={judge: judge_note([judge], score.metrics) for judge, score in scores.items()},

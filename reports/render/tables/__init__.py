@@ -1,7 +1,7 @@
 """Turns a report into a list of tables, for the terminal, Markdown and HTML to render."""
 
 from askfirst.reports.records import Report
-from askfirst.reports.render.tables import comparisons, diagnostics, ranking, scores
+from askfirst.reports.render.tables import comparisons, diagnostics, ranking, scores, tickets
 from askfirst.reports.render.tables.published import published
 from askfirst.reports.render.tables.table import Section, Table, sections
 
@@ -18,6 +18,7 @@ def tables(report: Report, *, brief: bool = False) -> list[Table]:
 def section_tables(section: Section, *, brief: bool = False) -> list[Table]:
     """`brief` stops after the head-to-head table, and keeps only the leader's rows in it."""
     first = [
+        *tickets.sentences(section),
         *ranking.leaderboard(section),
         *comparisons.gains_over_zero_shot(section),
         *scores.other_metrics(section),

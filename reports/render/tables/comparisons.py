@@ -7,6 +7,7 @@ from askfirst.reports.render.tables.table import (
     Section,
     Table,
     difference_in_full,
+    few_repositories_note,
     interval,
     percent,
     these_tasks,
@@ -92,6 +93,7 @@ def _tables(section: Section, topic: str, title: str, every: Sequence[Comparison
             ["first", "second", "difference", "these tasks", "win/tie/loss %", "tasks", "verdict"],
             ([each.first, each.second, *_figures(section, each), _verdict(each)] for each in found),
             *_notes(found),
+            few_repositories_note(section, (each.difference for each in found if not each.winner)),
             labels=2,
         )
     ]

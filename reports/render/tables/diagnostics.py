@@ -2,7 +2,6 @@
 
 from math import ceil
 
-from askfirst.core.types.score import Bin
 from askfirst.reports.records import Estimate
 from askfirst.reports.render.tables.table import (
     ABSENT,
@@ -14,15 +13,6 @@ from askfirst.reports.render.tables.table import (
     percent,
 )
 
-BIN_NAMES: dict[Bin, str] = {
-    "given": "given",
-    "guessed": "guessed",
-    "learnt_and_written": "learnt, written",
-    "learnt_not_written": "learnt, not written",
-    "asked_not_told": "asked, not told",
-    "never_asked": "never asked",
-    "contradicted": "contradicted",
-}
 MAX_TURNS_SHOWN = 10
 
 
@@ -53,6 +43,8 @@ def questions(section: Section) -> list[Table]:
 
 
 def bins(section: Section) -> list[Table]:
+    names = section.kind.bins
+    earning = "four" if section.kind.builds else "three"
     partial = [
         f"{arm.name}: from {arm.diagnosed} of {arm.episodes.scored} scored episodes."
         for arm in section.arms
@@ -61,9 +53,9 @@ def bins(section: Section) -> list[Table]:
     return section.table(
         "bins",
         "where the points went, as shares of the facts",
-        ["arm", *BIN_NAMES.values()],
-        ([arm.name, *(percent(arm.bins.get(name)) for name in BIN_NAMES)] for arm in section.arms),
-        "The first three columns earn points, and the last four lose them.",
+        ["arm", *names.values()],
+        ([arm.name, *(percent(arm.bins.get(name)) for name in names)] for arm in section.arms),
+        f"The first {earning} columns earn points, and the last four lose them.",
         *partial,
     )
 
@@ -78,7 +70,8 @@ def known(section: Section) -> list[Table]:
         for arm in section.arms
         if arm.known
     )
-    title = "facts that the agent had been shown, by questions asked"
+    verb = "told" if section.kind.builds else "shown"
+    title = f"facts that the agent had been {verb}, by questions asked"
     return section.table("known", title, ["arm", *map(str, turns)], rows)
 
 

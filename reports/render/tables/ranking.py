@@ -3,18 +3,20 @@
 from askfirst.reports.records import ArmResult, Check, Estimate
 from askfirst.reports.render.tables.scores import NOTES, plugin_notes
 from askfirst.reports.render.tables.table import (
+    FEW_CLUSTERS,
     Section,
     Table,
     difference_in_full,
     dollars,
+    few_repositories_note,
     mean,
     number,
     score_in_full,
     these_tasks,
 )
+from askfirst.reports.render.work import UNSANDBOXED
 
 REHEARSAL = "REHEARSAL: scripted replies. These figures are not results."
-FEW_CLUSTERS = 5
 MAX_TASKS_LISTED = 20
 USAGE_NOTES = {
     "cost": "For cost, the drop is the rise in the agent's own dollars per episode. The persona, "
@@ -50,9 +52,12 @@ def leaderboard(section: Section) -> list[Table]:
         rows,
         *section.judge_notes,
         *plugin_notes(section, [metric]),
-        _interval_note(estimates),
+        few_repositories_note(section, estimates) or _interval_note(estimates),
         _repeats_note(estimates),
-        NOTES["unasked_accuracy"] if "unasked_accuracy" in others else None,
+        *(NOTES[name] for name in ("unasked_accuracy", "needless_questions") if name in others),
+        f"Unsandboxed: {UNSANDBOXED}"
+        if any("unsandboxed" in arm.marks for arm in section.arms)
+        else None,
         "The worst case counts failed, unscored and void episodes as the worst score."
         if any(each.worst_case is not None for each in estimates)
         else None,
@@ -89,6 +94,11 @@ def against_baseline(section: Section) -> list[Table]:
         else "What drop can be detected is unknown: too few tasks, or none whose change differs.",
         *(_common_items_note(check) for check in checks),
         *(USAGE_NOTES[check.metric] for check in checks if check.usage),
+        *(
+            f"For {check.metric}, lower is better, so the drop is its rise."
+            for check in checks
+            if not check.usage and section.scale(check.metric).better < 0
+        ),
         *section.judge_notes,
         labels=2,
     )

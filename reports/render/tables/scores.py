@@ -18,6 +18,8 @@ NOTES = {
     "between arms, so for a lead on them go by the full report's head to head.",
     "gain_over_majority": "The gain is over the majority's answer on the same unasked items.",
     "dont_wants_violated": "For dont_wants_violated, lower is better.",
+    "needless_questions": "needless_questions is per episode, on clear and unclear tickets, and "
+    "lower is better. asked_first is over the unclear ones.",
 }
 PERSONA_MODEL_NOTE = "Each model was given different people, so a difference may be the people's."
 

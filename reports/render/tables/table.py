@@ -14,6 +14,7 @@ from askfirst.reports.records import ArmResult, Comparison, Estimate, Pooled, Re
 ABSENT = "-"
 IDENTICAL = "(identical)"
 IDENTICAL_NOTE = f"{IDENTICAL} means that every task had this value, so no interval is shown."
+FEW_CLUSTERS = 5
 MAX_DECIMALS = 8
 MAX_FIXED = 1e12
 """A number that needs more decimals, or is larger, is written with an exponent."""
@@ -32,6 +33,8 @@ class Table(Record):
     rows: tuple[tuple[str, ...], ...]
     labels: int = 1
     """How many of the first columns name the row. The others hold numbers."""
+    is_prose: bool = False
+    """Whether each row is a name and a sentence, to be shown as a line of text."""
     warnings: tuple[str, ...] = ()
     """Shown above the table."""
     notes: tuple[str, ...] = ()
@@ -131,6 +134,19 @@ def decimals_for(arms: Iterable[ArmResult], metric: str, usual: int) -> int:
     found = (arm.metrics.get(metric) for arm in arms if metric in arm.scales)
     largest = max((abs(each.mean) for each in found if each), default=0)
     return max(usual, 1 - floor(log10(largest))) if largest else usual
+
+
+def few_repositories_note(section: Section, found: Iterable[Estimate]) -> str | None:
+    """On build tasks, says what it costs that the tickets share a handful of repositories."""
+    count = max(
+        (each.clusters.get("project", 0) for each in found if not each.identical), default=0
+    )
+    if not (section.kind.builds and 0 < count <= FEW_CLUSTERS):
+        return None
+    return (
+        f"Intervals allow for the tickets coming from only {count} repositories. That makes them "
+        "wide, so a real lead can easily go unnamed."
+    )
 
 
 def number(value: float | None, decimals: int = 2, sign: str = "") -> str:
