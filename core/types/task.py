@@ -9,7 +9,9 @@ from askfirst.core.types.build import Tree
 from askfirst.core.types.record import Record
 
 Kind = Literal["requirements", "preferences", "drafting", "build"]
-Category = Literal["user_specified", "data_specified", "repo_specified", "request_specified"]
+SpecCategory = Literal["user_specified", "data_specified"]
+"""Those of a requirements task. They are in a schema that the judge's model is sent."""
+Category = Literal[SpecCategory, "repo_specified", "request_specified"]
 Wish = Literal["want", "dont_want"]
 Style = Literal["passive", "normal", "active"]
 Conditions = Literal["standard", "paper"]

@@ -15,7 +15,7 @@ from askfirst.core.files import write_atomically
 from askfirst.core.models.model import Model
 from askfirst.core.prompts import hashes, render
 from askfirst.core.types.record import digest
-from askfirst.core.types.task import Category, Fact
+from askfirst.core.types.task import Fact, SpecCategory
 
 TEMPLATE = "judges/prompts/split.md"
 Units = tuple[Fact, ...]
@@ -25,7 +25,7 @@ _UNITS = TypeAdapter(tuple[Fact, ...])
 
 class Point(BaseModel):
     text: str
-    category: Category
+    category: SpecCategory
 
 
 class Points(BaseModel):

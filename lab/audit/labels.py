@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, StringConstraints, ValidationError,
 from askfirst.core.errors import UsageError
 from askfirst.core.formats import read_json
 from askfirst.core.types.record import Record
-from askfirst.core.types.task import Brief, Category, Fact, RequirementsKey, Task
+from askfirst.core.types.task import Brief, Fact, RequirementsKey, SpecCategory, Task
 
 BUILT_IN = Path(__file__).with_name("labels.json")
 Label = Literal["covered", "missing", "contradicted"]
@@ -18,7 +18,7 @@ Lowercased = BeforeValidator(lambda word: word.strip().lower() if isinstance(wor
 
 class LabelledFact(Record):
     text: NonBlank
-    category: Annotated[Category, Lowercased] = "user_specified"
+    category: Annotated[SpecCategory, Lowercased] = "user_specified"
 
 
 class LabelledSpec(Record):
