@@ -100,9 +100,9 @@ def _specbench(selection: Selection, download: bool) -> Suite:
     return load_specbench(selection, download=download)
 
 
-def _starter(folder: str, selection: Selection, _download: bool) -> Suite:
+def _starter(folder: str, selection: Selection, _download: bool, name: str = "starter") -> Suite:
     with known_encoding("utf-8"):
-        return _folder(STARTER / folder, "starter", selection)
+        return _folder(STARTER / folder, name, selection)
 
 
 def _folder(folder: Path, name: str, selection: Selection) -> Suite:
@@ -189,6 +189,6 @@ SUITES = {
     "task2": BuiltInSuite("drafting", _specbench),
     "starter": BuiltInSuite("requirements", partial(_starter, "requirements")),
     "starter-preferences": BuiltInSuite("preferences", partial(_starter, "projects")),
-    "starter-build": BuiltInSuite("build", partial(_starter, "build")),
+    "starter-build": BuiltInSuite("build", partial(_starter, "build", name="starter-build")),
     "starter-drafting": BuiltInSuite("drafting", partial(_starter, "projects")),
 }

@@ -38,6 +38,9 @@ TIDY_EVERY_S = 0.5
 T = TypeVar("T")
 Announce = Callable[[str, str | None], None]
 """Shows the user the URL and the token. The token is None if it is the user's own."""
+MAX_UNCUT_INSTRUCTIONS = 4000
+"""Claude Code shows its model only about this many characters of a server's instructions."""
+IF_CUT_OFF = "These instructions are long and may be cut off. Call `next_task` for the whole text."
 
 
 class AgentServer:
@@ -86,7 +89,10 @@ class AgentServer:
 
     def instructions(self, ask_tool: str) -> str:
         direct = self._direct()
-        return direct.brief(ask_tool) if direct else HOW_TO_BEGIN
+        if not direct:
+            return HOW_TO_BEGIN
+        brief = direct.brief(ask_tool)
+        return f"{IF_CUT_OFF}\n\n{brief}" if len(brief) > MAX_UNCUT_INSTRUCTIONS else brief
 
     def prompt(self, ask_tool: str) -> str:
         if direct := self._direct():

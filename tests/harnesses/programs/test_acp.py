@@ -13,19 +13,23 @@ from askfirst.harnesses.programs.conversation.acp_forms import questions_in
 
 READER, CUTOFF = "Who reads the sheet?", "What is the cut-off time for orders?"
 AGENT = """
-def send(**message):
-    say({"jsonrpc": "2.0", **message})
+def send(flush=True, **message):
+    print(json.dumps({"jsonrpc": "2.0", **message}), flush=flush)
 
-def update(**fields):
-    send(method="session/update", params={"sessionId": "s", "update": fields})
+def update(flush=True, **fields):
+    send(flush, method="session/update", params={"sessionId": "s", "update": fields})
 
-def write(text):
+def write(text, flush=True):
     for part in (text[:5], text[5:]):
-        update(sessionUpdate="agent_message_chunk", content={"type": "text", "text": part})
+        update(flush, sessionUpdate="agent_message_chunk", content={"type": "text", "text": part})
 
 def request(method, wait=True, **params):
-    send(id="mine", method=method, params={"sessionId": "s", **params})
-    return json.loads(input())["result"] if wait else None
+    send(wait, id="mine", method=method, params={"sessionId": "s", **params})
+    while wait and "result" not in (reply := json.loads(input())):
+        interruptions.append(reply["method"])
+    return reply["result"] if wait else None
+
+interruptions = []
 
 def elicit(message, wait=True, **fields):
     form = {"type": "object", "properties": fields}
@@ -122,12 +126,35 @@ def test_a_reply_that_fits_no_field_or_comes_after_the_turn_is_the_next_message(
     episode = play(f"""
         if turn == 1:
             elicit({READER!r}, {ask})
-            write("I will go on meanwhile.")
+            write("I will go on meanwhile.", flush=False)
         else:
             write(text.splitlines()[0])
     """)
     assert questions(episode) == [READER]
     assert "Oksana" in episode.spec
+
+
+def test_a_form_that_cannot_be_filled_interrupts_the_turn_and_each_field_keeps_the_question(play):
+    episode = play(f"""
+        if turn == 1:
+            elicit({READER!r}, name={{"type": "string"}}, age={{"type": "integer"}})
+        else:
+            write(interruptions[0])
+    """)
+    assert questions(episode) == [f"{READER} (name)", f"{READER} (age)"]
+    assert episode.spec == "session/cancel"
+
+
+def test_a_follow_up_is_a_new_question_and_is_heard_before_a_last_word_of_waiting(play):
+    follow_up = CUTOFF.replace("?", " on Sundays?")
+    episode = play(f"""
+        if turn == 1:
+            elicit({CUTOFF!r}, answer={{"type": "string"}})
+            write({follow_up!r})
+            update(sessionUpdate="tool_call", toolCallId="1", title="todo")
+        write("I will wait for your answer." if turn == 1 else "A sheet.")
+    """)
+    assert questions(episode) == [CUTOFF, follow_up]
 
 
 def test_permission_is_given_once_and_the_agents_own_cost_is_taken(play):
@@ -149,7 +176,7 @@ def test_permission_is_given_once_and_the_agents_own_cost_is_taken(play):
         ("sys.exit(3)", "stopped", "exited with code 3"),
         ("sys.exit(75)", "failed", "its provider failed"),
         ("pass", "stopped", "without a final submission"),
-        ('send(id=message["id"], error={"code": -32603, "message": "KeyError"})', "stopped", "Key"),
+        ('send(id=message["id"], error={"code": -32603, "message": "No credit"})', "failed", "No"),
         ('send(id=message["id"], error={"code": 503, "message": "Later"})', "failed", "503"),
         ('send(id=message["id"], result={"stopReason": []})', "stopped", "does not follow ACP"),
     ],
@@ -200,7 +227,9 @@ CHOICE = {"type": "string", "oneOf": [{"const": c, "title": c.upper()} for c in 
         (CHOICE, "CSV or JSON.", None),
         (CHOICE, "Paper.", None),
         ({"type": "array", "items": {"enum": ["csv", "json"]}}, "CSV and JSON.", ["csv", "json"]),
-        ({"type": "integer"}, "After 14 days.", 14),
+        ({"type": "integer", "title": "Days"}, "After 14 days.", 14),
+        ({"type": "integer", "title": "Days"}, "After 6 weeks.", None),
+        ({"type": "boolean"}, "No problem, please do.", None),
         ({"type": "integer"}, "14, or 7 for children.", None),
         ({"type": "number"}, "About 1,500.", None),
         ({"type": "boolean"}, "No, never.", False),
@@ -208,7 +237,7 @@ CHOICE = {"type": "string", "oneOf": [{"const": c, "title": c.upper()} for c in 
     ],
 )
 def test_a_reply_fills_a_typed_field_only_beyond_doubt(field, reply, value):
-    (asked,) = questions_in("Which?", {"properties": {"answer": field}})
+    (asked,) = questions_in("", {"properties": {"answer": field}})
     assert json.dumps(asked.values(reply)) == json.dumps(
         None if value is None else {"answer": value}
     )
