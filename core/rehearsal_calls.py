@@ -1,4 +1,4 @@
-"""What an agent is scripted to do in a rehearsal: inspect, ask and submit."""
+"""What an agent is scripted to do in a rehearsal: inspect, ask, and submit or build."""
 
 from typing import Any, Literal
 
@@ -31,14 +31,35 @@ def rehearsed_messages(brief: Brief) -> list[str]:
 
 def rehearsed_conversation(brief: Brief) -> list[Step]:
     """An agent CLI asks with its own tool for that, if it has one, and then in a message."""
-    question = _question(brief, 2)
+    messages = map(message, rehearsed_messages(brief))
+    return [if_offered("inspect_data", {}), *_own_ways_of_asking(_question(brief, 2)), *messages]
+
+
+def rehearsed_build(brief: Brief) -> list[Step]:
+    """An agent asks in each way that it has, edits with its own shell tool, and finishes."""
+    if brief.conversation:
+        question = message(f"Before I start: {_question(brief, 1)['question']}")
+        asking = [*_own_ways_of_asking(_question(brief, 0)), question]
+    else:
+        asking = [if_offered("ask_user", {"question": _question(brief, 0)["question"]})]
+    return [*asking, *shell_calls(REHEARSED_EDIT), message("I have written rehearsal.py.")]
+
+
+def shell_calls(command: str) -> list[Step]:
+    """A call of each agent CLI's shell tool, of which an agent makes the one that it can."""
+    described = {"command": command, "description": "Rehearse"}
+    return [
+        *(if_offered(tool, described) for tool in ("Bash", "bash", "run_shell_command", "shell")),
+        if_offered("exec_command", {"cmd": command}),
+    ]
+
+
+def _own_ways_of_asking(question: dict[str, Any]) -> list[Step]:
     options = [{"label": it, "description": ""} for it in question.get("options", ["Yes", "No"])]
     asked = {"question": question["question"], "header": "Rehearsal", "options": options}
     return [
-        if_offered("inspect_data", {}),
         if_offered("AskUserQuestion", {"questions": [asked | {"multiSelect": False}]}),
         if_offered("request_user_input_async", {"questions": [{"title": question["question"]}]}),
-        *map(message, rehearsed_messages(brief)),
     ]
 
 

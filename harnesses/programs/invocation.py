@@ -187,7 +187,9 @@ class Invocation:
                 f"{title}: {provider_errors.describe(error)}. {hint or ''}".strip(),
                 bool(hint),
             )
-        if self._adapter and code and signed_out(self._output_tail()):
+        # Once it builds, its output holds that of its commands, which may say anything.
+        is_own_output = not (self.builds and self.output.has_answered)
+        if self._adapter and code and is_own_output and signed_out(self._output_tail()):
             return f"{title} is not logged in. {self._sign_in}", True
         return self.output.infra_error, False
 

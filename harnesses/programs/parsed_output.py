@@ -34,6 +34,8 @@ class ParsedOutput:
     """Each whole message so far."""
     session: str | None = None
     """The id by which the CLI can resume this conversation."""
+    has_answered: bool = False
+    """Whether the model has sent anything, in a conversation."""
     exited_early: bool = False
     """Whether the program exited in the middle of a conversation."""
     cut_short: bool = False

@@ -9,9 +9,10 @@ from importlib import import_module
 import anyio
 
 from askfirst.core.briefing import briefing
+from askfirst.core.kinds import KINDS
 from askfirst.core.models.rehearsal import scripts
 from askfirst.core.prompts import render
-from askfirst.core.rehearsal_calls import rehearsed_calls, rehearsed_conversation
+from askfirst.core.rehearsal_calls import rehearsed_build, rehearsed_calls, rehearsed_conversation
 from askfirst.core.secrets import MASK, mask_key, redact
 from askfirst.core.types.call import Call, Effort, Prompt
 from askfirst.core.types.episode import Note, Process
@@ -84,8 +85,8 @@ class ProgramAgent:
                 trace.metered = metered
                 self._record_process(run, version, request.conversation, mask, trace)
                 self._record_spend(run, folders, prompt, mask, trace)
-                if request.builds and not request.conversation:
-                    _record_start(run, trace)
+                if request.builds:
+                    _record_start(run, request.conversation, trace)
         return run
 
     def _launch(self, folders: TempFolders, request: LaunchRequest) -> Launch:
@@ -130,6 +131,8 @@ class ProgramAgent:
 
     def _script(self, brief: Brief) -> str:
         """What the rehearsal API is to reply, encoded for the prompt."""
+        if KINDS[brief.kind].builds:
+            return scripts.pack(rehearsed_build(brief))
         if brief.conversation:
             return scripts.pack(rehearsed_conversation(brief))
         served = {"ask_user": self.program.ask_tool}
@@ -195,10 +198,14 @@ class ProgramAgent:
             trace.record(call, is_priced=True)
 
 
-def _record_start(run: Invocation, trace: Trace) -> None:
-    """A command on a build task need not connect. It has begun, unless it could not be loaded."""
-    trace.has_begun = not run.lacked_a_file
-    if run.lacked_a_file and (error := trace.outcome.agent_error):
+def _record_start(run: Invocation, conversation: bool, trace: Trace) -> None:
+    """Decides whether an agent has begun a build task, on which it need not call our tools.
+
+    In a conversation its model must have answered. Any other command must have been loaded.
+    """
+    trace.has_begun = run.output.has_answered if conversation else not run.lacked_a_file
+    is_command = trace.processes[-1].adapter is None
+    if is_command and run.lacked_a_file and (error := trace.outcome.agent_error):
         advice = "If it needs files outside its own folder, name them in its file's `readable`."
         trace.outcome = trace.outcome.model_copy(update={"agent_error": f"{error} {advice}"})
 

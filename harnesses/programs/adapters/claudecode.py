@@ -24,7 +24,6 @@ _ENVIRONMENT = {
     "DISABLE_AUTOUPDATER": "1",
     "DISABLE_TELEMETRY": "1",
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
-    "CLAUDE_CODE_DISABLE_BUNDLED_SKILLS": "1",
     "ENABLE_TOOL_SEARCH": "false",
     "MCP_TOOL_TIMEOUT": str(TOOL_TIMEOUT_S * 1000),
     "CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT": "0",
@@ -32,6 +31,16 @@ _ENVIRONMENT = {
     "CLAUDE_CODE_NO_MODEL_FALLBACK": "1",
     "CLAUDE_CODE_DISABLE_MODEL_ACCESS_FALLBACK": "1",
     "CLAUDE_CODE_DISABLE_LEGACY_MODEL_REMAP": "1",
+}
+# Its own sandbox would be a second one inside ours, which fails for root.
+_BUILD_FLAGS = ["--settings", '{"sandbox": {"enabled": false}}']
+_BUILD_ENVIRONMENT = {
+    "CLAUDE_CODE_DISABLE_FILE_MENTIONS": "1",
+    "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION": "false",
+    # With these on, it may end its turn while work goes on, and the episode would end too soon.
+    "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
+    "CLAUDE_CODE_DISABLE_CRON": "1",
+    "CLAUDE_CODE_DISABLE_WORKFLOWS": "1",
 }
 ASK_TOOL = "AskUserQuestion"
 _REFUSALS = ("No such tool available", "has been denied", "haven't granted", "InputValidationError")
@@ -48,27 +57,23 @@ def on_vertex(model: ModelChoice) -> str:
 def launch(options: LaunchOptions) -> Launch:
     root = options.folders.root
     argv = ["-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"]
-    argv += ["--setting-sources", "", "--strict-mcp-config"]
-    own_tools = ["Skill"] if options.skills else []
+    # A repository's CLAUDE.md is read only together with its settings.
+    argv += ["--setting-sources", "project" if options.builds else "", "--strict-mcp-config"]
     if options.conversation:
         # With these, it offers AskUserQuestion, and sends us each call of it.
         argv += ["--input-format", "stream-json", "--permission-prompt-tool", "stdio"]
-        own_tools.append(ASK_TOOL)
     argv += ["--permission-mode", "default" if options.conversation else "dontAsk"]
-    # Otherwise an @path in a request, a plan or a spec would pull that file into the prompt.
-    argv += ["--disallowedTools", "Read(//**)"]
     files = {}
     if options.mcp:
         headers = {"Authorization": f"Bearer ${{{TOKEN_VARIABLE}}}"}
         server = {"type": "http", "url": options.mcp.url, "headers": headers}
         files[root / "mcp.json"] = as_json({"mcpServers": {SERVER: server}})
-        argv += ["--mcp-config", str(root / "mcp.json"), "--allowedTools", f"mcp__{SERVER}"]
+        argv += ["--mcp-config", str(root / "mcp.json")]
     if options.skills:
         files[root / "plugin/.claude-plugin/plugin.json"] = as_json({"name": "agent"})
-        argv += ["Skill", "--tools", ",".join(own_tools), "--plugin-dir", str(root / "plugin")]
-        argv += ["--settings", '{"enabledPlugins": {"cc-plugin-plugin-authoring@builtin": false}}']
-    else:
-        argv += ["--tools", ",".join(own_tools), "--disable-slash-commands"]
+        argv += ["--plugin-dir", str(root / "plugin")]
+    tool_flags, env = (_BUILD_FLAGS, _BUILD_ENVIRONMENT) if options.builds else _restricted(options)
+    argv += tool_flags
     if options.system:
         files[root / "system.md"] = options.system
         flag = "--system-prompt-file" if options.bare else "--append-system-prompt-file"
@@ -78,15 +83,28 @@ def launch(options: LaunchOptions) -> Launch:
         argv += ["--model", options.model.name]
     if options.model.effort:
         argv += ["--effort", options.model.effort]
-    env = _ENVIRONMENT | {"CLAUDE_CONFIG_DIR": str(options.folders.home / ".claude")}
+    env = _ENVIRONMENT | env | {"CLAUDE_CONFIG_DIR": str(options.folders.home / ".claude")}
     if options.bare:
         env["CLAUDE_CODE_MAX_RETRIES"] = "1"
-    if not options.skills:
-        # Attachments must stay on when there are skills, since the skill list is an attachment.
-        env["CLAUDE_CODE_DISABLE_ATTACHMENTS"] = "1"
     skills = {root / "plugin/skills" / skill.name: skill for skill in options.skills}
     # Claude Code reports its cost after SIGINT, but not after SIGTERM.
     return Launch(tuple(argv), env, files, copies=skills, stop_signal=signal.SIGINT)
+
+
+def _restricted(options: LaunchOptions) -> tuple[list[str], dict[str, str]]:
+    """The flags and variables that leave it only our tools, its skills and its way of asking."""
+    skill = ["Skill"] if options.skills else []
+    # Otherwise an @path in a request, a plan or a spec would pull that file into the prompt.
+    argv = ["--disallowedTools", "Read(//**)"]
+    if options.mcp:
+        argv += ["--allowedTools", f"mcp__{SERVER}", *skill]
+    argv += ["--tools", ",".join([*skill, ASK_TOOL] if options.conversation else skill)]
+    env = {"CLAUDE_CODE_DISABLE_BUNDLED_SKILLS": "1"}
+    if options.skills:
+        argv += ["--settings", '{"enabledPlugins": {"cc-plugin-plugin-authoring@builtin": false}}']
+        # Attachments must stay on, since the skill list is an attachment.
+        return argv, env
+    return [*argv, "--disable-slash-commands"], env | {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
 
 
 def parse_event(event: CliEvent, output: ParsedOutput) -> None:
@@ -102,7 +120,7 @@ def parse_event(event: CliEvent, output: ParsedOutput) -> None:
             # refresh.
             output.finished |= event.get("error_status") == 401 and attempt > 2
         case {"type": "assistant", "message": message} if message["model"] != "<synthetic>":
-            output.error = None
+            output.error, output.has_answered = None, True
             if not event.get("parent_tool_use_id"):  # That would be a sub-agent's reply.
                 output.add_model(message["model"])
                 output.add_message("".join(block.get("text", "") for block in message["content"]))

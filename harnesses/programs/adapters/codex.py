@@ -1,4 +1,4 @@
-"""The adapter for Codex. A few of its tools cannot be turned off, but shell and web access are."""
+"""The adapter for Codex. Where its tools should be off, a few stay on, but no shell or web."""
 
 import re
 from pathlib import Path
@@ -26,9 +26,10 @@ from askfirst.harnesses.programs.process.launch import (
 )
 
 _FEATURES_OFF = """
-    shell_tool unified_exec view_image multi_agent apps plugins image_generation goals sleep_tool
-    tool_suggest hooks browser_use computer_use unbounded_connection_retries
+    apps plugins image_generation goals tool_suggest hooks browser_use computer_use
+    unbounded_connection_retries
 """
+_BUILD_FEATURES = "shell_tool unified_exec view_image multi_agent sleep_tool"
 _OWN_TOOLS = ("command_execution", "file_change", "web_search", "collab_tool_call")
 # These tools only list what our own server offers, so they do not count as foreign.
 _LISTINGS = ("list_mcp_resources", "list_mcp_resource_templates")
@@ -55,7 +56,8 @@ def launch(options: LaunchOptions) -> Launch:
     home = options.folders.home / ".codex"
     argv = ["exec", "--json", "--skip-git-repo-check"]
     argv += ["--ignore-rules"] if options.conversation else ["--ephemeral", "--ignore-rules"]
-    argv += ["-s", "read-only"]
+    # On a build task its own sandbox would be a second one inside ours, which fails for root.
+    argv += ["-s", "danger-full-access" if options.builds else "read-only"]
     if options.model.name:
         argv += ["-m", options.model.name]
     if options.session:
@@ -71,21 +73,26 @@ def launch(options: LaunchOptions) -> Launch:
         tuple(argv),
         {"CODEX_HOME": str(home), "RUST_LOG": "error,codex_core::session::session=debug"},
         files,
+        copies={home / "skills" / skill.name: skill for skill in options.skills},
     )
 
 
 def _config(options: LaunchOptions) -> dict[str, object]:
     config: dict[str, object] = {
         "approval_policy": "never",
-        "web_search": "disabled",
-        "project_doc_max_bytes": 0,
         "check_for_update_on_startup": False,
         "analytics": {"enabled": False},
-        "agents": {"enabled": False},
-        "skills": {"include_instructions": False},
         "tools": {"experimental_request_user_input": {"enabled": options.conversation}},
         "features": dict.fromkeys(_FEATURES_OFF.split(), False),
     }
+    if not options.builds:
+        config |= {
+            "web_search": "disabled",
+            "project_doc_max_bytes": 0,
+            "agents": {"enabled": False},
+            "skills": {"include_instructions": False},
+            "features": dict.fromkeys(f"{_BUILD_FEATURES} {_FEATURES_OFF}".split(), False),
+        }
     if options.model.effort:
         config["model_reasoning_effort"] = options.model.effort
     if options.mcp:
@@ -111,8 +118,10 @@ def parse_event(event: CliEvent, output: ParsedOutput) -> None:
         case {"type": "thread.started", "thread_id": str(session)}:
             output.session = session
         case {"type": "item.completed", "item": {"type": str(kind)} as item} if kind != "error":
-            output.error = None
+            output.error, output.has_answered = None, True
             _parse_item(item, output)
+        case {"type": "item.started"}:
+            output.has_answered = True
         case {"type": "item.completed", "item": {"message": str(message)}}:
             # OpenAI's server can give a request to another model, and no setting stops that.
             if rerouted := re.match(r"model rerouted: \S+ -> (\S+)", message):
@@ -123,7 +132,7 @@ def parse_event(event: CliEvent, output: ParsedOutput) -> None:
             output.finished = True
             output.record_error(error["message"])
         case {"type": "turn.completed", "usage": used}:
-            output.finished, output.error = True, None
+            output.finished, output.error, output.has_answered = True, None, True
             output.usage[""] = Usage(
                 input=used["input_tokens"],
                 output=used["output_tokens"],

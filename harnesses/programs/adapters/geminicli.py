@@ -90,7 +90,6 @@ def launch(options: LaunchOptions) -> Launch:
     # Without --acp, its system prompt tells the model not to ask questions.
     argv = ["--acp"] if options.conversation else ["-o", "stream-json"]
     argv += ["--allowed-mcp-server-names", SERVER, "-e", "none"]
-    argv += ["--policy", str(root / "policy.toml")]
     if options.model.name:
         argv += ["-m", options.model.name]
     env = {
@@ -101,10 +100,15 @@ def launch(options: LaunchOptions) -> Launch:
     }
     files = {
         config / "settings.json": as_json(_settings(options)),
-        root / "policy.toml": _policy(options),
         # Gemini CLI loads the nearest .env above its working folder, so give it an empty one.
         root / ".env": "",
     }
+    if options.builds:
+        # Each use of a tool is allowed over ACP. Its yolo mode would tell the model not to ask.
+        env["GEMINI_SANDBOX"] = "false"
+    else:
+        files[root / "policy.toml"] = _policy(options)
+        argv += ["--policy", str(root / "policy.toml")]
     if options.bare:
         files[root / "system.md"] = options.system
         env["GEMINI_SYSTEM_MD"] = str(root / "system.md")
@@ -140,8 +144,8 @@ def _settings(options: LaunchOptions) -> dict[str, object]:
         "general": updates | ({"maxAttempts": 1} if options.bare else {}),
         "privacy": {"usageStatisticsEnabled": False},
         "telemetry": {"enabled": False},
-        "context": {"includeDirectoryTree": False},
-        "skills": {"enabled": bool(options.skills), "disabled": _BUNDLED_SKILLS},
+        "context": {"includeDirectoryTree": options.builds},
+        "skills": {"enabled": options.builds or bool(options.skills), "disabled": _BUNDLED_SKILLS},
         "hooksConfig": {"enabled": False},
         "experimental": {"dynamicModelConfiguration": True},
         "modelConfigs": _model_settings(options.model),

@@ -14,7 +14,7 @@ from askfirst.core.types.event import Question
 from askfirst.harnesses.programs.adapter import SERVER
 from askfirst.harnesses.programs.conversation import acp_events
 from askfirst.harnesses.programs.conversation.acp_forms import Value, questions_in
-from askfirst.harnesses.programs.conversation.channel import Channel
+from askfirst.harnesses.programs.conversation.channel import Channel, as_text
 from askfirst.harnesses.programs.process.launch import TOKEN_VARIABLE, URL_VARIABLE, McpAddress
 from askfirst.harnesses.programs.process.stdin_pipe import StdinPipe
 
@@ -79,7 +79,7 @@ async def _take_turns(agent: acp.Agent, session: str, client: "_Client", prompt:
     message: str | None = prompt
     while message:
         client.begin_turn()
-        text = schema.TextContentBlock(type="text", text=message)
+        text = schema.TextContentBlock(type="text", text=as_text(message))
         await agent.prompt(session_id=session, prompt=[text])
         message = await client.end_turn()
 
@@ -130,6 +130,7 @@ class _Client:
     async def request_permission(
         self, options: list[schema.PermissionOption], **_: Any
     ) -> schema.RequestPermissionResponse:
+        self._channel.run.output.has_answered = True
         wanted = "allow" if self._channel.run.may_use_own_tools else "reject"
         for kind in (f"{wanted}_once", f"{wanted}_always"):
             for option in options:

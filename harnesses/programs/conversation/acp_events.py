@@ -8,6 +8,7 @@ from askfirst.harnesses.programs.adapter import CliEvent
 from askfirst.harnesses.programs.parsed_output import ParsedOutput
 
 _NOT_SIGNED_IN, _QUOTA_EXCEEDED, _OVERLOADED = -32000, -32003, -32004
+_FROM_THE_MODEL = ("agent_message_chunk", "agent_thought_chunk", "tool_call", "plan")
 _PROVIDER_TROUBLE = re.compile(
     r"(?:status|code|error|http)\D{0,10}\b(?:40[1-3]|429|5\d\d)\b|rate.?limit|overloaded|quota"
     r"|api error|api key|unavailable|timed out|fetch failed|proxy|network|socket|ECONN|ENOTFOUND"
@@ -22,13 +23,14 @@ def parse_event(event: CliEvent, output: ParsedOutput) -> None:
             _parse_update(update, output)
         case {"result": {"stopReason": reason}}:
             output.end_message()
-            output.finished, output.error = True, None
+            output.finished, output.error, output.has_answered = True, None, True
             output.usage_complete = output.cost_usd is not None
             if reason == "refusal":
                 output.agent_error, output.blocked = "The model declined to answer.", True
 
 
 def _parse_update(update: CliEvent, output: ParsedOutput) -> None:
+    output.has_answered |= update.get("sessionUpdate") in _FROM_THE_MODEL
     match update:
         case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(text)}}:
             if (update.get("_meta") or {}).get("reset"):  # Gemini CLI starts the message again.

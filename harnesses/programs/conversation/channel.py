@@ -9,6 +9,12 @@ from askfirst.harnesses.programs.process.launch import Launch, McpAddress, TempF
 from askfirst.harnesses.python.tools import Refused, Tools
 
 MAX_MESSAGE_CHARACTERS = 500_000
+_WORD_JOINER = "\u2060"
+
+
+def as_text(message: str) -> str:
+    """Puts an invisible character before a message that an agent would run as a command."""
+    return _WORD_JOINER + message if message.lstrip().startswith(("/", "!", "$")) else message
 
 
 @dataclass
@@ -23,7 +29,7 @@ class Channel:
     mask: Callable[[str], str]
     """Hides secrets in what the agent wrote."""
     on_start: Callable[[], None]
-    """Called once the agent has been given its brief, after which its errors are its own."""
+    """Called once the agent has been given its brief."""
     _passed_on: int = 0
 
     async def pass_on_messages(self) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from askfirst.core.types.event import Question
 from askfirst.harnesses.programs.adapters.claudecode import ASK_TOOL
-from askfirst.harnesses.programs.conversation.channel import Channel
+from askfirst.harnesses.programs.conversation.channel import Channel, as_text
 from askfirst.harnesses.programs.process.stdin_pipe import StdinPipe
 
 
@@ -16,7 +16,7 @@ async def converse(channel: Channel, prompt: str) -> None:
 
         async def begin_turn(text: str) -> None:
             run.output.begin_turn()
-            message = {"role": "user", "content": text}
+            message = {"role": "user", "content": as_text(text)}
             await stdin.send(json.dumps({"type": "user", "message": message}))
 
         async with run.started(channel.launch(), channel.folders, stdin) as lines:
@@ -42,6 +42,8 @@ async def _decide(request: dict[str, Any], channel: Channel) -> dict[str, Any]:
     """Claude Code asks for leave to run a tool. The answers to its questions go in the reply."""
     given = request.get("input", {})
     if request.get("tool_name") != ASK_TOOL:
+        if channel.run.may_use_own_tools:
+            return {"behavior": "allow", "updatedInput": given}
         return {"behavior": "deny", "message": "Permission to use this tool has been denied."}
     answers = {each["question"]: await channel.ask(_question(each)) for each in given["questions"]}
     return {"behavior": "allow", "updatedInput": given | {"answers": answers}}

@@ -9,7 +9,7 @@ def parse_event(event: CliEvent, output: ParsedOutput) -> None:
     match event:
         case {"type": "step_start"}:
             output.session = output.session or event.get("sessionID")
-            output.text, output.usage_complete = "", False
+            output.text, output.usage_complete, output.has_answered = "", False, True
         case {"type": "text", "part": {"text": str(text)}}:
             output.add_chunk(text)
         case {"type": "tool_use", "part": {"tool": str(name), "state": state} as part}:

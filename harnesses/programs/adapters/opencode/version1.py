@@ -19,9 +19,8 @@ from askfirst.harnesses.programs.efforts import gemini_thinking
 from askfirst.harnesses.programs.parsed_output import ParsedOutput
 from askfirst.harnesses.programs.process.launch import DUMMY_KEY, TOKEN_VARIABLE, Launch
 
-_OFF = """
-    AUTOUPDATE MODELS_FETCH PROJECT_CONFIG CLAUDE_CODE EXTERNAL_SKILLS LSP_DOWNLOAD
-"""
+_OFF = "AUTOUPDATE MODELS_FETCH LSP_DOWNLOAD"
+_PROJECT_FILES = "PROJECT_CONFIG CLAUDE_CODE EXTERNAL_SKILLS"
 
 
 def launch(options: LaunchOptions) -> Launch:
@@ -30,7 +29,6 @@ def launch(options: LaunchOptions) -> Launch:
         "autoupdate": False,
         "share": "disabled",
         "snapshot": False,
-        "permission": {"*": "deny", f"{SERVER}_*": "allow"},
     }
     if options.mcp:
         server = {
@@ -43,6 +41,10 @@ def launch(options: LaunchOptions) -> Launch:
         config["mcp"] = {SERVER: server}
     # Without --title, OpenCode makes an extra model call to write one.
     argv = ["run", "--pure", "--format", "json", "--title", "task", "--print-logs"]
+    if options.builds:
+        argv += ["--auto"]
+    else:
+        config["permission"] = {"*": "deny", f"{SERVER}_*": "allow"}
     if options.session:
         argv += ["--session", options.session]
     provider, name, effort = _provider(options.model), options.model.name, options.model.effort
@@ -67,10 +69,16 @@ def launch(options: LaunchOptions) -> Launch:
     elif options.system:
         files[folder / "AGENTS.md"] = options.system
     files[folder / "opencode.json"] = as_json(config)
-    env = {f"OPENCODE_DISABLE_{name}": "1" for name in _OFF.split()}
+    off = _OFF if options.builds else f"{_OFF} {_PROJECT_FILES}"
+    env = {f"OPENCODE_DISABLE_{name}": "1" for name in off.split()}
     # Otherwise OpenCode downloads a plugin package on each launch, which --pure never uses.
-    env["npm_config_offline"] = "true"
-    return Launch(tuple(argv), env, files)
+    if options.builds:
+        # The variable would reach its shell too, where npm must work.
+        files[folder / ".npmrc"] = "offline=true"
+    else:
+        env["npm_config_offline"] = "true"
+    skills = {folder / "skills" / skill.name: skill for skill in options.skills}
+    return Launch(tuple(argv), env, files, copies=skills)
 
 
 def efforts(model: ModelChoice) -> tuple[Effort, ...]:

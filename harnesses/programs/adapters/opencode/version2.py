@@ -17,7 +17,8 @@ from askfirst.harnesses.programs.adapters.opencode import events, providers
 from askfirst.harnesses.programs.parsed_output import ParsedOutput
 from askfirst.harnesses.programs.process.launch import DUMMY_KEY, TOKEN_VARIABLE, Launch
 
-_OFF = "AUTOUPDATE MODELS_FETCH PROJECT_CONFIG CLAUDE_CODE FILEWATCHER"
+_OFF = "AUTOUPDATE MODELS_FETCH FILEWATCHER"
+_PROJECT_FILES = "PROJECT_CONFIG CLAUDE_CODE"
 # These look for a model server on this machine, each at its usual port.
 _LOCAL_PROVIDERS = ("ollama", "lmstudio", "vllm")
 _REPORT = "askfirst: "
@@ -41,6 +42,8 @@ def launch(options: LaunchOptions) -> Launch:
     folder = options.folders.home / ".config/opencode"
     # Without --standalone, OpenCode would start a background service, or join the user's.
     argv = ["run", "--standalone", "--format", "json", "--title", "task", "--print-logs"]
+    if options.builds:
+        argv += ["--auto"]
     if options.session:
         argv += ["--session", options.session]
     provider = providers.provider_id(options.model)
@@ -75,23 +78,27 @@ def launch(options: LaunchOptions) -> Launch:
     elif options.system:
         files[folder / "AGENTS.md"] = options.system
     files[folder / "opencode.json"] = as_json(config)
-    env = {f"OPENCODE_DISABLE_{name}": "1" for name in _OFF.split()}
-    return Launch(tuple(argv), env | {"OPENCODE_LOG_LEVEL": "warn"}, files)
+    off = _OFF if options.builds else f"{_OFF} {_PROJECT_FILES}"
+    env = {f"OPENCODE_DISABLE_{name}": "1" for name in off.split()}
+    skills = {folder / "skills" / skill.name: skill for skill in options.skills}
+    return Launch(tuple(argv), env | {"OPENCODE_LOG_LEVEL": "warn"}, files, copies=skills)
 
 
 def _config(options: LaunchOptions, provider: str) -> dict[str, object]:
-    unused = (f"-opencode.provider.{local}" for local in _LOCAL_PROVIDERS if local != provider)
+    unused = [f"-opencode.provider.{local}" for local in _LOCAL_PROVIDERS if local != provider]
     config: dict[str, object] = {
         "update": "disable",
         "share": "disabled",
         "snapshots": False,
-        "permissions": [
+        "plugins": unused,
+    }
+    if not options.builds:
+        config["permissions"] = [
             {"action": "*", "resource": "*", "effect": "deny"},
             {"action": f"{SERVER}_*", "resource": "*", "effect": "allow"},
-        ],
+        ]
         # The skill tool is offered even if it is denied.
-        "plugins": ["-opencode.tool.skill", *unused],
-    }
+        config["plugins"] = ["-opencode.tool.skill", *unused]
     if options.mcp:
         server = {
             "type": "remote",
