@@ -66,7 +66,11 @@ def _sections(planned: PlannedRun, missing_data: list[str]) -> Iterator[TitledTe
     for arm in launches.values():
         if program := program_of(arm):
             launch = program.preview(
-                Job(task=task, arm=arm).brief, arm.model, arm.plan_first, arm.effort
+                Job(task=task, arm=arm).brief,
+                arm.model,
+                arm.plan_first,
+                arm.effort,
+                no_sandbox=planned.execution.no_sandbox,
             )
             yield f"How {arm.agent} is started", launch
     yield "Arms", "\n".join(map(_describe_arm, arms))

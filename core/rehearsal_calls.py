@@ -1,5 +1,6 @@
 """What an agent is scripted to do in a rehearsal: inspect, ask, and submit or build."""
 
+import json
 from typing import Any, Literal
 
 from askfirst.core.kinds import KINDS
@@ -48,9 +49,12 @@ def rehearsed_build(brief: Brief) -> list[Step]:
 def shell_calls(command: str) -> list[Step]:
     """A call of each agent CLI's shell tool, of which an agent makes the one that it can."""
     described = {"command": command, "description": "Rehearse"}
+    # With its newer models, Codex has the shell only inside a tool that runs JavaScript.
+    script = f"text(await tools.exec_command({json.dumps({'cmd': command})}))"
     return [
         *(if_offered(tool, described) for tool in ("Bash", "bash", "run_shell_command", "shell")),
         if_offered("exec_command", {"cmd": command}),
+        if_offered("functions.exec", {"input": script}),
     ]
 
 

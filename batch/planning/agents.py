@@ -51,7 +51,10 @@ def resolve_agent(name: str, kind: Kind) -> ResolvedAgent:
     if name in ADAPTERS:
         return _program(load_program(name), None)
     if name.lower().endswith(".toml"):
-        return _program(load_program(name), str(Path(name).expanduser().resolve()))
+        program = load_program(name)
+        if not KINDS[kind].builds:
+            program.check_without_own_tools()
+        return _program(program, str(Path(name).expanduser().resolve()))
     if name == HUMAN:
         if KINDS[kind].builds:
             raise UsageError(f"The agent {name} does not play {kind} tasks.")

@@ -1,10 +1,11 @@
 """The `Adapter` record that describes an agent CLI, and the options for launching one."""
 
 import json
+import os
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,12 +17,14 @@ from askfirst.harnesses.programs.process.launch import (
     TempFolders,
     read_variables,
 )
+from askfirst.harnesses.programs.process.login_copies import LoginCopy
 
 # The name of our MCP server. Models see it before each tool's name, so "askfirst" would be a hint.
 SERVER = "bench"
 # Long enough to be no limit: the persona's calls and the episode have their own timeouts. It cannot
 # be much longer, since JavaScript timers overflow at 24.8 days and fire at once.
 TOOL_TIMEOUT_S = 14 * 24 * 3600
+_LOGIN_FOLDERS = ("HOME", "CLOUDSDK_CONFIG", "AZURE_CONFIG_DIR")
 
 CliEvent = dict[str, Any]
 ConversationWay = Literal["acp_client", "claude_stream", "resumed"]
@@ -49,6 +52,12 @@ class Account:
     missing: str | None = None
     sign_in: str | None = None
     """What to do if the credentials are refused, if that is not the adapter's usual advice."""
+    read_only: tuple[Path, ...] = ()
+    """Files that it reads and never refreshes: those that `env` names, and some of `links`."""
+    copies: Mapping[str, LoginCopy] = field(default_factory=dict)
+    """Logins that cannot be linked to, by their path in the temporary home folder."""
+    for_builds: "Account | None" = None
+    """The same account with nothing but its login, if this one shows more of the user's files."""
 
 
 @dataclass(frozen=True)
@@ -110,6 +119,8 @@ class Adapter:
     ask_tool: str = "ask_user"
     skill_tool: str | None = None
     """The tool that loads a skill, if the CLI can do that without reading files."""
+    persona_model: str | None = None
+    """The model that plays the user in the demo. None leaves that to the CLI."""
     conversation: ConversationWay | None = None
     own_ask_tool: str | None = None
     """The CLI's own tool for asking the user, which is on in a conversation."""
@@ -159,18 +170,46 @@ def key_account(variable: str, *others: str) -> Account:
 
 def vertex_account(project: str, env: Mapping[str, str]) -> Account:
     login = read_variables(["GOOGLE_APPLICATION_CREDENTIALS"])
-    gcloud = Path(first_set("CLOUDSDK_CONFIG") or Path.home() / ".config/gcloud")
-    return Account(
+    account = Account(
         f"Vertex AI, in the project {project}" if project else "Vertex AI",
         {
             **env,
             "GOOGLE_CLOUD_PROJECT": project,
             **{name: str(Path(path).absolute()) for name, path in login.items()},
         },
-        {".config/gcloud": gcloud},
+        {".config/gcloud": _gcloud_folder()},
         missing=None if project else "GOOGLE_CLOUD_PROJECT: set it or put it in .env",
         sign_in="Run `gcloud auth application-default login`, and check the project's access.",
     )
+    return replace(account, for_builds=cloud_login_only(account, google_login()))
+
+
+def google_login() -> dict[str, Path]:
+    """Google's libraries read this file, and keep the tokens that they get in memory."""
+    name = "application_default_credentials.json"
+    return {f".config/gcloud/{name}": _gcloud_folder() / name}
+
+
+def cloud_login_only(
+    account: Account, settings: Mapping[str, Path], tokens: Mapping[str, Path] | None = None
+) -> Account:
+    """A cloud's account without the user's home folder. Only its `tokens` may be written to."""
+    env = {name: it for name, it in account.env.items() if name not in _LOGIN_FOLDERS}
+    named = [Path(it) for it in env.values() if it.startswith("/") and os.path.isfile(it)]  # noqa: PTH113
+    files = [*settings.values(), *named]
+    read_only = (*files, *(source for file in files for source in _token_source(file)))
+    return replace(account, env=env, links={**settings, **(tokens or {})}, read_only=read_only)
+
+
+def _gcloud_folder() -> Path:
+    return Path(first_set("CLOUDSDK_CONFIG") or Path.home() / ".config/gcloud").absolute()
+
+
+def _token_source(login: Path) -> list[Path]:
+    """The file from which a federated Google login takes its token, if it is such a login."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        return [Path(json.loads(login.read_bytes())["credential_source"]["file"]).absolute()]
+    return []
 
 
 def vertex_name(name: str) -> str:

@@ -94,6 +94,18 @@ class AgentCli(Program):
     def check_model(self, model: str) -> None:
         self._choice(model)
 
+    def check_without_own_tools(self) -> None:
+        if self._variant.skills and not self._adapter.skill_tool:
+            raise UsageError(
+                f"{self.name}: `skills`: {self._adapter.title} loads a skill only on build tasks, "
+                "where its file tools are on. Name the SKILL.md in `system_prompt_file` instead."
+            )
+
+    def as_persona(self, model: str | None) -> str:
+        """A value of --user-model that is paid for as this agent is."""
+        model = model or self._variant.model or self._adapter.persona_model
+        return "/".join(filter(None, ["cli", self._adapter.name, model]))
+
     def check_effort(self, effort: Effort, model: str | None) -> None:
         self._choice(model, effort)
 
@@ -119,10 +131,11 @@ class AgentCli(Program):
 
     def launch(self, folders: TempFolders, request: LaunchRequest) -> Launch:
         variant, choice = self._variant, self._choice(request.model, request.effort)
+        account = self._account(choice, request.rehearsal_url)
         options = LaunchOptions(
             folders,
             choice,
-            self._account(choice, request.rehearsal_url),
+            (account.for_builds or account) if request.builds else account,
             request.mcp,
             turns=request.steps + SPARE_TURNS,
             system=variant.system,
@@ -179,7 +192,7 @@ class AgentCli(Program):
     def _complete(self, adapter: Adapter, options: LaunchOptions, *, rehearsal: bool) -> Launch:
         """The adapter's launch, plus the binary, the account and the base environment."""
         launch, folders, account = adapter.launch(options), options.folders, options.account
-        logins = {folders.home / name: path for name, path in account.links.items()}
+        logins = {folders.home / name: path.absolute() for name, path in account.links.items()}
         env = environment(folders, options.mcp, rehearsal=rehearsal)
         withheld = adapter.cloud_prefixes if rehearsal else ()
         requested = [name for name in self._variant.env if not name.startswith(withheld)]
@@ -189,6 +202,8 @@ class AgentCli(Program):
             argv=(self._binary() or self._adapter.binaries[0], *launch.argv),
             env={**env, **account.env, **launch.env},
             links=toolchain_links(folders) | logins,
+            readable=account.read_only,
+            login_copies={folders.home / name: it for name, it in account.copies.items()},
         )
 
     def _binary(self) -> str | None:

@@ -97,11 +97,6 @@ class _AgentFile:
         if fields.extends not in adapters:
             self._reject(f"`extends`: {unknown('adapter', fields.extends, adapters)}")
         adapter = adapters[fields.extends]
-        if fields.skills and not adapter.skill_tool:
-            self._reject(
-                f"`skills`: {adapter.title} cannot load a skill with its file tools off. "
-                "Name the skill's SKILL.md in `system_prompt_file` instead."
-            )
         system = "\n\n".join(filter(None, [fields.system_prompt, self._system_prompt_file()]))
         skills = tuple(map(self._skill, fields.skills))
         if len({skill.name for skill in skills}) < len(skills):

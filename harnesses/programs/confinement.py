@@ -21,7 +21,6 @@ _NOT_SEARCHED = ("node_modules", "site-packages", "__pycache__")
 def confined(launch: Launch, folders: TempFolders, workspace: Workspace) -> Launch:
     if not workspace.sandbox.confines:
         return launch
-    logins = [*launch.logins, *(it for it in launch.links.values() if it not in launch.toolchains)]
     readable = [
         *paths_of_program(launch.argv[0]),
         *workspace.programs,
@@ -30,7 +29,7 @@ def confined(launch: Launch, folders: TempFolders, workspace: Workspace) -> Laun
     ]
     access = Access(
         cwd=workspace.path,
-        writable=(workspace.path, folders.root, *logins),
+        writable=(workspace.path, folders.root, *_logins(launch)),
         readable=tuple(readable),
         network=True,
         masked=tuple(secret for folder in launch.readable for secret in _secrets_in(folder, 0)),
@@ -41,6 +40,26 @@ def confined(launch: Launch, folders: TempFolders, workspace: Workspace) -> Laun
         env={**launch.env, "PATH": search_path()},
         sandboxed=True,
     )
+
+
+def describe_limits(launch: Launch, no_sandbox: bool) -> str:
+    """What a launch on a build task may reach, for a dry run."""
+    if no_sandbox:
+        return (
+            "It runs in a copy of the repository, with no sandbox: it can reach all that you can."
+        )
+    writable = ["that copy", "/TEMP", *(str(it) for it in _logins(launch) if it.exists())]
+    readable = ["the system", "its own program", "the task's programs"]
+    readable += (str(it) for it in launch.readable if it.exists())
+    return (
+        "It runs in a sandbox, in a copy of the repository, with the network.\n"
+        f"It can write to: {', '.join(writable)}\nIt can also read: {', '.join(readable)}"
+    )
+
+
+def _logins(launch: Launch) -> list[Path]:
+    read_only = (*launch.toolchains, *launch.readable)
+    return [*launch.logins, *(it for it in launch.links.values() if it not in read_only)]
 
 
 def own_files(agent_file: Path, words: tuple[str, ...]) -> tuple[Path, ...]:

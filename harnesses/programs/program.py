@@ -13,6 +13,7 @@ from askfirst.core.kinds import KINDS
 from askfirst.core.types.call import Effort
 from askfirst.core.types.task import Brief
 from askfirst.harnesses.programs.adapter import ConversationWay
+from askfirst.harnesses.programs.confinement import describe_limits
 from askfirst.harnesses.programs.invocation import Invocation
 from askfirst.harnesses.programs.process.launch import Launch, McpAddress, TempFolders, describe
 from askfirst.harnesses.programs.process.supervisor import Supervisor
@@ -93,6 +94,9 @@ class Program(ABC):
     @abstractmethod
     def _query_version(self) -> str | None: ...
 
+    def check_without_own_tools(self) -> None:  # noqa: B027 (most programs have nothing to check)
+        """Raise UsageError if the program can play only build tasks."""
+
     def priced(self, model: str | None) -> bool:
         """Whether an episode that runs to its end will have a known cost."""
         return self.new_invocation(model).priced
@@ -123,13 +127,22 @@ class Program(ABC):
         )
 
     def preview(
-        self, brief: Brief, model: str | None, plan_first: bool, effort: Effort | None = None
+        self,
+        brief: Brief,
+        model: str | None,
+        plan_first: bool,
+        effort: Effort | None = None,
+        *,
+        no_sandbox: bool = False,
     ) -> str:
         """The command line, environment and config files, as a dry run shows them."""
 
         def shown(mcp: McpAddress | None) -> str:
             request = self.request(brief, mcp, model, effort, None)
-            return describe(self.launch(TempFolders(Path("/TEMP")), request))
+            folders = TempFolders(Path("/TEMP"), Path("/WORKSPACE") if request.builds else None)
+            launch = self.launch(folders, request)
+            limits = [describe_limits(launch, no_sandbox)] if request.builds else []
+            return "\n".join([describe(launch), *limits])
 
         acting = shown(McpAddress("http://127.0.0.1:PORT/mcp", "TOKEN"))
         if plan_first and self.adapter:

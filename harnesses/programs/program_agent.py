@@ -1,7 +1,8 @@
 """Plays an episode by running a program, and records what it did and spent."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
@@ -23,6 +24,7 @@ from askfirst.harnesses.programs.confinement import confined
 from askfirst.harnesses.programs.conversation.channel import Channel
 from askfirst.harnesses.programs.invocation import Invocation
 from askfirst.harnesses.programs.process.launch import Launch, McpAddress, TempFolders, temp_folders
+from askfirst.harnesses.programs.process.login_copies import login_copies
 from askfirst.harnesses.programs.program import LaunchRequest, Program
 from askfirst.harnesses.programs.usage_file import ReportedSpend, read_usage
 from askfirst.harnesses.python.mcp_client import Client, Disconnected, connections
@@ -74,7 +76,7 @@ class ProgramAgent:
         # Mark the cost as unknown while the program runs: its submission is saved before it reports
         # the cost, and askfirst could be killed in between.
         metered, trace.metered = trace.metered, bool(self.rehearsal_url)
-        with temp_folders(self.workspace.path if self.workspace else None) as folders:
+        with self._folders(request) as folders:
             try:
                 if request.conversation:
                     await self._converse(run, folders, request, prompt.text + script, handle, trace)
@@ -88,6 +90,13 @@ class ProgramAgent:
                 if request.builds:
                     _record_start(run, request.conversation, trace)
         return run
+
+    @contextmanager
+    def _folders(self, request: LaunchRequest) -> Iterator[TempFolders]:
+        with temp_folders(self.workspace.path if self.workspace else None) as folders:
+            logins = self.program.launch(folders, request).login_copies if request.builds else {}
+            with login_copies(logins) if logins else nullcontext():
+                yield folders
 
     def _launch(self, folders: TempFolders, request: LaunchRequest) -> Launch:
         launch = self.program.launch(folders, request)

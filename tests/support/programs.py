@@ -16,6 +16,7 @@ from pathlib import Path
 import anyio
 import psutil
 import pytest
+from anyio.from_thread import start_blocking_portal
 from cases import ROOT, Echo, job
 from starlette.responses import JSONResponse
 
@@ -67,11 +68,11 @@ def say(event):
 """
 
 
-def own_path(monkeypatch, tmp_path):
+def own_path(monkeypatch, tmp_path, *more):
     """A PATH without any agent CLI that this machine happens to have."""
     folder = tmp_path / "bin"
     folder.mkdir()
-    for tool in filter(None, [_NODE, *map(shutil.which, ["sh", "env", "sleep"])]):
+    for tool in filter(None, [_NODE, *map(shutil.which, ["sh", "env", "sleep", *more])]):
         (folder / Path(tool).name).symlink_to(Path(tool).resolve())
     monkeypatch.setenv("PATH", str(folder))
     return folder
@@ -259,3 +260,26 @@ async def overheard(status=None, **behaviour):
     api = Overheard(status, **behaviour)
     async with serve(api) as api.url:
         yield api
+
+
+@contextmanager
+def overheard_in_a_thread(status=None, **behaviour):
+    """For a test that runs a command line."""
+    with (
+        start_blocking_portal() as portal,
+        portal.wrap_async_context_manager(overheard(status, **behaviour)) as api,
+    ):
+        yield api
+
+
+def log_in_to_google(url, monkeypatch):
+    Path("subject").write_text("dummy")
+    login = {
+        "type": "external_account",
+        "audience": "tests",
+        "subject_token_type": "urn:ietf:params:oauth:token-type:jwt",
+        "token_url": f"{url}/token",
+        "credential_source": {"file": str(Path("subject").absolute())},
+    }
+    Path("login.json").write_text(json.dumps(login))
+    monkeypatch.setenv("GOOGLE_APPLICATION_CREDENTIALS", "login.json")

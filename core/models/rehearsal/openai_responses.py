@@ -7,6 +7,7 @@ from askfirst.core.models.rehearsal.scripts import ScriptedCall
 from askfirst.core.models.rehearsal.wire_format import Json, ReceivedRequest, require, tokens
 
 ROUTES: tuple[str, ...] = ("/v1/responses",)
+_RESULTS = ("function_call_output", "custom_tool_call_output")
 
 error = openai_chat.error
 
@@ -23,15 +24,24 @@ def tools(request: ReceivedRequest) -> tuple[list[str], int]:
     A tool in a namespace is named NAMESPACE.TOOL. For some models, the tools are listed in the
     input.
     """
+    return list(_tool_types(request)), sum(item.get("type") in _RESULTS for item in _items(request))
+
+
+def _items(request: ReceivedRequest) -> list[Json]:
     given = request.body["input"]
-    items = given if isinstance(given, list) else []
-    groups = [tool for holder in (request.body, *items) for tool in holder.get("tools") or []]
-    offered = [
-        f"{group['name']}.{tool['name']}" if tool is not group else tool.get("name", tool["type"])
-        for group in groups
+    return given if isinstance(given, list) else []
+
+
+def _tool_types(request: ReceivedRequest) -> dict[str, str]:
+    holders = (request.body, *_items(request))
+    return {
+        f"{group['name']}.{tool['name']}"
+        if tool is not group
+        else tool.get("name", tool["type"]): tool["type"]
+        for holder in holders
+        for group in holder.get("tools") or []
         for tool in group.get("tools", [group])
-    ]
-    return offered, sum(item.get("type") == "function_call_output" for item in items)
+    }
 
 
 def reply(request: ReceivedRequest, text: str, call: ScriptedCall | None = None) -> Json:
@@ -40,7 +50,11 @@ def reply(request: ReceivedRequest, text: str, call: ScriptedCall | None = None)
     if call:
         namespace, _, name = call.name.rpartition(".")
         item = {"type": "function_call", "id": f"fc_{call.id}", "call_id": call.id, "name": name}
-        item["arguments"] = json.dumps(call.arguments)
+        if _tool_types(request).get(call.name) == "custom":
+            # Such a tool takes plain text, which a script gives as the argument `input`.
+            item |= {"type": "custom_tool_call", "input": call.arguments["input"]}
+        else:
+            item["arguments"] = json.dumps(call.arguments)
         item |= {"namespace": namespace} if namespace else {}
     read, written = tokens(request.size), tokens(len(text))
     return {
@@ -57,7 +71,7 @@ def reply(request: ReceivedRequest, text: str, call: ScriptedCall | None = None)
 def stream(reply: Json) -> list[Json]:
     (item,) = reply["output"]
     place = {"item_id": item["id"], "output_index": 0, "content_index": 0}
-    empty: Json = {"content": []} if item["type"] == "message" else {"arguments": ""}
+    empty = {name: type(item[name])() for name in ("content", "arguments", "input") if name in item}
     texts = (part["text"] for part in item.get("content", ()))
     return [
         {"type": "response.created", "response": reply | {"status": "in_progress", "output": []}},

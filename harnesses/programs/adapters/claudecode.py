@@ -34,10 +34,12 @@ _ENVIRONMENT = {
 }
 # Its own sandbox would be a second one inside ours, which fails for root.
 _BUILD_FLAGS = ["--settings", '{"sandbox": {"enabled": false}}']
+# With these, it may end its turn in order to wait, and the episode would end too soon.
+_BUILD_FLAGS += ["--disallowedTools", "Monitor,ScheduleWakeup"]
 _BUILD_ENVIRONMENT = {
     "CLAUDE_CODE_DISABLE_FILE_MENTIONS": "1",
     "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION": "false",
-    # With these on, it may end its turn while work goes on, and the episode would end too soon.
+    # Likewise for work in the background.
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
     "CLAUDE_CODE_DISABLE_CRON": "1",
     "CLAUDE_CODE_DISABLE_WORKFLOWS": "1",
@@ -188,6 +190,7 @@ ADAPTER = Adapter(
     cloud_prefixes=claudecode_accounts.CLOUD_PREFIXES,
     reports_cost=True,
     skill_tool="Skill",
+    persona_model="sonnet",
     conversation="claude_stream",
     own_ask_tool=ASK_TOOL,
 )

@@ -2,18 +2,24 @@
 
 import os
 import re
-from dataclasses import dataclass
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from askfirst.harnesses.programs.adapter import (
     Account,
     ModelChoice,
+    cloud_login_only,
     first_set,
+    google_login,
     is_on,
     key_account,
     vertex_account,
 )
+from askfirst.harnesses.programs.adapters import claudecode_login
 from askfirst.harnesses.programs.process.launch import DUMMY_KEY, read_variables
+from askfirst.harnesses.programs.process.login_copies import LoginCopy
 
 
 @dataclass(frozen=True)
@@ -23,11 +29,31 @@ class _Cloud:
     """How the names of its variables start."""
     credentials: tuple[str, ...]
     """The variables that may say whose account pays. The first one set is named to the user."""
+    login_only: Callable[[Account], Account]
+
+
+def _aws_login_only(account: Account) -> Account:
+    def files(names: str) -> dict[str, Path]:
+        return {f".aws/{name}": Path.home() / ".aws" / name for name in names.split()}
+
+    return cloud_login_only(account, files("config credentials"), files("sso/cache login/cache"))
+
+
+def _azure_login_only(account: Account) -> Account:
+    def files(names: str) -> dict[str, Path]:
+        return {f".azure/{name}": folder / name for name in names.split()}
+
+    folder = Path(account.env.get("AZURE_CONFIG_DIR") or Path.home() / ".azure")
+    settings = files("azureProfile.json service_principal_entries.json")
+    return cloud_login_only(account, settings, files("msal_token_cache.json"))
 
 
 _AWS_LOGIN = ("AWS_PROFILE", "AWS_ACCESS_KEY_ID")
 _BEDROCK = _Cloud(
-    "Amazon Bedrock", ("AWS_", "ANTHROPIC_BEDROCK_"), ("AWS_BEARER_TOKEN_BEDROCK", *_AWS_LOGIN)
+    "Amazon Bedrock",
+    ("AWS_", "ANTHROPIC_BEDROCK_"),
+    ("AWS_BEARER_TOKEN_BEDROCK", *_AWS_LOGIN),
+    _aws_login_only,
 )
 # By the variable that switches each one on.
 _CLOUDS = {
@@ -36,14 +62,19 @@ _CLOUDS = {
         "Microsoft Foundry",
         ("ANTHROPIC_FOUNDRY_", "AZURE_"),
         ("ANTHROPIC_FOUNDRY_AUTH_TOKEN", "ANTHROPIC_FOUNDRY_API_KEY", "AZURE_CLIENT_ID"),
+        _azure_login_only,
     ),
     "CLAUDE_CODE_USE_ANTHROPIC_AWS": _Cloud(
-        "Claude Platform on AWS", ("AWS_", "ANTHROPIC_AWS_"), ("ANTHROPIC_AWS_API_KEY", *_AWS_LOGIN)
+        "Claude Platform on AWS",
+        ("AWS_", "ANTHROPIC_AWS_"),
+        ("ANTHROPIC_AWS_API_KEY", *_AWS_LOGIN),
+        _aws_login_only,
     ),
     "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD": _Cloud(
         "Claude Platform on Google Cloud",
         ("ANTHROPIC_GOOGLE_CLOUD_", "GOOGLE_CLOUD_", "GOOGLE_APPLICATION_", "CLOUDSDK_"),
         ("GOOGLE_APPLICATION_CREDENTIALS",),
+        lambda account: cloud_login_only(account, google_login()),
     ),
     "CLAUDE_CODE_USE_MANTLE": _BEDROCK,
 }
@@ -78,18 +109,23 @@ def account(model: ModelChoice) -> Account:
             return _vertex()
     if key:
         return key_account(key, "ANTHROPIC_BASE_URL")
-    # Use the login file in place, so that Claude Code can refresh it. The macOS keychain needs
-    # HOME.
-    login = {
-        "HOME": str(Path.home()),
-        "CLAUDE_SECURESTORAGE_CONFIG_DIR": first_set("CLAUDE_CONFIG_DIR"),
-        **read_variables(["CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_BASE_URL"]),
-    }
-    return Account("your Claude Code login", login)
+    return _login()
 
 
 def rehearsal(url: str) -> Account:
     return Account("nobody", {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": DUMMY_KEY})
+
+
+def _login() -> Account:
+    payer, folder = "your Claude Code login", first_set("CLAUDE_CONFIG_DIR")
+    env = read_variables(["CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_BASE_URL"])
+    file = Path(folder or Path.home() / ".claude").absolute() / ".credentials.json"
+    copy = LoginCopy(file, claudecode_login.create, claudecode_login.update)
+    copied = Account(payer, env, copies={".claude/.credentials.json": copy})
+    # Use the login in place, so that Claude Code can refresh it. The macOS keychain needs HOME.
+    in_place = {"HOME": str(Path.home()), "CLAUDE_SECURESTORAGE_CONFIG_DIR": folder}
+    in_keychain = sys.platform == "darwin" and not file.exists()
+    return Account(payer, env | in_place, for_builds=None if in_keychain else copied)
 
 
 def _cloud(switches: list[str]) -> Account:
@@ -97,11 +133,12 @@ def _cloud(switches: list[str]) -> Account:
     given = next(iter(read_variables(cloud.credentials)), "your default login for it")
     # A cloud's own login files and the programs that refresh them are found through HOME.
     env = {**_settings(cloud.prefixes), **read_variables(switches), "HOME": str(Path.home())}
-    return Account(
+    account = Account(
         f"{cloud.title}, with {given}",
         env,
         sign_in=f"{switches[0]} is set, so check {given} and its access to the model.",
     )
+    return replace(account, for_builds=cloud.login_only(account))
 
 
 def _vertex() -> Account:

@@ -12,6 +12,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from askfirst.core.secrets import redact
+from askfirst.harnesses.programs.process.login_copies import LoginCopy
 
 URL_VARIABLE = "ASKFIRST_MCP_URL"
 TOKEN_VARIABLE = "ASKFIRST_MCP_TOKEN"
@@ -89,6 +90,8 @@ class Launch:
     """What it must be able to read in a sandbox, besides its own program."""
     logins: tuple[Path, ...] = ()
     """What it must be able to read and write in a sandbox, besides the targets of `links`."""
+    login_copies: Mapping[Path, LoginCopy] = field(default_factory=dict)
+    """Logins of which it gets a copy, by the copy's path."""
     sandboxed: bool = False
 
     @property
@@ -152,5 +155,9 @@ def describe(launch: Launch) -> str:
         lines.append(f"Afterwards: {shlex.join(launch.stop)}")
     lines += [f"Copy of {source}: {path}" for path, source in launch.copies.items()]
     lines += [f"Link to {to}: {path}" for path, to in launch.links.items() if to.exists()]
+    lines += [
+        f"Copy of the login in {login.original}: {path}"
+        for path, login in launch.login_copies.items()
+    ]
     lines += [f"File {path}:\n{text.rstrip()}" for path, text in launch.files.items() if text]
     return redact("\n".join(lines))

@@ -106,7 +106,6 @@ async def test_rehearsed_agents_get_no_real_key_and_each_follow_their_own_script
         ('command = ["a"]\nfiles = {"../x" = ""}', "not in the working folder"),
         ('extends = "claudcode"', "Did you mean 'claudecode'"),
         ('extends = "claudecode"\nskills = ["s"]', "holds no SKILL.md"),
-        ('extends = "codex"\nskills = ["s"]', "`system_prompt_file` instead"),
         ('extends = "codex"\nsystem_prompt_file = "p.md"', "`system_prompt_file`: Cannot read"),
         ('extends = "codex"\nmodel = "anthropic/x"', "`model`: Codex cannot use"),
     ],

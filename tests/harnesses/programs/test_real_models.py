@@ -6,7 +6,7 @@ import sqlite3
 from pathlib import Path
 
 import pytest
-from programs import dead_proxy, overheard, played, real_cli
+from programs import dead_proxy, log_in_to_google, overheard, played, real_cli
 
 from askfirst.core.errors import FatalModelError, SetupError
 from askfirst.core.models.clients import Models, ModelSpec
@@ -264,19 +264,6 @@ async def test_claude_code_calls_the_cloud_that_it_is_set_to(
 def project(request, monkeypatch):
     monkeypatch.setenv(request.param, "mine")
     return "/projects/mine/locations/global/"
-
-
-def log_in_to_google(url, monkeypatch):
-    Path("subject").write_text("dummy")
-    login = {
-        "type": "external_account",
-        "audience": "tests",
-        "subject_token_type": "urn:ietf:params:oauth:token-type:jwt",
-        "token_url": f"{url}/token",
-        "credential_source": {"file": str(Path("subject").absolute())},
-    }
-    Path("login.json").write_text(json.dumps(login))
-    monkeypatch.setenv("GOOGLE_APPLICATION_CREDENTIALS", "login.json")
 
 
 async def test_claude_code_calls_a_vertex_gateway_in_the_project(project, path, monkeypatch):

@@ -13,9 +13,10 @@ from askfirst.harnesses.programs.adapter import (
     ModelChoice,
     as_json,
 )
-from askfirst.harnesses.programs.adapters.opencode import events, providers
+from askfirst.harnesses.programs.adapters.opencode import database, events, providers
 from askfirst.harnesses.programs.parsed_output import ParsedOutput
 from askfirst.harnesses.programs.process.launch import DUMMY_KEY, TOKEN_VARIABLE, Launch
+from askfirst.harnesses.programs.process.login_copies import LoginCopy
 
 _OFF = "AUTOUPDATE MODELS_FETCH FILEWATCHER"
 _PROJECT_FILES = "PROJECT_CONFIG CLAUDE_CODE"
@@ -26,11 +27,13 @@ _REPORT = "askfirst: "
 
 def account(model: ModelChoice) -> Account:
     found = providers.account(model)
-    database = providers.data_folder() / "opencode.db"
-    if found.env or not database.exists():
+    file = providers.data_folder().absolute() / "opencode.db"
+    if found.env or not file.exists():
         return found
+    copy = LoginCopy(file, database.create, database.update)
+    copied = Account(found.payer, copies={".local/share/opencode/opencode.db": copy})
     # OpenCode 2 keeps logins in its database. Use that in place, so that it can refresh them.
-    return Account(found.payer, {"OPENCODE_DB": str(database.absolute())})
+    return Account(found.payer, {"OPENCODE_DB": str(file)}, for_builds=copied)
 
 
 def efforts(model: ModelChoice) -> tuple[Effort, ...]:
@@ -90,7 +93,8 @@ def _config(options: LaunchOptions, provider: str) -> dict[str, object]:
         "update": "disable",
         "share": "disabled",
         "snapshots": False,
-        "plugins": unused,
+        # `opencode run` cancels each call of this tool, and tells the model to do without.
+        "plugins": ["-opencode.tool.question", *unused],
     }
     if not options.builds:
         config["permissions"] = [
