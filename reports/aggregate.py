@@ -144,6 +144,8 @@ class EpisodeTotals:
         self.statuses: Counter[Status] = Counter()
         self.submitted = 0
         self.unsupervised = False
+        self.by_cli = False
+        self.chose_defining_rows = 0
         self.doubts: Counter[Doubt] = Counter()
         self.replays = self.out_of_replays = self.unheard_questions = self.without_tools = 0
         self.inspected = False
@@ -175,6 +177,8 @@ class EpisodeTotals:
         self.statuses[summary.status] += 1
         self.submitted += summary.ending == "submitted"
         self.unsupervised |= summary.unsupervised
+        self.by_cli |= summary.by_cli
+        self.chose_defining_rows += summary.chose_defining_rows
         self.spend.add(summary.spend)
         self.replays += summary.replays
         self.out_of_replays += summary.blamed_provider and summary.ending in COUNTED

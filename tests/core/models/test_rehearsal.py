@@ -229,13 +229,19 @@ async def test_vertex_knows_no_claude_by_the_dated_name_that_anthropic_uses(post
 
 
 def shapes_in_use():
-    """Each type that is named in a call to `parse`, and the forms that `make` fills in."""
+    """Each type that is named in a call to `parse` or as a stand-in, and the forms of `make`."""
     for package in ("servers", "judges", "harnesses/agents", "lab"):
         for path in (ROOT / package).rglob("*.py"):
             names = []
             for node in ast.walk(ast.parse(path.read_bytes())):
                 match node:
                     case ast.Call(ast.Attribute(attr="parse"), [_, ast.Name(name)]):
+                        names += [name] if name[0].isupper() else []
+                    case ast.Assign([ast.Name("stand_in")], ast.Call(ast.Name(name))) | ast.keyword(
+                        "stand_in", ast.Call(ast.Name(name))
+                    ) if name[0].isupper():
+                        names.append(name)
+                    case ast.FunctionDef(name="_stand_in", returns=ast.Name(name)):
                         names.append(name)
                     case ast.ClassDef(name) if path.stem == "replies":
                         names.append(name)
