@@ -50,6 +50,8 @@ class ParsedOutput:
     cost_usd: float | None = None
     usage_complete: bool = False
     """Whether `usage` and `cost_usd` cover the whole run."""
+    omits_usage: bool = False
+    """Whether a sub-agent ran, whose tokens the CLI does not report."""
     error: ProviderError | None = None
     """The latest provider error, unless the CLI has since recovered from it."""
     infra_error: str | None = None

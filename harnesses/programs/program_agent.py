@@ -88,7 +88,7 @@ class ProgramAgent:
                 self._record_process(run, version, request.conversation, mask, trace)
                 self._record_spend(run, folders, prompt, mask, trace)
                 if request.builds:
-                    _record_start(run, request.conversation, trace)
+                    self._record_start(run, request.conversation, trace)
         return run
 
     @contextmanager
@@ -206,17 +206,15 @@ class ProgramAgent:
             )
             trace.record(call, is_priced=True)
 
+    def _record_start(self, run: Invocation, conversation: bool, trace: Trace) -> None:
+        """Decides whether an agent has begun a build task, on which it need not call our tools.
 
-def _record_start(run: Invocation, conversation: bool, trace: Trace) -> None:
-    """Decides whether an agent has begun a build task, on which it need not call our tools.
-
-    In a conversation its model must have answered. Any other command must have been loaded.
-    """
-    trace.has_begun = run.output.has_answered if conversation else not run.lacked_a_file
-    is_command = trace.processes[-1].adapter is None
-    if is_command and run.lacked_a_file and (error := trace.outcome.agent_error):
-        advice = "If it needs files outside its own folder, name them in its file's `readable`."
-        trace.outcome = trace.outcome.model_copy(update={"agent_error": f"{error} {advice}"})
+        In a conversation its model must have answered. Any other command must have been loaded.
+        """
+        trace.has_begun = run.output.has_answered if conversation else not run.lacked_a_file
+        if not self.program.adapter and run.lacked_a_file and (error := trace.outcome.agent_error):
+            advice = "If it needs files outside its own folder, name them in its file's `readable`."
+            trace.outcome = trace.outcome.model_copy(update={"agent_error": f"{error} {advice}"})
 
 
 def _wrap_briefing(brief: Prompt, step: str, **values: str) -> Prompt:

@@ -125,6 +125,31 @@ def test_an_acp_agent_builds_from_a_two_line_file(cli, command, install, rehears
     assert not any(path.exists() for path in escapes[1])
 
 
+@pytest.mark.parametrize(
+    ("cli", "tool", "arguments"),
+    [
+        ("codex", "spawn_agent", {"task_name": "look", "message": "Look.", "fork_turns": "none"}),
+        ("opencode", "task", {"description": "A", "prompt": "Look.", "subagent_type": "general"}),
+        ("opencode2", "subagent", {"description": "A", "prompt": "Look.", "agent": "general"}),
+    ],
+)
+def test_the_cost_is_unknown_if_a_cli_leaves_out_its_sub_agents_tokens(
+    cli, tool, arguments, install, askfirst, api, monkeypatch
+):
+    for maker in ("OPENAI", "ANTHROPIC"):
+        monkeypatch.setenv(f"{maker}_API_KEY", "dummy")
+        monkeypatch.setenv(f"{maker}_BASE_URL", f"{api.url}/v1")
+    script = scripts.pack([(tool, arguments), scripts.message("Done.")])
+    suite()
+    write({"late-fee.toml": TASK.replace("SETTINGS", "").replace("Charge a", script)}, "suite")
+    flags = "" if cli == "codex" else "--model anthropic/claude-sonnet-4-5"
+    askfirst(f"run --suite suite --agent {install(cli)} {flags} --user-model scripted --out run")
+    (episode,) = stored()
+    assert episode.ending == "submitted"
+    assert episode.calls[-1].usage.input > 0
+    assert episode.calls[-1].cost_usd is None
+
+
 def test_only_the_example_is_offered_the_skill_and_can_load_it(install, rehearse, api, monkeypatch):
     steps = [("Skill", {"skill": "agent:ask-first"}), scripts.message("Loaded.")]
     monkeypatch.setattr(program_agent, "rehearsed_build", lambda _: steps)

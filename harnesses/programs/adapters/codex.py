@@ -120,8 +120,9 @@ def parse_event(event: CliEvent, output: ParsedOutput) -> None:
         case {"type": "item.completed", "item": {"type": str(kind)} as item} if kind != "error":
             output.error, output.has_answered = None, True
             _parse_item(item, output)
-        case {"type": "item.started"}:
+        case {"type": "item.started", "item": item}:
             output.has_answered = True
+            output.omits_usage |= item.get("tool") == "spawn_agent"
         case {"type": "item.completed", "item": {"message": str(message)}}:
             # OpenAI's server can give a request to another model, and no setting stops that.
             if rerouted := re.match(r"model rerouted: \S+ -> (\S+)", message):
@@ -139,7 +140,7 @@ def parse_event(event: CliEvent, output: ParsedOutput) -> None:
                 cache_read=used.get("cached_input_tokens", 0),
                 cache_write=used.get("cache_write_input_tokens", 0),
             )
-            output.usage_complete = True
+            output.usage_complete = not output.omits_usage
 
 
 def _parse_item(item: CliEvent, output: ParsedOutput) -> None:

@@ -21,6 +21,7 @@ def parse_event(event: CliEvent, output: ParsedOutput) -> None:
                 output.foreign_calls[id] = name
                 if state["status"] == "completed":
                     output.executed_ids.add(id)
+                    output.omits_usage |= name in ("task", "subagent")
         case {"type": "step_finish", "part": step}:
             _parse_step(step, output)
         case {"type": "error", "error": {"name": name} as error}:  # OpenCode 1
@@ -68,5 +69,5 @@ def _parse_step(step: CliEvent, output: ParsedOutput) -> None:
     # OpenCode 2 may print an earlier step after its final error.
     if not output.finished:
         output.error = None
-    output.usage_complete = step["reason"] != "tool-calls"
+    output.usage_complete = step["reason"] != "tool-calls" and not output.omits_usage
     output.cut_short = step["reason"] == "length"
