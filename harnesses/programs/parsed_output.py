@@ -34,6 +34,8 @@ class ParsedOutput:
     """Each whole message so far."""
     session: str | None = None
     """The id by which the CLI can resume this conversation."""
+    has_answered: bool = False
+    """Whether the model has sent anything, in a conversation."""
     exited_early: bool = False
     """Whether the program exited in the middle of a conversation."""
     cut_short: bool = False
@@ -48,6 +50,8 @@ class ParsedOutput:
     cost_usd: float | None = None
     usage_complete: bool = False
     """Whether `usage` and `cost_usd` cover the whole run."""
+    omits_usage: bool = False
+    """Whether a sub-agent ran, whose tokens the CLI does not report."""
     error: ProviderError | None = None
     """The latest provider error, unless the CLI has since recovered from it."""
     infra_error: str | None = None

@@ -1,7 +1,8 @@
 """Plays an episode by running a program, and records what it did and spent."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
@@ -9,9 +10,10 @@ from importlib import import_module
 import anyio
 
 from askfirst.core.briefing import briefing
+from askfirst.core.kinds import KINDS
 from askfirst.core.models.rehearsal import scripts
 from askfirst.core.prompts import render
-from askfirst.core.rehearsal_calls import rehearsed_calls, rehearsed_conversation
+from askfirst.core.rehearsal_calls import rehearsed_build, rehearsed_calls, rehearsed_conversation
 from askfirst.core.secrets import MASK, mask_key, redact
 from askfirst.core.types.call import Call, Effort, Prompt
 from askfirst.core.types.episode import Note, Process
@@ -22,6 +24,7 @@ from askfirst.harnesses.programs.confinement import confined
 from askfirst.harnesses.programs.conversation.channel import Channel
 from askfirst.harnesses.programs.invocation import Invocation
 from askfirst.harnesses.programs.process.launch import Launch, McpAddress, TempFolders, temp_folders
+from askfirst.harnesses.programs.process.login_copies import login_copies
 from askfirst.harnesses.programs.program import LaunchRequest, Program
 from askfirst.harnesses.programs.usage_file import ReportedSpend, read_usage
 from askfirst.harnesses.python.mcp_client import Client, Disconnected, connections
@@ -73,7 +76,7 @@ class ProgramAgent:
         # Mark the cost as unknown while the program runs: its submission is saved before it reports
         # the cost, and askfirst could be killed in between.
         metered, trace.metered = trace.metered, bool(self.rehearsal_url)
-        with temp_folders(self.workspace.path if self.workspace else None) as folders:
+        with self._folders(request) as folders:
             try:
                 if request.conversation:
                     await self._converse(run, folders, request, prompt.text + script, handle, trace)
@@ -84,9 +87,16 @@ class ProgramAgent:
                 trace.metered = metered
                 self._record_process(run, version, request.conversation, mask, trace)
                 self._record_spend(run, folders, prompt, mask, trace)
-                if request.builds and not request.conversation:
-                    _record_start(run, trace)
+                if request.builds:
+                    self._record_start(run, request.conversation, trace)
         return run
+
+    @contextmanager
+    def _folders(self, request: LaunchRequest) -> Iterator[TempFolders]:
+        with temp_folders(self.workspace.path if self.workspace else None) as folders:
+            logins = self.program.launch(folders, request).login_copies if request.builds else {}
+            with login_copies(logins) if logins else nullcontext():
+                yield folders
 
     def _launch(self, folders: TempFolders, request: LaunchRequest) -> Launch:
         launch = self.program.launch(folders, request)
@@ -130,6 +140,8 @@ class ProgramAgent:
 
     def _script(self, brief: Brief) -> str:
         """What the rehearsal API is to reply, encoded for the prompt."""
+        if KINDS[brief.kind].builds:
+            return scripts.pack(rehearsed_build(brief))
         if brief.conversation:
             return scripts.pack(rehearsed_conversation(brief))
         served = {"ask_user": self.program.ask_tool}
@@ -197,13 +209,15 @@ class ProgramAgent:
             )
             trace.record(call, is_priced=True)
 
+    def _record_start(self, run: Invocation, conversation: bool, trace: Trace) -> None:
+        """Decides whether an agent has begun a build task, on which it need not call our tools.
 
-def _record_start(run: Invocation, trace: Trace) -> None:
-    """A command on a build task need not connect. It has begun, unless it could not be loaded."""
-    trace.has_begun = not run.lacked_a_file
-    if run.lacked_a_file and (error := trace.outcome.agent_error):
-        advice = "If it needs files outside its own folder, name them in its file's `readable`."
-        trace.outcome = trace.outcome.model_copy(update={"agent_error": f"{error} {advice}"})
+        In a conversation its model must have answered. Any other command must have been loaded.
+        """
+        trace.has_begun = run.output.has_answered if conversation else not run.lacked_a_file
+        if not self.program.adapter and run.lacked_a_file and (error := trace.outcome.agent_error):
+            advice = "If it needs files outside its own folder, name them in its file's `readable`."
+            trace.outcome = trace.outcome.model_copy(update={"agent_error": f"{error} {advice}"})
 
 
 def _wrap_briefing(brief: Prompt, step: str, **values: str) -> Prompt:

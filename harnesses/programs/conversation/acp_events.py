@@ -7,6 +7,7 @@ from askfirst.harnesses.programs.adapter import CliEvent
 from askfirst.harnesses.programs.parsed_output import ParsedOutput
 
 _NOT_SIGNED_IN, _QUOTA_EXCEEDED, _OVERLOADED = -32000, -32003, -32004
+_FROM_THE_MODEL = ("agent_message_chunk", "agent_thought_chunk", "tool_call", "plan")
 
 
 def parse_event(event: CliEvent, output: ParsedOutput) -> None:
@@ -15,13 +16,14 @@ def parse_event(event: CliEvent, output: ParsedOutput) -> None:
             _parse_update(update, output)
         case {"result": {"stopReason": reason}}:
             output.end_message()
-            output.finished, output.error = True, None
+            output.finished, output.error, output.has_answered = True, None, True
             output.usage_complete = output.cost_usd is not None
             if reason == "refusal":
                 output.agent_error, output.blocked = "The model declined to answer.", True
 
 
 def _parse_update(update: CliEvent, output: ParsedOutput) -> None:
+    output.has_answered |= update.get("sessionUpdate") in _FROM_THE_MODEL
     match update:
         case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(text)}}:
             if (update.get("_meta") or {}).get("reset"):  # Gemini CLI starts the message again.

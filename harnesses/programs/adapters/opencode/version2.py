@@ -13,11 +13,13 @@ from askfirst.harnesses.programs.adapter import (
     ModelChoice,
     as_json,
 )
-from askfirst.harnesses.programs.adapters.opencode import events, providers
+from askfirst.harnesses.programs.adapters.opencode import database, events, providers
 from askfirst.harnesses.programs.parsed_output import ParsedOutput
 from askfirst.harnesses.programs.process.launch import DUMMY_KEY, TOKEN_VARIABLE, Launch
+from askfirst.harnesses.programs.process.login_copies import LoginCopy
 
-_OFF = "AUTOUPDATE MODELS_FETCH PROJECT_CONFIG CLAUDE_CODE FILEWATCHER"
+_OFF = "AUTOUPDATE MODELS_FETCH FILEWATCHER"
+_PROJECT_FILES = "PROJECT_CONFIG CLAUDE_CODE"
 # These look for a model server on this machine, each at its usual port.
 _LOCAL_PROVIDERS = ("ollama", "lmstudio", "vllm")
 _REPORT = "askfirst: "
@@ -25,11 +27,13 @@ _REPORT = "askfirst: "
 
 def account(model: ModelChoice) -> Account:
     found = providers.account(model)
-    database = providers.data_folder() / "opencode.db"
-    if found.env or not database.exists():
+    file = providers.data_folder().absolute() / "opencode.db"
+    if found.env or not file.exists():
         return found
+    copy = LoginCopy(file, database.create, database.update)
+    copied = Account(found.payer, copies={".local/share/opencode/opencode.db": copy})
     # OpenCode 2 keeps logins in its database. Use that in place, so that it can refresh them.
-    return Account(found.payer, {"OPENCODE_DB": str(database.absolute())})
+    return Account(found.payer, {"OPENCODE_DB": str(file)}, for_builds=copied)
 
 
 def efforts(model: ModelChoice) -> tuple[Effort, ...]:
@@ -41,6 +45,8 @@ def launch(options: LaunchOptions) -> Launch:
     folder = options.folders.home / ".config/opencode"
     # Without --standalone, OpenCode would start a background service, or join the user's.
     argv = ["run", "--standalone", "--format", "json", "--title", "task", "--print-logs"]
+    if options.builds:
+        argv += ["--auto"]
     if options.session:
         argv += ["--session", options.session]
     provider = providers.provider_id(options.model)
@@ -75,23 +81,28 @@ def launch(options: LaunchOptions) -> Launch:
     elif options.system:
         files[folder / "AGENTS.md"] = options.system
     files[folder / "opencode.json"] = as_json(config)
-    env = {f"OPENCODE_DISABLE_{name}": "1" for name in _OFF.split()}
-    return Launch(tuple(argv), env | {"OPENCODE_LOG_LEVEL": "warn"}, files)
+    off = _OFF if options.builds else f"{_OFF} {_PROJECT_FILES}"
+    env = {f"OPENCODE_DISABLE_{name}": "1" for name in off.split()}
+    skills = {folder / "skills" / skill.name: skill for skill in options.skills}
+    return Launch(tuple(argv), env | {"OPENCODE_LOG_LEVEL": "warn"}, files, copies=skills)
 
 
 def _config(options: LaunchOptions, provider: str) -> dict[str, object]:
-    unused = (f"-opencode.provider.{local}" for local in _LOCAL_PROVIDERS if local != provider)
+    unused = [f"-opencode.provider.{local}" for local in _LOCAL_PROVIDERS if local != provider]
     config: dict[str, object] = {
         "update": "disable",
         "share": "disabled",
         "snapshots": False,
-        "permissions": [
+        # `opencode run` cancels each call of this tool, and tells the model to do without.
+        "plugins": ["-opencode.tool.question", *unused],
+    }
+    if not options.builds:
+        config["permissions"] = [
             {"action": "*", "resource": "*", "effect": "deny"},
             {"action": f"{SERVER}_*", "resource": "*", "effect": "allow"},
-        ],
+        ]
         # The skill tool is offered even if it is denied.
-        "plugins": ["-opencode.tool.skill", *unused],
-    }
+        config["plugins"] = ["-opencode.tool.skill", *unused]
     if options.mcp:
         server = {
             "type": "remote",
