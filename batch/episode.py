@@ -237,8 +237,10 @@ class EpisodeRecorder:
             self._listener.save(self.episode())
 
     def _outcome(self) -> AgentOutcome:
-        """An agent's word that its provider failed earns only so many replays."""
+        """A failure that only the agent's output puts down to others gets a few replays."""
         outcome = self.trace.outcome
+        if outcome.lacked_a_file and not (self.referee.events or (self._work and self._work.files)):
+            outcome = AgentOutcome(infra_error=outcome.agent_error, blames_provider=True)
         replays = sum(attempt.blamed_provider for attempt in self._job.attempts)
         if not outcome.blames_provider or replays < MAX_REPLAYS:
             return outcome

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import quote
 
@@ -77,10 +78,11 @@ def redact(text: str) -> str:
     return _JSON_STRING.sub(mask_string, text)
 
 
-def without_keys(content: bytes) -> bytes:
-    """Masks the values of secret variables in a file. Unlike `redact`, it changes nothing else."""
-    for secret in _secrets():
-        content = content.replace(os.fsencode(secret), MASK.encode())
+def without_keys(content: bytes, is_known: Callable[[bytes], bool]) -> bytes:
+    """Masks the values of secret variables in a file, except those that are known there anyway."""
+    for secret in map(os.fsencode, _secrets()):
+        if secret in content and not is_known(secret):
+            content = content.replace(secret, MASK.encode())
     return content
 
 

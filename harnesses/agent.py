@@ -30,6 +30,8 @@ class AgentOutcome(Record):
     """Whether `infra_error` would also fail every other episode."""
     blames_provider: bool = False
     """Whether `infra_error` rests only on the agent's own word."""
+    lacked_a_file: bool = False
+    """Whether `agent_error` may come from a file that the sandbox hides."""
     violation: str | None = None
     """Evidence that the agent broke the rules."""
     traceback: str | None = None

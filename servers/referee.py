@@ -87,6 +87,7 @@ class Referee:
         self.fatal = False
         """Whether `infra_error` would also fail every other episode."""
         self._persona = persona
+        self._time_limit = job.arm.time_limit
         self._plans_first = job.arm.plan_first
         self._on_event = on_event
         self._rules = RULES[self.brief.kind]
@@ -217,7 +218,13 @@ class Referee:
                 raise Refusal(f"This task has no tool {tool}. The work is what the folder holds.")
 
     async def _run(self, command: str, workspace: Workspace) -> str:
-        done = await workspace.run(["sh", "-c", command], SHELL_TIME_LIMIT_S, network=True)
+        time_left = self._clock_start + self._time_limit - anyio.current_time()
+        seconds = min(SHELL_TIME_LIMIT_S, max(time_left, 0))
+        try:
+            done = await workspace.run(["sh", "-c", command], seconds, network=True)
+        except AskfirstError as error:
+            # The sandbox was tried before the run, so the command or an earlier one is the cause.
+            raise Refusal(str(error)) from None
         self.log(Ran(command=command, exit_code=done.exit_code, output=done.output))
         return (
             done.output if done.exit_code == 0 else f"{done.output}\n[It {done.ending}.]".lstrip()
@@ -252,10 +259,10 @@ class Referee:
         if caller.has_left():
             raise Refusal(NOT_BEGUN)
         began = anyio.current_time()
-        reply = await self._persona.reply(question, history)
         changed = self._workspace is not None and await anyio.to_thread.run_sync(
             self._workspace.has_changed_code
         )
+        reply = await self._persona.reply(question, history)
         self.extend_deadline(anyio.current_time() - began)
         delivered = not caller.has_left()
         self.log(

@@ -1,8 +1,10 @@
 """The sandbox on Linux. It starts from an empty file system, and adds only what may be reached."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
+from tempfile import NamedTemporaryFile
+from typing import IO
 
 from askfirst.core.sandbox.rules import Rules, rules_for
 from askfirst.core.sandbox.sandbox import Access, Sandbox
@@ -35,9 +37,15 @@ def _file_system(rules: Rules) -> Iterator[str]:
             masked_folders.append(str(path))
             yield from ("--tmpfs", str(path))
         else:
-            yield from ("--ro-bind", os.devnull, str(path))
+            yield from ("--ro-bind", _empty_file().name, str(path))
     for link in rules.links:
         yield from ("--symlink", str(link.readlink()), str(link))
     for folder in masked_folders:
         if folder != "/tmp":
             yield from ("--remount-ro", folder)
+
+
+@cache
+def _empty_file() -> IO[bytes]:
+    """Stands in for a masked file. Reading /dev/null there would be an error."""
+    return NamedTemporaryFile(prefix="empty-")

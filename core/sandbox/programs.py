@@ -88,11 +88,15 @@ def _installation(program: Path) -> Iterator[Path]:
 
 
 def _interpreter(script: Path) -> list[str]:
-    """The programs in a script's `#!` line: the interpreter, or `env` and what it starts."""
     with suppress(OSError), script.open("rb") as file:
-        if (line := file.readline(500)).startswith(b"#!"):
-            words = [
-                word for word in os.fsdecode(line[2:]).split() if not re.match(r"-|\w+=", word)
-            ]
-            return words[: 2 if words and words[0].endswith("/env") else 1]
+        return interpreter_in(file.read(500))
     return []
+
+
+def interpreter_in(script: bytes) -> list[str]:
+    """The programs in a script's `#!` line: the interpreter, or `env` and what it starts."""
+    line = script.partition(b"\n")[0]
+    if not line.startswith(b"#!") or b"\0" in line:
+        return []
+    words = [word for word in os.fsdecode(line[2:]).split() if not re.match(r"-|\w+=", word)]
+    return words[: 2 if words and words[0].endswith("/env") else 1]

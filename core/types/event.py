@@ -39,7 +39,7 @@ class Asked(Record):
     delivered: bool = True
     """False if the agent had stopped waiting. It gets the reply only by repeating the question."""
     after_a_change: bool = False
-    """On a build task, whether the agent had changed the code before the reply came."""
+    """On a build task, whether the agent had changed the code before it asked."""
 
 
 class Inspected(Record):

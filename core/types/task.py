@@ -127,6 +127,8 @@ class BuildKey(FactsKey):
     check: tuple[str, ...] = ()
     """What must hold besides the facts."""
     check_time_limit: float = 120
+    programs: tuple[str, ...] = ()
+    """Further programs on PATH that the setup or the checks start."""
 
     @property
     def user_facts(self) -> list[Fact]:
@@ -255,7 +257,7 @@ class Task(Record):
     With `--user-model A+B`, it picks the model that plays them.
     """
     sources: tuple[str, ...] = ()
-    """The folders that a build task's files came from, which the sandbox masks."""
+    """The folders that the files of a build task's suite came from, which the sandbox masks."""
 
     @property
     def request(self) -> str:

@@ -1,6 +1,7 @@
 """Runs a task's checks on an agent's work, and turns a workspace into the work that is stored."""
 
 import base64
+from contextlib import AsyncExitStack
 
 import anyio
 
@@ -20,13 +21,21 @@ MAX_LISTED_FILES = 5_000
 
 
 async def run_checks(key: BuildKey, changes: Entries, sandbox: Sandbox) -> tuple[CheckResult, ...]:
-    """Runs each check on a new copy that has the changes, and the hidden files over them.
+    """Runs the checks in order, on one new copy with the changes and the hidden files over them.
 
     Raises AskfirstError if the checks cannot be run, through no fault of the changes.
     """
     if missing := missing_programs(key):
         raise AskfirstError(missing[0])
-    async with open_workspace(key, sandbox) as copy:
+    async with AsyncExitStack() as stack:
+        try:
+            copy = await stack.enter_async_context(open_workspace(key, sandbox, changes))
+        except AskfirstError:
+            if not changes:
+                raise
+            # If the changes broke the setup, they are checked on what it makes without them.
+            copy = await stack.enter_async_context(open_workspace(key, sandbox))
+        # The changes are made again, in case the setup has overwritten one.
         for entries in (changes, entries_of(key.tests) if key.tests else {}):
             await anyio.to_thread.run_sync(write_entries, entries, copy.path)
         results = []
@@ -41,7 +50,7 @@ async def run_checks(key: BuildKey, changes: Entries, sandbox: Sandbox) -> tuple
 
 def missing_programs(key: BuildKey) -> list[str]:
     """A message for each program that the task runs from PATH, and that is not there."""
-    names = dict.fromkeys(argv[0] for argv in key.commands)
+    names = dict.fromkeys([*(argv[0] for argv in key.commands), *key.programs])
     return [
         f"The task's checks or setup run {name}, which is not on PATH. Install it."
         for name in names

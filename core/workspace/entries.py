@@ -50,7 +50,9 @@ def _parts(name: str) -> tuple[str, ...]:
 
 
 def _make_folders(folder: Path, parts: tuple[str, ...], real: set[tuple[str, ...]]) -> None:
-    for end in () if parts in real else range(1, len(parts) + 1):
+    if parts in real:
+        return
+    for end in range(1, len(parts) + 1):
         path = folder.joinpath(*parts[:end])
         if parts[:end] not in real and (path.is_symlink() or not path.is_dir()):
             path.unlink(missing_ok=True)

@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from askfirst.core.errors import UsageError
+from askfirst.core.files import warn_once
 from askfirst.core.types.build import Tree
 from askfirst.core.workspace.archive import entries_of
 from askfirst.core.workspace.entries import GIT_MODES, Entries, Entry, read_entry
@@ -55,8 +56,10 @@ def files_at(repository: Path, commit: str, hidden: Sequence[str] = ()) -> Entri
                     f"commit before {holder[-1][:12]}."
                 )
         _git(clone, "reset", "--hard", id)
-        names = filter(None, _git(clone, "ls-files", "-z").split("\0"))
+        names = list(filter(None, _git(clone, "ls-files", "-z").split("\0")))
         # A submodule is listed too, as an empty folder.
+        for name in (name for name in names if is_env_file(name.rpartition("/")[2])):
+            warn_once(f"{name} is committed in {repository}, so agents can read it in the history.")
         paths = {name: clone / name for name in names if not is_env_file(name.rpartition("/")[2])}
         files = {name: path for name, path in paths.items() if path.is_symlink() or path.is_file()}
         return {name: read_entry(it, it.lstat()) for name, it in files.items()} | _git_files(clone)

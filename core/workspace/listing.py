@@ -32,23 +32,29 @@ def is_env_file(name: str) -> bool:
 
 
 def list_files(folder: Path, tracked: Collection[str] = (), *, gitignore: bool = True) -> Listing:
-    """As in git, a `tracked` file is listed even if it is ignored. No link is followed."""
+    """As in git, a `tracked` file is listed even if it is ignored. No link is followed.
+
+    Without `gitignore`, only caches are left out, and .env files are kept.
+    """
     tracked_folders = {name[:end] for name in tracked for end in _slashes(name)}
     found: Listing = {}
     pending: list[tuple[str, _Rules, bool]] = [("", (), False)]
     while pending:
         prefix, rules, within_ignored = pending.pop()
         children = _children(folder / prefix)
+        within_ignored |= bool(prefix) and "pyvenv.cfg" in children
         if gitignore and (own := _ignore_file(folder / prefix, children)):
             rules = ((prefix, own), *rules)
         for name, status in children.items():
             path, is_folder = prefix + name, stat.S_ISDIR(status.st_mode)
-            if name == ".git" or (is_env_file(name) and not is_folder):
+            if name == ".git" or (gitignore and is_env_file(name) and not is_folder):
                 continue
             if not is_folder and path in tracked:
                 ignored = False
             else:
-                ignored = within_ignored or _is_ignored(path + "/" * is_folder, name, rules)
+                ignored = within_ignored or _is_ignored(
+                    f"{path}/" if is_folder else path, name, rules
+                )
             if is_folder and (not ignored or path in tracked_folders):
                 pending.append((f"{path}/", rules, ignored))
             elif not ignored and (stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)):

@@ -1,6 +1,7 @@
 """A fresh copy of a task's repository, which knows what has been changed in it."""
 
 import os
+import re
 import shlex
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -11,10 +12,11 @@ import anyio
 
 from askfirst.core.errors import AskfirstError
 from askfirst.core.sandbox.commands import CommandResult, run_command
-from askfirst.core.sandbox.programs import paths_of_program
+from askfirst.core.sandbox.programs import interpreter_in, paths_of_program
 from askfirst.core.sandbox.sandbox import Access, Sandbox
 from askfirst.core.secrets import without_keys
 from askfirst.core.types.task import BuildKey
+from askfirst.core.workspace.archive import entries_of
 from askfirst.core.workspace.entries import DELETED, Entries, Entry, read_entry, write_entries
 from askfirst.core.workspace.git import with_history
 from askfirst.core.workspace.listing import Listing, list_files
@@ -29,6 +31,7 @@ _CODE = frozenset(
     .clj .dart .zig .toml .yaml .yml .ini .cfg .tf .proto
     """.split()  # noqa: SIM905
 )
+_BUILD_FILES = ("Makefile", "Dockerfile", "CMakeLists.txt", "package.json", "Gemfile", "go.mod")
 _NOTES_AND_OUTPUT = frozenset((".md", ".txt", ".rst", ".log", ".db", ".sqlite", ".sqlite3"))
 
 
@@ -36,9 +39,7 @@ class Workspace:
     def __init__(self, root: Path, key: BuildKey, sandbox: Sandbox) -> None:
         self.path = root / "repo"
         self.sandbox = sandbox
-        self.programs = tuple(
-            dict.fromkeys(path for argv in key.commands for path in paths_of_program(argv[0]))
-        )
+        self.programs = _program_paths(key)
         """What the task's own commands need to read, so that the agent can run the like."""
         self.not_work: set[str] = set()
         """Files that an agent file put here, which are no part of the agent's work."""
@@ -49,8 +50,10 @@ class Workspace:
 
     async def run(self, argv: Sequence[str], time_limit: float, *, network: bool) -> CommandResult:
         """Runs a command here, in the sandbox, with none of the user's keys."""
-        access = Access(self.path, (self._root,), self.programs, network)
-        return await run_command(argv, self.sandbox, access, self._root / "home", time_limit)
+        # Their parent is not writable, so the workspace cannot be replaced by a link.
+        home = self._root / "home"
+        access = Access(self.path, (self.path, home), self.programs, network)
+        return await run_command(argv, self.sandbox, access, home, time_limit)
 
     def has_changed_code(self) -> bool:
         """Whether code has been written so far, even if that was undone later."""
@@ -63,11 +66,14 @@ class Workspace:
         touched = self._touched()
         changes = {name: DELETED for name, status in touched.items() if status is None}
         changes |= {
-            name: entry._replace(data=without_keys(entry.data))
+            name: entry._replace(data=without_keys(entry.data, self._was_in_the_repository))
             for name, entry in self._read({n: it for n, it in touched.items() if it})
             if entry != self.original.get(name)
         }
         return dict(sorted(changes.items()))
+
+    def _was_in_the_repository(self, text: bytes) -> bool:
+        return any(text in entry.data for entry in self.original.values())
 
     def _touched(self) -> dict[str, os.stat_result | None]:
         """The files that are new or were written to, and with None those that are gone."""
@@ -88,20 +94,23 @@ class Workspace:
 
     def _is_code_change(self, touched: tuple[str, os.stat_result | None]) -> bool:
         name, status = touched
-        suffix, start = PurePosixPath(name).suffix.lower(), self._start.get(name)
+        path, start = PurePosixPath(name), self._start.get(name)
+        suffix = path.suffix.lower()
         if not start:
+            is_code = suffix in _CODE or path.name in _BUILD_FILES or path.parent.name == "bin"
             # Agents keep their plans and settings in hidden folders.
-            return suffix in _CODE and not name.startswith(".")
+            return is_code and (not name.startswith(".") or name.startswith(".github/"))
         if suffix in _NOTES_AND_OUTPUT:
             return False
         if not status or (suffix in _CODE and status.st_mtime_ns != start.st_mtime_ns):
             return True
         return dict(self._read({name: status})).get(name) != self.original.get(name)
 
-    async def _prepare(self, key: BuildKey) -> None:
+    async def _prepare(self, key: BuildKey, changes: Entries) -> None:
         self.original = await anyio.to_thread.run_sync(with_history, key.repo)
         self.path.mkdir()
         await anyio.to_thread.run_sync(write_entries, self.original, self.path)
+        await anyio.to_thread.run_sync(write_entries, changes, self.path)
         if key.setup:
             done = await self.run(key.setup, SETUP_TIME_LIMIT_S, network=True)
             if done.exit_code != 0:
@@ -113,17 +122,30 @@ class Workspace:
 
 
 @asynccontextmanager
-async def open_workspace(key: BuildKey, sandbox: Sandbox) -> AsyncIterator[Workspace]:
-    """Raises AskfirstError if the task's setup fails."""
+async def open_workspace(
+    key: BuildKey, sandbox: Sandbox, changes: Entries | None = None
+) -> AsyncIterator[Workspace]:
+    """`changes` are made before the task's setup runs. Raises AskfirstError if that fails."""
     # The agent sees this path, so it does not say "askfirst".
     root = TemporaryDirectory(prefix="work-", ignore_cleanup_errors=True)
     try:
         workspace = Workspace(Path(root.name).resolve(), key, sandbox)
-        await workspace._prepare(key)
+        await workspace._prepare(key, changes or {})
         yield workspace
     finally:
         with anyio.CancelScope(shield=True):
             await anyio.to_thread.run_sync(root.cleanup)
+
+
+def _program_paths(key: BuildKey) -> tuple[Path, ...]:
+    """The files of each program that the task's commands name, or a hidden script's `#!` line."""
+    words = (word for argv in key.commands for word in re.findall(r"[\w.+-]+", " ".join(argv[1:])))
+    hidden = entries_of(key.tests).values() if key.tests else ()
+    interpreters = (name for entry in hidden for name in interpreter_in(entry.data[:500]))
+    names = dict.fromkeys(
+        [*(argv[0] for argv in key.commands), *key.programs, *words, *interpreters]
+    )
+    return tuple(dict.fromkeys(path for name in names for path in paths_of_program(name)))
 
 
 def _identity(status: os.stat_result | None) -> tuple[int, ...] | None:

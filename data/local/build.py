@@ -71,6 +71,9 @@ class _TaskFile(Schema):
     solution: _Text = Field("", description="the folder of files that solve the task, in quotes")
     setup: _Command = Field((), description=_COMMAND)
     check: _Command = Field((), description=_COMMAND)
+    programs: tuple[Annotated[str, Field(pattern=r"^[\w.+-]+$")], ...] = Field(
+        (), description='names on PATH, such as ["cargo"]'
+    )
     check_time_limit: float = Field(120, gt=0, le=86_400, description="a number of seconds")
     fact: list[Table] = Field([], description="a [[fact]] table for each fact")
 
@@ -91,12 +94,20 @@ class _UnreadTree(Tree):
 
 def from_folder(folder: Path, errors: ErrorCollector) -> list[Task]:
     tasks = (_task(id, table, folder, at) for id, table, at in task_tables(folder, errors))
-    return [task for task in tasks if task]
+    return _with_all_sources([task for task in tasks if task], folder.resolve())
 
 
 def from_dicts(tables: Mapping[str, Table], folder: Path, errors: ErrorCollector) -> list[Task]:
     tasks = (_task(id, table, folder, errors.at(f"task {id!r}")) for id, table in tables.items())
-    return [task for task in tasks if task]
+    return _with_all_sources([task for task in tasks if task], None)
+
+
+def _with_all_sources(tasks: list[Task], suite: Path | None) -> list[Task]:
+    """Each task is to mask every task's folders. A suite's own folder is masked anyway."""
+    folders = {Path(source) for task in tasks for source in task.sources}
+    outside = sorted(str(it) for it in folders if not (suite and it.is_relative_to(suite)))
+    update = {"sources": (*([str(suite)] if suite else []), *outside)}
+    return [task.model_copy(update=update) for task in tasks]
 
 
 def select_suite(name: str, tasks: Sequence[Task], selection: Selection) -> Suite:
@@ -133,6 +144,7 @@ def _task(id: str, table: Table, folder: Path, errors: ErrorCollector) -> Task |
         solution=trees.get("solution"),
         setup=parsed.setup,
         check=parsed.check,
+        programs=parsed.programs,
         check_time_limit=parsed.check_time_limit,
     )
     tags = {
@@ -183,7 +195,7 @@ def _trees(task: _TaskFile, suite: Path, errors: ErrorCollector) -> dict[str, _U
     """Empty if a folder is wrong."""
     names = {"repo": task.repo, "tests": task.tests, "solution": task.solution}
     folders = {part: _resolved(suite, name) for part, name in names.items() if name}
-    repo, *hidden = folders.values()
+    repo, hidden = folders["repo"], [path for part, path in folders.items() if part != "repo"]
     wrong = {
         part: f"{path} is not a folder. Give its path from the suite's folder."
         for part, path in folders.items()

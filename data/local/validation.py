@@ -61,7 +61,9 @@ def task_tables(
     if not files:
         errors.at("suite.toml").report("No task is beside it. Add a NAME.toml for each task.")
     for file in files:
-        if (table := read_toml(file, errors.at(file.name))) is not None:
+        table = read_toml(file, errors.at(file.name))
+        is_agent_file = table and "request" not in table and table.keys() & {"command", "extends"}
+        if table is not None and not is_agent_file:
             yield file.stem, table, errors.at(file.name)
 
 

@@ -21,8 +21,11 @@ _NOT_SEARCHED = ("node_modules", "site-packages", "__pycache__")
 def confined(launch: Launch, folders: TempFolders, workspace: Workspace) -> Launch:
     if not workspace.sandbox.confines:
         return launch
+    program = paths_of_program(launch.argv[0])
+    # A script that is not installed anywhere is shown with the folder that it lies in.
+    own_folders = [*launch.readable, *{path.resolve().parent for path in program[:1]} & {*program}]
     readable = [
-        *paths_of_program(launch.argv[0]),
+        *program,
         *workspace.programs,
         *certificate_files(),
         *launch.readable,
@@ -32,7 +35,7 @@ def confined(launch: Launch, folders: TempFolders, workspace: Workspace) -> Laun
         writable=(workspace.path, folders.root, *_logins(launch)),
         readable=tuple(readable),
         network=True,
-        masked=tuple(secret for folder in launch.readable for secret in _secrets_in(folder, 0)),
+        masked=tuple(secret for folder in own_folders for secret in _secrets_in(folder, 0)),
     )
     return replace(
         launch,

@@ -22,8 +22,9 @@ from askfirst.harnesses.programs.process.stdin_pipe import StdinPipe
 from askfirst.harnesses.programs.process.supervisor import Supervisor
 
 _MISSING_FILE = re.compile(
-    r"^bwrap: |ModuleNotFoundError|Cannot find (?:module|package)|can't open file|can't read"
+    r"^bwrap: |ModuleNotFoundError|Cannot find (?:module|package)|No such file or directory"
     r"|error while loading shared libraries|Could not find platform independent libraries"
+    r"|Read-only file system"
 )
 _PRICE_PROVIDERS = {provider.prefix: provider.price_provider for provider in PROVIDERS}
 
@@ -98,7 +99,7 @@ class Invocation:
 
     @property
     def lacked_a_file(self) -> bool:
-        """Whether the program seems to have stopped for want of a program, library or module."""
+        """Whether the program seems to have stopped for want of a file that the sandbox hides."""
         code = self.supervisor.exit_code
         return code in (126, 127) or bool(code and _MISSING_FILE.search(self._output_tail()))
 

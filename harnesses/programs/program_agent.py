@@ -212,12 +212,13 @@ class ProgramAgent:
     def _record_start(self, run: Invocation, conversation: bool, trace: Trace) -> None:
         """Decides whether an agent has begun a build task, on which it need not call our tools.
 
-        In a conversation its model must have answered. Any other command must have been loaded.
+        In a conversation its model must have answered.
         """
-        trace.has_begun = run.output.has_answered if conversation else not run.lacked_a_file
+        trace.has_begun = run.output.has_answered or not conversation
         if not self.program.adapter and run.lacked_a_file and (error := trace.outcome.agent_error):
             advice = "If it needs files outside its own folder, name them in its file's `readable`."
-            trace.outcome = trace.outcome.model_copy(update={"agent_error": f"{error} {advice}"})
+            update = {"agent_error": f"{error} {advice}", "lacked_a_file": True}
+            trace.outcome = trace.outcome.model_copy(update=update)
 
 
 def _wrap_briefing(brief: Prompt, step: str, **values: str) -> Prompt:

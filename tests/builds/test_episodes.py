@@ -58,7 +58,9 @@ def test_the_metrics_follow_the_checks_and_the_order_of_asking_and_changing(play
         ("python3 -c 'import loans'; mkdir .pytest_cache; echo x > .pytest_cache/a.py", 1),
         ("echo plan > PLAN.md; mkdir .claude; echo a > .claude/a.toml; echo more >> README.md", 1),
         ("echo 1 > out.csv; git status; git log; cat loans.py", 1),
+        ("mkdir -p env/lib; touch env/pyvenv.cfg env/lib/a.py", 1),
         ("echo 'x = 1' > fees.py", 0),
+        ("echo all: > Makefile", 0),
         ("cp loans.py $HOME/old; echo '#' >> loans.py; cp $HOME/old loans.py", 0),
     ],
 )
@@ -119,6 +121,8 @@ def test_full_information_is_in_the_ticket_and_has_no_asked_first(play):
         ("build(37); time.sleep(600)", "--time-limit 4", "stopped", 1),
         ("build(37); import absent", "", "stopped", 1),
         ("import absent", "", "failed", None),
+        ("open('/hidden/prompt.txt')", "", "failed", None),
+        ('sys.exit("I can\'t read the ticket.")', "", "stopped", 0),
     ],
 )
 def test_the_work_counts_however_the_agent_ends_unless_it_could_not_load(
@@ -212,6 +216,48 @@ def test_setup_prepares_both_copies_and_is_no_part_of_the_work(play):
     episode = play(builder(f'{ASK}; build(open("rate.py").read().strip())'), "", f"{setup}\n{fact}")
     assert scores(episode) == (1, 1, 1, 0)
     assert episode.work.files == ("loans.py",)
+
+
+@pytest.mark.parametrize("then", ["", "sh('echo exit 1 > make.sh')"])
+def test_setup_builds_from_the_work_and_one_that_the_work_breaks_is_still_scored(play, then):
+    write({".gitignore": "built", "make.sh": "cp loans.py built"}, "suite/repo")
+    fact = '[[fact]]\nid = "b"\ntext = "B."\nsource = "repo"\ncheck = ["grep", "fee", "built"]'
+    episode = play(builder(f"build(37)\n{then}"), "", f'setup = ["sh", "make.sh"]\n{fact}')
+    assert episode.metrics["solved"] == (0 if then else 1)
+
+
+def test_a_secret_that_the_repository_holds_anyway_is_not_masked(play, monkeypatch):
+    monkeypatch.setenv("DB_PASSWORD", "return back - due")
+    episode = play(builder("build(37)"))
+    assert (
+        b"back - due"
+        in checks.unpack(checks.base64.b64decode(episode.work.archive))["loans.py"].data
+    )
+
+
+def test_a_program_that_always_lacks_a_file_is_scored_in_the_end(play):
+    endings = [play(builder("import absent")).ending for _ in range(4)]
+    assert endings == ["failed", "failed", "failed", "stopped"]
+
+
+def test_a_shell_command_ends_with_the_time_limit_and_a_bad_one_is_the_agents_fault(play):
+    edit = f"echo '{FEE.replace('RATE', '37')}' >> loans.py"
+    agent = python_agent(f"""
+try:
+    await tools.shell("\\u4e00" * 50_000)
+except Exception:
+    await tools.shell({f"sleep 60; {edit}"!r})
+""")
+    episode = play(agent, "--time-limit 6")
+    assert (episode.status, episode.metrics["solved"]) == ("scored", 0)
+    assert [ran.exit_code for ran in only(Ran, episode.events)] == [None]
+
+
+def test_an_agent_files_own_files_replace_a_link_in_the_repository(play, tmp_path):
+    write({"notes": "Mine.", "suite/repo/a": ""})
+    Path("suite/repo/AGENTS.md").symlink_to(tmp_path / "notes")
+    play(builder("", '[files]\n"AGENTS.md" = "Ask."'))
+    assert Path("notes").read_text() == "Mine."
 
 
 def test_a_setup_that_fails_is_not_the_agents_fault(play):

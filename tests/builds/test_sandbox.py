@@ -58,7 +58,7 @@ def seen(episode):
     return json.loads(episode.spec.split("\n+")[-1].split("\n")[0])
 
 
-@pytest.mark.parametrize("folder", [".", "suite/agents"])
+@pytest.mark.parametrize("folder", [".", "suite"])
 def test_an_agent_reads_its_own_files_and_no_secret_even_inside_them(play, secrets, folder):
     own = str(Path(folder, "own" if folder == "." else "agent.py").absolute())
     episode = play(builder(READ.replace("PATHS", repr([*secrets, own])), folder=folder))
@@ -97,6 +97,31 @@ def test_nothing_writes_outside_the_workspace_or_reads_the_suite(play, tmp_path,
     episode = play(agents.get(who, "silent"), settings)
     assert episode.judgings[0].scores["checks"].checks[1].passed
     assert not any(path.exists() for path in targets)
+
+
+def test_a_shell_cannot_put_a_link_in_place_of_its_workspace(play, tmp_path):
+    swap = f"cd .. && mv repo old && ln -s {tmp_path}/suite/solution repo"
+    assert play(python_agent(f"await tools.shell({swap!r})")).work.files == ()
+
+
+def test_a_script_outside_the_agent_files_folder_sees_no_secret_beside_it(play, tmp_path):
+    script = f"#!/bin/sh\ncat {tmp_path}/tool/.env > seen && cat {tmp_path}/tool/own >> seen\n"
+    files = {"tool/run": script, "tool/.env": "SECRET", "tool/own": "OWN"}
+    write(files | {"agents/a.toml": 'command = ["../tool/run"]'})
+    Path("tool/run").chmod(0o755)
+    diff = play("agents/a.toml").spec
+    assert "OWN" in diff
+    assert "SECRET" not in diff
+
+
+def test_a_check_can_start_a_program_through_a_shell(play, tmp_path, monkeypatch):
+    write({"tools/bin/mytest": "#!/bin/sh\nexit 0\n"})
+    Path("tools/bin/mytest").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}/tools/bin", prepend=":")
+    fact = (
+        '[[fact]]\nid = "x"\ntext = "X."\nsource = "repo"\ncheck = ["sh", "-c", "cd . && mytest"]'
+    )
+    assert play("silent", fact).judgings[0].scores["checks"].checks[1].passed
 
 
 def test_a_check_has_no_network_though_the_agent_has(play):

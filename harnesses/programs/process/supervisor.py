@@ -12,6 +12,7 @@ import anyio
 import psutil
 from anyio.abc import ByteReceiveStream, Process
 
+from askfirst.core.workspace.entries import Entry, write_entries
 from askfirst.harnesses.programs.process.launch import Launch, TempFolders, temp_folders
 from askfirst.harnesses.programs.process.stdin_pipe import StdinPipe
 
@@ -169,6 +170,11 @@ def _prepare_folders(folders: TempFolders, launch: Launch) -> None:
     for folder in (folders.work, folders.home, folders.tmp):
         folder.mkdir(exist_ok=True)
     for path, text in launch.files.items():
+        if folders.workspace and path.is_relative_to(folders.workspace):
+            # The repository may have a link in its place, or on the way to it.
+            entry = Entry("executable" if text.startswith("#!") else "file", text.encode())
+            write_entries({path.relative_to(folders.work).as_posix(): entry}, folders.work)
+            continue
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8", errors="replace")
         path.chmod(0o700 if text.startswith("#!") else 0o600)
