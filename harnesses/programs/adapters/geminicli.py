@@ -105,6 +105,7 @@ def launch(options: LaunchOptions) -> Launch:
     }
     if options.builds:
         # Each use of a tool is allowed over ACP. Its yolo mode would tell the model not to ask.
+        # No policy allows its sub-agents, which would hang: ACP does not carry their requests.
         env["GEMINI_SANDBOX"] = "false"
     else:
         files[root / "policy.toml"] = _policy(options)
