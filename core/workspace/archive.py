@@ -74,10 +74,10 @@ def entries_of(tree: Tree) -> Entries:
 
 
 def _digest(entries: Entries) -> str:
-    """Of git's own files, only its branches count, since the rest differ from clone to clone."""
+    """Of git's own files, only the ends of the history count. The rest differ between clones."""
     digest = hashlib.sha256()
     for name, (kind, data) in sorted(entries.items()):
-        if not name.startswith(".git/") or name.startswith(".git/refs/"):
+        if not name.startswith(".git/") or name.startswith((".git/refs/", ".git/shallow")):
             digest.update(os.fsencode(f"{name}\0{kind}\0{len(data)}\0") + data)
     return digest.hexdigest()[:24]
 
