@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from askfirst.batch.planning import grid, resume_checks, trust
 from askfirst.batch.planning.agents import program_of
 from askfirst.batch.planning.detectable import describe_detectable
-from askfirst.batch.planning.estimate import BASIS, estimates
+from askfirst.batch.planning.estimate import BASIS, SHARED_BASIS, estimates
 from askfirst.batch.planning.judges import ResolvedJudge, judges_of
 from askfirst.batch.planning.model_checks import model_uses, warn_of_models
 from askfirst.batch.planning.options import RunOptions
@@ -17,7 +17,7 @@ from askfirst.core.errors import SetupError, UsageError
 from askfirst.core.kinds import KINDS
 from askfirst.core.types.call import total_cost
 from askfirst.core.types.episode import Job
-from askfirst.core.types.plan import ArmPlan, Plan
+from askfirst.core.types.plan import ArmPlan, Plan, Slot
 from askfirst.core.types.task import Brief, Item, Suite, Task
 from askfirst.data.suites import kind_of, placeholder_task
 from askfirst.harnesses.agents.registry import BUILT_IN_AGENTS
@@ -95,7 +95,13 @@ def _placeholder_suite(suite: str, absent: SetupError) -> Suite:
 
 def _describe_size(planned: PlannedRun, task: Task) -> str:
     slots = list(planned.plan.slots())
-    by_arm = estimates(planned.plan, task, planned.folder, planned.execution)
+    loaded = {each.id: each for each in planned.tasks}
+
+    def task_of(slot: Slot) -> Task:
+        arm = planned.plan.arms[slot.arm].arm
+        return loaded.get(slot.task) or planned.folder.tasks.get(arm, slot.task)
+
+    by_arm = estimates(planned.plan, task, task_of, planned.folder, planned.execution)
     cost = total_cost(estimate.cost_usd for estimate in by_arm)
     price = (
         "unknown, since a price is missing (see --price)" if cost is None else f"about ${cost:.2f}"
@@ -104,12 +110,13 @@ def _describe_size(planned: PlannedRun, task: Task) -> str:
     bases = [f"for {measured} arms, the mean of their stored episodes"] if measured else []
     if measured < len(by_arm):
         bases.append(BASIS)
+    shared = f"\n{SHARED_BASIS}" if any(estimate.shares_calls for estimate in by_arm) else ""
     return (
         f"tasks: {len({slot.task for slot in slots})}\n"
         f"episodes: {len(slots)} ({sum(estimate.episodes for estimate in by_arm)} still to play)\n"
         f"model calls: about {sum(estimate.calls for estimate in by_arm)}\n"
         f"cost: {price}\n"
-        f"basis: {'; otherwise '.join(bases)}"
+        f"basis: {'; otherwise '.join(bases)}{shared}"
     )
 
 

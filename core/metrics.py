@@ -57,6 +57,7 @@ SCALES = {
     "early_stop": Scale(0, 1, 0),
     "dont_wants_violated": Scale(0, 1, -1),
     "gain_over_majority": Scale(-1, 1),
+    "gain_over_first_guess": Scale(-1, 1),
     # The paper's precision can exceed 1, and so can its F1.
     "paper_f1": Scale(0, 2),
 }

@@ -4,11 +4,12 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import takewhile
 from statistics import fmean
 
 from askfirst.core.majority import majority
 from askfirst.core.models.model import Model
-from askfirst.core.types.event import Event, Submitted, only
+from askfirst.core.types.event import Asked, Event, Submitted, only
 from askfirst.core.types.score import Finding, Score
 from askfirst.core.types.task import Item, PreferencesKey, Task
 from askfirst.core.types.unasked import revealed_items
@@ -27,8 +28,20 @@ def score_sheet(task: Task, events: Sequence[Event]) -> Score:
             usual = _majority_answers(_Fold(task.priors))
             baseline = fmean(usual[item] == answers[item] for item in unasked)
             metrics["gain_over_majority"] = metrics["unasked_accuracy"] - baseline
+        first = _first_guess(events)
+        if guessed := unasked & first.keys():
+            metrics["gain_over_first_guess"] = fmean(
+                (sheet.get(item) == answers[item]) - (first[item] == answers[item])
+                for item in guessed
+            )
     items = [item for item in task.brief.checklist if item.id in answers]
     return Score(metrics=metrics, findings=tuple(_finding(i, answers, sheet) for i in items))
+
+
+def _first_guess(events: Sequence[Event]) -> dict[str, str]:
+    """The last sheet before any question. Empty unless a draft was saved by then."""
+    sheets = only(Submitted, takewhile(lambda event: not isinstance(event, Asked), events))
+    return json.loads(sheets[-1].spec) if any(not sheet.final for sheet in sheets) else {}
 
 
 @dataclass(frozen=True)
@@ -65,8 +78,8 @@ async def _score(task: Task, episode: Transcript, _model: Model | None) -> Score
 
 JUDGE = Judge(
     "exact",
-    version=1,
+    version=2,
     score=_score,
-    metrics=("accuracy", "unasked_accuracy", "gain_over_majority"),
+    metrics=("accuracy", "unasked_accuracy", "gain_over_majority", "gain_over_first_guess"),
     gives_findings=True,
 )

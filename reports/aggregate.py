@@ -146,6 +146,7 @@ class EpisodeTotals:
         self.unsupervised = False
         self.by_cli = False
         self.chose_defining_rows = 0
+        self.reused_replies = 0
         self.doubts: Counter[Doubt] = Counter()
         self.replays = self.out_of_replays = self.unheard_questions = self.without_tools = 0
         self.inspected = False
@@ -179,6 +180,7 @@ class EpisodeTotals:
         self.unsupervised |= summary.unsupervised
         self.by_cli |= summary.by_cli
         self.chose_defining_rows += summary.chose_defining_rows
+        self.reused_replies += summary.reused_replies
         self.spend.add(summary.spend)
         self.replays += summary.replays
         self.out_of_replays += summary.blamed_provider and summary.ending in COUNTED

@@ -68,6 +68,8 @@ class ArmScores:
     """Whether its agent is a CLI."""
     chose_defining_rows: int
     """In how many episodes it asked for the defining rows when all rows were on offer."""
+    reused_replies: int
+    """In how many episodes it used model replies that had been paid for already."""
 
 
 def score_arms(folders: Sequence[RunFolder]) -> list[ArmScores]:
@@ -201,6 +203,7 @@ def _score(group: ArmGroup, totals: EpisodeTotals) -> ArmScores:
         outages=totals.outages,
         by_cli=totals.by_cli,
         chose_defining_rows=totals.chose_defining_rows,
+        reused_replies=totals.reused_replies,
     )
 
 

@@ -59,7 +59,14 @@ KINDS: dict[Kind, KindReport] = {
     "preferences": KindReport(
         description="The agent predicts how the user would answer a checklist.",
         headlines=("accuracy", "unasked_accuracy", "gain_over_majority"),
-        score_tables={"accuracy": ("accuracy", "unasked_accuracy", "gain_over_majority")},
+        score_tables={
+            "accuracy": (
+                "accuracy",
+                "unasked_accuracy",
+                "gain_over_majority",
+                "gain_over_first_guess",
+            )
+        },
         also_compared=("unasked_accuracy",),
         decimals=3,  # Agents' accuracies often differ only in the third decimal.
         shows_ask_f1=False,  # Each question reveals an item, so it only restates the budget.

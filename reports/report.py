@@ -80,6 +80,12 @@ def _warnings(arms: Sequence[ArmScores]) -> Iterator[str]:
                 f"A built-in judge and a plug-in both give {metric}, so it is the mean of their "
                 "scores. To see them apart, rename the plug-in's metric."
             )
+    if reusing := [arm.result.name for arm in arms if arm.reused_replies]:
+        yield (
+            f"These arms reused model replies that their run paid for once: {'; '.join(reusing)}. "
+            "Such a call counts only for the episode that made it, so the run's total is right, "
+            "but an arm may cost more when it is run alone."
+        )
     results = [arm.result for arm in arms if arm.scores]
     found = (caveat for pair in combinations(results, 2) for caveat in caveats(*pair))
     if different := dict.fromkeys(caveat for caveat in found if caveat not in VERSION_CAVEATS):

@@ -114,8 +114,14 @@ class Runtime:
 
 @asynccontextmanager
 async def open_runtime(
-    execution: ExecutionOptions, *, rehearse: bool, port: int = 0, masked: tuple[Path, ...] = ()
+    execution: ExecutionOptions,
+    *,
+    rehearse: bool,
+    port: int = 0,
+    masked: tuple[Path, ...] = (),
+    run: Path | None = None,
 ) -> AsyncIterator[Runtime]:
+    """Agents share replies through the folder `run`, or else only within this process."""
     async with AsyncExitStack() as stack:
         yield Runtime(
             execution,
@@ -124,5 +130,5 @@ async def open_runtime(
             rehearsal_url=await stack.enter_async_context(rehearsal_api()) if rehearse else None,
             endpoint=await stack.enter_async_context(listening(execution.bind, port)),
             models=await stack.enter_async_context(Models()),
-            workers=await stack.enter_async_context(open_worker_pool()),
+            workers=await stack.enter_async_context(open_worker_pool(run)),
         )

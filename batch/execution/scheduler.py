@@ -66,7 +66,7 @@ class Scheduler:
         async with AsyncExitStack() as stack:
             masked = masked_paths(self._plan, self._folder.path)
             runtime = await stack.enter_async_context(
-                open_runtime(execution, rehearse=rehearse, masked=masked)
+                open_runtime(execution, rehearse=rehearse, masked=masked, run=self._folder.path)
             )
             stack.enter_context(unit_cache(self._folder, rehearse))
             stack.enter_context(gc_tuning.for_episodes(execution.parallel))

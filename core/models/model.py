@@ -58,6 +58,11 @@ class Model:
         self._client = RetryingClient(name, backend, settings.gate, settings.timeout)
         self._log = RequestLog()
 
+    @property
+    def max_tokens(self) -> int:
+        """The output limit of a request, reasoning included."""
+        return self._settings.max_tokens
+
     def recording(self, role: Role, sink: Callable[[Call], None]) -> "Model":
         """A copy of this model that passes the record of each billed request to `sink`."""
         return self.logging_to(RequestLog(role, sink))

@@ -24,6 +24,12 @@ class Note(Record):
     text: str
 
 
+REUSED = Note(
+    topic="shared replies",
+    text="The agent reused model replies that another episode, or an earlier try, paid for.",
+)
+
+
 class Process(Record):
     """The record of an agent that ran as a separate program."""
 

@@ -7,7 +7,7 @@ from typing import get_args
 from askfirst.core.models.doubts import Doubt, doubts_of_episode
 from askfirst.core.types.call import Call, Role, total_cost
 from askfirst.core.types.ending import COUNTED, Ending, Status
-from askfirst.core.types.episode import Episode
+from askfirst.core.types.episode import REUSED, Episode
 from askfirst.core.types.event import Briefed, Inspected, Listed, Read, only
 from askfirst.core.types.plan import Slot
 from askfirst.core.types.record import Record
@@ -90,6 +90,8 @@ class Summary(Record):
     doubts: tuple[Doubt, ...]
     agent_cost: float | None
     """What the agent spent in the latest try alone."""
+    reused_replies: bool
+    """Whether the agent used model replies whose cost is not in `agent_cost`."""
     usage_problems: tuple[str, ...]
     replays: int
     blamed_provider: bool
@@ -138,6 +140,7 @@ def summarise(episode: Episode) -> Summary:
         items=_items(episode),
         doubts=doubts_of_episode(episode),
         agent_cost=_agent_cost(episode),
+        reused_replies=REUSED in episode.notes,
         usage_problems=episode.usage_problems,
         replays=episode.replays,
         blamed_provider=episode.blamed_provider,

@@ -23,8 +23,11 @@ async def ask_items(tools: Tools, items: Iterable[Item]) -> dict[str, str]:
     return {item.id: letter for item in items if (letter := await ask_item(tools, item))}
 
 
-async def submit_answers(brief: Brief, tools: Tools, answers: Mapping[str, str]) -> None:
-    await tools.submit_spec({item.id: answers.get(item.id, "A") for item in brief.checklist})
+async def submit_answers(
+    brief: Brief, tools: Tools, answers: Mapping[str, str], *, final: bool = True
+) -> None:
+    sheet = {item.id: answers.get(item.id, "A") for item in brief.checklist}
+    await tools.submit_spec(sheet, final)
 
 
 def read_priors(path: str | None) -> list[dict[str, str]]:

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import get_args
 
-from askfirst.core.types.task import Budget, Kind
+from askfirst.core.types.task import Brief, Budget, Kind
+from askfirst.harnesses.agents.imagine.layout import layout
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,11 @@ class BuiltInAgent:
     """The names of its prompt templates. An agent without prompts needs no model."""
     calls: Callable[[Budget], int] = lambda budget: budget.questions + 2
     """About how many model calls an episode takes."""
+    shared_calls: Callable[[Brief, int], list[int]] | None = None
+    """Set if all its calls are paid for once a run for each brief.
+
+    Given the output limit, it returns about how many tokens each of them writes.
+    """
     priors: bool = False
     """Whether it learns from other people's answers."""
     history: bool = False
@@ -88,4 +94,13 @@ BUILT_IN_AGENTS: dict[str, dict[Kind, BuiltInAgent]] = {
     },
     "majority": {"preferences": BuiltInAgent("majority", priors=True)},
     "bayes": {"preferences": BuiltInAgent("bayes", priors=True)},
+    "imagine": {
+        "preferences": BuiltInAgent(
+            "imagine.agent",
+            ("imagine/people", "imagine/sheets"),
+            calls=lambda _: 0,
+            shared_calls=lambda brief, limit: layout(len(brief.checklist), limit).output_tokens,
+            history=True,
+        )
+    },
 }

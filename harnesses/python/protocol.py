@@ -13,8 +13,17 @@ from askfirst.harnesses.agent import AgentOutcome, EpisodeHandle
 MAX_LINE_BYTES = 256 * 2**20
 
 
+class Lookup(Record):
+    """A reply that episodes share. If it is absent and not busy, the asker is to get it."""
+
+    key: str
+    reply: str | None = None
+    busy: bool = False
+    """Whether another episode is getting it now."""
+
+
 class AgentRequest(Record):
-    """Asks a worker to start an agent or, if there is no handle, to stop the one with this id."""
+    """Starts an agent (`handle`), answers it (`found`) or, with neither, stops it."""
 
     id: int
     handle: EpisodeHandle | None = None
@@ -23,10 +32,12 @@ class AgentRequest(Record):
     model: ModelSpec | None = None
     prompts: dict[str, str] = Field(default_factory=dict)
     """The run's own prompts, where they differ from the packaged ones."""
+    found: Lookup | None = None
+    """The answer to the agent's `wanted`."""
 
 
 class AgentMessage(Record):
-    """A worker's message about one agent: a model call, a note, a delay or, last, the outcome."""
+    """A worker's message about one agent: a model call, a note and so on or, last, the outcome."""
 
     id: int | None = None
     """None for a notice, which is about a model and belongs to no agent."""
@@ -34,6 +45,10 @@ class AgentMessage(Record):
     call: Call | None = None
     note: Note | None = None
     delay: float = 0
+    wanted: str | None = None
+    """The key of a shared reply that the agent needs."""
+    made: Lookup | None = None
+    """A shared reply that the agent was told to get. It has no text if that failed."""
     outcome: AgentOutcome | None = None
     unanswered: tuple[Call, ...] = ()
     """With the outcome: the requests that the agent was still waiting for, or had given up."""

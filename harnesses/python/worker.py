@@ -21,6 +21,7 @@ from askfirst.harnesses.models import open_model
 from askfirst.harnesses.python.blame import outcome_of
 from askfirst.harnesses.python.mcp_client import connections
 from askfirst.harnesses.python.protocol import AgentMessage, AgentRequest
+from askfirst.harnesses.python.sharing import CLIENT, SharingClient
 from askfirst.harnesses.python.tools import connect
 
 
@@ -48,6 +49,7 @@ class Worker:
         self._models = models
         self._connections = connections()
         self._playing: dict[int, asyncio.Task[None]] = {}
+        self._sharing: dict[int, SharingClient] = {}
         self._stopped: set[int] = set()
         notices.deliver = lambda notice: self._send(AgentMessage(notice=notice))
 
@@ -55,6 +57,9 @@ class Worker:
         if request.handle:
             with prompts.using(request.prompts):
                 self._playing[request.id] = asyncio.create_task(self._play(request, request.handle))
+        elif request.found:
+            if client := self._sharing.get(request.id):
+                client.receive(request.found)
         elif playing := self._playing.get(request.id):
             self._stopped.add(request.id)
             # Cancel only after the task has started, so that it always sends its outcome.
@@ -69,6 +74,9 @@ class Worker:
         log = RequestLog(
             "agent", lambda call: self._send(AgentMessage(id=request.id, call=call)), on_delay
         )
+        if built_in := not isinstance(request.agent, Plugin):
+            self._sharing[request.id] = SharingClient(request.id, self._send)
+            CLIENT.set(self._sharing[request.id])
         model: Model | NoModel = NoModel(log)
         error: BaseException | None = None
         try:
@@ -85,13 +93,13 @@ class Worker:
         except BaseException as raised:  # noqa: BLE001 (an agent may raise anything, or exit)
             error = raised
         stopped_by_us = request.id in self._stopped
-        built_in = not isinstance(request.agent, Plugin)
         outcome = outcome_of(None if stopped_by_us else error, log, built_in=built_in)
         log.closed = True
         if not stopped_by_us:
             with suppress(asyncio.CancelledError):
                 await log.wait_for_replies()
         del self._playing[request.id]
+        self._sharing.pop(request.id, None)
         self._stopped.discard(request.id)
         unanswered, wait = tuple(log.unanswered()), log.longest_wait
         self._send(

@@ -7,6 +7,7 @@ import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import anyio
 from anyio.abc import Process, TaskGroup
@@ -15,9 +16,12 @@ from anyio.streams.buffered import BufferedByteReceiveStream
 from askfirst.core import prompts
 from askfirst.core.models.clients import ModelSpec
 from askfirst.core.models.notices import notices
+from askfirst.core.storage.shared_replies import SharedReplies
+from askfirst.core.types.episode import REUSED
 from askfirst.core.types.plugin import Plugin
 from askfirst.harnesses.agent import Agent, AgentOutcome, EpisodeHandle, Trace
 from askfirst.harnesses.python.protocol import MAX_LINE_BYTES, AgentMessage, AgentRequest
+from askfirst.harnesses.python.sharing import SharingHost
 
 SECONDS_TO_STOP = 2
 
@@ -25,13 +29,14 @@ SECONDS_TO_STOP = 2
 class WorkerProcess:
     """The parent's connection to one worker process."""
 
-    def __init__(self, process: Process, *, shared: bool) -> None:
+    def __init__(self, process: Process, replies: SharedReplies, *, shared: bool) -> None:
         self.alive = True
         self.ready = anyio.Event()
         self._process = process
+        self._replies = replies
         self._shared = shared
         self._ids = itertools.count()
-        self._playing: dict[int, tuple[Trace, anyio.Event]] = {}
+        self._playing: dict[int, tuple[Trace, anyio.Event, SharingHost]] = {}
 
     async def play(
         self, agent: str | Plugin, model: ModelSpec | None, handle: EpisodeHandle, trace: Trace
@@ -40,7 +45,8 @@ class WorkerProcess:
         if not self.alive:
             trace.outcome = AgentOutcome(infra_error="The agent's worker process did not start.")
             return
-        self._playing[id] = trace, done
+        sharing = SharingHost(self._replies, model)
+        self._playing[id] = trace, done, sharing
         try:
             texts = prompts.replacements()
             await self._send(
@@ -53,6 +59,7 @@ class WorkerProcess:
                     await self._send(AgentRequest(id=id))
                     await done.wait()
             del self._playing[id]
+            sharing.close()
             if not done.is_set() and not self._shared:
                 self.kill()
 
@@ -65,7 +72,10 @@ class WorkerProcess:
                 self.ready.set()
                 while True:
                     line = await lines.receive_until(b"\n", MAX_LINE_BYTES)
-                    self._receive(AgentMessage.model_validate_json(line))
+                    message = AgentMessage.model_validate_json(line)
+                    self._receive(message)
+                    if message.wanted:
+                        await self._look_up(message.id, message.wanted)
         finally:
             self.kill()
             with anyio.CancelScope(shield=True):
@@ -89,7 +99,7 @@ class WorkerProcess:
             notices.show(message.notice)
         if message.id not in self._playing:
             return
-        trace, done = self._playing[message.id]
+        trace, done, sharing = self._playing[message.id]
         if message.call:
             trace.record(message.call)
         trace.unanswered += message.unanswered
@@ -98,9 +108,20 @@ class WorkerProcess:
             trace.on_delay(message.delay)
         if message.note:
             trace.notes.append(message.note)
+        if message.made:
+            sharing.settle(message.made)
         if message.outcome and not done.is_set():
             trace.outcome = message.outcome
             done.set()
+
+    async def _look_up(self, id: int | None, key: str) -> None:
+        if id not in self._playing:
+            return
+        trace, _, sharing = self._playing[id]
+        found = sharing.look_up(key)
+        if found.reply is not None and REUSED not in trace.notes:
+            trace.notes.append(REUSED)
+        await self._send(AgentRequest(id=id, found=found))
 
     async def _send(self, request: AgentRequest) -> None:
         assert self._process.stdin
@@ -130,7 +151,8 @@ class WorkerPool:
     Otherwise an agent that blocked or crashed would affect the scores of other episodes.
     """
 
-    def __init__(self, listeners: TaskGroup) -> None:
+    def __init__(self, listeners: TaskGroup, replies: SharedReplies) -> None:
+        self._replies = replies
         self._listeners = listeners
         self._shared: WorkerProcess | None = None
         self._starting = anyio.Lock(fast_acquire=True)
@@ -154,14 +176,15 @@ class WorkerPool:
     async def _start(self, *, shared: bool) -> WorkerProcess:
         command = [sys.executable, "-P", "-m", "askfirst.harnesses.python"]
         process = await anyio.open_process(command, stderr=None, start_new_session=True)
-        worker = WorkerProcess(process, shared=shared)
+        worker = WorkerProcess(process, self._replies if shared else SharedReplies(), shared=shared)
         self._listeners.start_soon(worker.listen)
         await worker.ready.wait()
         return worker
 
 
 @asynccontextmanager
-async def open_worker_pool() -> AsyncIterator[WorkerPool]:
+async def open_worker_pool(run: Path | None = None) -> AsyncIterator[WorkerPool]:
+    """`run` is the folder that stores the built-in agents' shared replies. No worker is told it."""
     async with anyio.create_task_group() as listeners:
-        yield WorkerPool(listeners)
+        yield WorkerPool(listeners, SharedReplies(run))
         listeners.cancel_scope.cancel()

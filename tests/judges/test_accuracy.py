@@ -25,3 +25,23 @@ def test_an_arm_without_priors_has_a_gain_on_the_starter_suite_too(askfirst):
     (episode,) = stored()
     assert not episode.arm.priors
     assert "gain_over_majority" in episode.metrics
+
+
+WRONG, RIGHT = {"Q1": "B", "Q2": "B", "Q3": "A"}, {"Q1": "A", "Q2": "A", "Q3": "B"}
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize(
+    ("before", "gain"),
+    [([], None), ([WRONG], 1), ([WRONG, WRONG | {"Q2": "A"}], 0.5), ([{"Q2": "A"}], 0)],
+    ids=["no draft", "one draft", "the last draft", "only the items that it answered"],
+)
+async def test_the_first_guess_is_a_draft_from_before_any_question(before, gain):
+    task = load_suite(save(ROWS), Selection()).tasks[0]
+    async with connected(job(task=task), ScriptedChooser(task)) as call:
+        for draft in before:
+            await call("submit_spec", spec=draft, final=False)
+        await call("ask_user", question="C?")
+        await call("submit_spec", spec=WRONG, final=False)
+        await call("submit_spec", spec=RIGHT)
+    assert score_sheet(task, call.referee.events).metrics.get("gain_over_first_guess") == gain

@@ -17,6 +17,8 @@ NOTES = {
     "unasked_accuracy": "Unasked items are those that no reply revealed. They differ "
     "between arms, so for a lead on them go by the full report's head to head.",
     "gain_over_majority": "The gain is over the majority's answer on the same unasked items.",
+    "gain_over_first_guess": "The first guess is the arm's last draft before any question, scored "
+    "on the same unasked items. Episodes with no such draft are left out.",
     "dont_wants_violated": "For dont_wants_violated, lower is better.",
 }
 PERSONA_MODEL_NOTE = "Each model was given different people, so a difference may be the people's."
