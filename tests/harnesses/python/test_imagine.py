@@ -164,10 +164,10 @@ def test_any_surveys_sheets_fit_the_output_limit_in_under_ten_calls(items):
 def test_a_rehearsal_gives_each_brief_its_own_sheets_as_the_dry_run_says(askfirst):
     line = "run --suite starter-preferences --agent imagine --limit 2 --turns 1,2 --rehearse"
     line += " --user-model scripted"
-    assert "model calls: about 4\n" in askfirst(f"{line} --dry-run").out
+    assert "model calls: about 6\n" in askfirst(f"{line} --dry-run").out
     assert askfirst(f"{line} --out run").code == 0
     calls = [call for episode in stored() for call in episode.calls]
-    assert len(calls) == 4
+    assert len(calls) == 6
     assert all("<history-" in call.prompt.text for call in calls)
     assert all(json.loads(only(Submitted, episode.events)[0].spec) for episode in stored())
 
