@@ -26,6 +26,10 @@ from askfirst.servers.tools import TOOLS, schema
 
 TitledText = tuple[str, str]
 """A title and its text."""
+_BUILD_TOOLS = (
+    "A built-in CLI has only its own tools. Every other agent is offered ask_user(question, "
+    "options), and native and Python agents also have shell(command)."
+)
 
 
 def dry_run(options: RunOptions, ask: trust.ConsentPrompt | None) -> list[TitledText]:
@@ -55,7 +59,8 @@ def _sections(planned: PlannedRun, missing_data: list[str]) -> Iterator[TitledTe
         first.arm, min(first.repeats)
     )
     brief = Job(task=task, arm=first.arm).brief
-    yield "Tools", "\n".join(map(_describe_tool, TOOLS))
+    tools = _BUILD_TOOLS if KINDS[brief.kind].builds else "\n".join(map(_describe_tool, TOOLS))
+    yield "Tools", tools
     yield f"The briefing for {task.id}", briefing(brief).text
     for id in dict.fromkeys(id for used in _prompt_ids(plan) for id in prompts.hashes(used)):
         yield f"Prompt {id}", prompts.source(id).strip()

@@ -78,7 +78,7 @@ async def _score(task: Task, episode: Transcript, _model: Model | None) -> Score
 
 JUDGE = Judge(
     "exact",
-    version=2,
+    version=1,
     score=_score,
     metrics=("accuracy", "unasked_accuracy", "gain_over_majority", "gain_over_first_guess"),
     gives_findings=True,
