@@ -7,6 +7,7 @@ from cyclopts import App, CycloptsError, Parameter
 from pydantic import ValidationError
 
 from askfirst.batch.planning.options import RunOptions, explain
+from askfirst.cli.flag_groups import GROUPED_COMMANDS, GroupedFlags
 from askfirst.cli.output.terminal import WarningHandler
 from askfirst.core.errors import UsageError
 from askfirst.core.secrets import load_dotenv_file
@@ -35,6 +36,7 @@ def call(name: str, command: Callable[..., int], arguments: list[str]) -> int:
         default_command=command,
         default_parameter=Parameter(negative=(), show_default=_default_shown),
         help_format="plaintext",
+        help_formatter=GroupedFlags() if name in GROUPED_COMMANDS else None,
         version_flags=[],
         result_action="return_value",
     )
