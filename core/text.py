@@ -65,6 +65,11 @@ def word_runs(texts: Iterable[str], length: int) -> set[str]:
     return {found for text in texts for found in run.findall(bare_words(text), overlapped=True)}
 
 
+def natural_order(text: str) -> str:
+    """A sort key that puts "turns=2" before "turns=10"."""
+    return regex.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), text)
+
+
 def printable(text: str) -> str:
     """The text with terminal control characters escaped and secrets masked."""
     return redact(_CONTROLS.sub(lambda found: repr(found[0])[1:-1], text.replace("\r\n", "\n")))

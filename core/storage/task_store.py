@@ -1,9 +1,11 @@
 """Stores a run's tasks, keys included. Data that many tasks share is stored once."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from pydantic import TypeAdapter
 
@@ -36,14 +38,24 @@ class TaskStore:
                 write_atomically(self._archive(tree.digest), tree.archive.read_bytes())
 
     def get(self, arm: Arm, task: str) -> Task:
-        try:
-            content = json.loads(self._file(arm, task).read_bytes())
+        with self._content(arm, task) as content:
             parts = {part: self._part(part, name) for part, name in content["shared"].items()}
             content["brief"]["checklist"] = parts.pop("checklist")
             for part in ("repo", "tests", "solution"):
                 if tree := content["key"].get(part):
                     tree["archive"] = self._archive(tree["digest"])
             return Task.model_validate(content | parts)
+
+    def checklist(self, arm: Arm, task: str) -> tuple[Item, ...]:
+        """Unlike `get`, this does not read the priors, which may be large."""
+        with self._content(arm, task) as content:
+            return cast(tuple[Item, ...], self._part("checklist", content["shared"]["checklist"]))
+
+    @contextmanager
+    def _content(self, arm: Arm, task: str) -> Iterator[dict[str, Any]]:
+        """The task's file. A fault in it, or in a part that is read meanwhile, is a UsageError."""
+        try:
+            yield json.loads(self._file(arm, task).read_bytes())
         except (FileNotFoundError, ValueError, KeyError, TypeError, RecursionError) as error:
             raise UsageError(
                 f"The stored task {task} is missing or damaged. Delete {self._run / 'tasks'} and "
