@@ -91,7 +91,7 @@ def preset_options(options: JudgeOptions, preset: str, folder: Path | None) -> J
     return options
 
 
-def judge_spec(file: Path, options: JudgeOptions) -> Episode:
+def judge_spec(file: Path, options: JudgeOptions) -> tuple[RunFolder, Episode]:
     """`askfirst judge --spec FILE`."""
     planned = store_spec(file, options)
     _confirm(planned, None, from_folder=False, playing=False)
@@ -99,7 +99,7 @@ def judge_spec(file: Path, options: JudgeOptions) -> Episode:
     _execute(planned, ProgressListener(), "judge outdated")
     episode = planned.folder.episode(*next(planned.plan.slots()))
     assert episode
-    return episode
+    return planned.folder, episode
 
 
 def _execute(planned: PlannedRun, progress: ProgressListener, mode: Mode) -> RunOutcome:

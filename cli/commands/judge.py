@@ -10,6 +10,7 @@ from askfirst.cli.output import transcript
 from askfirst.cli.output.progress import Progress, exit_code
 from askfirst.cli.output.tables import print_report
 from askfirst.cli.output.terminal import consent_prompt, show
+from askfirst.cli.output.verdicts import print_verdicts
 from askfirst.cli.parsing import FLAGS
 from askfirst.core.errors import UsageError
 from askfirst.core.storage.run_folder import RunFolder
@@ -38,9 +39,8 @@ def command(
     if preset:
         options = preset_options(options, preset, folder)
     if spec and not folder:
-        episode = judge_spec(spec, options)
-        for verdict in episode.judgings[-1].verdicts:
-            transcript.print_verdict(verdict, show)
+        run, episode = judge_spec(spec, options)
+        print_verdicts(episode, run, run.plan().suites[episode.arm.suite].kind, show)
         transcript.print_outcome(episode, show)
         return int(episode.status != "scored")
     if spec or not folder:

@@ -7,9 +7,11 @@ from askfirst.batch.planning.agents import SPEC
 from askfirst.batch.rerun_command import command_for
 from askfirst.cli.output import transcript
 from askfirst.cli.output.terminal import show
+from askfirst.cli.output.verdicts import print_verdicts
 from askfirst.core.errors import UsageError, unknown
 from askfirst.core.kinds import KINDS
 from askfirst.core.storage.run_folder import RunFolder
+from askfirst.core.text import natural_order
 from askfirst.core.types.episode import Episode
 from askfirst.core.types.plan import Plan
 from askfirst.data.selection import matching
@@ -34,7 +36,8 @@ def command(
     if agent and agent not in agents.values():
         raise unknown("agent", agent, dict.fromkeys(agents.values()))
     stored = [s for s in run.summaries() if s.arm in agents and agent in (None, agents[s.arm])]
-    stored.sort(key=lambda summary: (summary.task, agents[summary.arm], summary.slot))
+    turns = {id: planned.arm.turns for id, planned in plan.arms.items()}
+    stored.sort(key=lambda s: (natural_order(s.task), agents[s.arm], turns[s.arm], s.slot))
     if not stored:
         raise UsageError(f"{folder} has no such episode yet. Resume it with askfirst run --out.")
     tasks = list(dict.fromkeys(summary.task for summary in stored))
@@ -42,7 +45,7 @@ def command(
     chosen = [summary for summary in stored if summary.task in wanted]
     for summary in chosen if task else chosen[:1]:
         if episode := run.episode(summary.arm, summary.task, summary.repeat):
-            _print_episode(episode, plan, raw)
+            _print_episode(episode, run, plan, raw)
     if not task and len(stored) > 1:
         show(f"\nThat was 1 of {len(stored)} episodes. To see those of one task:", "bold")
         for name in tasks[:20]:
@@ -50,12 +53,13 @@ def command(
     return 0
 
 
-def _print_episode(episode: Episode, plan: Plan, raw: bool) -> None:
+def _print_episode(episode: Episode, run: RunFolder, plan: Plan, raw: bool) -> None:
     arm = episode.arm
     settings = (
         f"{arm.turns} questions, {arm.style} user ({arm.user_model}), repeat {episode.repeat}"
     )
-    builds = KINDS[plan.suites[arm.suite].kind].builds
+    kind = plan.suites[arm.suite].kind
+    builds = KINDS[kind].builds
     mode = "(conversation)" if arm.conversation and not builds else None
     ceiling = "(full information)" if arm.full_information else None
     who = " ".join(filter(None, [arm.label, arm.agent, arm.model, mode, ceiling]))
@@ -74,9 +78,7 @@ def _print_episode(episode: Episode, plan: Plan, raw: bool) -> None:
         show(f"With no final submission, this is what counts:\n{episode.spec}\n", "yellow")
     for call in episode.all_calls if raw else ():
         transcript.print_call(call, show)
-    for judging in episode.judgings if raw else episode.judgings[-1:]:
-        for verdict in judging.verdicts:
-            transcript.print_verdict(verdict, show, judging.diagnosis, raw=raw)
+    print_verdicts(episode, run, kind, show, raw=raw)
     transcript.print_outcome(episode, show)
     if arm.agent != SPEC:
         show(f"To run it afresh: {command_for(episode, plan)}")

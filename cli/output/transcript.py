@@ -1,9 +1,9 @@
-"""Prints an episode in the terminal: its conversation, its verdicts and its model calls."""
+"""Prints an episode in the terminal: its conversation, its outcome and its model calls."""
 
 from collections.abc import Mapping, Sequence
 from textwrap import indent
 
-from askfirst.cli.output.work import Print, print_checks, print_command, print_work
+from askfirst.cli.output.work import Print, print_command, print_work
 from askfirst.core.metrics import format_metric
 from askfirst.core.types.call import Call
 from askfirst.core.types.episode import Attempt, Episode
@@ -23,7 +23,7 @@ from askfirst.core.types.event import (
     Told,
     only,
 )
-from askfirst.core.types.score import Diagnosis, Finding, Metrics, MetricScale, Verdict, judge_note
+from askfirst.core.types.score import Metrics, MetricScale, judge_note
 from askfirst.core.types.unheard import ended_on_a_question, unheard, unheard_advice
 from askfirst.reports.render.messages import (
     counted_as,
@@ -34,7 +34,6 @@ from askfirst.reports.render.messages import (
 from askfirst.reports.render.work import AFTER_A_CHANGE, work_warnings
 
 MAX_RESULT_LENGTH = 400
-_COLOURS = {"matched": "green", "missing": "yellow", "contradicted": "red", "invented": "magenta"}
 
 
 def print_event(event: Event, earlier: Sequence[Event], write: Print, *, raw: bool = False) -> None:
@@ -120,34 +119,6 @@ def print_outcome(episode: Episode, write: Print) -> None:
     for judge, score in judging.scores.items() if judging and episode.metrics else ():
         if note := judge_note([judge], score.metrics):
             write(note, "dim")
-
-
-def print_verdict(
-    verdict: Verdict, write: Print, diagnosis: Diagnosis | None = None, *, raw: bool = False
-) -> None:
-    if not verdict.score:
-        write(f"Judge {verdict.judge} gave no score: {verdict.error}\n", "red")
-        return
-    write(
-        f"Judge {verdict.judge}: {_format_metrics(verdict.score.metrics, verdict.score.scales)}",
-        "bold",
-    )
-    for metric, reason in verdict.score.reasons.items():
-        write(f"  {metric}: {reason}", "")
-    if verdict.score.checks:
-        print_checks(verdict.score, diagnosis.bins if diagnosis else {}, write, raw=raw)
-    else:
-        _print_findings(verdict.score.findings, write)
-    write("", "")
-
-
-def _print_findings(findings: Sequence[Finding], write: Print) -> None:
-    for finding in findings:
-        source = f" ({finding.category.removesuffix('_specified')})" if finding.category else ""
-        line = f"  {finding.status:<12} {finding.id}{source}: {finding.text}"
-        write(line, _COLOURS.get(finding.status, ""))
-        if finding.quote:
-            write(f'{"":<15}"{" ".join(finding.quote.split())}"', "dim")
 
 
 def print_attempt(attempt: Attempt, conversation: bool, write: Print, *, raw: bool) -> None:
