@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from checklists import CHECKLIST_GROUPS, play_checklist
 from playwright.sync_api import expect, sync_playwright
 
 from askfirst.core.storage.run_folder import RunFolder
@@ -282,3 +283,150 @@ def test_it_fits_a_phone_and_follows_the_theme(store, visit):
     assert background() != light
     page.get_by_role("button", name="light and dark").click()
     assert background() == light
+
+
+def scrolled(page):
+    return page.evaluate("Math.round(scrollY)")
+
+
+def expect_scrolled(page, top):
+    """The browser may restore the position a moment after the page is shown."""
+    for _ in range(100):
+        if scrolled(page) == top:
+            break
+        page.wait_for_timeout(50)
+    assert scrolled(page) == top
+
+
+@pytest.mark.parametrize("search", ["", "starter"])
+def test_the_list_keeps_its_filters_rows_and_scroll_position(store, visit, search):
+    page = visit(written(store("run", [0.5] * 250, suite="starter")))
+    page.get_by_role("link", name="Episodes").click()
+    page.get_by_label("Search").fill(search)
+    page.get_by_role("button", name="Show more").click()
+    link = page.get_by_role("link", name="t150", exact=True)
+    link.scroll_into_view_if_needed()
+    top = scrolled(page)
+    assert top > 5000
+
+    def expect_the_same_place():
+        expect(page.locator("#rows tr:visible")).to_have_count(200)
+        expect(page.get_by_label("Search")).to_have_value(search)
+        expect_scrolled(page, top)
+
+    page.reload()
+    expect_the_same_place()
+    link.click()
+    expect_scrolled(page, 0)
+    page.go_back()
+    expect_the_same_place()
+    page.go_forward()
+    page.reload()
+    page.get_by_role("link", name="← Episodes").click()
+    expect_the_same_place()
+    expect(link).to_be_focused()
+    page.get_by_role("link", name="Results").dispatch_event("click")
+    page.get_by_role("link", name="Episodes").click()
+    expect_the_same_place()
+
+
+def test_a_switch_of_arm_and_back_and_forward_keep_the_scroll_position(store, visit):
+    long = {"request": "A line.\n" * 200}
+    store("run", [0], agent="one", episode=long)
+    page = visit(written(store("run", [1], agent="two", episode=long)))
+    page.get_by_role("link", name="Episodes").click()
+    page.locator("#rows a").first.click()
+    page.evaluate("scrollTo(0, 40)")
+    page.get_by_role("link", name="two 1.00").click()
+    expect(page.get_by_role("link", name="two 1.00")).to_be_focused()
+    expect_scrolled(page, 40)
+    page.evaluate("scrollTo(0, 900)")
+    page.go_back()
+    expect(page.locator("#arms [aria-current]")).to_have_text("one 0.00")
+    expect_scrolled(page, 40)
+    page.go_forward()
+    expect_scrolled(page, 900)
+
+
+def test_the_search_finds_arms_suites_and_statuses_and_can_be_cleared(store, visit):
+    store("run", [1, "failed", "unscored"], suite="bakery", agent="careful", model="openai/big")
+    page = visit(written(store("run", [1], suite="library", agent="hasty")))
+    page.get_by_role("link", name="Episodes").click()
+    clear = page.get_by_role("button", name="Clear filters")
+    expect(clear).to_be_hidden()
+    found = {"Careful": 3, "big": 3, "library": 1, "failed": 1, "scored": 2, "hasty failed": 0}
+    for words, count in found.items():
+        page.get_by_label("Search").fill(words)
+        expect(page.get_by_role("status")).to_have_text(f"{count} of 4 episodes")
+    page.get_by_role("combobox", name="Arm").select_option("hasty")
+    clear.click()
+    page.reload()
+    expect(page.locator("#rows tr")).to_have_count(4)
+
+
+def test_turns_sort_as_numbers_and_every_repeat_and_arm_can_be_reached(store, visit):
+    for turns, repeats in ((10, 1), (2, 3), (5, 1)):
+        folder = store("run", [turns / 10], turns=turns, repeats=repeats)
+    page = visit(written(folder))
+    page.get_by_role("link", name="Episodes").click()
+    arms = ["a turns=2", "a turns=5", "a turns=10"]
+    expect(page.locator("[name=arm] option")).to_have_text(["All", *arms])
+    repeats = [f"a turns=2, repeat {repeat}" for repeat in range(3)]
+    expect(page.locator("#rows th + td")).to_have_text([*repeats, *arms[1:]])
+    page.locator("#rows a").first.click()
+    page.get_by_role("link", name="repeat 2").click()
+    expect(page.locator("#episode .lede")).to_contain_text(repeats[2])
+    expect(page.locator("#arms span")).to_have_text(arms)
+    expect(page.locator("#episode")).to_contain_text("the most questions that the agent may ask")
+
+
+def test_a_checklist_is_in_words_and_stands_beside_another_arm(askfirst, visit):
+    play_checklist(askfirst, "silent")
+    page = visit(written(RunFolder(Path("run"))))
+    page.get_by_role("link", name="mistaken.py").first.click()
+    page.locator("#rows a").click()
+    expect(page.locator("#episode h3")).to_contain_text(CHECKLIST_GROUPS)
+    expect(page.locator(".items li").first).to_have_text(
+        "wrongWhich colour? Q1UserB. BlueAgentA. Red"
+    )
+    expect(page.locator(".items li").last).to_have_text("Which font?Q5 · no preference")
+
+    page.get_by_label("Side by side with").select_option("silent")
+    page.reload()
+    left, right = (each.bounding_box() for each in page.locator(".columns > div").all())
+    assert left["y"] == right["y"]
+    assert left["x"] + left["width"] <= right["x"]
+    expect(page.locator(".differences h2")).to_have_text("The two differ on 1 of 4 verdicts")
+    expect(page.locator(".differences tbody tr > *")).to_have_text(
+        ["Which size? Q2", "right", "wrong"]
+    )
+    page.locator("#arms a", has_text="silent").click()
+    expect(page.locator(".differences td")).to_have_text(["wrong", "right"])
+
+
+def test_ratings_of_a_long_named_model_are_out_of_five_and_in_view_on_a_phone(store, visit):
+    score = Score(metrics={"overall": 3.4, "coverage": 3}, reasons={"coverage": "2 gaps."})
+    for name in ("Qwen3CoderInstruct" * 4, "small"):
+        model = f"openai/{name}@http://localhost:8000/inference/v1"
+        folder = store("run", [3.4], kind="drafting", metric="overall", model=model)
+    for episode in list(folder.episodes()):
+        verdicts = (Verdict(judge="j", score=score),)
+        judging = episode.judgings[0].model_copy(update={"verdicts": verdicts})
+        folder.save(episode.model_copy(update={"judgings": (judging,)}))
+    page = visit(written(folder))
+    page.set_viewport_size({"width": 390, "height": 1200})
+
+    def expect_in_view(selector):
+        expect(page.locator(selector).first).to_contain_text("3.40 of 5")
+        expect(page.locator(selector).first).to_be_in_viewport(ratio=0.99)
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+    page.get_by_role("link", name="Episodes").click()
+    expect_in_view("#rows td.figure")
+    page.locator("#rows a").first.click()
+    expect_in_view("#arms b")
+    expect(page.locator(".rating").last.locator("> *")).to_have_text(
+        ["coverage: 3 of 5", "2 gaps."]
+    )
+    page.get_by_label("Side by side with").select_option(index=1)
+    expect_in_view(".columns h2 b")

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from askfirst.core.storage.run_folder import RunFolder
-from askfirst.core.text import printable
+from askfirst.core.text import natural_order, printable
 from askfirst.core.types.ending import Status
 from askfirst.core.types.plan import Slot
 from askfirst.reports.records import ArmResult, Report
+from askfirst.reports.render.episode_terms import arm_terms, metric_meaning, out_of
 from askfirst.reports.render.tables.table import decimals_for
 from askfirst.reports.report import arm_of
 
@@ -33,7 +34,12 @@ def entries_of(report: Report, folders: Sequence[RunFolder]) -> list[Entry]:
                 figures = metrics.get(arm.headline or ""), metrics.get("questions")
                 problem = _clipped(summary.problem) if summary.problem else ""
                 entries.append(Entry(folder, summary.slot, arm, summary.status, *figures, problem))
-    return sorted(entries, key=lambda e: (e.arm.suite, e.slot.task, e.arm.name, e.slot.repeat))
+    return sorted(entries, key=_order)
+
+
+def _order(entry: Entry) -> tuple[str, str, str, int]:
+    task, arm = natural_order(entry.slot.task), natural_order(entry.arm.name)
+    return entry.arm.suite, task, arm, entry.slot.repeat
 
 
 def listing(
@@ -57,7 +63,10 @@ def listing(
             {
                 "suite": printable(arm.suite),
                 "name": printable(arm.name),
+                "model": printable(arm.model or ""),
+                "terms": arm_terms(arm),
                 "metric": _metric_label(arm),
+                "outOf": out_of(arm.scale(arm.headline or "")),
                 "decimals": decimals[arm.suite, arm.name],
                 "rehearsal": arm.rehearsal,
             }
@@ -80,6 +89,16 @@ def listing(
             for entry in entries
         ],
     }
+
+
+def list_terms(report: Report) -> dict[str, str]:
+    """The meanings of the metrics in the list, and of the terms in its arms' names."""
+    metrics = {
+        arm.headline: meaning
+        for arm in report.arms
+        if arm.headline and (meaning := metric_meaning(arm.headline, arm.kind, arm.scales))
+    }
+    return metrics | {term: text for arm in report.arms for term, text in arm_terms(arm).items()}
 
 
 def _metric_label(arm: ArmResult) -> str | None:

@@ -9,7 +9,7 @@ from askfirst.core.files import write_atomically
 from askfirst.core.storage.run_folder import RunFolder
 from askfirst.reports.aggregate import distinct_folders
 from askfirst.reports.records import Report
-from askfirst.reports.render.html.episode_list import entries_of, listing
+from askfirst.reports.render.html.episode_list import entries_of, list_terms, listing
 from askfirst.reports.render.html.overview import overviews
 from askfirst.reports.render.html.templating import asset, render
 from askfirst.reports.render.html.transcripts import transcripts
@@ -27,6 +27,7 @@ def write_page(report: Report, folders: Sequence[RunFolder], path: Path) -> None
         overviews=overviews(report),
         episodes=len(entries),
         listing=listing(report, folders, entries),
+        list_terms=list_terms(report),
         transcripts=transcripts(entries),
         style=style,
         script=script,

@@ -3,10 +3,9 @@
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from askfirst.core.metrics import format_metric
 from askfirst.core.text import printable
 from askfirst.reports.kinds import EARNING_BINS
-from askfirst.reports.render import work
+from askfirst.reports.render import episode_terms, work
 from askfirst.reports.render.tables.table import dollars, percent
 
 
@@ -32,7 +31,11 @@ _JINJA.filters |= {"dollars": dollars, "percent": percent, "thousands": "{:,}".f
 _JINJA.globals |= {
     "EARNING_BINS": EARNING_BINS,
     "AFTER_A_CHANGE": work.AFTER_A_CHANGE,
-    "format_metric": format_metric,
+    "SOURCES": episode_terms.SOURCES,
+    "STATUSES": episode_terms.STATUSES,
+    "metric_meaning": episode_terms.metric_meaning,
+    "metric_value": episode_terms.metric_value,
+    "verdict_terms": episode_terms.verdict_terms,
     "changed_files": work.changed_files,
     "clipped": work.clipped,
     "diff_passages": work.diff_passages,

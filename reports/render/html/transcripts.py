@@ -5,13 +5,15 @@ from itertools import groupby
 
 from markupsafe import Markup
 
+from askfirst.core.kinds import KINDS as TASK_KINDS
 from askfirst.core.types.call import total_cost
 from askfirst.core.types.episode import Episode
 from askfirst.core.types.event import Asked, Said, Submitted, only
 from askfirst.core.types.record import digest
 from askfirst.core.types.score import judge_note
 from askfirst.core.types.unheard import ended_on_a_question, unheard, unheard_advice
-from askfirst.reports.kinds import KINDS, KindReport
+from askfirst.reports.kinds import KINDS
+from askfirst.reports.render.checklist import shown_checklist, stored_checklist
 from askfirst.reports.render.html.episode_list import Entry
 from askfirst.reports.render.html.templating import render
 from askfirst.reports.render.messages import counted_as, is_last_message, shown_text
@@ -25,7 +27,7 @@ def transcripts(entries: Sequence[Entry]) -> dict[int, Markup]:
     found, bytes_left = {}, MAX_BYTES
     for index in _by_priority(entries)[:MAX_TRANSCRIPTS]:
         if episode := entries[index].folder.episode(*entries[index].slot):
-            text = _transcript(episode, KINDS[entries[index].arm.kind])
+            text = _transcript(episode, entries[index])
             if (size := len(text.encode())) <= bytes_left:
                 found[index], bytes_left = text, bytes_left - size
             elif size < MAX_BYTES // 100:
@@ -46,17 +48,26 @@ def _by_priority(entries: Sequence[Entry]) -> list[int]:
     return sorted(range(len(entries)), key=priorities.__getitem__)
 
 
-def _transcript(episode: Episode, kind: KindReport) -> Markup:
+def _transcript(episode: Episode, entry: Entry) -> Markup:
+    kind = entry.arm.kind
     judging = episode.judgings[-1] if episode.judgings else None
     scores = judging.scores if judging else {}
     quotes = {
         finding.quote for score in scores.values() for finding in score.findings if finding.quote
     }
     events, conversation = episode.events, episode.arm.conversation
+    bins = judging.diagnosis.bins if judging and judging.diagnosis else {}
+    checklists = {
+        judge: shown_checklist(stored_checklist(entry.folder, episode), score.findings, bins)
+        for judge, score in scores.items()
+        if score.findings and TASK_KINDS[kind].is_checklist
+    }
     return render(
         "transcript.html",
         episode=episode,
-        bin_names=kind.bins,
+        kind=kind,
+        bin_names=KINDS[kind].bins,
+        checklists=checklists,
         counted={
             index: counted_as(event.question, events[:index])
             for index, event in enumerate(events)
@@ -64,13 +75,13 @@ def _transcript(episode: Episode, kind: KindReport) -> Markup:
         },
         spec_message=_spec_message(episode),
         unheard=[(each.is_output, shown_text(each)) for each in unheard(episode, conversation)],
-        advice=unheard_advice(builds=kind.builds)
+        advice=unheard_advice(builds=KINDS[kind].builds)
         if ended_on_a_question(episode, conversation)
         else None,
         scores=scores,
         scales=judging.scales if judging else {},
         notes={judge: judge_note([judge], score.metrics) for judge, score in scores.items()},
-        bins=judging.diagnosis.bins if judging and judging.diagnosis else {},
+        bins=bins,
         spec=_passages(episode.spec, quotes),
         cost=total_cost(call.cost_usd for call in episode.all_calls) if episode.metered else None,
     )
