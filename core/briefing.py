@@ -13,7 +13,8 @@ _WORD_PART = regex.compile(r"(?:[\p{L}\p{N}]\p{M}*){1,20}")
 
 
 def briefing(brief: Brief, ask_tool: str = "ask_user") -> Prompt:
-    prompt = render(KINDS[brief.kind].briefing, brief=brief, ask_tool=ask_tool, sections=SECTIONS)
+    template = "core/briefs/repository.md" if brief.has_repository else KINDS[brief.kind].briefing
+    prompt = render(template, brief=brief, ask_tool=ask_tool, sections=SECTIONS)
     if not brief.conversation or KINDS[brief.kind].builds:
         return prompt
     longer = render("core/briefs/conversation.md", briefing=prompt.text)

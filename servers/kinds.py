@@ -9,6 +9,7 @@ from askfirst.core.types.episode import Job
 from askfirst.core.types.event import Event, Inspected, Question, Read
 from askfirst.core.types.task import Brief, Kind
 from askfirst.servers.inspection.documents import DocumentInspector
+from askfirst.servers.inspection.repository import RepositoryInspector
 from askfirst.servers.inspection.rows import RowInspector
 from askfirst.servers.personas import choices, scripted, simulated
 from askfirst.servers.personas.persona import PersonaFactory
@@ -86,7 +87,7 @@ def _with_four_options(brief: Brief, question: Question) -> Question:
 RULES: dict[Kind, Rules] = {
     "requirements": Rules(
         (scripted.SCRIPTED, simulated.SIMULATED),
-        RowInspector,
+        lambda job: RepositoryInspector(job) if job.repository else RowInspector(job),
         lambda _, question: question,
         _within_the_word_limit,
     ),

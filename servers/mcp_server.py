@@ -15,7 +15,14 @@ from askfirst.core.briefing import briefing
 from askfirst.core.kinds import KINDS
 from askfirst.servers.http_exchange import SCOPE_KEY, HttpExchange
 from askfirst.servers.referee import Caller, Referee
-from askfirst.servers.tools import ASK_ON_BUILD_TASKS, TOOLS, Refusal, schema
+from askfirst.servers.tools import (
+    ASK_ON_BUILD_TASKS,
+    INSPECT_A_REPOSITORY,
+    REPOSITORY_ARGUMENTS,
+    TOOLS,
+    Refusal,
+    schema,
+)
 
 NAME = "askfirst"
 ASK_FOR_GEMINI = "ask_stakeholder"
@@ -85,6 +92,7 @@ async def mcp_server(
     """
     source = None if isinstance(host, Referee) else host
     builds = isinstance(host, Referee) and KINDS[host.brief.kind].builds
+    has_repository = isinstance(host, Referee) and host.brief.has_repository
     client: str | None = None
     default_ask_tool = ask_tool
 
@@ -101,7 +109,7 @@ async def mcp_server(
 
     async def list_tools(_: Context, __: object) -> types.ListToolsResult:
         host.listed(client)
-        offered = tools(ask_tool, builds)
+        offered = tools(ask_tool, builds, has_repository)
         return types.ListToolsResult(tools=[*offered, *([NEXT_TASK] if source else [])])
 
     async def call_tool(ctx: Context, call: types.CallToolRequestParams) -> types.CallToolResult:
@@ -148,7 +156,9 @@ async def mcp_server(
 
 
 @cache
-def tools(ask_tool: str, builds: bool = False) -> tuple[types.Tool, ...]:
+def tools(
+    ask_tool: str, builds: bool = False, has_repository: bool = False
+) -> tuple[types.Tool, ...]:
     if builds:
         whole = schema("ask_user")
         asking = {name: whole["properties"][name] for name in ("question", "options")}
@@ -156,9 +166,21 @@ def tools(ask_tool: str, builds: bool = False) -> tuple[types.Tool, ...]:
         return (types.Tool(name=ask_tool, description=ASK_ON_BUILD_TASKS, input_schema=arguments),)
     names = {"ask_user": ask_tool}
     return tuple(
-        types.Tool(name=names.get(name, name), description=shape.__doc__, input_schema=schema(name))
+        _repository_tool()
+        if has_repository and name == "inspect_data"
+        else types.Tool(
+            name=names.get(name, name), description=shape.__doc__, input_schema=schema(name)
+        )
         for name, shape in TOOLS.items()
     )
+
+
+def _repository_tool() -> types.Tool:
+    """`inspect_data` with its usual arguments, described for a repository."""
+    arguments = schema("inspect_data")
+    for name, description in REPOSITORY_ARGUMENTS.items():
+        arguments["properties"][name]["description"] = description
+    return types.Tool(name="inspect_data", description=INSPECT_A_REPOSITORY, input_schema=arguments)
 
 
 def _client_name(context: Context) -> str | None:

@@ -128,6 +128,16 @@ TOOLS: dict[str, type[Ask | Inspect | Submit]] = {
 `end_turn`, and a Python agent on a build task calls `shell`. Those are never listed."""
 ASK_ON_BUILD_TASKS = "Ask the user a question."
 """The description of the only tool that a build task lists. It gives no hint of a budget."""
+INSPECT_A_REPOSITORY = "List, search or read the user's repository. With no arguments, list it."
+REPOSITORY_ARGUMENTS = {
+    "n_samples": "Not used.",
+    "split": "Not used.",
+    "query": "Text to find in files and paths, in any case. Separate alternatives with |.",
+    "row": "The line of a file to start reading from.",
+    "field": "The path of a file to read, or of a folder to list. With `query`, where to search.",
+    "offset": "To read on in a result that was cut: the character to start from.",
+}
+"""What the arguments of `inspect_data` mean where it shows a repository."""
 A = TypeVar("A", bound=Arguments)
 
 

@@ -149,6 +149,14 @@ class Episode(Attempt):
         return (*self.attempts, last)
 
 
+class Repository(Record):
+    """A folder of the user's, which the agent of an interview may read."""
+
+    folder: str
+    files: tuple[str, ...]
+    """The relative paths on offer, sorted."""
+
+
 class Job(Record):
     """An episode that is yet to be played."""
 
@@ -156,6 +164,7 @@ class Job(Record):
     arm: Arm
     repeat: int = 0
     priors_file: str | None = None
+    repository: Repository | None = None
     attempts: tuple[Attempt, ...] = ()
     """Earlier tries that failed, which are stored with this one."""
 
@@ -167,6 +176,7 @@ class Job(Record):
             "budget": self.arm.budget,
             "conditions": self.arm.conditions,
             "conversation": self.arm.conversation,
+            "has_repository": self.repository is not None,
             "history": history,
             "priors": self.priors_file,
         }

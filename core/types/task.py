@@ -61,6 +61,8 @@ class Brief(Record):
     """The path of a JSON list of other people's answers, for the arms that are given it."""
     has_rows: bool = True
     """Whether the request is about a dataset, whose rows can be inspected."""
+    has_repository: bool = False
+    """Whether `inspect_data` shows a repository in place of rows, as it may in an interview."""
     extras_cost: bool = True
     """Whether a spec loses by stating what the user never wanted."""
     conversation: bool = False

@@ -1,1 +1,1 @@
-"""What `inspect_data` shows: a dataset's rows, or the brief's own texts."""
+"""What `inspect_data` shows: a dataset's rows, a repository, or the brief's own texts."""
