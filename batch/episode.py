@@ -35,14 +35,20 @@ from askfirst.core.workspace.workspace import Workspace
 from askfirst.harnesses.agent import AgentOutcome, EpisodeHandle, Trace
 from askfirst.servers.conversation.reading import read_message
 from askfirst.servers.mcp_server import mcp_server
+from askfirst.servers.personas.persona import Persona
 from askfirst.servers.referee import Referee
 
 Player = Callable[[Job, Runtime, EpisodeListener], Awaitable[Episode]]
 """A function that plays an episode: `play` below, or the version that Ray or `serve` uses."""
 
 
-async def play(job: Job, runtime: Runtime, listener: EpisodeListener) -> Episode:
-    """Starts the arm's agent on this machine, and returns the episode once it has stopped."""
+async def play(
+    job: Job, runtime: Runtime, listener: EpisodeListener, user: Persona | None = None
+) -> Episode:
+    """Starts the arm's agent on this machine, and returns the episode once it has stopped.
+
+    `user` answers in place of a new persona. In an interview, it is the person at the terminal.
+    """
     job = runtime.with_priors_file(job)
     async with AsyncExitStack() as stack:
         enter = stack.enter_async_context
@@ -51,7 +57,7 @@ async def play(job: Job, runtime: Runtime, listener: EpisodeListener) -> Episode
         except AskfirstError as error:
             return EpisodeRecorder(job, runtime, listener).failed(str(error))
         agent = await enter(runtime.agent(job, workspace))
-        recorder = EpisodeRecorder(job, runtime, listener, workspace=workspace)
+        recorder = EpisodeRecorder(job, runtime, listener, workspace=workspace, user=user)
         server = await enter(mcp_server(recorder.referee, ask_tool=ask_tool(job.arm)))
         token = await enter(runtime.endpoint.offer(server))
         handle = EpisodeHandle(brief=job.brief, url=runtime.endpoint.url, token=token)
@@ -92,6 +98,7 @@ class EpisodeRecorder:
         listener: EpisodeListener,
         resumed: Episode | None = None,
         workspace: Workspace | None = None,
+        user: Persona | None = None,
     ) -> None:
         """`resumed` is an interrupted episode to continue, with the budget that it had left."""
         self.trace = Trace(
@@ -108,7 +115,7 @@ class EpisodeRecorder:
         model = model and model.logging_to(self._persona_log)
         self.referee = Referee(
             job,
-            persona.factory.create(job.task, job.arm.style, model),
+            user or persona.factory.create(job.task, job.arm.style, model),
             self._on_event,
             resumed.events if resumed else (),
             partial(read_message, model) if job.arm.conversation else None,

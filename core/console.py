@@ -16,12 +16,16 @@ def say(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
+def at_terminal() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty())
+
+
 async def prompt_line(prompt: str) -> str | None:
     """The next line, or None at the end of input. At a terminal, a paste counts as one line."""
-    if sys.stdin.isatty():
+    if at_terminal():
         return await _prompt_at_terminal(prompt)
     print(prompt, end="", file=sys.stderr, flush=True)
-    line = await read_line()
+    line = await read_line() if sys.stdin else ""
     return line.rstrip() if line else None
 
 

@@ -23,7 +23,7 @@ from askfirst.core.types.event import (
 from askfirst.core.workspace.workspace import Workspace
 from askfirst.servers.conversation.turns import Conversation, MessageReader
 from askfirst.servers.kinds import RULES
-from askfirst.servers.personas.persona import Persona
+from askfirst.servers.personas.persona import AskedBack, Persona
 from askfirst.servers.tools import (
     Ask,
     EndTurn,
@@ -252,7 +252,14 @@ class Referee:
         if caller.has_left():
             raise Refusal(NOT_BEGUN)
         began = anyio.current_time()
-        reply = await self._persona.reply(question, history)
+        try:
+            reply = await self._persona.reply(question, history)
+        except AskedBack as asked_back:
+            self.extend_deadline(anyio.current_time() - began)
+            self._unanswered.pop(question, None)
+            arguments = ask.model_dump(exclude_defaults=True)
+            self.log(Refused(tool="ask_user", arguments=arguments, reason=str(asked_back)))
+            return str(asked_back), f"[Questions left: {left}]"
         changed = self._workspace is not None and await anyio.to_thread.run_sync(
             self._workspace.has_changed_code
         )

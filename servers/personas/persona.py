@@ -14,6 +14,10 @@ from askfirst.core.types.task import Style, Task
 REPLY_WORDS: dict[Style, int] = {"passive": 35, "normal": 60, "active": 100}
 
 
+class AskedBack(Exception):
+    """A real person asked a question in place of a reply. The agent gets the message for free."""
+
+
 class Persona(Protocol):
     """Answers the questions of one episode."""
 
