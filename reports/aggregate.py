@@ -26,6 +26,7 @@ from askfirst.core.types.plan import ArmPlan, Plan, SuiteRecord
 from askfirst.core.types.score import MetricScale, Version
 from askfirst.core.types.summary import UNKNOWN_SPEND, Spend, Summary
 from askfirst.reports.caveats import same_prompts
+from askfirst.reports.endings import StopReason, stop_reason
 from askfirst.reports.kinds import KINDS, KindReport
 from askfirst.reports.stats.intervals import ByRepeat, Labels, Values
 from askfirst.reports.tags import PersonaModels, task_tags
@@ -146,6 +147,7 @@ class EpisodeTotals:
         """The scales of plug-in judges, once for each list of metrics that an episode had."""
         self.statuses: Counter[Status] = Counter()
         self.submitted = 0
+        self.stopped: Counter[StopReason] = Counter()
         self.unsupervised = False
         self.by_cli = False
         self.chose_defining_rows = 0
@@ -206,6 +208,8 @@ class EpisodeTotals:
         self.metrics.add(position, metrics, summary.repeat)
         cost = nan if summary.agent_cost is None else summary.agent_cost
         self.agent_costs.add(position, {"cost": cost}, summary.repeat)
+        if summary.ending == "stopped":
+            self.stopped[stop_reason(summary.problem)] += 1
         if summary.blamed_provider:
             self.outages.append((position, summary.repeat))
         if summary.build:

@@ -160,6 +160,7 @@ def _score(group: ArmGroup, totals: EpisodeTotals) -> ArmScores:
             failed=totals.statuses["failed"],
             unscored=totals.statuses["unscored"],
             void=totals.statuses["void"],
+            stopped=dict(sorted(totals.stopped.items())),
         ),
         tickets=count_tickets(totals.tickets) if totals.tickets else None,
         incidents=Incidents(

@@ -14,6 +14,7 @@ from askfirst.core.types.record import Record
 from askfirst.core.types.score import Bin, MetricScale, Version
 from askfirst.core.types.summary import Spend
 from askfirst.core.types.task import Kind
+from askfirst.reports.endings import StopReason
 from askfirst.reports.kinds import KINDS
 
 Caveat = Literal[
@@ -79,6 +80,8 @@ class Counts(Record):
     failed: int
     unscored: int
     void: int
+    stopped: dict[StopReason, int]
+    """The scored episodes that ended without a submission, by the reason. They are in the means."""
 
     @property
     def stored(self) -> int:
