@@ -153,7 +153,7 @@ class EpisodeTotals:
         self.chose_defining_rows = 0
         self.doubts: Counter[Doubt] = Counter()
         self.replays = self.out_of_replays = self.unheard_questions = self.without_tools = 0
-        self.work_not_stored = 0
+        self.work_not_stored = self.key_signs = 0
         self.tickets: list[PlayedTicket] = []
         self.inspected = False
         self.usage_problems: set[str] = set()
@@ -192,6 +192,7 @@ class EpisodeTotals:
         self.unheard_questions += summary.unheard_question
         self.without_tools += summary.without_tools
         self.work_not_stored += summary.work_stored is False
+        self.key_signs += summary.key_signs
         self.inspected |= summary.inspected
         self.usage_problems.update(summary.usage_problems)
         if summary.doubts:

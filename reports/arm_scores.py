@@ -142,6 +142,7 @@ def _score(group: ArmGroup, totals: EpisodeTotals) -> ArmScores:
         run=group.runs[0],
         runs=tuple(group.runs),
         rehearsal=group.rehearsal,
+        placeholder_tasks=group.suite.placeholders,
         unsupervised=totals.unsupervised,
         judges=totals.judges,
         judge_note=judge_note(totals.judges, standard),
@@ -168,6 +169,7 @@ def _score(group: ArmGroup, totals: EpisodeTotals) -> ArmScores:
             out_of_replays=totals.out_of_replays,
             unheard_questions=totals.unheard_questions,
             without_tools=totals.without_tools,
+            key_signs=totals.key_signs,
             work_not_stored=totals.work_not_stored if totals.kind.builds else None,
         ),
         doubts=tuple(

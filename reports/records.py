@@ -99,6 +99,8 @@ class Incidents(Record):
     """The episodes in which an agent with a single turn stopped on a question."""
     without_tools: int
     """The conversations whose agent never listed the tools, on tasks with something to inspect."""
+    key_signs: int
+    """The episodes with signs that the agent saw the key, which `askfirst check` lists."""
     work_not_stored: int | None = Field(default=None, exclude_if=lambda count: count is None)
     """On build tasks only: the episodes whose work was too large to store."""
 
@@ -179,6 +181,8 @@ class ArmResult(Arm):
     runs: tuple[str, ...]
     """`run`, and the other folders that hold its shards."""
     rehearsal: bool
+    placeholder_tasks: bool
+    """Whether its suite was written by `askfirst make --rehearse`."""
     unsupervised: bool
     judges: tuple[str, ...]
     judge_note: str | None

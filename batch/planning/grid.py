@@ -161,6 +161,7 @@ def plan_arms(
         kind=suite.kind,
         reading=_reading_options(options),
         revision=suite.revision,
+        placeholders=suite.placeholders,
         tags={task.id: task.tags for task in suite.tasks},
     )
     fields = {"repeats": {task.id: repeats for task in suite.tasks}, **plan_fields(judges)}

@@ -60,6 +60,8 @@ class SuiteRecord(Record):
     reading: dict[str, JsonValue] = Field(default_factory=dict)
     """The options that it was read with, such as a data folder or a separator."""
     revision: str | None = None
+    placeholders: bool = False
+    """Whether `askfirst make --rehearse` wrote the tasks."""
     tags: dict[str, dict[str, str]] = Field(default_factory=dict)
     """Each task's tags, by its id."""
 

@@ -98,6 +98,8 @@ class Judging(Record):
     diagnosis: Diagnosis | None = None
     failed_diagnoses: tuple[Verdict, ...] = ()
     """Failed attempts at a diagnosis, with their errors and costs. They do not affect the score."""
+    key_signs: bool = False
+    """Whether the episode shows signs that its agent saw the key. Early versions did not look."""
 
     @property
     def scorer_versions(self) -> dict[str, Version]:

@@ -96,6 +96,7 @@ class Summary(Record):
     blamed_provider: bool
     """Whether the latest try ended on the agent's word that its provider had failed."""
     unheard_question: bool
+    key_signs: bool
     inspected: bool
     without_tools: bool
     """Whether a program held its conversation without ever listing the tools."""
@@ -146,6 +147,7 @@ def summarise(episode: Episode) -> Summary:
         replays=episode.replays,
         blamed_provider=episode.blamed_provider,
         unheard_question=ended_on_a_question(episode, episode.arm.conversation),
+        key_signs=bool(newest and newest.key_signs),
         inspected=inspected,
         without_tools=not inspected and _never_listed(episode),
         build=build_outcome(episode),

@@ -292,6 +292,14 @@ class Group(Record):
     published: int | None = None
 
 
+REHEARSAL_NOTICE = (
+    "REHEARSAL: no model wrote this suite. It holds placeholders, and measures nothing."
+)
+"""The `written_by` of a folder of tasks that `askfirst make --rehearse` wrote."""
+REHEARSAL_OWNER = "rehearsal"
+"""The owner in the name of an AREAs-Lab dataset that it wrote."""
+
+
 class Suite(Record):
     name: str
     tasks: tuple[Task, ...]
@@ -301,6 +309,8 @@ class Suite(Record):
     warnings: tuple[str, ...] = ()
     credit: str | None = None
     """Whose work the tasks are."""
+    placeholders: bool = False
+    """Whether `askfirst make --rehearse` wrote the tasks."""
 
     @property
     def kind(self) -> Kind:

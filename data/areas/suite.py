@@ -6,7 +6,7 @@ from pathlib import Path
 
 from askfirst.core.errors import SetupError, UsageError
 from askfirst.core.types.record import Record
-from askfirst.core.types.task import Group, RequirementsKey, Row, Rows, Suite, Task
+from askfirst.core.types.task import REHEARSAL_OWNER, Group, RequirementsKey, Row, Rows, Suite, Task
 from askfirst.data.areas.gold import UnusableGold, read_gold, units_of
 from askfirst.data.areas.quality_filter import check_critical, reason_to_drop, scores
 from askfirst.data.areas.release import (
@@ -68,6 +68,7 @@ def load_areas(selection: Selection, *, download: bool) -> Suite:
         revision=release.revision,
         groups=tuple(_group(name, found, dropped) for name in names),
         warnings=tuple(warnings),
+        placeholders=any(task.tags["dataset"].startswith(f"{REHEARSAL_OWNER}/") for task in tasks),
     )
 
 

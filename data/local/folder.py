@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from askfirst.core.errors import UsageError, unknown
-from askfirst.core.types.task import Kind, Suite
+from askfirst.core.types.task import REHEARSAL_NOTICE, Kind, Suite
 from askfirst.data.local.readers import READERS
 from askfirst.data.local.validation import ErrorCollector, Schema, read_toml, validate
 from askfirst.data.selection import Selection
@@ -33,7 +33,8 @@ def read_folder(path: Path, name: str, selection: Selection | None = None) -> Su
             '"build")'
         )
     selection, errors = selection or Selection(), ErrorCollector()
-    if not (kinds := _kinds(path / "suite.toml", errors.at("suite.toml"))):
+    kinds, written_by = _read_suite_file(path / "suite.toml", errors.at("suite.toml"))
+    if not kinds:
         errors.raise_if_any(path)
     kind = selection.kind or kinds[0]
     if kind not in kinds:
@@ -43,15 +44,17 @@ def read_folder(path: Path, name: str, selection: Selection | None = None) -> Su
         )
     tasks = READERS[kind].from_folder(path, errors)
     errors.raise_if_any(path)
-    return READERS[kind].select_suite(f"{name}-{kind}" if kinds[1:] else name, tasks, selection)
+    suite = READERS[kind].select_suite(f"{name}-{kind}" if kinds[1:] else name, tasks, selection)
+    return suite.model_copy(update={"placeholders": written_by == REHEARSAL_NOTICE})
 
 
-def _kinds(file: Path, errors: ErrorCollector) -> list[Kind]:
+def _read_suite_file(file: Path, errors: ErrorCollector) -> tuple[list[Kind], str]:
+    """The kinds that the folder offers, and who wrote it."""
     table = read_toml(file, errors)
     if table is None or not (parsed := validate(_SuiteFile, table, errors)):
-        return []
+        return [], ""
     known: dict[str, Kind] = {kind: kind for kind in READERS}
     for kind in parsed.kind:
         if kind not in known:
             errors.at("kind").report(str(unknown("kind", kind, known)))
-    return [known[kind] for kind in dict.fromkeys(parsed.kind) if kind in known]
+    return [known[kind] for kind in dict.fromkeys(parsed.kind) if kind in known], parsed.written_by

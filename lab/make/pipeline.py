@@ -19,10 +19,6 @@ from askfirst.lab.make.options import MakeOptions
 from askfirst.lab.make.step import Ask, Rejected
 from askfirst.lab.make.step_runner import StepProgress, open_step_runner
 
-REHEARSAL_NOTICE = (
-    "REHEARSAL: no model wrote this suite. It holds placeholders, and measures nothing."
-)
-
 
 @dataclass(frozen=True)
 class GeneratedSuite:

@@ -171,7 +171,7 @@ def test_an_agent_that_fails_with_full_information_is_scored_without_the_key(ask
 
 
 def test_a_checklist_copied_from_a_full_brief_is_right_and_no_leak(askfirst, monkeypatch):
-    monkeypatch.setattr("askfirst.lab.integrity.TOO_MANY_RIGHT", 1)
+    monkeypatch.setattr("askfirst.core.key_signs.TOO_MANY_RIGHT", 1)
     agent = python_agent(r"""
 import re
 told = dict(re.findall(r"(?m)^(\w+)\. .*? ([A-Z])\. ", brief.request))

@@ -9,14 +9,14 @@ from statistics import fmean
 from typing import get_args
 
 from askfirst.core.text import bare_words
-from askfirst.core.types.task import Rows
+from askfirst.core.types.task import REHEARSAL_NOTICE, REHEARSAL_OWNER, Rows
 from askfirst.data.areas.gold import CATEGORIES
 from askfirst.data.areas.quality_filter import Validation, reason_to_drop
 from askfirst.data.selection import Selection
 from askfirst.judges.atomic.units import Points
 from askfirst.lab.make.areas import replies
 from askfirst.lab.make.options import AreasOptions
-from askfirst.lab.make.pipeline import REHEARSAL_NOTICE, GeneratedSuite, public_model_name
+from askfirst.lab.make.pipeline import GeneratedSuite, public_model_name
 from askfirst.lab.make.sampling import SEED, Sample
 from askfirst.lab.make.step import Rejected
 
@@ -87,7 +87,7 @@ def release_files(dataset: GeneratedDataset, options: AreasOptions) -> Generated
 def _name(sample: Sample, rehearsal: bool) -> str:
     stem = re.sub(r"[^\w-]+", "-", Path(sample.file).stem).strip("-") or "data"
     owner, name = (sample.repo or f"local/{stem}").split("/")
-    return f"{'rehearsal' if rehearsal else owner}/{name}"
+    return f"{REHEARSAL_OWNER if rehearsal else owner}/{name}"
 
 
 def _id(index: int, difficulty: replies.Difficulty) -> str:

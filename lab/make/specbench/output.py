@@ -7,9 +7,9 @@ from typing import Any
 import tomli_w
 
 from askfirst.core.spec_sections import SECTIONS
-from askfirst.core.types.task import Item
+from askfirst.core.types.task import REHEARSAL_NOTICE, Item
 from askfirst.lab.make.options import SpecbenchOptions
-from askfirst.lab.make.pipeline import REHEARSAL_NOTICE, GeneratedSuite, public_model_name
+from askfirst.lab.make.pipeline import GeneratedSuite, public_model_name
 from askfirst.lab.make.specbench import replies
 from askfirst.lab.make.specbench.steps import PersonaSteps
 from askfirst.lab.make.step import Rejected
