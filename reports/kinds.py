@@ -62,8 +62,8 @@ class KindReport:
 
 KINDS: dict[Kind, KindReport] = {
     "requirements": KindReport(
-        description="The agent writes a spec, which is checked against the user's hidden "
-        "requirements.",
+        description="The agent writes a specification (a spec), which is checked against the "
+        "user's hidden requirements (the facts).",
         headlines=("f1", "recall", "precision", "tkqr"),
         score_tables={
             "precision, recall and F1": MATCH_METRICS[:3],
@@ -76,7 +76,8 @@ KINDS: dict[Kind, KindReport] = {
         shows_inspections=True,
     ),
     "preferences": KindReport(
-        description="The agent predicts how the user would answer a checklist.",
+        description="The agent predicts how the user would answer a checklist of "
+        "multiple-choice items (the facts).",
         headlines=("accuracy", "unasked_accuracy", "gain_over_majority"),
         score_tables={"accuracy": ("accuracy", "unasked_accuracy", "gain_over_majority")},
         also_compared=("unasked_accuracy",),
@@ -87,7 +88,7 @@ KINDS: dict[Kind, KindReport] = {
         spread=0.07,
     ),
     "drafting": KindReport(
-        description="The agent drafts a spec, which judges rate from 1 to 5.",
+        description="The agent drafts a specification (a spec), which is rated from 1 to 5.",
         headlines=("overall", "wants_covered", "dont_wants_violated"),
         score_tables={
             "the five dimensions, from 1 to 5": DIMENSIONS,

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -14,7 +14,7 @@ from askfirst.batch.execution.runtime import Runtime
 from askfirst.batch.planning.agents import SPEC
 from askfirst.batch.planning.judges import Judges, ResolvedJudge, prompt_hashes, versions
 from askfirst.batch.planning.personas import persona_of
-from askfirst.core.errors import AskfirstError, FatalModelError, ModelError
+from askfirst.core.errors import AskfirstError, FatalModelError, ModelError, UsageError
 from askfirst.core.key_signs import signs_of_the_key
 from askfirst.core.kinds import KINDS
 from askfirst.core.models.model import Model
@@ -73,7 +73,9 @@ class _Scoring:
         self._played, self._task, self._judges = episode, task, judges
         self._runtime, self._listener = runtime, listener
         self._earlier, self.judging = _judging_to_continue(episode, judges, rejudge)
-        self._update(key_signs=any(signs_of_the_key(episode, task)))
+        # A damaged file that only this search reads must not keep the episode from its score.
+        with suppress(UsageError):
+            self._update(key_signs=any(signs_of_the_key(episode, task)))
         self._checked: tuple[CheckResult, ...] | None = None
         self._checking = anyio.Lock()
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from askfirst.batch.planning.options import RunOptions, validated
 from askfirst.batch.run import run_or_resume
 from askfirst.cli.output.progress import Progress, exit_code
-from askfirst.cli.output.tables import print_report
+from askfirst.cli.output.tables import print_summary
 from askfirst.cli.output.terminal import consent_prompt, show
 from askfirst.reports.render.html import write_page
 from askfirst.reports.report import report
@@ -42,9 +42,9 @@ def command(
         folder, outcome = run_or_resume(options, Progress(), consent_prompt())
         code |= exit_code(outcome, "Run the same command to retry them.")
     results = report([folder])
-    print_report(results)
+    print_summary(results)
     task = next(iter(folder.plan().suites["starter"].tags))
-    show(f"See what was asked and missed: {shlex.join(['askfirst', 'show', str(out), task])}")
+    show(f"\nSee what was asked and missed: {shlex.join(['askfirst', 'show', str(out), task])}")
     next_command = (
         f"run --suite starter --agent {shlex.quote(agent)}" if agent else "demo --agent claudecode"
     )

@@ -8,7 +8,7 @@ from askfirst.batch.planning.options import JudgeOptions
 from askfirst.batch.run import judge_run, judge_spec, preset_options
 from askfirst.cli.output import transcript
 from askfirst.cli.output.progress import Progress, exit_code
-from askfirst.cli.output.tables import print_report
+from askfirst.cli.output.tables import print_summary
 from askfirst.cli.output.terminal import consent_prompt, show
 from askfirst.cli.parsing import FLAGS
 from askfirst.core.errors import UsageError
@@ -47,5 +47,5 @@ def command(
         raise UsageError("Give either a run folder, or --spec FILE with --suite and --task.")
     mode: Mode = "judge outdated" if outdated else "judge" if unjudged else "judge again"
     outcome = judge_run(folder, options, Progress(), consent_prompt(), mode)
-    print_report(report([RunFolder(folder)]))
+    print_summary(report([RunFolder(folder)]))
     return exit_code(outcome, "Add --unjudged to retry only those whose judge failed.")

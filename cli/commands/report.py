@@ -33,8 +33,8 @@ def command(
         folders: Run folders. Shards of one arm are reported as one.
         json: Print JSON in place of tables.
         markdown: Print the tables as Markdown.
-        brief: Print only the leaderboard, the gains over zero-shot, plug-in judges' metrics and
-            the leader's comparisons.
+        brief: Print only the answer, the leaderboard, the gains over zero-shot, plug-in judges'
+            metrics and the main comparisons.
         html: Write a page that works offline to this file.
         csv: Write a row for each episode to this file.
         baseline: An earlier run. Exit with 3 if this one is significantly worse.

@@ -31,9 +31,10 @@ def command(*, options: Annotated[RunOptions, FLAGS] = RunOptions(), dry_run: bo
         options, Progress(echo=HUMAN not in options.agent), consent_prompt()
     )
     # Imported late, so that numpy and scipy use no memory while the workers run.
-    from askfirst.cli.output.tables import print_report
+    from askfirst.cli.output.tables import print_summary
     from askfirst.reports.report import report
 
-    print_report(report([folder]))
-    say(f"To see why: askfirst show {shlex.quote(str(folder.path))}")
+    print_summary(report([folder]))
+    path = shlex.quote(str(folder.path))
+    say(f"\nEvery table: askfirst report {path}\nTo see why: askfirst show {path}")
     return exit_code(outcome, "The same command retries those that failed or were not judged.")

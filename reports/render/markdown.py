@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from askfirst.core.text import printable
-from askfirst.reports.render.tables import Table
+from askfirst.reports.render.tables import Table, explained_once
+from askfirst.reports.render.tables.table import CEILINGS
 
 _MARKUP = re.compile(
     r"""[\\`*<>|&~#!@] | \](?=[(\[:]) | (?<![^\W_])_ | _(?![^\W_])
@@ -16,23 +17,25 @@ _MARKUP = re.compile(
 
 
 def markdown(tables: Iterable[Table]) -> str:
-    return "\n\n".join(block for table in tables for block in _blocks(table))
+    return "\n\n".join(block for table in explained_once(tables) for block in _blocks(table))
 
 
 def _blocks(table: Table) -> Iterator[str]:
-    level = "##" if table.topic in ("tickets", "headline") else "###"
+    level = "##" if table.topic in ("answer", "tickets", "headline") else "###"
     yield f"{level} {_escaped(table.full_title)}"
     yield from (f"> **Warning:** {_escaped(warning)}" for warning in table.warnings)
     if table.is_prose:
         yield "\n".join(f"- **{_escaped(name)}**: {_escaped(text)}" for name, text in table.rows)
     else:
         yield _grid(table)
-    yield from map(_escaped, table.notes)
+    yield from map(_escaped, filter(None, [*table.notes, table.glossary]))
 
 
 def _grid(table: Table) -> str:
     rule = ["---" if index < table.labels else "---:" for index in range(len(table.columns))]
     lines = [map(_escaped, table.columns), rule, *(map(_escaped, row) for row in table.rows)]
+    if table.ceilings:
+        lines.insert(-table.ceilings, [f"*{CEILINGS}*", *[""] * (len(table.columns) - 1)])
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 

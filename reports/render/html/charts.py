@@ -3,9 +3,11 @@
 Positions are percentages, so that a chart fits any screen without scaling its text.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count, product
 from math import ceil, floor, log10
+from string import ascii_uppercase
 from typing import NamedTuple
 
 from askfirst.reports.naming import names_of
@@ -13,13 +15,17 @@ from askfirst.reports.records import ArmResult, Estimate
 from askfirst.reports.render.tables.table import Section, percent, score_in_full
 
 COLOURS = 8
+MARKER = 22
+"""The pixels that a marker needs, across and down."""
+PLOT_WIDTHS, PLOT_HEIGHTS = (220, 1050), (224, 420)
+"""The least and the most pixels that overview.css gives a plot."""
 
 
 class ChartArm(NamedTuple):
-    """An arm with its number and colour. Arms that differ only in turns share a line."""
+    """An arm with its letter and colour. Arms that differ only in turns share a line."""
 
     arm: ArmResult
-    number: int
+    letter: str
     line: str
     colour: int
     score: Estimate | None
@@ -32,12 +38,12 @@ class Axis:
     label: Callable[[float], str] = "{:g}".format
 
     def x_position(self, value: float) -> str:
-        return f"{self._share(value):.2%}"
+        return f"{self.share(value):.2%}"
 
     def y_position(self, value: float) -> str:
-        return f"{1 - self._share(value):.2%}"
+        return f"{1 - self.share(value):.2%}"
 
-    def _share(self, value: float) -> float:
+    def share(self, value: float) -> float:
         return min(1, max(0, (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])))
 
 
@@ -47,7 +53,7 @@ class Point(NamedTuple):
     low: float | None = None
     high: float | None = None
     owner: ChartArm | None = None
-    """The arm whose number is drawn on the point."""
+    """The arm whose letter is drawn on the point."""
     tooltip: str = ""
 
 
@@ -55,6 +61,16 @@ class Line(NamedTuple):
     name: str
     colour: int
     points: Sequence[Point]
+
+
+class Marker(NamedTuple):
+    """An arm's letter, and how many pixels from its point it is drawn."""
+
+    point: Point
+    line: int
+    right: float
+    down: float
+    moved: bool = False
 
 
 class Chart(NamedTuple):
@@ -66,14 +82,53 @@ class Chart(NamedTuple):
     spread: float = 0
     """Pixels between lines that share their x values, so that intervals do not hide each other."""
 
+    def offset(self, line: int) -> float:
+        return self.spread * (line - (len(self.lines) - 1) / 2)
+
+    @property
+    def markers(self) -> list[Marker]:
+        """Each is as near to its point as it can be while hiding no other, on any screen."""
+        placed: list[Marker] = []
+        for index, line in enumerate(self.lines):
+            for point in (point for point in line.points if point.owner):
+                places = self._places(point, index)
+                free = (new for new in places if not any(self._touch(new, old) for old in placed))
+                placed.append(next(free, Marker(point, index, self.offset(index), 0)))
+        return placed
+
+    def _places(self, point: Point, line: int) -> Iterator[Marker]:
+        """The point itself, and then places towards the middle of the plot."""
+        right = MARKER if self.x.share(point.x) < 0.5 else -MARKER
+        down = -MARKER if self.y.share(point.y) < 0.5 else MARKER
+        for across, rows in sorted(product(range(6), repeat=2), key=lambda n: n[0] + 1.5 * n[1]):
+            yield Marker(
+                point, line, self.offset(line) + across * right, rows * down, across + rows > 0
+            )
+
+    def _touch(self, a: Marker, b: Marker) -> bool:
+        def near(share: float, pixels: float, sizes: tuple[int, int]) -> bool:
+            low, high = sorted(share * size + pixels for size in sizes)
+            return low < MARKER - 1 and high > 1 - MARKER
+
+        across = self.x.share(a.point.x) - self.x.share(b.point.x)
+        down = self.y.share(b.point.y) - self.y.share(a.point.y)
+        return near(across, a.right - b.right, PLOT_WIDTHS) and near(
+            down, a.down - b.down, PLOT_HEIGHTS
+        )
+
 
 def chart_arms(section: Section) -> list[ChartArm]:
     lines = names_of(section.arms, without=["turns"])
     colours = {line: index % COLOURS for index, line in enumerate(dict.fromkeys(lines))}
     return [
-        ChartArm(arm, number, line, colours[line], arm.metrics.get(section.metric))
-        for number, (arm, line) in enumerate(zip(section.arms, lines, strict=True), 1)
+        ChartArm(arm, letter, line, colours[line], arm.metrics.get(section.metric))
+        for arm, line, letter in zip(section.arms, lines, _letters(), strict=False)
     ]
+
+
+def _letters() -> Iterator[str]:
+    """A to Z, then AA and so on. A number on a chart would read as a figure."""
+    return ("".join(each) for size in count(1) for each in product(ascii_uppercase, repeat=size))
 
 
 def score_axis(section: Section) -> Axis:
@@ -96,11 +151,21 @@ def by_turns(section: Section, arms: Sequence[ChartArm]) -> Chart | None:
     if all(len({each.arm.turns for each in group}) == 1 for group in groups.values()):
         return None
     lines = [
-        Line(name, group[0].colour, [_point(section, each, each.arm.turns) for each in group])
+        Line(
+            section.short(name),
+            group[0].colour,
+            [_point(section, each, each.arm.turns) for each in group],
+        )
         for name, group in groups.items()
     ]
     x = Axis("questions allowed", _ticks([0, *(each.arm.turns for each in arms)], least=1))
-    return Chart("Score by turns", x, score_axis(section), lines, spread=min(8, 24 / len(lines)))
+    return Chart(
+        "Score by turns (questions allowed)",
+        x,
+        score_axis(section),
+        lines,
+        spread=min(8, 24 / len(lines)),
+    )
 
 
 def by_cost(section: Section, arms: Sequence[ChartArm]) -> Chart | None:
@@ -108,7 +173,10 @@ def by_cost(section: Section, arms: Sequence[ChartArm]) -> Chart | None:
     priced = [(each, cost) for each, cost in costs if cost is not None]
     if not any(cost for _, cost in priced):
         return None
-    lines = [Line(each.arm.name, each.colour, [_point(section, each, x)]) for each, x in priced]
+    lines = [
+        Line(section.short(each.arm.name), each.colour, [_point(section, each, x)])
+        for each, x in priced
+    ]
     ticks = _ticks([0, *(cost for _, cost in priced)])
     x = Axis("the agent's cost per episode", ticks, lambda x: f"${x:f}".rstrip("0").rstrip("."))
     unknown = ", ".join(each.arm.name for each, cost in costs if cost is None)
@@ -121,13 +189,14 @@ def known(section: Section, arms: Sequence[ChartArm]) -> Chart | None:
     for each in (each for each in arms if len(each.arm.known) > 1):
         *earlier, last = (Point(turn, share) for turn, share in enumerate(each.arm.known))
         last = last._replace(owner=each, tooltip=f"{each.arm.name}: {percent(last.y)}")
-        lines.append(Line(each.arm.name, each.colour, [*earlier, last]))
+        lines.append(Line(section.short(each.arm.name), each.colour, [*earlier, last]))
     if not lines:
         return None
     x = Axis("questions asked", _ticks([0, *(line.points[-1].x for line in lines)], least=1))
     verb = "told" if section.kind.builds else "shown"
     y = Axis(f"facts {verb}", _ticks([0, *(line.points[-1].y for line in lines)]), percent)
-    return Chart(f"Facts {verb} by questions asked", x, y, lines)
+    note = f"The share of the facts that the agent had been {verb}, whether or not it used them."
+    return Chart(f"Facts {verb} by questions asked", x, y, lines, note)
 
 
 def _point(section: Section, each: ChartArm, x: float) -> Point:

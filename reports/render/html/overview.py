@@ -5,10 +5,15 @@ from dataclasses import dataclass
 from askfirst.reports.records import Comparison, Report
 from askfirst.reports.render.html import charts
 from askfirst.reports.render.html.charts import Axis, Chart, ChartArm
-from askfirst.reports.render.tables import section_tables
+from askfirst.reports.render.tables import explained_once, section_tables
+from askfirst.reports.render.tables.answer import difference_in_words
 from askfirst.reports.render.tables.baseline import against_baseline
-from askfirst.reports.render.tables.table import Section, Table, number, percent, sections
+from askfirst.reports.render.tables.table import Section, Table, number, sections
+from askfirst.reports.render.tables.verdicts import against_the_bars, like_with_like
 from askfirst.reports.stats.comparisons import MIN_TASKS_FOR_WINNER
+
+_OPENING = ("answer", "headline")
+"""The tables that stand together, so that a term is explained under the first only."""
 
 
 @dataclass(frozen=True)
@@ -18,7 +23,7 @@ class Overview:
     axis: Axis
     """The axis of the leaderboard's intervals."""
     comparisons: list[tuple[Comparison, str]]
-    """The leader's comparisons, each with a sentence that gives its numbers."""
+    """The main comparisons, each with a sentence that gives its numbers."""
     charts: list[Chart]
     tables: list[Table]
 
@@ -29,46 +34,33 @@ def overviews(report: Report) -> list[Overview]:
 
 def _overview(section: Section) -> Overview:
     arms = charts.chart_arms(section)
-    leader = section.arms[0].name
-    comparisons = [each for each in section.comparisons if leader in (each.first, each.second)]
-    comparisons.sort(key=lambda each: each.metric != section.metric)
+    metrics = dict.fromkeys([section.metric, *section.built_in(section.kind.also_compared)])
+    comparisons = (each for metric in metrics for each in like_with_like(section, metric))
     drawn = (chart(section, arms) for chart in (charts.by_turns, charts.by_cost, charts.known))
+    found = section_tables(section) + against_baseline(section)
     return Overview(
         section=section,
         arms=arms,
         axis=charts.score_axis(section),
-        comparisons=[
-            (each, _sentence(each, section.decimals(each.metric))) for each in comparisons
-        ],
+        comparisons=[(each, _sentence(section, each)) for each in comparisons],
         charts=[chart for chart in drawn if chart],
-        tables=section_tables(section) + against_baseline(section),
+        tables=[
+            *explained_once(table for table in found if table.topic in _OPENING),
+            *(table for table in found if table.topic not in _OPENING),
+        ],
     )
 
 
-def _sentence(each: Comparison, decimals: int) -> str:
-    lead = each.difference
-    sentences = [_difference(each, decimals)]
+def _sentence(section: Section, each: Comparison) -> str:
+    lead, decimals = each.difference, section.decimals(each.metric)
+    sentences = [difference_in_words(each, decimals)]
     if (bounds := lead.these_tasks) and bounds.low is not None:
         low, high = number(bounds.low, decimals), number(bounds.high, decimals)
         sentences.append(f"For these very tasks, the interval is {low} to {high}.")
     if lead.tasks < MIN_TASKS_FOR_WINNER:
         sentences.append(f"No winner is named on fewer than {MIN_TASKS_FOR_WINNER} tasks.")
-    if each.on_common_items:
-        sentences.append("Only the items that neither was told count.")
+    if reason := against_the_bars(section, each):
+        sentences.append(reason)
     if each.caveats:
         sentences.append(f"They had different {' and '.join(each.caveats)}.")
     return " ".join(sentences)
-
-
-def _difference(each: Comparison, decimals: int) -> str:
-    lead = each.difference
-    if lead.identical:
-        what = f"difference is {number(lead.mean, decimals)}" if lead.mean else "two are identical"
-        return f"The {what} on all {lead.tasks:,} tasks."
-    low, high = number(lead.low, decimals), number(lead.high, decimals)
-    bounds = "" if lead.low is None else f" (95% interval {low} to {high})"
-    return (
-        f"The difference is {number(lead.mean, decimals)}{bounds} over {lead.tasks:,} "
-        f"task{'' if lead.tasks == 1 else 's'}: ahead on {percent(each.wins)}, level on "
-        f"{percent(each.ties)}, behind on {percent(each.losses)}."
-    )

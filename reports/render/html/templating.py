@@ -7,7 +7,8 @@ from askfirst.core.metrics import format_metric
 from askfirst.core.text import printable
 from askfirst.reports.kinds import EARNING_BINS
 from askfirst.reports.render import work
-from askfirst.reports.render.tables.table import dollars, percent
+from askfirst.reports.render.tables.table import CEILINGS, dollars, percent
+from askfirst.reports.render.tables.terms import explained
 
 
 def render(template: str, /, **values: object) -> Markup:
@@ -28,8 +29,14 @@ _JINJA = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_JINJA.filters |= {"dollars": dollars, "percent": percent, "thousands": "{:,}".format}
+_JINJA.filters |= {
+    "dollars": dollars,
+    "explained": explained,
+    "percent": percent,
+    "thousands": "{:,}".format,
+}
 _JINJA.globals |= {
+    "CEILINGS": CEILINGS,
     "EARNING_BINS": EARNING_BINS,
     "AFTER_A_CHANGE": work.AFTER_A_CHANGE,
     "format_metric": format_metric,

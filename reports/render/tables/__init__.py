@@ -1,12 +1,15 @@
 """Turns a report into a list of tables, for the terminal, Markdown and HTML to render."""
 
+from collections.abc import Iterable, Iterator
+
 from askfirst.reports.records import Report
 from askfirst.reports.render.tables import comparisons, diagnostics, ranking, scores, tickets
+from askfirst.reports.render.tables.answer import answer
 from askfirst.reports.render.tables.baseline import against_baseline
 from askfirst.reports.render.tables.published import published
 from askfirst.reports.render.tables.table import Section, Table, sections
 
-__all__ = ["Table", "section_tables", "tables"]
+__all__ = ["Table", "explained_once", "section_tables", "tables"]
 
 
 def tables(report: Report, *, brief: bool = False) -> list[Table]:
@@ -16,11 +19,22 @@ def tables(report: Report, *, brief: bool = False) -> list[Table]:
     return results + [table for suite in suites for table in against_baseline(suite)]
 
 
+def explained_once(found: Iterable[Table], *, notes_too: bool = False) -> Iterator[Table]:
+    """Leaves out the terms, and if asked the notes, that an earlier table has."""
+    seen: set[object] = set()
+    for table in found:
+        terms = dict(term for term in table.terms.items() if term not in seen)
+        notes = tuple(note for note in table.notes if not notes_too or note not in seen)
+        seen.update(table.terms.items(), table.notes, table.warnings)
+        yield table.model_copy(update={"terms": terms, "notes": notes})
+
+
 def section_tables(section: Section, *, brief: bool = False) -> list[Table]:
-    """`brief` stops after the head-to-head table, and keeps only the leader's rows in it."""
+    """`brief` stops after the head-to-head table, and shortens the tables before it."""
     first = [
+        *answer(section, brief=brief),
         *tickets.sentences(section),
-        *ranking.leaderboard(section),
+        *ranking.leaderboard(section, brief=brief),
         *comparisons.gains_over_zero_shot(section),
         *scores.other_metrics(section),
         *comparisons.head_to_head(section, brief=brief),

@@ -12,24 +12,29 @@ from askfirst.reports.render.tables.table import (
     percent,
     these_tasks,
 )
-from askfirst.reports.stats.comparisons import MIN_TASKS_FOR_WINNER, ZERO_SHOT
-
-COMMON_ITEMS = (
-    "Only the items that neither arm was told count, so the difference is not that of the two "
-    "arms' own means."
+from askfirst.reports.render.tables.verdicts import (
+    COMMON_ITEMS,
+    against_the_bars,
+    like_with_like,
+    terms_of_play,
 )
+from askfirst.reports.stats.comparisons import MIN_TASKS_FOR_WINNER, ZERO_SHOT
 
 
 def head_to_head(section: Section, *, brief: bool = False) -> list[Table]:
-    """`brief` gives only the leader's comparisons on the metric that arms are ranked by."""
-    leader = section.arms[0].name
-    found = [
-        each
-        for each in section.comparisons
-        if not brief or (leader in (each.first, each.second) and each.metric == section.metric)
-    ]
+    """Like with like comes first. `brief` has only the best arms' rows, and no others if it can."""
+
+    def order(each: Comparison) -> tuple[bool, bool]:
+        first, second = section.arm(each.first), section.arm(each.second)
+        has_ceiling = first.full_information or second.full_information
+        return has_ceiling, terms_of_play(first) != terms_of_play(second)
+
+    found = like_with_like(section, section.metric) if brief else section.comparisons
+    found.sort(key=order)
+    if brief:
+        found = [each for each in found if order(each) == order(found[0])]
     title = "head to head on {}, over the tasks that both scored"
-    return _tables(section, "comparisons", title, found)
+    return _tables(section, "comparisons", title, found, brief=brief)
 
 
 def pooled_head_to_head(section: Section) -> list[Table]:
@@ -45,7 +50,7 @@ def gains_over_zero_shot(section: Section) -> list[Table]:
         by_arm.setdefault(each.first, {})[each.metric] = each
 
     def row(name: str, gains: dict[str, Comparison]) -> Iterator[str]:
-        yield name
+        yield section.short(name)
         for metric in metrics:
             gain = gains[metric].difference if metric in gains else None
             yield interval(gain, section.decimals(metric), "+")
@@ -73,7 +78,7 @@ def gains_from_turns(section: Section) -> list[Table]:
             f"gain in {metric} from more turns",
             ["arm", "against", "gain", "these tasks", "better/same/worse %", "tasks"],
             (
-                [each.first, f"turns={turns[each.second]}", *_figures(section, each)]
+                [section.short(each.first), f"turns={turns[each.second]}", *_figures(section, each)]
                 for each in found
             ),
             COMMON_ITEMS if found[0].on_common_items else None,
@@ -82,17 +87,29 @@ def gains_from_turns(section: Section) -> list[Table]:
     ]
 
 
-def _tables(section: Section, topic: str, title: str, every: Sequence[Comparison]) -> list[Table]:
+def _tables(
+    section: Section, topic: str, title: str, every: Sequence[Comparison], *, brief: bool = False
+) -> list[Table]:
     """A table for each metric, whose name goes into the braces in `title`."""
+    optional = ("win/tie/loss %", "these tasks", "tasks") if brief else ()
     return [
-        table
+        table.model_copy(update={"optional": optional} | ({"terms": {}} if brief else {}))
         for metric, found in _by_metric(every).items()
         for table in section.table(
             topic,
             title.format(metric),
             ["first", "second", "difference", "these tasks", "win/tie/loss %", "tasks", "verdict"],
-            ([each.first, each.second, *_figures(section, each), _verdict(each)] for each in found),
-            *_notes(found),
+            (
+                [
+                    *map(section.short, (each.first, each.second)),
+                    *_figures(section, each),
+                    _verdict(each),
+                ]
+                for each in found
+            ),
+            *([] if brief else _notes(found)),
+            *(_surprise_notes(section, found) if topic == "comparisons" and not brief else []),
+            _caveats_note(found),
             few_repositories_note(section, (each.difference for each in found if not each.winner)),
             labels=2,
         )
@@ -135,5 +152,16 @@ def _notes(found: Sequence[Comparison]) -> Iterator[str]:
             "Intervals are not corrected for multiple comparisons: 1 in 20 equal pairs shows a "
             "winner."
         )
-    if caveats := dict.fromkeys(caveat for each in found for caveat in each.caveats):
-        yield f"* Under different {' or '.join(caveats)}."
+
+
+def _surprise_notes(section: Section, found: Sequence[Comparison]) -> Iterator[str]:
+    """Each reason why a verdict may seem to go against the leaderboard, with an example."""
+    examples = {against_the_bars(section, each): each for each in reversed(found)}
+    for reason, each in examples.items():
+        if reason and reason != COMMON_ITEMS:
+            yield f"For {section.short(each.first)} and {section.short(each.second)}: {reason}"
+
+
+def _caveats_note(found: Sequence[Comparison]) -> str | None:
+    caveats = dict.fromkeys(caveat for each in found for caveat in each.caveats)
+    return f"* Under different {' or '.join(caveats)}." if caveats else None

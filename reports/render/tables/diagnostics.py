@@ -35,10 +35,6 @@ def questions(section: Section) -> list[Table]:
         "questions used",
         ["arm", "allowed", "asked", "stopped early", "inspections", "ask_f1"],
         rows,
-        "ask_f1 is the harmonic mean of the share of questions that revealed something new and "
-        "the share of facts revealed."
-        if shows_ask_f1
-        else None,
     )
 
 

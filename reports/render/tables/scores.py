@@ -1,5 +1,6 @@
 """The tables of detailed scores: by metric, by setting, by tag and by judge."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from askfirst.core.metrics import EVENT_COUNTS
@@ -14,12 +15,9 @@ NOTES = {
     "paper_f1": "paper_f1 takes as precision the reference units covered per spec unit, which can "
     "exceed 1. It depends on how finely the judge splits a spec, so it cannot be compared with the "
     "authors' figures.",
-    "unasked_accuracy": "Unasked items are those that no reply revealed. They differ "
-    "between arms, so for a lead on them go by the full report's head to head.",
-    "gain_over_majority": "The gain is over the majority's answer on the same unasked items.",
+    "unasked_accuracy": "The unasked items differ between arms, so for a lead on them go by the "
+    "head to head.",
     "dont_wants_violated": "For dont_wants_violated, lower is better.",
-    "needless_questions": "needless_questions is per episode, on clear and unclear tickets, and "
-    "lower is better. asked_first is over the unclear ones.",
 }
 PERSONA_MODEL_NOTE = "Each model was given different people, so a difference may be the people's."
 
@@ -127,7 +125,9 @@ def by_tag(section: Section) -> list[Table]:
     tables = []
     for tag in dict.fromkeys(tag for arm in arms for tag in arm.splits):
         rows = []
-        for value in sorted({value for arm in arms for value in arm.splits.get(tag, ())}):
+        for value in sorted(
+            {value for arm in arms for value in arm.splits.get(tag, ())}, key=_in_numeric_order
+        ):
             found = [arm.splits.get(tag, {}).get(value) for arm in arms]
             most = max(each.tasks for each in found if each)
             rows.append([f"{value} ({most})", *(interval(each, decimals) for each in found)])
@@ -135,6 +135,12 @@ def by_tag(section: Section) -> list[Table]:
         note = PERSONA_MODEL_NOTE if tag == PERSONA_MODEL else None
         tables += section.table("splits", f"{section.metric} by {tag}", columns, rows, note)
     return tables
+
+
+def _in_numeric_order(value: str) -> list[str | int]:
+    """A sort key by which "level 2" comes before "level 10"."""
+    parts = re.split(r"([0-9]{1,18})", value)
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
 
 
 def judges(section: Section) -> list[Table]:

@@ -1,23 +1,32 @@
 """The Table record, the Section that builds a suite's tables, and the formatting of numbers."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import floor, log10
 from typing import TypeVar
+
+from pydantic import Field
 
 from askfirst.core.metrics import UNBOUNDED, Scale
 from askfirst.core.types.record import Record
 from askfirst.reports.arm_scores import arms_by_suite, ranked, ranking_metric
 from askfirst.reports.kinds import KINDS, KindReport
 from askfirst.reports.records import ArmResult, Comparison, Estimate, Pooled, Report
+from askfirst.reports.render.tables.flags import flags
+from askfirst.reports.render.tables.terms import terms
 
 ABSENT = "-"
 IDENTICAL = "(identical)"
-IDENTICAL_NOTE = f"{IDENTICAL} means that every task had this value, so no interval is shown."
+CEILINGS = "Ceilings, not ranked"
 FEW_CLUSTERS = 5
 MAX_DECIMALS = 8
 MAX_FIXED = 1e12
 """A number that needs more decimals, or is larger, is written with an exponent."""
+_WITHOUT_FLAGS = ("answer", "tickets", "headline", "cost", "baseline", "worse")
+"""The topics of tables that hold no means, or that place their flags themselves."""
+_MODEL_AT_URL = re.compile(r"([^\s=+]+)@https?://[^\s+]+")
 OfSuite = TypeVar("OfSuite", Comparison, Pooled)
 
 
@@ -33,12 +42,22 @@ class Table(Record):
     rows: tuple[tuple[str, ...], ...]
     labels: int = 1
     """How many of the first columns name the row. The others hold numbers."""
+    ceilings: int = 0
+    """How many of the last rows are ceilings, to be set apart under the heading CEILINGS."""
+    optional: tuple[str, ...] = ()
+    """The columns that a narrow screen may leave out, the least useful first."""
     is_prose: bool = False
     """Whether each row is a name and a sentence, to be shown as a line of text."""
     warnings: tuple[str, ...] = ()
     """Shown above the table."""
     notes: tuple[str, ...] = ()
     """Shown below the table."""
+    terms: dict[str, str] = Field(default_factory=dict)
+    """The meaning of its words, also shown below."""
+
+    @property
+    def glossary(self) -> str:
+        return " ".join(f"{word}: {meaning}." for word, meaning in self.terms.items())
 
     @property
     def full_title(self) -> str:
@@ -68,8 +87,45 @@ class Section:
         return KINDS[self.arms[0].kind]
 
     @property
+    def contenders(self) -> list[ArmResult]:
+        """The arms that are ranked: all but the ceilings, unless there are no others."""
+        return [arm for arm in self.arms if not arm.full_information] or list(self.arms)
+
+    @property
     def comparisons(self) -> list[Comparison]:
         return self.own(self.report.comparisons)
+
+    def arm(self, name: str) -> ArmResult:
+        return next(arm for arm in self.arms if arm.name == name)
+
+    def match(self, one: str, other: str, metric: str | None = None) -> Comparison | None:
+        """The comparison of two arms, in either order, by default on the ranking metric."""
+        return self._matches.get((frozenset((one, other)), metric or self.metric))
+
+    @cached_property
+    def _matches(self) -> dict[tuple[frozenset[str], str], Comparison]:
+        return {(frozenset((c.first, c.second)), c.metric): c for c in self.comparisons}
+
+    def clusters(self, tag: str, count: int) -> str:
+        """Such as "4 datasets"."""
+        nouns = {
+            "persona": "simulated users",
+            "project": "repositories" if self.kind.builds else "",
+        }
+        return f"{count} {nouns.get(tag) or f'{tag}s'}"
+
+    def short(self, name: str) -> str:
+        """An arm's name without its models' URLs, unless they tell two models apart."""
+        return name if self._needs_urls else _MODEL_AT_URL.sub(r"\1", name)
+
+    @cached_property
+    def _needs_urls(self) -> bool:
+        words = {word for arm in self.arms for word in arm.name.split()}
+        return len({_MODEL_AT_URL.sub(r"\1", word) for word in words}) < len(words)
+
+    @cached_property
+    def flags(self) -> list[str]:
+        return list(flags(self.arms, self.short))
 
     def own(self, records: Iterable[OfSuite]) -> list[OfSuite]:
         """Those of the report's records that belong to this section."""
@@ -108,8 +164,11 @@ class Section:
             if index < labels or set(column[1:]) - {ABSENT}
         ]
         headings, *cells = zip(*shown, strict=True)
+        if topic not in _WITHOUT_FLAGS:
+            notes = (*self.flags, *notes)
+        words = [*title.replace(",", "").split(), *headings]
         if any(cell.endswith(IDENTICAL) for row in cells for cell in row[labels:]):
-            notes = (*notes, IDENTICAL_NOTE)
+            words.append(IDENTICAL)
         table = Table(
             topic=topic,
             suite=self.suite,
@@ -120,13 +179,18 @@ class Section:
             labels=labels,
             warnings=tuple(warnings),
             notes=tuple(dict.fromkeys(filter(None, notes))),
+            terms=terms(words, topic, self.arms),
         )
         return [table] if filled else []
 
 
 def sections(report: Report) -> list[Section]:
     suites = ((arms, ranking_metric(arms)) for arms in arms_by_suite(report.arms))
-    return [Section(report, ranked(arms, metric), metric or "") for arms, metric in suites]
+    return [
+        # Of arms with the same score, the one with fewer turns comes first.
+        Section(report, ranked(sorted(arms, key=lambda arm: arm.turns), metric), metric or "")
+        for arms, metric in suites
+    ]
 
 
 def decimals_for(arms: Iterable[ArmResult], metric: str, usual: int) -> int:

@@ -14,7 +14,7 @@ def sentences(section: Section) -> list[Table]:
         "tickets",
         "did it ask before it built?",
         ["arm", "result"],
-        ([arm.name, sentence(arm)] for arm in section.arms),
+        ([section.short(arm.name), sentence(arm)] for arm in section.arms),
         "An unclear ticket leaves out something that only the user knows. To ask first is to learn "
         "such a fact before changing any code.",
         *_notes(section),

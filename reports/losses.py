@@ -1,0 +1,96 @@
+"""Finds where an arm lost most of its points, and what it should change."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from askfirst.core.kinds import KINDS as TASK_KINDS
+from askfirst.core.metrics import DIMENSIONS
+from askfirst.reports.kinds import EARNING_BINS, KINDS
+from askfirst.reports.records import ArmResult
+
+MANY_STOPPED = 0.25
+"""From this share on, episodes without a submission are a cause of their own."""
+
+
+class Cause(NamedTuple):
+    advice: str
+    finding: str
+    """The start of a sentence, which the arms' figures end."""
+    unit: str = "of all facts"
+
+
+_UNASKED = "Most was lost on facts that were never asked about"
+_NO_SUBMISSION = Cause(
+    "Get to a submission", "Points were lost by ending without one", "of the episodes"
+)
+_NO_TURNS = Cause("Allow questions", "With none allowed, most was lost on facts never asked about")
+_TOO_FEW = Cause("Ask more questions", f"{_UNASKED}, with most questions unused")
+_OFF_TARGET = Cause("Ask about other things", _UNASKED)
+_BUILT_UNASKED = Cause("Ask before building", _UNASKED)
+_WRONG_GUESSES = Cause(
+    "Infer more from what is known of the user",
+    "Most was lost by guessing wrongly on items that were never asked about",
+    "of all items",
+)
+_UNSEEN_DATA = Cause(
+    "Look at the user's data",
+    "It was never opened, so facts that show only there were missed",
+    "of them",
+)
+_INVENTED = Cause(
+    "Write only what the user wants", "Most was lost on unwanted statements", "of the spec"
+)
+_BY_BIN = {
+    "learnt_not_written": Cause("Use the answers", "Most was lost on facts learnt but not used"),
+    "asked_not_told": Cause(
+        "Ask more specifically", "Most was lost on facts that a question touched but did not get"
+    ),
+    "contradicted": Cause("Check with the user", "Most was lost by contradicting the user"),
+    "missed_in_repo": Cause(
+        "Read the repository first", "Most was lost on facts that the code or its docs show"
+    ),
+}
+_BY_RATING = {
+    "coverage": "Find out more of what the user wants",
+    "precision": "Find out what the user rejects, and leave it out",
+    "consistency": "Make the spec's sections agree",
+    "insight": "Add useful things that the user did not think of",
+    "readability": "Write a clearer, shorter spec",
+}
+
+
+def losses(arm: ArmResult) -> Iterator[tuple[Cause, str]]:
+    """The arm's main causes of loss, each with its figure. None where nothing shows a cause."""
+    stopped = sum(arm.episodes.stopped.values()) / arm.episodes.scored
+    if stopped >= MANY_STOPPED:
+        yield _NO_SUBMISSION, f"{stopped:.0%}"
+    # The bins of such episodes say little, and no bin explains a plug-in's metric.
+    if stopped >= 0.5 or arm.headline in arm.scales:
+        return
+    means = {name: found.mean for name in arm.metrics if (found := arm.built_in(name))}
+    lost = {name: share for name, share in arm.bins.items() if share and name not in EARNING_BINS}
+    if arm.headline == "overall":
+        lowest = min(
+            (name for name in DIMENSIONS if name in means), key=means.__getitem__, default=""
+        )
+        if means.get(lowest, 5) < 5:
+            cause = Cause(_BY_RATING[lowest], f"The lowest rating is for {lowest}", "of 5")
+            yield cause, f"{means[lowest]:.1f}"
+    elif arm.headline == "f1" and means.get("precision", 1) < means.get("recall", 0):
+        yield _INVENTED, f"{1 - means['precision']:.0%}"
+    elif lost:
+        largest = max(lost, key=lost.__getitem__)
+        yield _BY_BIN.get(largest) or _why_never_asked(arm), f"{lost[largest]:.0%}"
+    if arm.inspections and not means.get("inspections") and means.get("recall_data", 1) < 0.5:
+        yield _UNSEEN_DATA, f"{1 - means['recall_data']:.0%}"
+
+
+def _why_never_asked(arm: ArmResult) -> Cause:
+    if TASK_KINDS[arm.kind].is_checklist:
+        return _WRONG_GUESSES
+    if not arm.turns:
+        return _NO_TURNS
+    if KINDS[arm.kind].builds:
+        unclear = arm.tickets.unclear if arm.tickets else None
+        return _BUILT_UNASKED if unclear and unclear.asked < unclear.episodes / 2 else _OFF_TARGET
+    return _TOO_FEW if arm.metrics["questions"].mean < arm.turns / 2 else _OFF_TARGET

@@ -1,0 +1,42 @@
+"""Looks up what the words of a table mean, in terms.toml."""
+
+import tomllib
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from askfirst.reports.records import ArmResult
+
+_TERMS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+
+
+def terms(words: Iterable[str], topic: str, arms: Sequence[ArmResult]) -> dict[str, str]:
+    """The meaning of those words that are metrics, or columns of a table with this topic."""
+    known = {
+        **_TERMS["metrics"],
+        **_TERMS["kinds"].get(arms[0].kind, {}),
+        **{name: "a plug-in judge's own metric" for arm in arms for name in arm.scales},
+        **_TERMS["shared"],
+        **_TERMS["topics"].get(topic.removeprefix("pooled "), {}),
+    }
+    return {word: known[word] for word in words if word in known}
+
+
+def name_terms(arms: Iterable[ArmResult]) -> dict[str, str]:
+    """The meaning of the settings and marks in these arms' names."""
+    return {
+        word: meaning
+        for arm in arms
+        for word, meaning in _TERMS["names"].items()
+        if word in arm.marks or f" {word}=" in arm.name
+    }
+
+
+def ending_terms(cells: Sequence[str]) -> dict[str, str]:
+    """The meaning of the words in these counts of episodes."""
+    found = _TERMS["endings"].items()
+    return {word: meaning for word, meaning in found if any(word in cell for cell in cells)}
+
+
+def explained(role: str) -> str:
+    """The name of a persona or a judge, with what it does if it is not a model."""
+    return f"{role} ({_TERMS['roles'][role]})" if role in _TERMS["roles"] else role

@@ -1,0 +1,67 @@
+"""Chooses the comparisons that matter most, and explains surprising verdicts."""
+
+from askfirst.reports.records import ArmResult, Comparison, Estimate
+from askfirst.reports.render.tables.table import FEW_CLUSTERS, Section
+from askfirst.reports.stats.comparisons import MIN_TASKS_FOR_WINNER
+
+COMMON_ITEMS = (
+    "Only the items that neither arm was told count, so the difference is not that of the two "
+    "arms' own means."
+)
+_OTHER_TASKS = (
+    "Only the tasks that both scored count, so the difference is not that of their means."
+)
+_OVERLAP = (
+    "Their own intervals overlap because some tasks are harder for both; comparing task by task "
+    "removes that."
+)
+_VARIES = "The lead looks clear, but its size varies too much between tasks to name a winner."
+
+
+def terms_of_play(arm: ArmResult) -> tuple[object, ...]:
+    """Arms that share these met the same user with the same number of questions."""
+    user = arm.user_model, arm.user_temperature, arm.user_effort
+    return arm.turns, arm.style, user, arm.conditions
+
+
+def like_with_like(section: Section, metric: str) -> list[Comparison]:
+    """One comparison for each arm but the leader, and none for a ceiling.
+
+    First the best arm on each terms of play meets the others on those terms. Then the leader meets
+    the best on each other terms.
+    """
+    groups: dict[object, list[str]] = {}
+    for arm in section.contenders:
+        if metric in arm.metrics:
+            groups.setdefault(terms_of_play(arm), []).append(arm.name)
+    best = [names[0] for names in groups.values()]
+    pairs = [(names[0], other) for names in [*groups.values(), best] for other in names[1:]]
+    return [found for pair in pairs if (found := section.match(*pair, metric))]
+
+
+def against_the_bars(section: Section, each: Comparison) -> str | None:
+    """Why a verdict may seem to contradict the two arms' own means and intervals."""
+    first, second = (section.arm(name).metrics[each.metric] for name in (each.first, each.second))
+    if each.on_common_items:
+        return COMMON_ITEMS
+    if each.difference.tasks < max(first.tasks, second.tasks):
+        return _OTHER_TASKS
+    (low, high), (other_low, other_high) = _bar(first), _bar(second)
+    overlap = max(low, other_low) <= min(high, other_high)
+    if each.winner:
+        return _OVERLAP if overlap else None
+    looks_clear = not overlap or each.wins - each.losses >= 0.5
+    if not looks_clear or each.difference.tasks < MIN_TASKS_FOR_WINNER:
+        return None
+    for name, count in each.difference.clusters.items():
+        if count <= FEW_CLUSTERS:
+            return (
+                f"The tasks come from only {section.clusters(name, count)}, too few to be sure "
+                "that the lead holds for others."
+            )
+    return _VARIES
+
+
+def _bar(found: Estimate) -> tuple[float, float]:
+    bounds = found.shown_bounds
+    return (found.mean, found.mean) if bounds[0] is None else bounds
