@@ -17,19 +17,20 @@ class Cause(NamedTuple):
     finding: str
     """The start of a sentence, which the arms' figures end."""
     unit: str = "of all facts"
+    format: str = ".0%"
 
 
-_UNASKED = "Most was lost on facts that were never asked about"
+_UNASKED = "The most points were lost on facts that were never asked about"
 _NO_SUBMISSION = Cause(
     "Get to a submission", "Points were lost by ending without one", "of the episodes"
 )
-_NO_TURNS = Cause("Allow questions", "With none allowed, most was lost on facts never asked about")
+_NO_TURNS = Cause("Allow questions", f"{_UNASKED}, with no question allowed")
 _TOO_FEW = Cause("Ask more questions", f"{_UNASKED}, with most questions unused")
 _OFF_TARGET = Cause("Ask about other things", _UNASKED)
 _BUILT_UNASKED = Cause("Ask before building", _UNASKED)
 _WRONG_GUESSES = Cause(
     "Infer more from what is known of the user",
-    "Most was lost by guessing wrongly on items that were never asked about",
+    "The most points were lost by guessing wrongly on items that were never asked about",
     "of all items",
 )
 _UNSEEN_DATA = Cause(
@@ -38,16 +39,24 @@ _UNSEEN_DATA = Cause(
     "of them",
 )
 _INVENTED = Cause(
-    "Write only what the user wants", "Most was lost on unwanted statements", "of the spec"
+    "Write only what the user wants",
+    "The most points were lost on unwanted statements",
+    "of the spec",
 )
 _BY_BIN = {
-    "learnt_not_written": Cause("Use the answers", "Most was lost on facts learnt but not used"),
-    "asked_not_told": Cause(
-        "Ask more specifically", "Most was lost on facts that a question touched but did not get"
+    "learnt_not_written": Cause(
+        "Use the answers", "The most points were lost on facts learnt but not used"
     ),
-    "contradicted": Cause("Check with the user", "Most was lost by contradicting the user"),
+    "asked_not_told": Cause(
+        "Ask more specifically",
+        "The most points were lost on facts that a question touched but did not get",
+    ),
+    "contradicted": Cause(
+        "Check with the user", "The most points were lost by contradicting the user"
+    ),
     "missed_in_repo": Cause(
-        "Read the repository first", "Most was lost on facts that the code or its docs show"
+        "Read the repository first",
+        "The most points were lost on facts that the code or its docs show",
     ),
 }
 _BY_RATING = {
@@ -59,11 +68,11 @@ _BY_RATING = {
 }
 
 
-def losses(arm: ArmResult) -> Iterator[tuple[Cause, str]]:
-    """The arm's main causes of loss, each with its figure. None where nothing shows a cause."""
+def losses(arm: ArmResult) -> Iterator[tuple[Cause, float]]:
+    """The arm's main causes of loss, each with its figure. There may be none."""
     stopped = sum(arm.episodes.stopped.values()) / arm.episodes.scored
     if stopped >= MANY_STOPPED:
-        yield _NO_SUBMISSION, f"{stopped:.0%}"
+        yield _NO_SUBMISSION, stopped
     # The bins of such episodes say little, and no bin explains a plug-in's metric.
     if stopped >= 0.5 or arm.headline in arm.scales:
         return
@@ -74,15 +83,15 @@ def losses(arm: ArmResult) -> Iterator[tuple[Cause, str]]:
             (name for name in DIMENSIONS if name in means), key=means.__getitem__, default=""
         )
         if means.get(lowest, 5) < 5:
-            cause = Cause(_BY_RATING[lowest], f"The lowest rating is for {lowest}", "of 5")
-            yield cause, f"{means[lowest]:.1f}"
+            cause = Cause(_BY_RATING[lowest], f"The lowest rating is for {lowest}", "of 5", ".1f")
+            yield cause, means[lowest]
     elif arm.headline == "f1" and means.get("precision", 1) < means.get("recall", 0):
-        yield _INVENTED, f"{1 - means['precision']:.0%}"
+        yield _INVENTED, 1 - means["precision"]
     elif lost:
         largest = max(lost, key=lost.__getitem__)
-        yield _BY_BIN.get(largest) or _why_never_asked(arm), f"{lost[largest]:.0%}"
+        yield _BY_BIN.get(largest) or _why_never_asked(arm), lost[largest]
     if arm.inspections and not means.get("inspections") and means.get("recall_data", 1) < 0.5:
-        yield _UNSEEN_DATA, f"{1 - means['recall_data']:.0%}"
+        yield _UNSEEN_DATA, 1 - means["recall_data"]
 
 
 def _why_never_asked(arm: ArmResult) -> Cause:

@@ -1,16 +1,16 @@
 """The sentences that a suite opens with: who leads, how sure that is, and what to change."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from askfirst.reports.losses import Cause, losses
 from askfirst.reports.records import ArmResult, Comparison
-from askfirst.reports.render.tables.table import Section, Table, number, percent
+from askfirst.reports.render.tables.table import Section, Table, number
 from askfirst.reports.render.tables.terms import name_terms, terms
 from askfirst.reports.render.tables.verdicts import against_the_bars, like_with_like
 from askfirst.reports.stats.comparisons import MIN_TASKS_FOR_WINNER
 from askfirst.reports.tickets import counted
 
-MAX_ARMS_NAMED = 6
+MAX_ARMS_NAMED = 4
 _ADVANTAGES = ("priors", "full history", "sample rows", "scoring advice")
 
 
@@ -26,7 +26,8 @@ def answer(section: Section, *, brief: bool = False) -> list[Table]:
         rows.append(("How sure", " ".join(_certainty(section, match, brief=brief))))
     rows += _advice(section, pair, [arm for arm in arms if arm not in pair], brief=brief)
     (table,) = section.table("answer", "in short", ["topic", "sentence"], rows)
-    words = terms([section.metric, "95% interval"], "answer", arms) | name_terms(arms)
+    ratings = [name for name in section.kind.rated if any(f"for {name}:" in text for _, text in rows)]
+    words = terms([section.metric, *ratings, "95% interval"], "answer", arms) | name_terms(arms)
     return [table.model_copy(update={"is_prose": True, "terms": words})]
 
 
@@ -40,7 +41,7 @@ def _result(section: Section, arms: Sequence[ArmResult], match: Comparison | Non
     metric, decimals = section.metric, section.decimals(section.metric)
     leader = section.arm(match.first) if match else arms[0]
     name, score = section.short(leader.name), leader.metrics[metric]
-    figure = f"{metric} {number(score.mean, decimals)}"
+    figure = number(score.mean, decimals)
     if section.rehearsal or leader.placeholder_tasks:
         yield (
             "None, since this is a rehearsal."
@@ -50,16 +51,19 @@ def _result(section: Section, arms: Sequence[ArmResult], match: Comparison | Non
     if not match:
         low, high = score.shown_bounds
         tasks = counted(score.tasks, "task")
-        yield f"{name} has {figure}{_bounds(low, high, decimals)} on {tasks}."
+        yield f"{name} scores {figure} on {metric}{_bounds(low, high, decimals)}, over {tasks}."
         if len(arms) > 1:
             yield "It shares no scored task with another arm, so no winner is named."
     else:
         rival = section.arm(match.second)
         other, theirs = section.short(rival.name), number(rival.metrics[metric].mean, decimals)
         if match.winner:
-            yield f"{name} leads, with {figure} against {theirs} for {other}."
+            yield f"{name} leads on {metric}, with {figure} against {theirs} for {other}."
+        elif match.difference.mean:
+            yield "No clear winner."
+            yield f"{name} is ahead on {metric}, with {figure} against {theirs} for {other}."
         else:
-            yield f"No clear winner: {name} has {figure}, and {other} has {theirs}."
+            yield f"{name} and {other} are level on {metric}, with {figure} and {theirs}."
         if any(arm not in (leader, rival) for arm in arms[: arms.index(rival)]):
             yield "That is the best other arm with the same user and turns."
         if advantages := [m for m in _ADVANTAGES if m in leader.marks and m not in rival.marks]:
@@ -75,9 +79,9 @@ def _certainty(section: Section, match: Comparison, *, brief: bool) -> Iterator[
     if lead.tasks < MIN_TASKS_FOR_WINNER:
         yield f"Not at all: a winner needs {MIN_TASKS_FOR_WINNER} tasks or more."
     elif match.winner:
-        yield "The lead is more than chance."
+        yield "The lead is unlikely to be chance."
     elif lead.mean:
-        yield "The gap could be chance."
+        yield "The lead could be chance."
     yield difference_in_words(match, decimals)
     if reason := against_the_bars(section, match):
         yield reason
@@ -106,9 +110,10 @@ def difference_in_words(each: Comparison, decimals: int) -> str:
     if lead.identical:
         what = f"difference is {size}" if lead.mean else "two are identical"
         return f"The {what} on all {lead.tasks:,} tasks."
+    wins, behind = round(each.wins * lead.tasks), round(each.losses * lead.tasks)
     return (
         f"The difference is {size}{_bounds(lead.low, lead.high, decimals)}: ahead on "
-        f"{percent(each.wins)} of {counted(lead.tasks, 'task')}, behind on {percent(each.losses)}."
+        f"{wins:,} of {counted(lead.tasks, 'task')}, behind on {behind:,}."
     )
 
 
@@ -134,19 +139,30 @@ def _advice(
     section: Section, pair: Sequence[ArmResult], rest: Sequence[ArmResult], *, brief: bool
 ) -> Iterator[tuple[str, str]]:
     """A row for each cause of loss, with the arms that it concerns."""
-    found: dict[Cause, list[tuple[str, str]]] = {}
+    found: dict[Cause, dict[str, float]] = {}
     for arm in pair if brief else [*pair, *rest]:
         for cause, figure in losses(arm):
-            found.setdefault(cause, []).append((figure, section.short(arm.name)))
-    for cause, ((figure, name), *others) in found.items():
-        parts = [f"{figure} {cause.unit} for {name}"]
-        parts += [f"{figure} for {name}" for figure, name in others[: MAX_ARMS_NAMED - 1]]
-        if more := others[MAX_ARMS_NAMED - 1 :]:
-            parts.append(f"and likewise for {counted(len(more), 'more arm')}")
-        yield cause.advice, f"{cause.finding}: {', '.join(parts)}."
+            found.setdefault(cause, {})[section.short(arm.name)] = figure
+    for cause, figures in found.items():
+        everyone = len(figures) == len(pair) + len(rest)
+        yield cause.advice, f"{cause.finding}: {_figures(cause, figures, everyone=everyone)}."
     if not found and not any(arm.bins or arm.headline in ("overall", *arm.scales) for arm in pair):
         yield (
             "Where points were lost",
             "Unknown, since nothing records which facts each reply gave. With a model as judge, "
             "askfirst judge --diagnose --unjudged finds out.",
         )
+
+
+def _figures(cause: Cause, figures: Mapping[str, float], *, everyone: bool) -> str:
+    """Each arm's figure, or for more than two arms the range."""
+    low, high = (format(end(figures.values()), cause.format) for end in (min, max))
+    if len(figures) == 2 and low != high:
+        (name, figure), (other, theirs) = figures.items()
+        first = f"{figure:{cause.format}} {cause.unit} for {name}"
+        return f"{first}, and {theirs:{cause.format}} for {other}"
+    names = list(figures)
+    if len(names) > MAX_ARMS_NAMED:
+        names[MAX_ARMS_NAMED - 1 :] = [f"{len(names) - MAX_ARMS_NAMED + 1} more arms"]
+    whose = "every ranked arm" if everyone and len(figures) > 2 else " and ".join(names)
+    return f"{low if low == high else f'{low} to {high}'} {cause.unit} for {whose}"

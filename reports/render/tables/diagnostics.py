@@ -51,8 +51,8 @@ def bins(section: Section) -> list[Table]:
         "where the points went, as shares of the facts",
         ["arm", *names.values()],
         ([arm.name, *(percent(arm.bins.get(name)) for name in names)] for arm in section.arms),
-        f"The first {earning} columns earn points, and the last four lose them.",
         *partial,
+        f"The first {earning} columns earn points, and the last four lose them.",
     )
 
 

@@ -15,7 +15,7 @@ from askfirst.reports.render.tables.table import (
     score_in_full,
     these_tasks,
 )
-from askfirst.reports.render.tables.terms import ending_terms, name_terms
+from askfirst.reports.render.tables.terms import agent_terms, ending_terms, name_terms
 
 REHEARSAL = "REHEARSAL: scripted replies. These figures are not results."
 
@@ -58,6 +58,8 @@ def leaderboard(section: Section, *, brief: bool = False) -> list[Table]:
     )
     obvious = ("scored", "questions", "cost") if brief else ()
     words = {word: meaning for word, meaning in table.terms.items() if word not in obvious}
+    if not brief:
+        words |= agent_terms(section.arms)
     layout = {
         "ceilings": len(section.arms) - len(section.contenders),
         "optional": (*reversed(others), "these tasks", "questions") if brief else (),
@@ -71,10 +73,10 @@ def _episode_counts(arm: ArmResult) -> str:
     counts["not run"] = arm.episodes.planned - arm.episodes.scored - sum(counts.values())
     not_scored = [f"{count} {status}" for status, count in counts.items() if count]
     parts = [f"{arm.episodes.scored}/{arm.episodes.planned}", *not_scored]
-    if arm.episodes.stopped:
-        parts.append(reasons_in_words(arm.episodes.stopped))
     if replays := arm.incidents.replays:
         parts.append(f"{replays} replay{'' if replays == 1 else 's'}")
+    if arm.episodes.stopped:
+        parts.append(reasons_in_words(arm.episodes.stopped))
     return ", ".join(parts)
 
 

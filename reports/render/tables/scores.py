@@ -132,7 +132,8 @@ def by_tag(section: Section) -> list[Table]:
             most = max(each.tasks for each in found if each)
             rows.append([f"{value} ({most})", *(interval(each, decimals) for each in found)])
         columns = [f"{tag} (tasks)", *(arm.name for arm in arms)]
-        note = PERSONA_MODEL_NOTE if tag == PERSONA_MODEL else None
+        label = f"The suite labels each task, or its user, by {tag}."
+        note = PERSONA_MODEL_NOTE if tag == PERSONA_MODEL else label
         tables += section.table("splits", f"{section.metric} by {tag}", columns, rows, note)
     return tables
 

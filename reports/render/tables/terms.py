@@ -31,6 +31,11 @@ def name_terms(arms: Iterable[ArmResult]) -> dict[str, str]:
     }
 
 
+def agent_terms(arms: Iterable[ArmResult]) -> dict[str, str]:
+    """What the built-in agents among these arms do."""
+    return {arm.agent: _TERMS["agents"][arm.agent] for arm in arms if arm.agent in _TERMS["agents"]}
+
+
 def ending_terms(cells: Sequence[str]) -> dict[str, str]:
     """The meaning of the words in these counts of episodes."""
     found = _TERMS["endings"].items()

@@ -50,7 +50,7 @@ def against_the_bars(section: Section, each: Comparison) -> str | None:
     overlap = max(low, other_low) <= min(high, other_high)
     if each.winner:
         return _OVERLAP if overlap else None
-    looks_clear = not overlap or each.wins - each.losses >= 0.5
+    looks_clear = not overlap or each.wins >= max(1 / 3, 4 * each.losses)
     if not looks_clear or each.difference.tasks < MIN_TASKS_FOR_WINNER:
         return None
     for name, count in each.difference.clusters.items():
