@@ -1,6 +1,6 @@
 """Prints a report's tables in the terminal, fitted to its width."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich.text import Text
 
@@ -16,14 +16,16 @@ _ALWAYS_SHOWN = ("answer", "tickets", "headline")
 
 
 def print_report(report: Report, *, brief: bool = False) -> None:
-    for _, lines in _laid_out(report, brief=brief):
+    for _, lines in _laid_out(tables(report, brief=brief), brief=brief):
         _print(lines)
 
 
 def print_summary(report: Report) -> None:
     """Prints each suite's answer and leaderboard, and the other brief tables that fit."""
-    found = _laid_out(report, brief=True)
-    room = SUMMARY_LINES - sum(len(lines) for table, lines in found if table.topic in _ALWAYS_SHOWN)
+    every = tables(report, brief=True)
+    if _room(found := _laid_out(every, brief=True)) < 0:
+        found = _laid_out(map(_with_fewer_sentences, every), brief=True)
+    room = _room(found)
     for table, lines in found:
         if table.topic in _ALWAYS_SHOWN:
             _print(lines)
@@ -32,9 +34,18 @@ def print_summary(report: Report) -> None:
             _print(lines)
 
 
-def _laid_out(report: Report, *, brief: bool) -> list[tuple[Table, list[Text]]]:
+def _room(found: Iterable[tuple[Table, list[Text]]]) -> int:
+    return SUMMARY_LINES - sum(len(lines) for table, lines in found if table.topic in _ALWAYS_SHOWN)
+
+
+def _with_fewer_sentences(table: Table) -> Table:
+    """Of the sentences on build tickets, only those of the best two arms."""
+    return table.model_copy(update={"rows": table.rows[:2]}) if table.topic == "tickets" else table
+
+
+def _laid_out(found: Iterable[Table], *, brief: bool) -> list[tuple[Table, list[Text]]]:
     width = out.width if out.is_terminal else max(out.width, PIPED_WIDTH)
-    fitted = (without_spare_columns(table, width) for table in tables(report, brief=brief))
+    fitted = (without_spare_columns(table, width) for table in found)
     return [
         (table, list(_lines(table, width))) for table in explained_once(fitted, notes_too=brief)
     ]

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+from itertools import combinations
+from math import dist
 from pathlib import Path
 
 import pytest
@@ -72,6 +74,7 @@ def costing(dollars):
 def test_the_demo_ends_with_a_page_that_leads_by_keyboard_to_a_verdict(askfirst, visit):
     assert "runs/demo/report.html" in askfirst("demo").out.splitlines()[-1]
     page = visit("runs/demo/report.html")
+    expect(page.locator(".contents")).to_contain_text("questionnaire leads on recall")
     expect(page.locator(".findings").first).to_contain_text("questionnaire beats silent on recall")
     expect(page.locator(".rehearsal, .notice")).to_have_count(0)
     page.get_by_role("link", name="questionnaire").first.press("Enter")
@@ -183,6 +186,44 @@ def test_charts_put_each_arm_where_its_figures_say(store, visit):
     assert places("against cost") == {("20.00%", "75.00%"), best}
     expect(page.get_by_text("the cost is unknown: unpriced")).to_be_visible()
     expect(page.locator(".bins .never_asked rect")).to_have_attribute("width", "75.00%")
+
+
+@pytest.mark.parametrize("width", [390, 1200])
+def test_no_marker_hides_another_and_none_reads_as_a_figure(store, visit, width):
+    for agent in "abcd":
+        for turns in (10, 2):
+            folder = store("run", [0.5, 0.52], agent=agent, turns=turns, episode=costing(0.1))
+    page = visit(written(folder))
+    page.set_viewport_size({"width": width, "height": 700})
+    expect(page.locator(".plot")).to_have_count(2)
+    for plot in page.locator(".plot").all():
+        assert sorted(plot.locator(".marker text").all_text_contents()) == list("ABCDEFGH")
+        boxes = [each.bounding_box() for each in plot.locator(".marker circle").all()]
+        corners = [(box["x"], box["y"]) for box in boxes]
+        assert min(dist(*pair) for pair in combinations(corners, 2)) >= 20
+
+
+@pytest.mark.parametrize("width", [390, 700, 1200])
+def test_a_long_name_and_its_score_are_both_in_view(store, visit, width):
+    for size in ("small", "large"):
+        model = f"openai/Meta_Llama_3_{size}_Instruct_Turbo@https://inference.example.com/openai/v1"
+        folder = store("run", [0.2, 0.6, 0.4] * 4, model=model)
+    page = visit(written(folder))
+    page.set_viewport_size({"width": width, "height": 700})
+    for summary in page.locator(".tables summary").all():
+        summary.click()
+    parts = ".leaderboard tbody a, .score b" + (", #results tbody td" if width == 390 else "")
+    for part in page.locator(parts).all():
+        box = part.bounding_box()
+        assert box["x"] + box["width"] <= width - 20
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
+def test_a_ceiling_stands_under_its_own_heading(store, visit):
+    store("run", [0.1, 0.2])
+    page = visit(written(store("run", [1, 1], full_information=True)))
+    rows = page.locator(".leaderboard tbody tr")
+    expect(rows).to_contain_text(["0.15", "Ceilings, not ranked", "a (full information)"])
 
 
 def test_episodes_are_filtered_and_a_failure_never_sorts_as_a_score(store, visit):

@@ -38,7 +38,8 @@ def test_arms_are_ranked_and_compared_in_the_headlines_direction(
     (comparison,) = askfirst("report run --json").json["comparisons"]
     assert (comparison["metric"], comparison["winner"]) == ("count", winner)
     out = askfirst("report run --brief").out
-    assert out.splitlines()[4].split()[0] == winner
+    assert f"Result: {winner} leads on count" in out
+    assert out.partition("─\n")[2].split()[0] == winner
     assert ("For count, lower is better" in out) == (better == "lower")
 
 

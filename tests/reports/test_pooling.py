@@ -83,7 +83,7 @@ def test_lost_episodes_are_counted_and_give_a_worst_case(askfirst, store):
     store("run", [metrics, metrics, "failed", "void", "unscored", None], kind="drafting")
     done = askfirst("report run --json")
     (arm,) = done.json["arms"]
-    assert (done.code, list(arm["episodes"].values())) == (1, [6, 3, 2, 1, 1, 1])
+    assert (done.code, list(arm["episodes"].values())) == (1, [6, 3, 2, 1, 1, 1, {}])
     assert [arm["metrics"][name]["worst_case"] for name in metrics] == [2.2, 2.6, 0.6]
     assert arm["metrics"]["overall"]["mean"] == 4
 

@@ -5,9 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from askfirst.cli.output.tables import SUMMARY_LINES, print_summary
 from askfirst.core.types.build import CheckResult, Work
 from askfirst.core.types.event import Asked, Question, Reply
 from askfirst.core.types.score import Diagnosis, Score, Verdict
+from askfirst.reports.report import report
 
 ASKED = Asked(question=Question(text="Why?"), reply=Reply(text="Because."))
 EXAMPLE = "A+ A+ A+ A- N+" + " N-" * 10 + " C+" * 5
@@ -50,7 +52,8 @@ def _with_outcome(episode, asking, result):
 
 
 def lead(askfirst):
-    return askfirst("report run --brief").out.strip().splitlines()[1].partition(": ")[2]
+    out = askfirst("report run --brief").out.partition("before it built?")[2]
+    return flowing(out.partition("An unclear ticket")[0]).partition(": ")[2]
 
 
 def flowing(text):
@@ -110,9 +113,9 @@ def test_markdown_and_the_page_lead_with_it_too_and_the_json_has_its_counts(askf
     tickets(EXAMPLE, label="<b>*")
     sentence = lead(askfirst)
     markdown = askfirst("report run --markdown --html page.html").out
-    assert markdown.splitlines()[2] == rf"- **\<b\>\* a**: {sentence}"
+    assert rf"- **\<b\>\* a**: {sentence}" in markdown.partition("means over tasks")[0]
     before_leaderboard = Path("page.html").read_text().partition("<h3>Leaderboard")[0]
-    assert f"<b>&lt;b&gt;* a</b> {sentence}" in before_leaderboard
+    assert f"<dt>&lt;b&gt;* a</dt> <dd>{sentence}" in before_leaderboard
     counts = askfirst("report run --json").json["arms"][0]["tickets"]
     assert counts["asked_first"] == {"episodes": 4, "solved": 3, "asked": 4}
     assert counts["not_asked_first"] == {"episodes": 11, "solved": 1, "asked": 0}
@@ -132,7 +135,7 @@ def test_a_failed_episode_on_a_clear_ticket_is_no_worst_case_of_asked_first(askf
     assert metrics["solved"]["worst_case"] == 1 / 4
 
 
-@pytest.mark.parametrize(("projects", "notes"), [(4, 2), (10, 0)])
+@pytest.mark.parametrize(("projects", "notes"), [(4, 1), (10, 0)])
 def test_few_repositories_are_named_where_they_widen_an_interval(
     askfirst, tickets, projects, notes
 ):
@@ -153,10 +156,19 @@ def test_each_metric_is_checked_in_its_own_direction(askfirst, tickets, metric, 
     assert askfirst("report bad --baseline good").code == (3 if metric == "solved" else 0)
 
 
+def test_the_summary_of_six_arms_keeps_the_best_sentences_and_fits_a_screen(tickets, capfd):
+    for n in range(6):
+        folder = tickets("A+ " * n + "N- " * (9 - n) + "C+", projects=4, agent=f"agent-number-{n}")
+    print_summary(report([folder]))
+    out = capfd.readouterr().out
+    assert "agent-number-5: Asked first on 5 of 9" in out
+    assert len(out.splitlines()) <= SUMMARY_LINES
+
+
 def test_other_kinds_gain_no_key_of_build_tasks(askfirst, store):
     store("run", [1], judging={"diagnosis": Diagnosis(bins={"f": "given"}, known=(1,))})
-    report = askfirst("report run --json --csv run.csv").out
+    printed = askfirst("report run --json --csv run.csv").out
     columns = next(csv.reader(Path("run.csv").read_text().splitlines()))
     assert "contradicted" in columns
     for word in ("in_repo", "tickets", "work_", "own_check"):
-        assert word not in report + " ".join(columns)
+        assert word not in printed + " ".join(columns)

@@ -25,7 +25,7 @@ def explained_once(found: Iterable[Table], *, notes_too: bool = False) -> Iterat
     for table in found:
         terms = dict(term for term in table.terms.items() if term not in seen)
         notes = tuple(note for note in table.notes if not notes_too or note not in seen)
-        seen.update(table.terms.items(), table.notes, table.warnings)
+        seen.update(table.terms.items(), table.notes)
         yield table.model_copy(update={"terms": terms, "notes": notes})
 
 

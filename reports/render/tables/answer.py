@@ -1,6 +1,7 @@
 """The sentences that a suite opens with: who leads, how sure that is, and what to change."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 
 from askfirst.reports.losses import Cause, losses
 from askfirst.reports.records import ArmResult, Comparison
@@ -15,7 +16,7 @@ _ADVANTAGES = ("priors", "full history", "sample rows", "scoring advice")
 
 
 def answer(section: Section, *, brief: bool = False) -> list[Table]:
-    """The first row stands by itself. `brief` advises only the leader and its rival."""
+    """The first row stands by itself. `brief` gives one cause each for the leader and its rival."""
     arms = [arm for arm in section.contenders if section.metric in arm.metrics]
     if not arms:
         return []
@@ -26,7 +27,9 @@ def answer(section: Section, *, brief: bool = False) -> list[Table]:
         rows.append(("How sure", " ".join(_certainty(section, match, brief=brief))))
     rows += _advice(section, pair, [arm for arm in arms if arm not in pair], brief=brief)
     (table,) = section.table("answer", "in short", ["topic", "sentence"], rows)
-    ratings = [name for name in section.kind.rated if any(f"for {name}:" in text for _, text in rows)]
+    ratings = [
+        name for name in section.kind.rated if any(f"for {name}:" in text for _, text in rows)
+    ]
     words = terms([section.metric, *ratings, "95% interval"], "answer", arms) | name_terms(arms)
     return [table.model_copy(update={"is_prose": True, "terms": words})]
 
@@ -65,9 +68,9 @@ def _result(section: Section, arms: Sequence[ArmResult], match: Comparison | Non
         else:
             yield f"{name} and {other} are level on {metric}, with {figure} and {theirs}."
         if any(arm not in (leader, rival) for arm in arms[: arms.index(rival)]):
-            yield "That is the best other arm with the same user and turns."
+            yield "The latter is the best other arm with the same user and turns."
         if advantages := [m for m in _ADVANTAGES if m in leader.marks and m not in rival.marks]:
-            yield f"Only the first had {' and '.join(advantages)}."
+            yield f"Unlike the latter, it had {' and '.join(advantages)}."
     if section.scale(metric).better < 0:
         yield "Lower is better."
     if leader.incidents.key_signs:
@@ -141,7 +144,7 @@ def _advice(
     """A row for each cause of loss, with the arms that it concerns."""
     found: dict[Cause, dict[str, float]] = {}
     for arm in pair if brief else [*pair, *rest]:
-        for cause, figure in losses(arm):
+        for cause, figure in islice(losses(arm), 1 if brief else None):
             found.setdefault(cause, {})[section.short(arm.name)] = figure
     for cause, figures in found.items():
         everyone = len(figures) == len(pair) + len(rest)

@@ -11,8 +11,10 @@ PLACEHOLDERS = (
 )
 
 
-def flags(arms: Sequence[ArmResult], short: Callable[[str], str]) -> Iterator[str]:
-    """`short` shortens an arm's name."""
+def flags(
+    arms: Sequence[ArmResult], short: Callable[[str], str], *, by_arm: bool = True
+) -> Iterator[str]:
+    """`short` shortens an arm's name. Without `by_arm`, the table counts each arm's endings."""
     if any(arm.placeholder_tasks for arm in arms):
         yield PLACEHOLDERS
     if stopped := [
@@ -21,7 +23,9 @@ def flags(arms: Sequence[ArmResult], short: Callable[[str], str]) -> Iterator[st
         for arm in arms
         if (reasons := arm.episodes.stopped)
     ]:
-        yield f"Episodes that ended without a submission are scored as they stood: {_few(stopped)}."
+        total = sum(sum(arm.episodes.stopped.values()) for arm in arms)
+        detail = _few(stopped) if by_arm else f"{total:,} in all"
+        yield f"Episodes that ended without a submission are scored as they stood: {detail}."
     if signs := [
         f"{short(arm.name)} in {count:,} of {arm.episodes.stored:,}"
         for arm in arms

@@ -2,6 +2,7 @@
 
 from askfirst.reports.endings import reasons_in_words
 from askfirst.reports.records import ArmResult, Estimate
+from askfirst.reports.render.tables.flags import flags
 from askfirst.reports.render.tables.scores import NOTES, plugin_notes
 from askfirst.reports.render.tables.table import (
     FEW_CLUSTERS,
@@ -38,7 +39,7 @@ def leaderboard(section: Section, *, brief: bool = False) -> list[Table]:
         for arm in section.arms
     ]
     warnings = [REHEARSAL] if section.rehearsal else []
-    warnings += section.flags
+    warnings += flags(section.arms, section.short, by_arm=not brief)
     warnings += [each.text for each in section.report.warnings if each.suite == section.suite]
     estimates = [arm.metrics[metric] for arm in section.arms if metric in arm.metrics]
     on_intervals = [

@@ -24,8 +24,8 @@ FEW_CLUSTERS = 5
 MAX_DECIMALS = 8
 MAX_FIXED = 1e12
 """A number that needs more decimals, or is larger, is written with an exponent."""
-_WITHOUT_FLAGS = ("answer", "tickets", "headline", "cost", "baseline", "worse")
-"""The topics of tables that hold no means, or that place their flags themselves."""
+_WITHOUT_FLAGS = ("answer", "tickets", "headline", "comparisons", "cost", "baseline", "worse")
+"""The topics of tables that hold no arm's means, or that place their flags themselves."""
 _MODEL_AT_URL = re.compile(r"([^\s=+]+)@https?://[^\s+]+")
 OfSuite = TypeVar("OfSuite", Comparison, Pooled)
 
@@ -123,10 +123,6 @@ class Section:
         words = {word for arm in self.arms for word in arm.name.split()}
         return len({_MODEL_AT_URL.sub(r"\1", word) for word in words}) < len(words)
 
-    @cached_property
-    def flags(self) -> list[str]:
-        return list(flags(self.arms, self.short))
-
     def own(self, records: Iterable[OfSuite]) -> list[OfSuite]:
         """Those of the report's records that belong to this section."""
         own = (self.suite, self.rehearsal)
@@ -165,7 +161,7 @@ class Section:
         ]
         headings, *cells = zip(*shown, strict=True)
         if topic not in _WITHOUT_FLAGS:
-            notes = (*self.flags, *notes)
+            notes = (*flags(self.arms, self.short), *notes)
         words = [*title.replace(",", "").split(), *headings]
         if any(cell.endswith(IDENTICAL) for row in cells for cell in row[labels:]):
             words.append(IDENTICAL)

@@ -103,7 +103,9 @@ def test_an_example_runs_with_the_command_that_is_offered_and_is_never_overwritt
 def test_a_rehearsed_suite_is_marked_and_runs(askfirst, what):
     assert "REHEARSAL" in askfirst(f"make {what} --personas 2 --out made --rehearse").out
     assert all("rehearsal" in task.id for task in tasks())
-    assert askfirst("run --suite made --agent silent --rehearse --limit 1").code == 0
+    done = askfirst("run --suite made --agent silent --rehearse --limit 1")
+    assert done.code == 0
+    assert "Warning: This suite was made in a rehearsal." in done.out
 
 
 def test_an_areas_suite_loads_with_its_rows_and_units_and_names_its_models(askfirst):
