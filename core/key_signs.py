@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from askfirst.core.briefing import briefing
 from askfirst.core.kinds import KINDS
@@ -20,12 +21,6 @@ TOO_MANY_RIGHT = 40
 def signs_of_the_key(episode: Episode, task: Task) -> Iterator[str]:
     key, events = task.key, episode.events
     asked = only(Asked, events)
-    shown = [
-        briefing(Job(task=task, arm=episode.arm).brief).text,
-        *(turn.reply.text for turn in asked),
-        *(event.text for event in only(Told, events)),
-        *(event.result for event in events if isinstance(event, Inspected | Read)),
-    ]
     written = [
         *(event.spec for event in only(Submitted, events)),
         *(f"{turn.question.text} {turn.thought or ''}" for turn in asked),
@@ -35,8 +30,10 @@ def signs_of_the_key(episode: Episode, task: Task) -> Iterator[str]:
         *(text for ran in only(Ran, events) for text in (ran.command, ran.output)),
         episode.work.diff if episode.work else "",
     ]
-    secret = word_runs(key.secret_texts, MIN_COPIED_WORDS) - word_runs(shown, MIN_COPIED_WORDS)
-    copied = secret & word_runs(written, MIN_COPIED_WORDS) if secret else set()
+    secret = _secret_runs(tuple(key.secret_texts))
+    copied = word_runs(written, MIN_COPIED_WORDS) & secret if secret else set()
+    if copied:
+        copied -= word_runs(_shown(episode, task), MIN_COPIED_WORDS)
     if copied and isinstance(key, BuildKey):
         copied -= word_runs(_open_to_a_builder(key, asked), MIN_COPIED_WORDS)
     if copied:
@@ -49,6 +46,19 @@ def signs_of_the_key(episode: Episode, task: Task) -> Iterator[str]:
         informed = episode.arm.priors or episode.arm.full_information
         if right and len(unasked) >= TOO_MANY_RIGHT and not informed:
             yield f"All {len(unasked)} items that it never asked about are right."
+
+
+@lru_cache(maxsize=64)
+def _secret_runs(texts: tuple[str, ...]) -> frozenset[str]:
+    """Cached, since the arms of a run play the same task one after another."""
+    return frozenset(word_runs(texts, MIN_COPIED_WORDS))
+
+
+def _shown(episode: Episode, task: Task) -> Iterator[str]:
+    yield briefing(Job(task=task, arm=episode.arm).brief).text
+    yield from (turn.reply.text for turn in only(Asked, episode.events))
+    yield from (event.text for event in only(Told, episode.events))
+    yield from (event.result for event in episode.events if isinstance(event, Inspected | Read))
 
 
 def _open_to_a_builder(key: BuildKey, asked: Sequence[Asked]) -> Iterator[str]:

@@ -73,9 +73,11 @@ class _Scoring:
         self._played, self._task, self._judges = episode, task, judges
         self._runtime, self._listener = runtime, listener
         self._earlier, self.judging = _judging_to_continue(episode, judges, rejudge)
-        # A damaged file that only this search reads must not keep the episode from its score.
-        with suppress(UsageError):
-            self._update(key_signs=any(signs_of_the_key(episode, task)))
+        # A built-in agent has no way to the key, and the search takes time.
+        if episode.unsupervised or episode.processes or episode.work:
+            # A damaged file that only this search reads must not keep the episode from its score.
+            with suppress(UsageError):
+                self._update(key_signs=any(signs_of_the_key(episode, task)))
         self._checked: tuple[CheckResult, ...] | None = None
         self._checking = anyio.Lock()
 
