@@ -144,6 +144,7 @@ def _score(group: ArmGroup, totals: EpisodeTotals) -> ArmScores:
         run=group.runs[0],
         runs=tuple(group.runs),
         rehearsal=group.rehearsal,
+        placeholder_tasks=group.suite.placeholders,
         unsupervised=totals.unsupervised,
         judges=totals.judges,
         judge_note=judge_note(totals.judges, standard),
@@ -162,6 +163,7 @@ def _score(group: ArmGroup, totals: EpisodeTotals) -> ArmScores:
             failed=totals.statuses["failed"],
             unscored=totals.statuses["unscored"],
             void=totals.statuses["void"],
+            stopped=dict(sorted(totals.stopped.items())),
         ),
         tickets=count_tickets(totals.tickets) if totals.tickets else None,
         incidents=Incidents(
@@ -169,6 +171,7 @@ def _score(group: ArmGroup, totals: EpisodeTotals) -> ArmScores:
             out_of_replays=totals.out_of_replays,
             unheard_questions=totals.unheard_questions,
             without_tools=totals.without_tools,
+            key_signs=totals.key_signs,
             work_not_stored=totals.work_not_stored if totals.kind.builds else None,
         ),
         doubts=tuple(

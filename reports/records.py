@@ -14,6 +14,7 @@ from askfirst.core.types.record import Record
 from askfirst.core.types.score import Bin, MetricScale, Version
 from askfirst.core.types.summary import Spend
 from askfirst.core.types.task import Kind
+from askfirst.reports.endings import StopReason
 from askfirst.reports.kinds import KINDS
 
 Caveat = Literal[
@@ -79,6 +80,8 @@ class Counts(Record):
     failed: int
     unscored: int
     void: int
+    stopped: dict[StopReason, int]
+    """The scored episodes that ended without a submission, by the reason. They are in the means."""
 
     @property
     def stored(self) -> int:
@@ -96,6 +99,8 @@ class Incidents(Record):
     """The episodes in which an agent with a single turn stopped on a question."""
     without_tools: int
     """The conversations whose agent never listed the tools, on tasks with something to inspect."""
+    key_signs: int
+    """The episodes with signs that the agent saw the key, which `askfirst check` lists."""
     work_not_stored: int | None = Field(default=None, exclude_if=lambda count: count is None)
     """On build tasks only: the episodes whose work was too large to store."""
 
@@ -176,6 +181,8 @@ class ArmResult(Arm):
     runs: tuple[str, ...]
     """`run`, and the other folders that hold its shards."""
     rehearsal: bool
+    placeholder_tasks: bool
+    """Whether its suite was written by `askfirst make --rehearse`."""
     unsupervised: bool
     judges: tuple[str, ...]
     judge_note: str | None

@@ -7,7 +7,7 @@ from askfirst.batch.planning.agents import resolve_agent
 from askfirst.batch.planning.options import RunOptions, validated
 from askfirst.batch.run import run_or_resume
 from askfirst.cli.output.progress import Progress, exit_code
-from askfirst.cli.output.tables import print_report
+from askfirst.cli.output.tables import print_summary
 from askfirst.cli.output.terminal import consent_prompt, say, show
 from askfirst.core.errors import UsageError
 from askfirst.harnesses.programs.agent_cli import AgentCli
@@ -57,10 +57,10 @@ def command(
         folder, outcome = run_or_resume(options, Progress(), consent_prompt())
         code |= exit_code(outcome, "Run the same command to retry them.")
     results = report([folder])
-    print_report(results)
+    print_summary(results)
     suites = folder.plan().suites
     task = next(iter((suites.get(suite or "starter") or next(iter(suites.values()))).tags))
-    show(f"See what was asked and missed: {shlex.join(['askfirst', 'show', str(out), task])}")
+    show(f"\nSee what was asked and missed: {shlex.join(['askfirst', 'show', str(out), task])}")
     names = [name for name in ("suite", "agent", "user_model") if name in runs[0]]
     flags = [word for name in names for word in (f"--{name.replace('_', '-')}", str(runs[0][name]))]
     next_command = shlex.join(["run", *flags]) if agent else "demo --agent claudecode"

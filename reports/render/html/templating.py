@@ -6,7 +6,8 @@ from markupsafe import Markup
 from askfirst.core.text import printable
 from askfirst.reports.kinds import EARNING_BINS
 from askfirst.reports.render import episode_terms, work
-from askfirst.reports.render.tables.table import dollars, percent
+from askfirst.reports.render.tables.table import CEILINGS, dollars, percent
+from askfirst.reports.render.tables.terms import explained
 
 
 def render(template: str, /, **values: object) -> Markup:
@@ -27,8 +28,14 @@ _JINJA = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_JINJA.filters |= {"dollars": dollars, "percent": percent, "thousands": "{:,}".format}
+_JINJA.filters |= {
+    "dollars": dollars,
+    "explained": explained,
+    "percent": percent,
+    "thousands": "{:,}".format,
+}
 _JINJA.globals |= {
+    "CEILINGS": CEILINGS,
     "EARNING_BINS": EARNING_BINS,
     "AFTER_A_CHANGE": work.AFTER_A_CHANGE,
     "SOURCES": episode_terms.SOURCES,

@@ -35,10 +35,6 @@ def questions(section: Section) -> list[Table]:
         "questions used",
         ["arm", "allowed", "asked", "stopped early", "inspections", "ask_f1"],
         rows,
-        "ask_f1 is the harmonic mean of the share of questions that revealed something new and "
-        "the share of facts revealed."
-        if shows_ask_f1
-        else None,
     )
 
 
@@ -55,8 +51,8 @@ def bins(section: Section) -> list[Table]:
         "where the points went, as shares of the facts",
         ["arm", *names.values()],
         ([arm.name, *(percent(arm.bins.get(name)) for name in names)] for arm in section.arms),
-        f"The first {earning} columns earn points, and the last four lose them.",
         *partial,
+        f"The first {earning} columns earn points, and the last four lose them.",
     )
 
 

@@ -1,0 +1,171 @@
+"""The sentences that a suite opens with: who leads, how sure that is, and what to change."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+
+from askfirst.reports.losses import Cause, losses
+from askfirst.reports.records import ArmResult, Comparison
+from askfirst.reports.render.tables.table import Section, Table, number
+from askfirst.reports.render.tables.terms import name_terms, terms
+from askfirst.reports.render.tables.verdicts import against_the_bars, like_with_like
+from askfirst.reports.stats.comparisons import MIN_TASKS_FOR_WINNER
+from askfirst.reports.tickets import counted
+
+MAX_ARMS_NAMED = 4
+_ADVANTAGES = ("priors", "full history", "sample rows", "scoring advice")
+
+
+def answer(section: Section, *, brief: bool = False) -> list[Table]:
+    """The first row stands by itself. `brief` gives one cause each for the leader and its rival."""
+    arms = [arm for arm in section.contenders if section.metric in arm.metrics]
+    if not arms:
+        return []
+    match = _main_match(section, arms[0])
+    pair = [section.arm(match.second), section.arm(match.first)] if match else arms[:1]
+    rows = [("Result", " ".join(_result(section, arms, match)))]
+    if match:
+        rows.append(("How sure", " ".join(_certainty(section, match, brief=brief))))
+    rows += _advice(section, pair, [arm for arm in arms if arm not in pair], brief=brief)
+    (table,) = section.table("answer", "in short", ["topic", "sentence"], rows)
+    ratings = [
+        name for name in section.kind.rated if any(f"for {name}:" in text for _, text in rows)
+    ]
+    words = terms([section.metric, *ratings, "95% interval"], "answer", arms) | name_terms(arms)
+    return [table.model_copy(update={"is_prose": True, "terms": words})]
+
+
+def _main_match(section: Section, leader: ArmResult) -> Comparison | None:
+    """The leader against the best arm that played on the same terms, or else the next best."""
+    found = like_with_like(section, section.metric)
+    return next((each for each in found if leader.name in (each.first, each.second)), None)
+
+
+def _result(section: Section, arms: Sequence[ArmResult], match: Comparison | None) -> Iterator[str]:
+    metric, decimals = section.metric, section.decimals(section.metric)
+    leader = section.arm(match.first) if match else arms[0]
+    name, score = section.short(leader.name), leader.metrics[metric]
+    figure = number(score.mean, decimals)
+    if section.rehearsal or leader.placeholder_tasks:
+        yield (
+            "None, since this is a rehearsal."
+            if section.rehearsal
+            else ("None, since the tasks are placeholders.")
+        )
+    if not match:
+        low, high = score.shown_bounds
+        tasks = counted(score.tasks, "task")
+        yield f"{name} scores {figure} on {metric}{_bounds(low, high, decimals)}, over {tasks}."
+        if len(arms) > 1:
+            yield "It shares no scored task with another arm, so no winner is named."
+    else:
+        rival = section.arm(match.second)
+        other, theirs = section.short(rival.name), number(rival.metrics[metric].mean, decimals)
+        if match.winner:
+            yield f"{name} leads on {metric}, with {figure} against {theirs} for {other}."
+        elif match.difference.mean:
+            yield "No clear winner."
+            yield f"{name} is ahead on {metric}, with {figure} against {theirs} for {other}."
+        else:
+            yield f"{name} and {other} are level on {metric}, with {figure} and {theirs}."
+        if any(arm not in (leader, rival) for arm in arms[: arms.index(rival)]):
+            yield "The latter is the best other arm with the same user and turns."
+        if advantages := [m for m in _ADVANTAGES if m in leader.marks and m not in rival.marks]:
+            yield f"Unlike the latter, it had {' and '.join(advantages)}."
+    if section.scale(metric).better < 0:
+        yield "Lower is better."
+    if leader.incidents.key_signs:
+        yield f"But {name} may have seen the hidden requirements, so do not trust its score."
+
+
+def _certainty(section: Section, match: Comparison, *, brief: bool) -> Iterator[str]:
+    lead, decimals = match.difference, section.decimals(match.metric)
+    if lead.tasks < MIN_TASKS_FOR_WINNER:
+        yield f"Not at all: a winner needs {MIN_TASKS_FOR_WINNER} tasks or more."
+    elif match.winner:
+        yield "The lead is unlikely to be chance."
+    elif lead.mean:
+        yield "The lead could be chance."
+    yield difference_in_words(match, decimals)
+    if reason := against_the_bars(section, match):
+        yield reason
+    if different := _different(section, match):
+        yield f"They had different {' and '.join(different)}, which may be the cause."
+    others = [
+        each
+        for arm in section.contenders
+        if arm.name != match.second and (each := section.match(match.first, arm.name))
+    ]
+    beaten = [each for each in others if each.winner == match.first]
+    close = [e.second if e.first == match.first else e.first for e in others if e not in beaten]
+    clauses = []
+    if beaten:
+        names = [each.second for each in beaten]
+        clauses.append(f"beats {_named(section, names, 1 if brief else 2)}")
+    if close:
+        clauses.append(f"is not clearly ahead of {_named(section, close, 1 if brief else 3)}")
+    if clauses:
+        yield f"Of the rest, {section.short(match.first)} {', and '.join(clauses)}."
+
+
+def difference_in_words(each: Comparison, decimals: int) -> str:
+    lead = each.difference
+    size = number(lead.mean, decimals)
+    if lead.identical:
+        what = f"difference is {size}" if lead.mean else "two are identical"
+        return f"The {what} on all {lead.tasks:,} tasks."
+    wins, behind = round(each.wins * lead.tasks), round(each.losses * lead.tasks)
+    return (
+        f"The difference is {size}{_bounds(lead.low, lead.high, decimals)}: ahead on "
+        f"{wins:,} of {counted(lead.tasks, 'task')}, behind on {behind:,}."
+    )
+
+
+def _bounds(low: float | None, high: float | None, decimals: int) -> str:
+    if low is None:
+        return ""
+    return f" (95% interval {number(low, decimals)} to {number(high, decimals)})"
+
+
+def _different(section: Section, match: Comparison) -> list[str]:
+    """What differed besides the agents and their budgets."""
+    same_style = section.arm(match.first).style == section.arm(match.second).style
+    return [*match.caveats, *([] if same_style else ["styles of user"])]
+
+
+def _named(section: Section, names: Sequence[str], most: int) -> str:
+    if len(names) > most:
+        return f"{len(names)} arms"
+    return " and ".join(map(section.short, names))
+
+
+def _advice(
+    section: Section, pair: Sequence[ArmResult], rest: Sequence[ArmResult], *, brief: bool
+) -> Iterator[tuple[str, str]]:
+    """A row for each cause of loss, with the arms that it concerns."""
+    found: dict[Cause, dict[str, float]] = {}
+    for arm in pair if brief else [*pair, *rest]:
+        for cause, figure in islice(losses(arm), 1 if brief else None):
+            found.setdefault(cause, {})[section.short(arm.name)] = figure
+    for cause, figures in found.items():
+        everyone = len(figures) == len(pair) + len(rest)
+        yield cause.advice, f"{cause.finding}: {_figures(cause, figures, everyone=everyone)}."
+    if not found and not any(arm.bins or arm.headline in ("overall", *arm.scales) for arm in pair):
+        yield (
+            "Where points were lost",
+            "Unknown, since nothing records which facts each reply gave. With a model as judge, "
+            "askfirst judge --diagnose --unjudged finds out.",
+        )
+
+
+def _figures(cause: Cause, figures: Mapping[str, float], *, everyone: bool) -> str:
+    """Each arm's figure, or for more than two arms the range."""
+    low, high = (format(end(figures.values()), cause.format) for end in (min, max))
+    if len(figures) == 2 and low != high:
+        (name, figure), (other, theirs) = figures.items()
+        first = f"{figure:{cause.format}} {cause.unit} for {name}"
+        return f"{first}, and {theirs:{cause.format}} for {other}"
+    names = list(figures)
+    if len(names) > MAX_ARMS_NAMED:
+        names[MAX_ARMS_NAMED - 1 :] = [f"{len(names) - MAX_ARMS_NAMED + 1} more arms"]
+    whose = "every ranked arm" if everyone and len(figures) > 2 else " and ".join(names)
+    return f"{low if low == high else f'{low} to {high}'} {cause.unit} for {whose}"
