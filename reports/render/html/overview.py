@@ -6,7 +6,7 @@ from askfirst.reports.records import Comparison, Report
 from askfirst.reports.render.html import charts
 from askfirst.reports.render.html.charts import Axis, Chart, ChartArm
 from askfirst.reports.render.tables import section_tables
-from askfirst.reports.render.tables.ranking import against_baseline
+from askfirst.reports.render.tables.baseline import against_baseline
 from askfirst.reports.render.tables.table import Section, Table, number, percent, sections
 from askfirst.reports.stats.comparisons import MIN_TASKS_FOR_WINNER
 

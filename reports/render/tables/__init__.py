@@ -2,6 +2,7 @@
 
 from askfirst.reports.records import Report
 from askfirst.reports.render.tables import comparisons, diagnostics, ranking, scores, tickets
+from askfirst.reports.render.tables.baseline import against_baseline
 from askfirst.reports.render.tables.published import published
 from askfirst.reports.render.tables.table import Section, Table, sections
 
@@ -12,7 +13,7 @@ def tables(report: Report, *, brief: bool = False) -> list[Table]:
     """Each suite's tables, and then the checks against the baseline."""
     suites = sections(report)
     results = [table for suite in suites for table in section_tables(suite, brief=brief)]
-    return results + [table for suite in suites for table in ranking.against_baseline(suite)]
+    return results + [table for suite in suites for table in against_baseline(suite)]
 
 
 def section_tables(section: Section, *, brief: bool = False) -> list[Table]:
