@@ -166,6 +166,8 @@ class EpisodeTotals:
         self.metrics = ColumnStore()
         self.items: dict[tuple[str, int], ItemBits] = {}
         """By task and repeat."""
+        self.met_facts: dict[tuple[str, int], tuple[str, str]] = {}
+        """The two strings of each `MetFacts`, by task and repeat, unless an outage came first."""
         self.bins = ColumnStore()
         self.known: list[tuple[int, tuple[float, ...]]] = []
         self.by_judge: dict[str, ColumnStore] = defaultdict(ColumnStore)
@@ -215,6 +217,9 @@ class EpisodeTotals:
         if summary.build:
             is_clear = self.tasks.tags[position].get("ticket") == "clear"
             self.tickets.append(PlayedTicket(summary.task, is_clear, summary.build))
+        if (facts_met := summary.met_facts) and not summary.blamed_provider:
+            strings = intern(facts_met.facts), intern(facts_met.met)
+            self.met_facts[self.tasks.ids[position], summary.repeat] = strings
         if items := summary.items:
             bits = ItemBits(intern(items.checklist), int(items.unasked, 2), int(items.right, 2))
             self.items[self.tasks.ids[position], summary.repeat] = bits

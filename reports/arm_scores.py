@@ -55,6 +55,8 @@ class ArmScores:
     """The same, before each task's repeats are averaged."""
     items: Mapping[tuple[str, int], ItemBits]
     """Each episode's results on a checklist's items, by task and repeat."""
+    met_facts: Mapping[tuple[str, int], tuple[str, str]]
+    """The hash of each episode's facts and which of them it met, by task and repeat."""
     unknown_cost_reason: str | None
     """Set if the cost is unknown because agents or calls were interrupted."""
     shared_metrics: Sequence[str]
@@ -71,8 +73,15 @@ class ArmScores:
     """In how many episodes it asked for the defining rows when all rows were on offer."""
 
 
-def score_arms(folders: Sequence[RunFolder]) -> list[ArmScores]:
-    arms = [_score(group, totals) for group in group_episodes(folders) for totals in group.totals]
+def score_arms(
+    folders: Sequence[RunFolder], folder_names: Mapping[str, str] | None = None
+) -> list[ArmScores]:
+    """Without `folder_names`, arms have the names that they have in JSON and CSV."""
+    arms = [
+        _score(group, totals, (folder_names or {}).get(group.runs[0]))
+        for group in group_episodes(folders)
+        for totals in group.totals
+    ]
     names = names_of([arm.result for arm in arms])
     return [
         replace(arm, result=arm.result.model_copy(update={"name": name}))
@@ -114,7 +123,7 @@ def ranked(arms: Sequence[ArmResult], metric: str | None) -> list[ArmResult]:
     return sorted(arms, key=rank)
 
 
-def _score(group: ArmGroup, totals: EpisodeTotals) -> ArmScores:
+def _score(group: ArmGroup, totals: EpisodeTotals, folder_name: str | None) -> ArmScores:
     arm, tasks, kind, spend = group.arm, group.tasks, group.suite.kind, totals.spend.by_role
     clusters = clusters_of(tasks)
     columns = totals.metrics.columns()
@@ -141,6 +150,7 @@ def _score(group: ArmGroup, totals: EpisodeTotals) -> ArmScores:
         revision=group.suite.revision,
         run=group.runs[0],
         runs=tuple(group.runs),
+        folder_name=folder_name,
         rehearsal=group.rehearsal,
         unsupervised=totals.unsupervised,
         judges=totals.judges,
@@ -198,6 +208,7 @@ def _score(group: ArmGroup, totals: EpisodeTotals) -> ArmScores:
         scores=scores,
         by_repeat={name: column.by_repeat(len(tasks.ids)) for name, column in columns.items()},
         items=totals.items,
+        met_facts=totals.met_facts,
         unknown_cost_reason=_unknown_cost_reason(group) if totals is group.totals[0] else None,
         shared_metrics=[name for name in declared if name in from_built_in],
         usage_problems=sorted(totals.usage_problems),

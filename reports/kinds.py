@@ -41,6 +41,8 @@ class KindReport:
     """For a metric that only some tasks have, the tag of those tasks and its value."""
     bins: Mapping[Bin, str] = field(default_factory=lambda: _SPEC_BINS)
     """The name of each bin that a fact can fall in, with those that earn points first."""
+    fact_meaning: str = "A fact is one thing that the user wants, and is met if the spec states it."
+    """Explains the lists of facts that were lost and gained."""
     builds: bool = False
     """Whether the agent changes a repository. It is then told no budget, and inspects no rows."""
     decimals: int = 2
@@ -80,6 +82,8 @@ KINDS: dict[Kind, KindReport] = {
         headlines=("accuracy", "unasked_accuracy", "gain_over_majority"),
         score_tables={"accuracy": ("accuracy", "unasked_accuracy", "gain_over_majority")},
         also_compared=("unasked_accuracy",),
+        fact_meaning="A fact is the user's answer to one question of the checklist, and is met if "
+        "the agent predicted it.",
         decimals=3,  # Agents' accuracies often differ only in the third decimal.
         shows_ask_f1=False,  # Each question reveals an item, so it only restates the budget.
         pools_turns=True,
@@ -94,6 +98,8 @@ KINDS: dict[Kind, KindReport] = {
             "wishes": ("wants_covered", "dont_wants_violated"),
         },
         rated=DIMENSIONS,
+        fact_meaning="A fact is met if the spec has a thing that the user wants, or leaves out one "
+        "that they do not.",
         scales=dict.fromkeys((*DIMENSIONS, "overall"), RATING),
         pools_turns=True,
         spread=0.5,
@@ -116,6 +122,8 @@ KINDS: dict[Kind, KindReport] = {
             "never_asked": "never asked",
             "missed_in_repo": "missed in the repo",
         },
+        fact_meaning="A fact is one thing that the change must do, and is met if its hidden check "
+        "passes.",
         builds=True,
         shows_ask_f1=False,
         has_conditions=False,

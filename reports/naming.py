@@ -1,7 +1,9 @@
-"""Gives each arm the shortest name that distinguishes it from the other arms of its suite."""
+"""Gives each arm, and each run folder, the shortest name that distinguishes it from the others."""
 
+import os
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import PurePath
 
 from askfirst.core.types.arm import Arm
 from askfirst.core.types.record import digest
@@ -19,6 +21,8 @@ _SETTINGS = [
 """`steps` is left out because it follows from `turns`, unless someone sets it."""
 _SUFFIXES_BY_CAVEAT: set[Caveat] = {"judge prompts", "prompts"}
 """Added only if a prompt's text differs, and not if one arm merely used fewer prompts."""
+_MAY_BE_HASHES = {"version", "persona version", "judge prompts", "prompts"}
+"""For people, these are added only where the folders do not tell two arms apart."""
 
 
 def marks_of(arm: Arm, kind: Kind, *, unsupervised: bool, inspected: bool) -> tuple[str, ...]:
@@ -63,6 +67,29 @@ def names_of(arms: Sequence[ArmResult], without: Collection[str] = ()) -> list[s
     return names if without else _number_duplicates(names, arms)
 
 
+def folder_names(paths: Iterable[str]) -> dict[str, str]:
+    """Each folder's last name, with as many of its parents as tell it from the other folders."""
+    parts = {path: PurePath(os.path.abspath(path)).parts for path in paths}
+    ends = Counter(own[start:] for own in set(parts.values()) for start in range(len(own)))
+    names = {}
+    for path, own in parts.items():
+        shortest_first = (own[start:] for start in reversed(range(len(own))))
+        names[path] = str(PurePath(*next(end for end in shortest_first if ends[end] == 1)))
+    return names
+
+
+def run_name(arm: ArmResult) -> str:
+    """The name of the arm's folder. Shards are named by the first."""
+    name, others = arm.folder_name or arm.run, len(arm.runs) - 1
+    return f"{name} and {others} more" if others else name
+
+
+def name_with_run(arm: ArmResult) -> str:
+    """The arm's name, which is sure to say which run it is from."""
+    where = f" in {run_name(arm)}"
+    return arm.name if where in arm.name else arm.name + where
+
+
 def _varied_settings(arms: Sequence[Arm], without: Collection[str]) -> list[str]:
     """The settings in which the arms differ. Having no model does not count as a difference."""
     values = {name: {getattr(arm, name) for arm in arms} for name in _SETTINGS}
@@ -79,7 +106,7 @@ def _base_name(arm: ArmResult, varied: Sequence[str]) -> str:
 
 def _suffixes(arm: ArmResult) -> dict[str, str]:
     """What may be appended to a name that another arm has too, in the order it is tried."""
-    return {
+    suffixes = {
         "rehearsal": "rehearsed" if arm.rehearsal else "real",
         "judges": f"judge={'+'.join(sorted(arm.judges)) or 'none'}",
         "version": f"version={arm.version}",
@@ -87,8 +114,11 @@ def _suffixes(arm: ArmResult) -> dict[str, str]:
         "steps": f"steps={arm.steps}",
         "judge prompts": f"judge-prompts={digest(str(sorted(arm.judge_templates.items())))[:4]}",
         "prompts": f"prompts={digest(str(sorted(arm.templates.items())))[:4]}",
-        "run": f"in {arm.run}",
+        "run": f"in {run_name(arm) if arm.folder_name else arm.run}",
     }
+    if arm.folder_name:
+        return dict(sorted(suffixes.items(), key=lambda suffix: suffix[0] in _MAY_BE_HASHES))
+    return suffixes
 
 
 def _differ_in(topic: str, arms: Sequence[ArmResult]) -> bool:

@@ -178,6 +178,8 @@ class ArmResult(Arm):
     run: str
     runs: tuple[str, ...]
     """`run`, and the other folders that hold its shards."""
+    folder_name: str | None = Field(default=None, exclude=True)
+    """The short name of `run`, in a report for people. It then replaces hashes in `name`."""
     rehearsal: bool
     unsupervised: bool
     judges: tuple[str, ...]
@@ -285,6 +287,9 @@ class Check(Record):
     baseline: str
     metric: str
     max_drop: float
+    before: float | None
+    after: float | None
+    """The means of the baseline and of this run, on those tasks."""
     drop: Estimate | None
     """Above 0 is worse, whatever the metric's direction. None if no task is in common."""
     detectable: float | None
@@ -299,6 +304,47 @@ class Check(Record):
     """Whether the scores are accuracies on the checklist items that neither run was told."""
     usage: bool = False
     """Whether the metric is the agent's cost or questions per episode, and not a score."""
+
+
+class TimesMet(Record):
+    """How many of a task's episodes met a fact."""
+
+    met: int
+    of: int
+
+
+class ChangedFact(Record):
+    task: str
+    id: str | None
+    text: str | None
+    """Both are None if the episode's file changed while the report was made."""
+    before: TimesMet
+    after: TimesMet
+
+
+class ChangedFacts(Record):
+    """The facts that an arm lost and gained since an earlier run, on the tasks that both scored."""
+
+    suite: str
+    rehearsal: bool
+    arm: str
+    earlier: str
+    is_baseline: bool
+    """Whether `earlier` names one of the report's `baseline_arms`, and not one of its `arms`."""
+    tasks: int
+    facts: int
+    lost: int
+    gained: int
+    """The facts whose share of repeats that met them fell, or rose, by more than half."""
+    slightly_changed: int
+    """Those whose share moved by half or less."""
+    repeated: bool
+    """Whether either run played some task more than once."""
+    tasks_with_other_facts: int
+    """The tasks that are left out because their facts differ between the runs."""
+    listed_lost: tuple[ChangedFact, ...]
+    listed_gained: tuple[ChangedFact, ...]
+    """Up to ten of each: the largest changes, spread over the tasks."""
 
 
 class ReportWarning(Record):
@@ -319,6 +365,8 @@ class Report(Record):
     """Each arm against the same agent with fewer turns."""
     pooled: tuple[Pooled, ...] = ()
     pooled_comparisons: tuple[Comparison, ...] = ()
+    baseline_arms: tuple[ArmResult, ...] = ()
+    changed_facts: tuple[ChangedFacts, ...] = ()
 
     @property
     def complete(self) -> bool:

@@ -15,7 +15,9 @@ from askfirst.reports.records import ArmResult, Report, ReportWarning
 from askfirst.reports.served import served_warnings
 from askfirst.reports.stats.budgets import gains_from_turns, pooled_over_turns
 from askfirst.reports.stats.comparisons import comparisons, gains_over_zero_shot, gap_closed
-from askfirst.reports.stats.regression import checks
+from askfirst.reports.stats.regression import checks, with_baselines
+from askfirst.reports.stats.changed_facts import changed_facts, reruns
+from askfirst.reports.naming import folder_names
 from askfirst.reports.unequal_terms import unequal_terms_warnings
 
 
@@ -23,9 +25,17 @@ def report(
     folders: Sequence[RunFolder],
     baseline: Sequence[RunFolder] = (),
     max_drops: Mapping[str, float] | None = None,
+    *,
+    for_export: bool = False,
 ) -> Report:
-    """Without `max_drops`, any significant drop in an arm's headline metric is a regression."""
-    arms = score_arms(folders)
+    """Without `max_drops`, any significant drop in an arm's headline metric is a regression.
+
+    Two runs of one arm are named by their folders. `for_export` gives the names that scripts know
+    from JSON and CSV, in which a version or a hash of the prompts comes before the folder.
+    """
+    paths = [str(folder.path) for folder in (*folders, *baseline)]
+    names = None if for_export else folder_names(paths)
+    arms, old_arms = score_arms(folders, names), score_arms(baseline, names)
     by_name = {(arm.result.suite, arm.result.name): arm for arm in arms}
     suites = [
         [by_name[result.suite, result.name] for result in ranked(results, ranking_metric(results))]
@@ -33,7 +43,7 @@ def report(
     ]
     gaps = {arm: gap_closed(arm, peers) for peers in suites for arm in peers}
     baseline_checks, baseline_warnings = (
-        checks(arms, score_arms(baseline), max_drops or {}) if baseline else ((), ())
+        checks(arms, old_arms, max_drops or {}) if baseline else ((), ())
     )
     warnings = [
         ReportWarning(suite=peers[0].result.suite, text=text)
@@ -42,6 +52,10 @@ def report(
     ]
     warnings += served_warnings(folders, [arm.result for arm in arms])
     pools = [pooled_over_turns(peers) for peers in suites]
+    changes = [
+        changed_facts(arm, old, folders, is_baseline=old in old_arms)
+        for arm, old in (with_baselines(arms, old_arms) if baseline else reruns(arms))
+    ]
     return Report(
         arms=tuple(arm.result.model_copy(update={"gap": gaps[arm]}) for arm in arms),
         comparisons=tuple(found for peers in suites for found in comparisons(peers)),
@@ -53,6 +67,8 @@ def report(
         gains_from_turns=tuple(gain for peers in suites for gain in gains_from_turns(peers)),
         pooled=tuple(pool for found, _ in pools for pool in found),
         pooled_comparisons=tuple(comparison for _, found in pools for comparison in found),
+        baseline_arms=tuple(arm.result for arm in old_arms),
+        changed_facts=tuple(filter(None, changes)),
     )
 
 

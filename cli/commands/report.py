@@ -37,7 +37,8 @@ def command(
             the leader's comparisons.
         html: Write a page that works offline to this file.
         csv: Write a row for each episode to this file.
-        baseline: An earlier run. Exit with 3 if this one is significantly worse.
+        baseline: An earlier run. Say first whether this one is significantly worse, and if so
+            exit with 3.
         max_drop: METRIC=X tolerates a drop of X. By default the headline metric may not drop.
             cost=X and questions=X tolerate a rise of X in the agent's dollars or questions per
             episode.
@@ -52,15 +53,20 @@ def command(
     earlier = [RunFolder(folder) for folder in baseline or ()]
     if {run.path.resolve() for run in runs} & {run.path.resolve() for run in earlier}:
         say("Warning: the baseline is this run's own folder. Give each run a new --out.", "yellow")
-    results = report(runs, earlier, read_max_drops(max_drop or ()))
+    drops = read_max_drops(max_drop or ())
+    for_people = bool(html) or not json
+    results = exported = report(runs, earlier, drops, for_export=not for_people)
+    if for_people and (json or csv) and len(runs) + len(earlier) > 1:
+        # Only across folders do people get other names for arms than scripts do.
+        exported = report(runs, earlier, drops, for_export=True)
     if html:
         from askfirst.reports.render.html import write_page
 
         _write(write_page, results, runs, html)
     if csv:
-        _write(write_csv, results, runs, csv)
+        _write(write_csv, exported, runs, csv)
     if json:
-        print(results.model_dump_json(indent=1))
+        print(exported.model_dump_json(indent=1))
     elif markdown:
         print(as_markdown(tables(results, brief=brief)))
     else:

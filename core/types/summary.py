@@ -10,6 +10,7 @@ from askfirst.core.types.call import Call, Role, total_cost
 from askfirst.core.types.ending import COUNTED, Ending, Status
 from askfirst.core.types.episode import Episode
 from askfirst.core.types.event import Briefed, Inspected, Listed, Read, only
+from askfirst.core.types.met_facts import MetFacts, met_facts
 from askfirst.core.types.plan import Slot
 from askfirst.core.types.record import Record
 from askfirst.core.types.score import Bin, Metrics, MetricScale, Version
@@ -86,6 +87,8 @@ class Summary(Record):
     bins: dict[Bin, int]
     """How many facts fell in each bin. Empty without a diagnosis."""
     known: tuple[float, ...]
+    met_facts: MetFacts | None
+    """Set if a judge gave verdicts on facts."""
     items: UnaskedItems | None
     """Set if the built-in judge of checklists gave an `unasked_accuracy`."""
     doubts: tuple[Doubt, ...]
@@ -139,6 +142,7 @@ def summarise(episode: Episode) -> Summary:
         by_judge={judge: score.metrics for judge, score in scores.items()},
         bins=Counter(diagnosis.bins.values()) if diagnosis else {},
         known=diagnosis.known if diagnosis else (),
+        met_facts=met_facts(newest) if newest else None,
         items=_items(episode),
         doubts=doubts_of_episode(episode),
         agent_cost=_agent_cost(episode),

@@ -51,7 +51,7 @@ def checks(
     """Check each arm against its baseline. Also warn of arms left out or measured differently."""
     with_cost = all(_is_usage(arm, "cost") for arm in (*arms, *baseline))
     arms, baseline = ([_as_checked(arm, with_cost) for arm in run] for run in (arms, baseline))
-    pairs = [(arm, old) for arm in arms for old in _baselines_of(arm, arms, baseline)]
+    pairs = with_baselines(arms, baseline)
     if not pairs:
         raise UsageError(
             f"No arm of the baseline ({_listed(baseline)}) has the agent and settings of an arm of "
@@ -74,6 +74,13 @@ def checks(
             "Run both on the same tasks."
         )
     return tuple(found), tuple(dict.fromkeys(_warnings(arms, baseline, pairs, found)))
+
+
+def with_baselines(
+    arms: Sequence[ArmScores], baseline: Sequence[ArmScores]
+) -> list[tuple[ArmScores, ArmScores]]:
+    """Each arm with each of the baseline's arms that it is checked against."""
+    return [(arm, old) for arm in arms for old in _baselines_of(arm, arms, baseline)]
 
 
 def _as_checked(arm: ArmScores, with_cost: bool) -> ArmScores:
@@ -211,6 +218,8 @@ def _check(arm: ArmScores, old: ArmScores, metric: str, allowed: float) -> Check
         baseline=old.result.name,
         metric=metric,
         max_drop=allowed,
+        before=float(before[~np.isnan(drops)].mean()) if drop else None,
+        after=float(after[~np.isnan(drops)].mean()) if drop else None,
         drop=drop,
         detectable=detectable(drops, allowed) if drop else None,
         regressed=worse and not why_undecided,

@@ -1,75 +1,156 @@
-"""The tables of checks against a baseline."""
+"""The verdicts of the check against a baseline, and the tasks that got worse."""
 
-from askfirst.reports.records import Check
-from askfirst.reports.render.tables.table import Section, Table, difference_in_full, number
+from collections.abc import Iterator
 
-MAX_TASKS_LISTED = 20
-USAGE_NOTES = {
-    "cost": "For cost, the drop is the rise in the agent's own dollars per episode. The persona, "
-    "the judges and failed tries are left out.",
-    "questions": "For questions, the drop is the rise in questions per episode.",
-}
+from askfirst.reports.endings import reasons_in_words
+from askfirst.reports.naming import name_with_run, run_name
+from askfirst.reports.records import ArmResult, Check, Estimate, Report
+from askfirst.reports.render.tables.ranking import REHEARSAL
+from askfirst.reports.render.tables.table import Section, Table, number, sections
+from askfirst.reports.tickets import counted
+
+MAX_TASKS_LISTED = 10
+_USAGE_NAMES = {"cost": "cost per episode", "questions": "number of questions per episode"}
 
 
-def against_baseline(section: Section) -> list[Table]:
+def verdicts(report: Report) -> list[Table]:
+    """What a report with a baseline opens with. Suites with a regression come first."""
+    checked = [section for section in sections(report) if _checks(section)]
+    checked.sort(key=lambda section: _urgency(_checks(section)[0]))
+    return [_verdicts(section) for section in checked]
+
+
+def worse_tasks(section: Section) -> list[Table]:
+    return [table for check in _checks(section) for table in _worse_tasks(section, check)]
+
+
+def _checks(section: Section) -> list[Check]:
     names = {arm.name for arm in section.arms}
     checks = [c for c in section.report.checks if c.suite == section.suite and c.arm in names]
-    rows = (
-        [
-            check.arm,
-            check.metric,
-            difference_in_full(check.drop, _decimals(section, check)),
-            f"{check.max_drop:g}",
-            str(check.drop.tasks if check.drop else 0),
-            number(check.detectable, _decimals(section, check)),
-            check.verdict,
-        ]
-        for check in checks
-    )
-    overview = section.table(
+    return sorted(checks, key=_urgency)
+
+
+def _urgency(check: Check) -> tuple[bool, bool]:
+    return not check.regressed, not check.undecided
+
+
+def _verdicts(section: Section) -> Table:
+    checks = _checks(section)
+    now = [section.arm(name) for name in dict.fromkeys(check.arm for check in checks)]
+    before = [section.baseline_arm(name) for name in dict.fromkeys(c.baseline for c in checks)]
+    (table,) = section.table(
         "baseline",
-        "against the baseline",
-        ["arm", "metric", "drop", "limit", "tasks", "can detect", "verdict"],
-        rows,
-        "A regression is a drop that is over the limit and whose 95% interval is above 0.",
-        "This many tasks would flag a true drop of the size under 'can detect' four times in five."
-        if any(check.detectable for check in checks)
-        else "What drop can be detected is unknown: too few tasks, or none whose change differs.",
-        *(_common_items_note(check) for check in checks),
-        *(USAGE_NOTES[check.metric] for check in checks if check.usage),
-        *(
-            f"For {check.metric}, lower is better, so the drop is its rise."
-            for check in checks
-            if not check.usage and section.scale(check.metric).better < 0
-        ),
+        "is it worse than the baseline?",
+        ["verdict", "result"],
+        ([_capitalised(check.verdict), " ".join(_sentences(section, check))] for check in checks),
+        *_endings([*now, *before]),
+        "The baseline is the earlier run. The means are over the tasks that both runs scored. A "
+        "regression is a change for the worse that is over the limit (--max-drop), and whose 95% "
+        "interval, the range in which the true change is likely to lie, leaves out 0.",
+        *(_note(section, check) for check in checks),
         *section.judge_notes,
-        labels=2,
+        warnings=[REHEARSAL] if section.rehearsal else [],
     )
-    return overview + [table for check in checks for table in _worse_tasks(section, check)]
+    return table.model_copy(update={"is_prose": True})
+
+
+def _capitalised(text: str) -> str:
+    return text[0].upper() + text[1:]
+
+
+def _sentences(section: Section, check: Check) -> Iterator[str]:
+    arm, old = section.arm(check.arm), section.baseline_arm(check.baseline)
+    metric = _USAGE_NAMES[check.metric] if check.usage else check.metric
+    subject = f"The {metric} of {arm.name.removesuffix(f' in {run_name(arm)}')}"
+    if check.drop is None:
+        yield f"{subject} is known on no task in both {run_name(old)} and {run_name(arm)}."
+        return
+    before = f"{_amount(section, check, check.before)} in {run_name(old)}"
+    after = f"{_amount(section, check, check.after)} in {run_name(arm)}"
+    tasks = counted(check.drop.tasks, "task")
+    worse, better = ("rise", "fall") if _lower_is_better(section, check) else ("fall", "rise")
+    if abs(check.drop.mean) < 10 ** -_decimals(section, check) / 2 and not check.regressed:
+        yield f"{subject} was {before} and is {after}, over {tasks}."
+    else:
+        change = worse if check.drop.mean > 0 else better
+        yield (
+            f"{subject} {'fell' if change == 'fall' else 'rose'} from {before} to {after}: a "
+            f"{change} of {_amount(section, check, abs(check.drop.mean))} "
+            f"{_certainty(section, check, check.drop, better if change == worse else worse)}."
+        )
+    limit = f"{'$' if _is_cost(check) else ''}{check.max_drop:g}"
+    yield f"The limit is a {worse} of {limit}." if check.max_drop else f"No {worse} is allowed."
+    if check.regressed or check.undecided:
+        return
+    if check.detectable is not None:
+        size = _amount(section, check, check.detectable)
+        yield f"This check would catch a true {worse} of {size} four times in five."
+    else:
+        yield f"How small a {worse} it would catch is unknown: too few tasks, or all changed alike."
+
+
+def _certainty(section: Section, check: Check, drop: Estimate, opposite: str) -> str:
+    """The interval of the change, in the change's own direction and without signs."""
+    tasks = counted(drop.tasks, "task")
+    if drop.identical:
+        return f"on each of {tasks}"
+    if drop.low is None or drop.high is None:
+        return f"on {tasks}, which gives no interval"
+    low, high = (drop.low, drop.high) if drop.mean > 0 else (-drop.high, -drop.low)
+    near, far = _amount(section, check, abs(low)), _amount(section, check, high)
+    if low < 0:
+        change = "fall" if opposite == "rise" else "rise"
+        return f"over {tasks} (95% interval from a {opposite} of {near} to a {change} of {far})"
+    return f"over {tasks} (95% interval {near} to {far})"
+
+
+def _endings(arms: list[ArmResult]) -> Iterator[str]:
+    for arm in arms:
+        counts = arm.episodes
+        stopped = sum(counts.stopped.values())
+        why = f" ({reasons_in_words(counts.stopped)})" if stopped else ""
+        scored = counted(counts.scored, "scored episode")
+        yield f"{name_with_run(arm)}: {stopped:,} of {scored} ended without a submission{why}."
 
 
 def _worse_tasks(section: Section, check: Check) -> list[Table]:
     listed, rest = check.worse[:MAX_TASKS_LISTED], len(check.worse) - MAX_TASKS_LISTED
-    decimals = _decimals(section, check)
+    arm, old = section.arm(check.arm), section.baseline_arm(check.baseline)
     return section.table(
         "worse",
         f"tasks on which the {check.metric} of {check.arm} got worse",
-        ["task", "baseline", "now"],
+        ["task", run_name(old), run_name(arm)],
         (
-            [drop.task, number(drop.before, decimals), number(drop.after, decimals)]
+            [drop.task, _amount(section, check, drop.before), _amount(section, check, drop.after)]
             for drop in listed
         ),
-        f"And {rest} more, which --json lists." if rest > 0 else None,
-        _common_items_note(check),
+        f"And {rest:,} more, which --json lists." if rest > 0 else None,
+        _note(section, check),
     )
+
+
+def _is_cost(check: Check) -> bool:
+    return check.usage and check.metric == "cost"
+
+
+def _lower_is_better(section: Section, check: Check) -> bool:
+    return check.usage or section.scale(check.metric).better < 0
+
+
+def _amount(section: Section, check: Check, value: float | None) -> str:
+    return f"{'$' if _is_cost(check) else ''}{number(value, _decimals(section, check))}"
 
 
 def _decimals(section: Section, check: Check) -> int:
     """An episode may cost a fraction of a cent."""
-    return 4 if check.usage and check.metric == "cost" else section.decimals(check.metric, 3)
+    return 4 if _is_cost(check) else section.decimals(check.metric, 3)
 
 
-def _common_items_note(check: Check) -> str | None:
-    if not check.on_common_items:
-        return None
-    return f"{check.metric} is checked by the accuracy on the items that neither run was told."
+def _note(section: Section, check: Check) -> str | None:
+    if _is_cost(check):
+        return "The cost is the agent's own. The persona, the judges and failed tries are left out."
+    if check.on_common_items:
+        return f"{check.metric} is checked by the accuracy on the items that neither run was told."
+    if not check.usage and _lower_is_better(section, check):
+        return f"For {check.metric}, lower is better."
+    return None

@@ -71,6 +71,14 @@ class Section:
     def comparisons(self) -> list[Comparison]:
         return self.own(self.report.comparisons)
 
+    def arm(self, name: str) -> ArmResult:
+        return next(arm for arm in self.arms if arm.name == name)
+
+    def baseline_arm(self, name: str) -> ArmResult:
+        """If each run has a single arm, the baseline's may be of a suite with another name."""
+        named = [arm for arm in self.report.baseline_arms if arm.name == name]
+        return next((arm for arm in named if arm.suite == self.suite), named[0])
+
     def own(self, records: Iterable[OfSuite]) -> list[OfSuite]:
         """Those of the report's records that belong to this section."""
         own = (self.suite, self.rehearsal)
