@@ -69,7 +69,8 @@ def names_of(arms: Sequence[ArmResult], without: Collection[str] = ()) -> list[s
 
 def folder_names(paths: Iterable[str]) -> dict[str, str]:
     """Each folder's last name, with as many of its parents as tell it from the other folders."""
-    parts = {path: PurePath(os.path.abspath(path)).parts for path in paths}
+    # Links are not resolved, so that a link such as runs/good keeps its name.
+    parts = {path: PurePath(os.path.abspath(path)).parts for path in paths}  # noqa: PTH100
     ends = Counter(own[start:] for own in set(parts.values()) for start in range(len(own)))
     names = {}
     for path, own in parts.items():
@@ -87,7 +88,7 @@ def run_name(arm: ArmResult) -> str:
 def name_with_run(arm: ArmResult) -> str:
     """The arm's name, which is sure to say which run it is from."""
     where = f" in {run_name(arm)}"
-    return arm.name if where in arm.name else arm.name + where
+    return arm.name if f"{where} " in f"{arm.name} " else arm.name + where
 
 
 def _varied_settings(arms: Sequence[Arm], without: Collection[str]) -> list[str]:

@@ -11,13 +11,13 @@ from askfirst.reports.arm_scores import ArmScores, arms_by_suite, ranked, rankin
 from askfirst.reports.caveats import VERSION_CAVEATS, caveats, same_prompts, version_warnings
 from askfirst.reports.doubts import doubt_warnings
 from askfirst.reports.incidents import incident_warnings
+from askfirst.reports.naming import folder_names
 from askfirst.reports.records import ArmResult, Report, ReportWarning
 from askfirst.reports.served import served_warnings
 from askfirst.reports.stats.budgets import gains_from_turns, pooled_over_turns
+from askfirst.reports.stats.changed_facts import changed_facts, reruns
 from askfirst.reports.stats.comparisons import comparisons, gains_over_zero_shot, gap_closed
 from askfirst.reports.stats.regression import checks, with_baselines
-from askfirst.reports.stats.changed_facts import changed_facts, reruns
-from askfirst.reports.naming import folder_names
 from askfirst.reports.unequal_terms import unequal_terms_warnings
 
 

@@ -20,7 +20,7 @@ def markdown(tables: Iterable[Table]) -> str:
 
 
 def _blocks(table: Table) -> Iterator[str]:
-    level = "##" if table.topic in ("tickets", "headline") else "###"
+    level = "##" if table.topic in ("baseline", "tickets", "headline") else "###"
     yield f"{level} {_escaped(table.full_title)}"
     yield from (f"> **Warning:** {_escaped(warning)}" for warning in table.warnings)
     if table.is_prose:

@@ -29,7 +29,7 @@ def test_only_a_real_drop_over_the_limit_is_a_regression(
     store("old", BEFORE, agent="old.py")
     store("new", now, agent="new.py")
     done = askfirst(f"report new --baseline old {flags}")
-    assert (done.code, verdict in done.out) == (code, True)
+    assert (done.code, verdict.lower() in done.out.lower()) == (code, True)
 
 
 def test_arms_are_matched_by_settings_and_the_worst_tasks_come_first(askfirst, store):
@@ -113,8 +113,8 @@ def test_the_agents_cost_and_questions_may_not_rise(askfirst, store, now, limit,
     store("old", BEFORE, asked=2, **paying(costing(0.10)))
     store("new", BEFORE, **now)
     done = askfirst(f"report new --baseline old --max-drop {limit}")
-    assert verdict in done.out
-    assert "the drop is the rise" in done.out
+    assert verdict.lower() in done.out.lower()
+    assert "per episode of a" in done.out
     assert done.code == code
 
 
@@ -155,7 +155,7 @@ def test_scores_that_follow_an_outage_neither_fail_a_check_nor_pass_it(
     store("new", [0] * down, episode=OUT_OF_REPLAYS)
     done = askfirst("report new --baseline old")
     assert done.code == code
-    assert ("undecided: provider failed" if code == 1 else "REGRESSION") in done.out
+    assert ("Undecided: provider failed" if code == 1 else "REGRESSION") in done.out
 
 
 def test_an_outage_in_the_baseline_hides_no_regression(askfirst, store):

@@ -282,3 +282,19 @@ def test_it_fits_a_phone_and_follows_the_theme(store, visit):
     assert background() != light
     page.get_by_role("button", name="light and dark").click()
     assert background() == light
+
+
+def test_on_a_phone_the_verdict_is_first_and_both_runs_of_a_lost_fact_are_in_view(askfirst, visit):
+    old, new = "a-baseline-with-a-very-long-folder-name", "tonight"
+    askfirst(f"run --suite starter --agent questionnaire --out {old}")
+    askfirst(f"run --suite starter --agent silent --out {new}")
+    askfirst(f"report {new} --baseline {old} --html report.html")
+    page = visit("report.html")
+    page.set_viewport_size({"width": 390, "height": 800})
+    expect(page.locator(".verdicts li")).to_contain_text("fell from")
+    expect(page.locator(".verdicts li")).to_be_in_viewport(ratio=1)
+    row = page.locator(".changes tbody tr").first
+    row.scroll_into_view_if_needed()
+    expect(row.locator("td")).to_have_text(["met", "not met"])
+    expect(row.locator("td").last).to_be_in_viewport(ratio=1)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390

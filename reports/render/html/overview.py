@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from askfirst.reports.records import Comparison, Report
 from askfirst.reports.render.html import charts
 from askfirst.reports.render.html.charts import Axis, Chart, ChartArm
-from askfirst.reports.render.tables import section_tables
-from askfirst.reports.render.tables.baseline import against_baseline
+from askfirst.reports.render.tables import changes, section_tables
 from askfirst.reports.render.tables.table import Section, Table, number, percent, sections
 from askfirst.reports.stats.comparisons import MIN_TASKS_FOR_WINNER
 
@@ -21,6 +20,8 @@ class Overview:
     """The leader's comparisons, each with a sentence that gives its numbers."""
     charts: list[Chart]
     tables: list[Table]
+    changes: list[Table]
+    """What changed between two runs of an arm."""
 
 
 def overviews(report: Report) -> list[Overview]:
@@ -41,7 +42,8 @@ def _overview(section: Section) -> Overview:
             (each, _sentence(each, section.decimals(each.metric))) for each in comparisons
         ],
         charts=[chart for chart in drawn if chart],
-        tables=section_tables(section) + against_baseline(section),
+        tables=section_tables(section),
+        changes=changes(section),
     )
 
 

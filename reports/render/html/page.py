@@ -8,22 +8,26 @@ from pathlib import Path
 from askfirst.core.files import write_atomically
 from askfirst.core.storage.run_folder import RunFolder
 from askfirst.reports.aggregate import distinct_folders
+from askfirst.reports.naming import folder_names
 from askfirst.reports.records import Report
 from askfirst.reports.render.html.episode_list import entries_of, listing
 from askfirst.reports.render.html.overview import overviews
 from askfirst.reports.render.html.templating import asset, render
 from askfirst.reports.render.html.transcripts import transcripts
+from askfirst.reports.render.tables.baseline import verdicts
 
 
 def write_page(report: Report, folders: Sequence[RunFolder], path: Path) -> None:
     """List every episode from the folders' indexes, and read only those that get a transcript."""
     folders = distinct_folders(folders)
     entries = entries_of(report, folders)
-    style, script = asset("overview.css") + asset("episodes.css"), asset("episodes.js")
+    style = asset("overview.css") + asset("changes.css") + asset("episodes.css")
+    script = asset("episodes.js")
     page = render(
         "page.html",
-        title=", ".join(dict.fromkeys(folder.path.resolve().name for folder in folders)),
+        title=", ".join(folder_names(str(folder.path) for folder in folders).values()),
         report=report,
+        baseline_verdicts=verdicts(report),
         overviews=overviews(report),
         episodes=len(entries),
         listing=listing(report, folders, entries),

@@ -2,18 +2,23 @@
 
 from askfirst.reports.records import Report
 from askfirst.reports.render.tables import comparisons, diagnostics, ranking, scores, tickets
-from askfirst.reports.render.tables.baseline import against_baseline
+from askfirst.reports.render.tables.baseline import verdicts, worse_tasks
+from askfirst.reports.render.tables.changed_facts import changed_facts
 from askfirst.reports.render.tables.published import published
 from askfirst.reports.render.tables.table import Section, Table, sections
 
-__all__ = ["Table", "section_tables", "tables"]
+__all__ = ["Table", "changes", "section_tables", "tables"]
 
 
 def tables(report: Report, *, brief: bool = False) -> list[Table]:
-    """Each suite's tables, and then the checks against the baseline."""
+    """The verdicts against the baseline, each suite's tables, and what changed between runs."""
     suites = sections(report)
     results = [table for suite in suites for table in section_tables(suite, brief=brief)]
-    return results + [table for suite in suites for table in against_baseline(suite)]
+    return [*verdicts(report), *results, *(table for suite in suites for table in changes(suite))]
+
+
+def changes(section: Section) -> list[Table]:
+    return changed_facts(section) + worse_tasks(section)
 
 
 def section_tables(section: Section, *, brief: bool = False) -> list[Table]:

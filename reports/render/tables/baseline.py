@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from askfirst.reports.endings import reasons_in_words
-from askfirst.reports.naming import name_with_run, run_name
+from askfirst.reports.naming import differing_settings, name_with_run, run_name
 from askfirst.reports.records import ArmResult, Check, Estimate, Report
 from askfirst.reports.render.tables.ranking import REHEARSAL
 from askfirst.reports.render.tables.table import Section, Table, number, sections
@@ -78,6 +78,8 @@ def _sentences(section: Section, check: Check) -> Iterator[str]:
             f"{change} of {_amount(section, check, abs(check.drop.mean))} "
             f"{_certainty(section, check, check.drop, better if change == worse else worse)}."
         )
+    if settings := sorted(differing_settings(arm, old) - {"label"}):
+        yield f"The two runs differ in {' and '.join(settings)}."
     limit = f"{'$' if _is_cost(check) else ''}{check.max_drop:g}"
     yield f"The limit is a {worse} of {limit}." if check.max_drop else f"No {worse} is allowed."
     if check.regressed or check.undecided:

@@ -11,8 +11,8 @@ from askfirst.reports.tickets import counted
 MAX_TEXT_LENGTH = 200
 
 
-def changed_facts(section: Section, *, brief: bool = False) -> list[Table]:
-    """A sentence for each pair of runs. The lists of facts follow, unless it is `brief`."""
+def changed_facts(section: Section) -> list[Table]:
+    """A sentence for each pair of runs, and then their lists of facts."""
     own = (section.suite, section.rehearsal)
     found = [each for each in section.report.changed_facts if (each.suite, each.rehearsal) == own]
     pairs = [(each, section.arm(each.arm), _earlier(section, each)) for each in found]
@@ -41,8 +41,7 @@ def changed_facts(section: Section, *, brief: bool = False) -> list[Table]:
         )
         for table in _list(section, word, count, listed, arm, old)
     )
-    summary = [table.model_copy(update={"is_prose": True}) for table in summary]
-    return summary if brief else [*summary, *lists]
+    return [*(table.model_copy(update={"is_prose": True}) for table in summary), *lists]
 
 
 def _earlier(section: Section, each: ChangedFacts) -> ArmResult:
