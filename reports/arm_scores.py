@@ -152,6 +152,7 @@ def _score(group: ArmGroup, totals: EpisodeTotals, folder_name: str | None) -> A
         runs=tuple(group.runs),
         folder_name=folder_name,
         rehearsal=group.rehearsal,
+        placeholder_tasks=group.suite.placeholders,
         unsupervised=totals.unsupervised,
         judges=totals.judges,
         judge_note=judge_note(totals.judges, standard),
@@ -178,6 +179,7 @@ def _score(group: ArmGroup, totals: EpisodeTotals, folder_name: str | None) -> A
             out_of_replays=totals.out_of_replays,
             unheard_questions=totals.unheard_questions,
             without_tools=totals.without_tools,
+            key_signs=totals.key_signs,
             work_not_stored=totals.work_not_stored if totals.kind.builds else None,
         ),
         doubts=tuple(
