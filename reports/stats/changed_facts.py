@@ -6,7 +6,6 @@ The counts come from the episodes' summaries. Only the facts that are listed hav
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from fractions import Fraction
 from typing import NamedTuple
 
 from askfirst.core.errors import UsageError
@@ -18,7 +17,7 @@ from askfirst.reports.naming import differing_settings
 from askfirst.reports.records import ChangedFact, ChangedFacts, TimesMet
 
 MAX_FACTS_LISTED = 10
-MIN_SHIFT = Fraction(1, 2)
+MIN_SHIFT = 0.5
 """A fact is lost or gained if the share of repeats that met it moves by more than this."""
 
 
@@ -30,9 +29,10 @@ class _Shift(NamedTuple):
     """A repeat of the later run, whose findings have the fact's text."""
     position: int
     """The fact's place among those findings."""
-    before: TimesMet
-    after: TimesMet
-    size: Fraction
+    before: tuple[int, int]
+    after: tuple[int, int]
+    """How many repeats met it, and of how many."""
+    size: float
 
 
 def reruns(arms: Sequence[ArmScores]) -> Iterator[tuple[ArmScores, ArmScores]]:
@@ -106,9 +106,9 @@ def _shifts(task: str, before: Mapping[int, str], after: Mapping[int, str]) -> I
                 task,
                 min(after),
                 position,
-                TimesMet(met=old, of=len(before)),
-                TimesMet(met=new, of=len(after)),
-                Fraction(excess, len(before) * len(after)),
+                (old, len(before)),
+                (new, len(after)),
+                excess / (len(before) * len(after)),
             )
 
 
@@ -142,7 +142,8 @@ def _described(shift: _Shift, arm: ArmScores, folders: Sequence[RunFolder]) -> C
                 text = _item_in_words(folder, arm, shift.task, finding.id) or text
             elif finding.category == "dont_want":
                 text = f"Not wanted: {text}"
-    return ChangedFact(task=shift.task, id=id, text=text, before=shift.before, after=shift.after)
+    before, after = (TimesMet(met=met, of=of) for met, of in (shift.before, shift.after))
+    return ChangedFact(task=shift.task, id=id, text=text, before=before, after=after)
 
 
 def _item_in_words(folder: RunFolder, arm: ArmScores, task: str, id: str) -> str | None:

@@ -108,12 +108,35 @@ def test_the_check_says_how_the_episodes_of_both_runs_ended(askfirst, store):
     assert "a in old: 1 of 6 scored episodes ended without a submission (1 ran out of time)" in text
 
 
+@pytest.mark.parametrize("flagged", ["old", "new"])
+def test_the_check_flags_signs_of_the_key_and_placeholder_tasks_in_either_run(
+    askfirst, store, flagged
+):
+    for name in ("old", "new"):
+        store(name, BEFORE, judging={"key_signs": name == flagged})
+    plan = json.loads((file := Path(flagged, "run.json")).read_text())
+    plan["suites"]["s"]["placeholders"] = True
+    file.write_text(json.dumps(plan))
+    check = words(askfirst("report new --baseline old")).split("The baseline is the earlier")[0]
+    assert f"a in {flagged} shows signs of having seen the answer key, in 6 episodes" in check
+    assert f"The suite of {flagged} was made under rehearsal" in check
+    assert check.count("Warning") == 2
+
+
+def test_the_check_names_other_settings_and_the_episodes_that_it_leaves_out(askfirst, store):
+    store("old", BEFORE, turns=5)
+    store("new", [*WORSE[:4], "failed", None], turns=2)
+    text = words(askfirst("report new --baseline old"))
+    assert "The settings differ: turns was 5 and is 2." in text
+    assert "Left out: 1 failed; 1 not yet run." in text
+
+
 @pytest.mark.parametrize("line", ["new --baseline old", "old new", "old new --markdown"])
 def test_facts_are_lost_and_gained_though_the_mean_is_the_same(askfirst, store_facts, line):
     store_facts("old", ["110", "100"])
     store_facts("new", ["101", "100"])
     text = words(askfirst(f"report {line}")).replace("| ", "")
-    assert "Since old, it lost 1 and gained 1 of 6 facts in 2 tasks." in text
+    assert "Compared with old, it lost 1 and gained 1 of 6 facts in 2 tasks." in text
     lost, gained = text.split("facts that a in new lost")[1].split("facts that a in new gained")
     assert "t0 Fact 1. met not met" in lost
     assert "t0 Fact 2. not met met" in gained

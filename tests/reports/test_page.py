@@ -291,9 +291,9 @@ def test_on_a_phone_the_verdict_is_first_and_both_runs_of_a_lost_fact_are_in_vie
     askfirst(f"report {new} --baseline {old} --html report.html")
     page = visit("report.html")
     page.set_viewport_size({"width": 390, "height": 800})
-    expect(page.locator(".verdicts li")).to_contain_text("fell from")
-    expect(page.locator(".verdicts li")).to_be_in_viewport(ratio=1)
-    row = page.locator(".changes tbody tr").first
+    expect(page.locator(".baseline-check li")).to_contain_text("fell from")
+    expect(page.locator(".baseline-check li")).to_be_in_viewport(ratio=1)
+    row = page.locator(".run-changes tbody tr").first
     row.scroll_into_view_if_needed()
     expect(row.locator("td")).to_have_text(["met", "not met"])
     expect(row.locator("td").last).to_be_in_viewport(ratio=1)

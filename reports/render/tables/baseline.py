@@ -1,5 +1,6 @@
 """The verdicts of the check against a baseline, and the tasks that got worse."""
 
+import shlex
 from collections.abc import Iterator
 
 from askfirst.reports.endings import reasons_in_words
@@ -38,18 +39,20 @@ def _verdicts(section: Section) -> Table:
     checks = _checks(section)
     now = [section.arm(name) for name in dict.fromkeys(check.arm for check in checks)]
     before = [section.baseline_arm(name) for name in dict.fromkeys(c.baseline for c in checks)]
+    rehearsal = [REHEARSAL] if section.rehearsal else []
     (table,) = section.table(
         "baseline",
         "is it worse than the baseline?",
         ["verdict", "result"],
         ([_capitalised(check.verdict), " ".join(_sentences(section, check))] for check in checks),
+        *(_settings_note(section, check) for check in checks),
         *_endings([*now, *before]),
         "The baseline is the earlier run. The means are over the tasks that both runs scored. A "
         "regression is a change for the worse that is over the limit (--max-drop), and whose 95% "
         "interval, the range in which the true change is likely to lie, leaves out 0.",
         *(_note(section, check) for check in checks),
         *section.judge_notes,
-        warnings=[REHEARSAL] if section.rehearsal else [],
+        warnings=[*rehearsal, *dict.fromkeys(_flags([*now, *before]))],
     )
     return table.model_copy(update={"is_prose": True})
 
@@ -78,8 +81,6 @@ def _sentences(section: Section, check: Check) -> Iterator[str]:
             f"{change} of {_amount(section, check, abs(check.drop.mean))} "
             f"{_certainty(section, check, check.drop, better if change == worse else worse)}."
         )
-    if settings := sorted(differing_settings(arm, old) - {"label"}):
-        yield f"The two runs differ in {' and '.join(settings)}."
     limit = f"{'$' if _is_cost(check) else ''}{check.max_drop:g}"
     yield f"The limit is a {worse} of {limit}." if check.max_drop else f"No {worse} is allowed."
     if check.regressed or check.undecided:
@@ -106,13 +107,48 @@ def _certainty(section: Section, check: Check, drop: Estimate, opposite: str) ->
     return f"over {tasks} (95% interval {near} to {far})"
 
 
+def _settings_note(section: Section, check: Check) -> str | None:
+    """Runs of one arm each are checked against each other whatever their settings."""
+    arm, old = section.arm(check.arm), section.baseline_arm(check.baseline)
+    changes = [
+        f"{name} was {getattr(old, name)} and is {getattr(arm, name)}"
+        for name in sorted(differing_settings(arm, old) - {"label"})
+    ]
+    return f"The settings differ: {'; '.join(changes)}." if changes else None
+
+
 def _endings(arms: list[ArmResult]) -> Iterator[str]:
     for arm in arms:
         counts = arm.episodes
         stopped = sum(counts.stopped.values())
         why = f" ({reasons_in_words(counts.stopped)})" if stopped else ""
         scored = counted(counts.scored, "scored episode")
-        yield f"{name_with_run(arm)}: {stopped:,} of {scored} ended without a submission{why}."
+        without_score = {
+            "failed": counts.failed,
+            "void, since the agent broke the rules": counts.void,
+            "not judged": counts.unscored,
+            "not yet run": counts.planned - counts.stored,
+        }
+        left_out = "; ".join(f"{n:,} {what}" for what, n in without_score.items() if n)
+        yield (
+            f"{name_with_run(arm)}: {stopped:,} of {scored} ended without a submission{why}."
+            + (f" Left out: {left_out}." if left_out else "")
+        )
+
+
+def _flags(arms: list[ArmResult]) -> Iterator[str]:
+    for arm in arms:
+        if count := arm.incidents.key_signs:
+            yield (
+                f"{name_with_run(arm)} shows signs of having seen the answer key, in "
+                f"{counted(count, 'episode')}. Its score may be too high. To see them: "
+                f"{shlex.join(['askfirst', 'check', arm.run])}"
+            )
+        if arm.placeholder_tasks:
+            yield (
+                f"The suite of {run_name(arm)} was made under rehearsal, so its tasks are "
+                "placeholders and its scores are not results."
+            )
 
 
 def _worse_tasks(section: Section, check: Check) -> list[Table]:

@@ -51,7 +51,7 @@ def _earlier(section: Section, each: ChangedFacts) -> ArmResult:
 def _sentences(each: ChangedFacts, arm: ArmResult, old: ArmResult) -> Iterator[str]:
     if each.tasks:
         yield (
-            f"Since {run_name(old)}, it lost {each.lost:,} and gained {each.gained:,} of "
+            f"Compared with {run_name(old)}, it lost {each.lost:,} and gained {each.gained:,} of "
             f"{counted(each.facts, 'fact')} in {counted(each.tasks, 'task')}."
         )
     if each.slightly_changed:
