@@ -8,6 +8,7 @@ from askfirst.reports.naming import differing_settings, name_with_run, run_name
 from askfirst.reports.records import ArmResult, Check, Estimate, Report
 from askfirst.reports.render.tables.ranking import REHEARSAL
 from askfirst.reports.render.tables.table import Section, Table, number, sections
+from askfirst.reports.render.tables.terms import terms
 from askfirst.reports.tickets import counted
 
 MAX_TASKS_LISTED = 10
@@ -54,7 +55,8 @@ def _verdicts(section: Section) -> Table:
         *section.judge_notes,
         warnings=[*rehearsal, *dict.fromkeys(_flags([*now, *before]))],
     )
-    return table.model_copy(update={"is_prose": True})
+    metrics = terms((check.metric for check in checks if not check.usage), "baseline", now)
+    return table.model_copy(update={"is_prose": True, "terms": metrics})
 
 
 def _capitalised(text: str) -> str:
@@ -64,7 +66,8 @@ def _capitalised(text: str) -> str:
 def _sentences(section: Section, check: Check) -> Iterator[str]:
     arm, old = section.arm(check.arm), section.baseline_arm(check.baseline)
     metric = _USAGE_NAMES[check.metric] if check.usage else check.metric
-    subject = f"The {metric} of {arm.name.removesuffix(f' in {run_name(arm)}')}"
+    name = section.short(arm.name.removesuffix(f" in {run_name(arm)}"))
+    subject = f"The {metric} of {name}"
     if check.drop is None:
         yield f"{subject} is known on no task in both {run_name(old)} and {run_name(arm)}."
         return
@@ -156,7 +159,7 @@ def _worse_tasks(section: Section, check: Check) -> list[Table]:
     arm, old = section.arm(check.arm), section.baseline_arm(check.baseline)
     return section.table(
         "worse",
-        f"tasks on which the {check.metric} of {check.arm} got worse",
+        f"tasks on which the {check.metric} of {section.short(check.arm)} got worse",
         ["task", run_name(old), run_name(arm)],
         (
             [drop.task, _amount(section, check, drop.before), _amount(section, check, drop.after)]

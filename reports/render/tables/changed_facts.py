@@ -20,7 +20,10 @@ def changed_facts(section: Section) -> list[Table]:
         "changed facts",
         "facts lost and gained",
         ["arm", "result"],
-        ([name_with_run(arm), " ".join(_sentences(each, arm, old))] for each, arm, old in pairs),
+        (
+            [section.short(name_with_run(arm)), " ".join(_sentences(each, arm, old))]
+            for each, arm, old in pairs
+        ),
         f"{section.kind.fact_meaning} A lost fact was met in the earlier run and not in the later "
         "one, and a gained fact the other way round.",
         "With repeats, the share of a task's episodes that met the fact must move by more than "
@@ -73,8 +76,8 @@ def _list(
     old: ArmResult,
 ) -> list[Table]:
     return section.table(
-        f"facts {word}",
-        f"facts that {name_with_run(arm)} {word}",
+        "facts",
+        f"facts that {section.short(name_with_run(arm))} {word}",
         ["task", "fact", run_name(old), run_name(arm)],
         ([fact.task, _text(fact), _met(fact.before), _met(fact.after)] for fact in listed),
         f"These are {len(listed)} of {count:,}: the largest changes, spread over the tasks."
