@@ -296,5 +296,7 @@ def test_on_a_phone_the_verdict_is_first_and_both_runs_of_a_lost_fact_are_in_vie
     row = page.locator(".run-changes tbody tr").first
     row.scroll_into_view_if_needed()
     expect(row.locator("td")).to_have_text(["met", "not met"])
+    label = "cell => getComputedStyle(cell, '::before').content"
+    assert old in row.locator("td").first.evaluate(label)
     expect(row.locator("td").last).to_be_in_viewport(ratio=1)
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
