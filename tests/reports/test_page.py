@@ -471,3 +471,21 @@ def test_ratings_of_a_long_named_model_are_out_of_five_and_in_view_on_a_phone(st
     )
     page.get_by_label("Side by side with").select_option(index=1)
     expect_in_view(".columns h2 b")
+
+
+def test_on_a_phone_the_verdict_is_first_and_both_runs_of_a_lost_fact_are_in_view(askfirst, visit):
+    old, new = "a-baseline-with-a-very-long-folder-name", "tonight"
+    askfirst(f"run --suite starter --agent questionnaire --out {old}")
+    askfirst(f"run --suite starter --agent silent --out {new}")
+    askfirst(f"report {new} --baseline {old} --html report.html")
+    page = visit("report.html")
+    page.set_viewport_size({"width": 390, "height": 800})
+    expect(page.locator(".baseline-check li")).to_contain_text("fell from")
+    expect(page.locator(".baseline-check li")).to_be_in_viewport(ratio=1)
+    row = page.locator(".run-changes tbody tr").first
+    row.scroll_into_view_if_needed()
+    expect(row.locator("td")).to_have_text(["met", "not met"])
+    label = "cell => getComputedStyle(cell, '::before').content"
+    assert old in row.locator("td").first.evaluate(label)
+    expect(row.locator("td").last).to_be_in_viewport(ratio=1)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390

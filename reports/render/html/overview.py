@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from askfirst.reports.records import Comparison, Report
 from askfirst.reports.render.html import charts
 from askfirst.reports.render.html.charts import Axis, Chart, ChartArm
-from askfirst.reports.render.tables import explained_once, section_tables
+from askfirst.reports.render.tables import changes, explained_once, section_tables
 from askfirst.reports.render.tables.answer import difference_in_words
-from askfirst.reports.render.tables.baseline import against_baseline
 from askfirst.reports.render.tables.table import Section, Table, number, sections
 from askfirst.reports.render.tables.verdicts import against_the_bars, like_with_like
 from askfirst.reports.stats.comparisons import MIN_TASKS_FOR_WINNER
@@ -26,6 +25,8 @@ class Overview:
     """The main comparisons, each with a sentence that gives its numbers."""
     charts: list[Chart]
     tables: list[Table]
+    changes: list[Table]
+    """What changed between two runs of an arm."""
 
 
 def overviews(report: Report) -> list[Overview]:
@@ -37,7 +38,7 @@ def _overview(section: Section) -> Overview:
     metrics = dict.fromkeys([section.metric, *section.built_in(section.kind.also_compared)])
     comparisons = (each for metric in metrics for each in like_with_like(section, metric))
     drawn = (chart(section, arms) for chart in (charts.by_turns, charts.by_cost, charts.known))
-    found = section_tables(section) + against_baseline(section)
+    found = section_tables(section)
     return Overview(
         section=section,
         arms=arms,
@@ -48,6 +49,7 @@ def _overview(section: Section) -> Overview:
             *explained_once(table for table in found if table.topic in _OPENING),
             *(table for table in found if table.topic not in _OPENING),
         ],
+        changes=changes(section),
     )
 
 

@@ -24,7 +24,16 @@ FEW_CLUSTERS = 5
 MAX_DECIMALS = 8
 MAX_FIXED = 1e12
 """A number that needs more decimals, or is larger, is written with an exponent."""
-_WITHOUT_FLAGS = ("answer", "tickets", "headline", "comparisons", "cost", "baseline", "worse")
+_WITHOUT_FLAGS = (
+    "answer",
+    "tickets",
+    "headline",
+    "comparisons",
+    "cost",
+    "baseline",
+    "worse",
+    "facts",
+)
 """The topics of tables that hold no arm's means, or that place their flags themselves."""
 _MODEL_AT_URL = re.compile(r"([^\s=+]+)@https?://[^\s+]+")
 OfSuite = TypeVar("OfSuite", Comparison, Pooled)
@@ -97,6 +106,11 @@ class Section:
 
     def arm(self, name: str) -> ArmResult:
         return next(arm for arm in self.arms if arm.name == name)
+
+    def baseline_arm(self, name: str) -> ArmResult:
+        """If each run has a single arm, the baseline's may be of a suite with another name."""
+        named = [arm for arm in self.report.baseline_arms if arm.name == name]
+        return next((arm for arm in named if arm.suite == self.suite), named[0])
 
     def match(self, one: str, other: str, metric: str | None = None) -> Comparison | None:
         """The comparison of two arms, in either order, by default on the ranking metric."""
