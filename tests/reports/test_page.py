@@ -418,7 +418,7 @@ def test_turns_sort_as_numbers_and_every_repeat_and_arm_can_be_reached(store, vi
     page.get_by_role("link", name="repeat 2").click()
     expect(page.locator("#episode .lede")).to_contain_text(repeats[2])
     expect(page.locator("#arms span")).to_have_text(arms)
-    expect(page.locator("#episode")).to_contain_text("the most questions that the agent may ask")
+    expect(page.locator("#episode")).to_contain_text("how many questions the agent may ask")
 
 
 def test_a_checklist_is_in_words_and_stands_beside_another_arm(askfirst, visit):

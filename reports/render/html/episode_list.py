@@ -8,8 +8,9 @@ from askfirst.core.text import natural_order, printable
 from askfirst.core.types.ending import Status
 from askfirst.core.types.plan import Slot
 from askfirst.reports.records import ArmResult, Report
-from askfirst.reports.render.episode_terms import arm_terms, metric_meaning, out_of
+from askfirst.reports.render.episode_terms import metric_meaning, out_of
 from askfirst.reports.render.tables.table import decimals_for
+from askfirst.reports.render.tables.terms import name_terms
 from askfirst.reports.report import arm_of
 
 MAX_PROBLEM_LENGTH = 200
@@ -64,7 +65,7 @@ def listing(
                 "suite": printable(arm.suite),
                 "name": printable(arm.name),
                 "model": printable(arm.model or ""),
-                "terms": arm_terms(arm),
+                "terms": name_terms([arm]),
                 "metric": _metric_label(arm),
                 "outOf": out_of(arm.scale(arm.headline or "")),
                 "decimals": decimals[arm.suite, arm.name],
@@ -98,7 +99,7 @@ def list_terms(report: Report) -> dict[str, str]:
         for arm in report.arms
         if arm.headline and (meaning := metric_meaning(arm.headline, arm.kind, arm.scales))
     }
-    return metrics | {term: text for arm in report.arms for term, text in arm_terms(arm).items()}
+    return metrics | name_terms(report.arms)
 
 
 def _metric_label(arm: ArmResult) -> str | None:

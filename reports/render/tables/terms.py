@@ -4,6 +4,7 @@ import tomllib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from askfirst.core.types.task import Kind
 from askfirst.reports.records import ArmResult
 
 _TERMS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
@@ -12,13 +13,16 @@ _TERMS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="u
 def terms(words: Iterable[str], topic: str, arms: Sequence[ArmResult]) -> dict[str, str]:
     """The meaning of those words that are metrics, or columns of a table with this topic."""
     known = {
-        **_TERMS["metrics"],
-        **_TERMS["kinds"].get(arms[0].kind, {}),
+        **metric_terms(arms[0].kind),
         **{name: "a plug-in judge's own metric" for arm in arms for name in arm.scales},
         **_TERMS["shared"],
         **_TERMS["topics"].get(topic.removeprefix("pooled "), {}),
     }
     return {word: known[word] for word in words if word in known}
+
+
+def metric_terms(kind: Kind) -> dict[str, str]:
+    return {**_TERMS["metrics"], **_TERMS["kinds"].get(kind, {})}
 
 
 def name_terms(arms: Iterable[ArmResult]) -> dict[str, str]:
