@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from askfirst.reports.arm_scores import ArmScores
 from askfirst.reports.doubts import MAX_ARMS_NAMED
 
-_CANNOT_CHOOSE_ROWS = ("data", "hybrid")
+_CANNOT_CHOOSE_ROWS = ("data", "hybrid", "chat")
 
 
 def unequal_terms_warnings(arms: Sequence[ArmScores]) -> Iterator[str]:
     """The warnings for arms that share a table."""
     yield from _default_efforts(arms)
     yield from _chosen_rows(arms)
+    yield from _hints_to_ask(arms)
 
 
 def _default_efforts(arms: Sequence[ArmScores]) -> Iterator[str]:
@@ -46,6 +47,21 @@ def _chosen_rows(arms: Sequence[ArmScores]) -> Iterator[str]:
             "asked for the defining rows, which the tasks were written from, and "
             f"{_names(unable)} cannot. To give all the same rows, run with --rows non-defining "
             "or --rows defining."
+        )
+
+
+def _hints_to_ask(arms: Sequence[ArmScores]) -> Iterator[str]:
+    asking = [
+        arm
+        for arm in arms
+        if arm.result.kind == "build" and arm.result.turns and arm.result.agent != "silent"
+    ]
+    clis = [arm for arm in asking if arm.by_cli]
+    others = [arm for arm in asking if not arm.by_cli]
+    if clis and others:
+        yield (
+            f"Our ask_user tool, which is itself a hint to ask, was offered to {_names(others)} "
+            f"and not to {_names(clis)}. So their asked_first is not like for like."
         )
 
 

@@ -44,3 +44,10 @@ def test_other_tables_get_no_such_warning(store, arms):
 def test_many_arms_are_counted(store):
     (text,) = warnings(store, CLI, *(NATIVE | {"turns": n} for n in range(5)))
     assert "and 3 more arms." in text
+
+
+@pytest.mark.parametrize(("other", "warned"), [(NATIVE, True), ({"agent": "silent"}, False)])
+def test_a_build_table_says_which_arms_were_offered_our_tool_for_asking(store, other, warned):
+    arms = enumerate((CLI, other))
+    folders = [store(f"run{n}", [{"solved": 1}], kind="build", **arm) for n, arm in arms]
+    assert any("a hint to ask" in each.text for each in report(folders).warnings) == warned
