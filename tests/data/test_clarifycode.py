@@ -83,7 +83,7 @@ def test_a_damaged_cache_is_named(askfirst, github):
 def test_a_dry_run_downloads_nothing_and_shows_this_suites_judge(askfirst, github):
     done = askfirst("run --suite clarifycode --agent silent --judge openai/a --dry-run")
     assert done.code == 0
-    assert "pairs:openai/a (version 1) gives recall, tkqr" in said(done)
+    assert "pairs:openai/a (version 2) gives recall, tkqr" in said(done)
     assert "A real run will download" in said(done)
     assert github.paths == []
 
