@@ -11,8 +11,9 @@ from typing import Any, Literal
 import anyio
 from anyio.abc import TaskStatus
 
-from askfirst.batch.episode import EpisodeRecorder, run_episode
+from askfirst.batch.episode import run_episode
 from askfirst.batch.execution.listeners import EpisodeListener, ProgressListener
+from askfirst.batch.execution.recorder import EpisodeRecorder
 from askfirst.batch.execution.runtime import Runtime
 from askfirst.batch.planning import resume_checks, trust
 from askfirst.batch.planning.judges import judges_of

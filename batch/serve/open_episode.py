@@ -7,8 +7,8 @@ from typing import Any
 import anyio
 from platformdirs import user_cache_path
 
-from askfirst.batch.episode import EpisodeRecorder
 from askfirst.batch.execution.listeners import EpisodeListener
+from askfirst.batch.execution.recorder import EpisodeRecorder
 from askfirst.batch.execution.runtime import Runtime
 from askfirst.batch.serve.closing import close
 from askfirst.core.briefing import briefing
