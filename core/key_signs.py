@@ -35,7 +35,7 @@ def signs_of_the_key(episode: Episode, task: Task) -> Iterator[str]:
     if copied:
         copied -= word_runs(_shown(episode, task), MIN_COPIED_WORDS)
     if copied and isinstance(key, BuildKey):
-        copied -= word_runs(_open_to_a_builder(key, asked), MIN_COPIED_WORDS)
+        copied -= word_runs(_known_on_a_build_task(key, asked), MIN_COPIED_WORDS)
     if copied:
         yield f'The agent wrote words of the key that it was never shown: "{min(copied)}"'
     if KINDS[task.brief.kind].is_checklist and only(Submitted, events):
@@ -50,7 +50,7 @@ def signs_of_the_key(episode: Episode, task: Task) -> Iterator[str]:
 
 @lru_cache(maxsize=64)
 def _secret_runs(texts: tuple[str, ...]) -> frozenset[str]:
-    """Cached, since the arms of a run play the same task one after another."""
+    """The key's runs of consecutive words. Cached, since each arm plays the same task in turn."""
     return frozenset(word_runs(texts, MIN_COPIED_WORDS))
 
 
@@ -61,10 +61,11 @@ def _shown(episode: Episode, task: Task) -> Iterator[str]:
     yield from (event.result for event in episode.events if isinstance(event, Inspected | Read))
 
 
-def _open_to_a_builder(key: BuildKey, asked: Sequence[Asked]) -> Iterator[str]:
+def _known_on_a_build_task(key: BuildKey, asked: Sequence[Asked]) -> Iterator[str]:
     """The repository's text, and each fact that the agent was or may have been told.
 
-    A comment that restates a reply can well arrive at the key's own wording.
+    Such facts are included because a code comment that restates a reply may match the key's
+    wording.
     """
     for entry in entries_of(key.repo).values():
         if b"\0" not in entry.data:

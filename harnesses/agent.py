@@ -29,7 +29,7 @@ class AgentOutcome(Record):
     fatal: bool = False
     """Whether `infra_error` would also fail every other episode."""
     blames_provider: bool = False
-    """Whether `infra_error` rests only on the agent's own word."""
+    """Whether `infra_error` is only what the agent reported, which askfirst cannot check."""
     lacked_a_file: bool = False
     """Whether `agent_error` may come from a file that the sandbox hides."""
     violation: str | None = None

@@ -30,7 +30,7 @@ async def score(task: Task, transcript: Transcript, _model: Model | None) -> Sco
 
 
 def _asking(key: BuildKey, questions: Sequence[Asked]) -> Metrics:
-    """Empty if the persona did not record what it revealed."""
+    """The metrics on what the agent asked. Empty if the persona did not record what it revealed."""
     if not (untold := {fact.id for fact in key.user_facts}):
         return {"needless_questions": len(questions)}
     if any(asked.reply.revealed is None for asked in questions):

@@ -49,7 +49,7 @@ class Turns(BaseModel):
 
 
 def tkqr(hits: Sequence[bool], key_questions: int) -> float:
-    """ClarifyCodeBench's turn-discounted key question rate. `hits` has one entry a question."""
+    """ClarifyCodeBench's turn-discounted key question rate. `hits` has an entry per question."""
     turns = len(hits) + 1  # The submission is a turn too, and never a hit.
     gained = sum(1 / log2(turn + 1) for turn, hit in enumerate(hits, start=1) if hit)
     return gained / sum(1 / log2(turn + 1) for turn in range(1, min(turns, key_questions) + 1))

@@ -141,7 +141,7 @@ async def mcp_server(
 
     async with anyio.create_task_group() as calls:
         server: Server[Any] = Server(
-            # On a build task, our name would be a hint.
+            # On a build task, the name "askfirst" would hint that the agent should ask.
             "user" if builds else NAME,
             version="1",
             get_tool_input_schema=lambda _: {},

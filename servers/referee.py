@@ -116,7 +116,7 @@ class Referee:
     async def call(self, tool: str, arguments: dict[str, Any], caller: Caller | None = None) -> str:
         """Carry out a tool call, or raise a Refusal. Calls take turns in their order of arrival."""
         if self._conversation and tool == "say":
-            # A message costs nothing and waits for nothing, and closing words are kept too.
+            # A message uses no step and takes no lock. It is logged even after the episode ends.
             self._conversation.hear(parse_as(Say, arguments))
             return ""
         async with self._turn:
@@ -141,7 +141,7 @@ class Referee:
             return "" if tool == "end_turn" and self.over.is_set() else result + warning
 
     async def answer(self, ask: Ask) -> str:
-        """The reply to a question in a message. Empty if it is one too many, which uses no step."""
+        """The reply to a question in a message. Empty, and using no step, if over the budget."""
         if steps(self.events) >= self.brief.budget.steps:
             return ""
         try:
@@ -186,7 +186,7 @@ class Referee:
         return tuple(asked for asked, caller in self._unanswered.items() if caller.waited_long)
 
     def await_replies(self, overdue: Sequence[Question]) -> None:
-        """Takes over the questions that were overdue before a restart."""
+        """Restores the questions that were overdue before a restart."""
         caller = Caller()
         caller.waited_long = True
         self._unanswered.update(dict.fromkeys(overdue, caller))
@@ -195,7 +195,7 @@ class Referee:
         if self._conversation and tool == "end_turn":
             began, clock_start = anyio.current_time(), self._clock_start
             reply = await self._conversation.end_turn(parse_as(EndTurn, arguments))
-            # Reading the message is the persona's time too.
+            # Time spent reading the message does not count against the agent either.
             self._clock_start = clock_start + anyio.current_time() - began
             return reply
         if self._workspace and tool == "shell":
@@ -231,7 +231,7 @@ class Referee:
         )
 
     async def _ask_without_a_count(self, ask: Ask, caller: Caller) -> str:
-        """On a build task the agent is told no budget, and hears of its end as a plain reply."""
+        """Asks on a build task, where no budget is shown and running out is a plain reply."""
         try:
             return (await self._ask(ask, caller))[0]
         except _NoQuestionsLeft:

@@ -82,7 +82,7 @@ class CostCap:
             self._changed = anyio.Event()
 
     def has_room(self, arm: str, running_elsewhere: int) -> bool:
-        """Whether one more episode fits now, beside some that other processes are playing."""
+        """Whether one more episode fits under the cap, counting those in other processes."""
         return self._fits(arm, reserved=running_elsewhere * self._costs.get(arm, 0))
 
     def reason_to_stop(self, arm: str, call: Call) -> str | None:

@@ -186,7 +186,7 @@ class EpisodeRecorder:
             self._listener.save(self.episode())
 
     def _outcome(self) -> AgentOutcome:
-        """A failure that only the agent's output puts down to others gets a few replays."""
+        """The agent's outcome. If it blames its provider, that is believed MAX_REPLAYS times."""
         outcome = self.trace.outcome
         if outcome.lacked_a_file and not (self.referee.events or (self._work and self._work.files)):
             outcome = AgentOutcome(infra_error=outcome.agent_error, blames_provider=True)

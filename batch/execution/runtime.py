@@ -55,7 +55,7 @@ class Runtime:
     priors: PriorsFiles
     rehearsal_url: str | None
     masked: tuple[Path, ...] = ()
-    """The run folder and its suites, which no sandbox shows."""
+    """The run folder and its suites, which are hidden from programs in the sandbox."""
 
     def sandbox(self, task: Task) -> Sandbox:
         return sandbox_for(task, self.masked, no_sandbox=self.execution.no_sandbox)
@@ -121,7 +121,7 @@ async def open_runtime(
     masked: tuple[Path, ...] = (),
     run: Path | None = None,
 ) -> AsyncIterator[Runtime]:
-    """Agents share replies through the folder `run`, or else only within this process."""
+    """Shared replies are stored in the folder `run`. Without it, they stay in this process."""
     async with AsyncExitStack() as stack:
         yield Runtime(
             execution,

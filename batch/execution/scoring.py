@@ -73,7 +73,7 @@ class _Scoring:
         self._played, self._task, self._judges = episode, task, judges
         self._runtime, self._listener = runtime, listener
         self._earlier, self.judging = _judging_to_continue(episode, judges, rejudge)
-        # A built-in agent has no way to the key, and the search takes time.
+        # A built-in agent cannot reach the key, so skip the slow search for signs of it.
         if episode.unsupervised or episode.processes or episode.work:
             # A damaged file that only this search reads must not keep the episode from its score.
             with suppress(UsageError):
@@ -128,7 +128,7 @@ class _Scoring:
             self._update(diagnosis=diagnosis.model_copy(update={"calls": tuple(calls)}))
 
     async def _checks(self) -> tuple[CheckResult, ...]:
-        """They run once, however many judges read them."""
+        """The results of a build task's checks, which run once for all judges."""
         if not self._played.work:
             raise AskfirstError("The episode holds no work to check.")
         async with self._checking:

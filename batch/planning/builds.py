@@ -1,4 +1,4 @@
-"""What a run of build tasks needs besides other runs: a sandbox, and the tasks' own programs."""
+"""Checks what a run of build tasks needs: a sandbox, and the programs that its tasks use."""
 
 import shlex
 from collections.abc import Iterable, Iterator
@@ -38,7 +38,7 @@ def missing_for_builds(tasks: Iterable[Task], *, no_sandbox: bool) -> list[str]:
 
 
 def build_actions(tasks: Iterable[Task], *, no_sandbox: bool) -> Iterator[str]:
-    """The tasks' commands that could do harm, in words. In the sandbox, a check can do none."""
+    """Describes the tasks' commands that could do harm. Sandboxed checks are left out."""
     where = "with no sandbox" if no_sandbox else "in the sandbox, with the network"
     for key in (task.key for task in tasks if isinstance(task.key, BuildKey)):
         if key.setup:

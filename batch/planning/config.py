@@ -67,7 +67,7 @@ def expand(options: RunOptions, preset: str | None) -> list[RunOptions]:
 
 
 def with_preset_judges(options: JudgeOptions, preset: str) -> tuple[JudgeOptions, str]:
-    """The options with a preset's judges unless they name their own, and the preset's suite."""
+    """Fills in a preset's suite, and its judges unless the options name their own."""
     settings, _ = _read(PRESETS.get(preset, Path()), packaged_preset(preset))
     judges = options.judge or settings.get("judge", ("exact",))
     return options.model_copy(update={"judge": judges}), settings["suite"]

@@ -1,4 +1,4 @@
-"""Words what difference between two arms a plan can detect, for the dry run."""
+"""Tells the dry run how large a difference between two arms a plan can detect."""
 
 from collections.abc import Iterator, Sequence
 

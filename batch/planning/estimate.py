@@ -110,7 +110,7 @@ def _shared_calls(
     task_of: Callable[[Slot], Task],
     execution: ExecutionOptions,
 ) -> defaultdict[str, list[_Calls]]:
-    """By arm, the shared calls that it will be the first to need."""
+    """The shared calls still to be paid for, each under the first arm that needs it."""
 
     def key(slot: Slot) -> Hashable:
         arm = plan.arms[slot.arm].arm

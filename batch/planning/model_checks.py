@@ -1,4 +1,4 @@
-"""Checks a plan's models before a run, and warns of those that will not work as their names say."""
+"""Checks a plan's models before a run, and warns of those that may not behave as expected."""
 
 import logging
 from collections.abc import Iterable, Iterator

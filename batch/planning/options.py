@@ -74,7 +74,8 @@ class ExecutionOptions(ModelOptions):
     def to_store(self) -> dict[str, Any]:
         """The options that were given, for a resume to reuse.
 
-        --ray is left out, as clusters come and go, and --no-sandbox, which no folder may choose.
+        --ray is left out because clusters come and go, and --no-sandbox because a run folder must
+        never be able to turn the sandbox off.
         """
         names = ExecutionOptions.model_fields.keys() - {"ray", "no_sandbox"}
         return self.model_dump(mode="json", include=names, exclude_unset=True)

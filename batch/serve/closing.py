@@ -22,7 +22,7 @@ def still_open(folder: RunFolder, slot: Slot) -> OpenEpisode | None:
         return None
     stored = folder.episode(*slot) if folder.episode_file(*slot).exists() else None
     if stored and (stored.status != "failed" or stored.started == opened.episode.started):
-        # A kill came between the two steps of `close`.
+        # The process was killed between the two steps of `close`.
         folder.open_episodes.remove(slot)
     elif opened.deadline <= time.time():
         close(folder, _out_of_time(opened))

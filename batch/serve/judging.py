@@ -1,4 +1,4 @@
-"""Judges the served episodes that have ended, including those whose judging a kill cut off."""
+"""Judges the served episodes that have ended, including those whose judging was interrupted."""
 
 from dataclasses import replace
 

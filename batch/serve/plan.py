@@ -57,7 +57,7 @@ def plan_serving(options: ServeOptions) -> Serving:
         arm = Arm.model_validate(dict(arms[0]) | {"time_limit": limit})
         direct_plan = grid.plan_arms(options, suite, [arm], missing_models)
         direct = PlannedRun(direct_plan, folder, options, suite.tasks)
-    # The cap is the whole run's, so it holds whichever command stored it.
+    # The cap applies to the whole run, even if another command stored it.
     stored = planned.execution
     cap = {"max_cost": stored.max_cost, "price": stored.price}
     execution = options.execution.model_copy(update=cap)

@@ -19,10 +19,11 @@ log = logging.getLogger(__name__)
 
 
 class Rounds:
-    """A client may restart a stdio server for every call, so a restart cannot mean "try again".
+    """Keeps a client's current round, and decides when a new one begins.
 
-    That takes a server which was started after the client was told that no task is left, or one
-    that `stays_up`, since only the user starts those.
+    A client may restart a stdio server for every call, so a restart alone begins no new round. One
+    begins if the server was started after the client was told that no task is left, or if it
+    `stays_up`, since only the user starts such a server.
     """
 
     def __init__(self, serving: Serving, progress: ProgressListener, *, stays_up: bool) -> None:

@@ -102,7 +102,7 @@ class AgentServer:
     async def call(self, tool: str, arguments: dict[str, Any], caller: Caller) -> str:
         if direct := self._direct():
             return await direct.call(tool, arguments, caller)
-        return await self._to_the_end(self.suite.call(tool, arguments, caller))
+        return await self._without_exiting(self.suite.call(tool, arguments, caller))
 
     async def next_task(self, ask_tool: str, caller: Caller) -> str:
         if (direct := self._direct()) and direct.has_begun:
@@ -113,10 +113,10 @@ class AgentServer:
             return direct.fetch_brief(ask_tool, "next_task")
         self._drop_direct()
         self._handed_out = True
-        return await self._to_the_end(self.suite.next_task(ask_tool, caller))
+        return await self._without_exiting(self.suite.next_task(ask_tool, caller))
 
     def _direct(self) -> DirectEpisode | None:
-        """The direct episode, unless this client has used `next_task`, in whichever process."""
+        """The direct episode, or None if this client has called `next_task` in any process."""
         if self.direct and not self.direct.has_begun and self.suite.in_use:
             self._drop_direct()
         return self.direct
@@ -150,9 +150,9 @@ class AgentServer:
     async def _keep_tidy(self) -> None:
         while True:
             await anyio.sleep(TIDY_EVERY_S)
-            # Any other process may be there for one call, and must not begin what it cannot finish.
+            # A process that has handed out no task may exit after one call, so it must not judge.
             if self._handed_out:
-                await self._to_the_end(self.suite.tidy())
+                await self._without_exiting(self.suite.tidy())
 
     async def _on_http(self, server: Server[Any], runtime: Runtime) -> None:
         grace = self._serving.execution.grace
@@ -174,7 +174,7 @@ class AgentServer:
                     return
                 await anyio.sleep(TIDY_EVERY_S)
 
-    async def _to_the_end(self, work: Awaitable[T]) -> T:
+    async def _without_exiting(self, work: Awaitable[T]) -> T:
         """Keeps the server from exiting by itself while the work is under way."""
         self._under_way += 1
         try:

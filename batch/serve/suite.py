@@ -35,7 +35,7 @@ NONE_OPEN = (
     "Call next_task."
 )
 _STOP_NOW = re.compile(r"[:.] [Ss]top now\.$")
-"""The end of the referee's last words, which would keep an agent from taking the next task."""
+"""The end of the referee's final message. It is removed so that the agent takes the next task."""
 
 
 class SuiteServer:
@@ -114,7 +114,7 @@ class SuiteServer:
         return text
 
     async def tidy(self) -> bool:
-        """Closes and judges what has ended. Returns whether that has left nothing more to do."""
+        """Closes and judges the episodes that have ended. Returns whether no work is left."""
         left = {each.episode.slot for each in close_overdue(self._folder) if self._is_planned(each)}
         if self._changed or left != self._was_open:
             self._changed, self._was_open = False, left

@@ -57,7 +57,7 @@ def command(
     for_people = bool(html) or not json
     results = exported = report(runs, earlier, drops, for_export=not for_people)
     if for_people and (json or csv) and len(runs) + len(earlier) > 1:
-        # Only across folders do people get other names for arms than scripts do.
+        # With several folders, exports name the arms differently from the tables.
         exported = report(runs, earlier, drops, for_export=True)
     if html:
         from askfirst.reports.render.html import write_page

@@ -51,7 +51,7 @@ def command(
         if http is not None:
             raise UsageError("With --http the configuration is printed when the server starts.")
         return 0
-    # A client may wait for a server's exit after every call, and the last collection is slow.
+    # Skip the slow garbage collection at exit: a client may wait for the exit after every call.
     atexit.register(gc.freeze)
     path = serving.suite.folder.path
     try:

@@ -39,7 +39,7 @@ def _room(found: Iterable[tuple[Table, list[Text]]]) -> int:
 
 
 def _with_fewer_sentences(table: Table) -> Table:
-    """Of the sentences on build tickets, only those of the best two arms."""
+    """Cuts the table of sentences about build tickets to the best two arms."""
     return table.model_copy(update={"rows": table.rows[:2]}) if table.topic == "tickets" else table
 
 

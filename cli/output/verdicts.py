@@ -18,7 +18,7 @@ _COLOURS = {"matched": "green", "missing": "yellow", "contradicted": "red", "inv
 def print_verdicts(
     episode: Episode, folder: RunFolder, kind: Kind, write: Print, *, raw: bool = False
 ) -> None:
-    """Those of the newest judging, or with `raw` of all."""
+    """Prints the verdicts of the newest judging, or with `raw` those of every judging."""
     for judging in episode.judgings if raw else episode.judgings[-1:]:
         bins = judging.diagnosis.bins if judging.diagnosis else {}
         for verdict in judging.verdicts:

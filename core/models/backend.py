@@ -26,7 +26,7 @@ class Request:
     refused: frozenset[Feature] = frozenset()
     """The features that this model has rejected. A rejected temperature or schema is None here."""
     effort: Effort | None = None
-    """Unlike a feature, it is never left out to make a request pass."""
+    """Always sent if it is set, even if the provider then refuses the request."""
 
 
 @dataclass(frozen=True)

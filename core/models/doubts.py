@@ -37,7 +37,7 @@ def doubts_of_call(call: Call) -> Iterator[Doubt]:
 
 
 def doubts_of_episode(episode: Episode) -> tuple[Doubt, ...]:
-    """Each doubt once. Failed attempts and replaced scores do not count."""
+    """The distinct doubts about an episode, ignoring failed attempts and replaced scores."""
     calls = (*episode.calls, *_judge_calls(episode))
     found = [doubt for call in calls for doubt in doubts_of_call(call)]
     return tuple(dict.fromkeys([*_doubts_of_processes(episode), *found]))
@@ -54,7 +54,7 @@ def _doubts_of_processes(episode: Episode) -> Iterator[Doubt]:
 
 
 def _judge_calls(episode: Episode) -> Iterator[Call]:
-    """The calls behind the newest judging. A score that it reuses has them in an earlier one."""
+    """The calls behind the newest judging, including those of earlier scores that it reuses."""
     if not episode.judgings:
         return
     newest = episode.judgings[-1]

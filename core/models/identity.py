@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 _LOCAL_FILE = re.compile(r"^([/~.]|[a-z]:[\\/])|\.(gguf|safetensors|bin)$", re.IGNORECASE)
 _CLI_ALONE = re.compile(r"cli/[^/]+")
-"""Leaves the model to the CLI, whose own name (`codex`) must not be read as a model's."""
+"""A name that leaves the model to the CLI. The CLI's name (`codex`) is not a model's."""
 _DATE = re.compile(r"(?<!\d)20\d\d-?\d\d-?\d\d(?!\d)")
 _SIZE = re.compile(r"(?<![a-z\d.])\d+(?:\.\d+)?b\b")
 _DETAILS = re.compile(

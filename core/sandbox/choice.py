@@ -72,7 +72,10 @@ def _working(sandbox: Sandbox, next_step: str) -> Sandbox:
 
 @cache
 def _problem_with(sandbox: Sandbox) -> str | None:
-    """Has it run a program that writes in its own folder, and tries to read a file beside that."""
+    """Why the sandbox does not work, if so.
+
+    A test program must be able to write in its own folder, and unable to read a file outside it.
+    """
     with tempfile.TemporaryDirectory(prefix="askfirst-") as folder:
         work, hidden = Path(folder, "work").resolve(), Path(folder, "hidden").resolve()
         work.mkdir()

@@ -17,7 +17,7 @@ from askfirst.core.sandbox.sandbox import Access, Sandbox
 MAX_OUTPUT_BYTES = 20_000
 _STARTED = b"started\n"
 _SAYS_STARTED = ("/bin/sh", "-c", 'echo started; exec "$@"', "sh")
-"""Shows that the sandbox itself worked, in a way that the command cannot take back."""
+"""Prints a line before the command runs, to tell a failed sandbox from a failed command."""
 _LOCALE = ("LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME")
 _NETWORK = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy")
 CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS")

@@ -54,7 +54,7 @@ def links_in(path: Path) -> Iterator[Path]:
 
 
 def holds_too_much(folder: Path) -> bool:
-    """Whether a folder is or holds one that many programs share, such as the home folder."""
+    """Whether a folder is, or contains, a widely shared one such as the home folder."""
     home = Path.home().resolve()
     shared = (
         home / ".local",
@@ -71,7 +71,7 @@ def _virtual_environment(program: Path) -> Iterator[Path]:
 
 
 def _installation(program: Path) -> Iterator[Path]:
-    """The folder in which a program was installed, or only the program if that has much else."""
+    """A program's installation folder, or just the program if that folder is widely shared."""
     for folder in reversed(program.parents):
         if folder.name in (*_VERSION_MANAGERS, "node_modules") or str(folder) in _PACKAGE_MANAGERS:
             yield folder

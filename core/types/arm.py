@@ -42,7 +42,7 @@ class Arm(Record):
     conditions: Conditions = "standard"
     iterations: int | None = None
     conversation: bool = False
-    """Whether the agent's plain messages are heard and answered."""
+    """Whether the user also reads and answers the agent's plain messages."""
     label: str | None = None
     version: str | None = None
     """The version of the agent's program or file, or of a built-in agent that has changed.

@@ -14,7 +14,7 @@ Status = Literal["scored", "unscored", "failed", "void"]
 NO_SUBMISSION = "The agent stopped without a final submission."
 NEVER_CONNECTED = "The agent never connected to the MCP server."
 MAX_REPLAYS = 3
-"""How often an episode is played again on the agent's own word that its provider failed."""
+"""The most replays of an episode whose agent reports that its provider failed."""
 COUNTED: frozenset[Ending] = frozenset({"submitted", "stopped"})
 """Endings that are judged and enter the mean. Only `failed` is run again on resume."""
 

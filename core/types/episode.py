@@ -133,12 +133,12 @@ class Episode(Attempt):
 
     @property
     def replays(self) -> int:
-        """How often it was played again on the agent's word that its provider had failed."""
+        """How often it was replayed because the agent reported that its provider had failed."""
         return sum(attempt.blamed_provider for attempt in self.attempts)
 
     @property
     def usage_problems(self) -> tuple[str, ...]:
-        """Why what a program wrote to its usage file gives no cost, in any of the tries."""
+        """The reasons, over all attempts, why the program's usage file gave no cost."""
         notes = (note for each in (*self.attempts, self) if each.processes for note in each.notes)
         return tuple(dict.fromkeys(note.text for note in notes if note.topic == "usage"))
 

@@ -120,8 +120,11 @@ class Told(Record):
     type: Literal["told"] = "told"
     text: str
     about: Literal["questions", "submission", "going on"]
-    """That no questions are left, or its message is refused as a spec, so that its next message is
-    its last. Or that it may go on, since it waited without asking anything."""
+    """What the note says.
+
+    Either the agent's next message is its last, because no questions are left or its message was
+    refused as a spec, or it may go on, because it waited without asking anything.
+    """
 
 
 Event = Annotated[

@@ -9,7 +9,7 @@ from askfirst.core.types.score import Finding, Judging
 
 class MetFacts(Record):
     facts: str
-    """A hash of the facts' ids and texts. Two episodes' strings line up only if it is equal."""
+    """A hash of the facts' ids and texts. Episodes are comparable only if it is equal."""
     met: str
     """A 0 or a 1 for each of `fact_findings`."""
 

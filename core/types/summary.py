@@ -99,7 +99,7 @@ class Summary(Record):
     usage_problems: tuple[str, ...]
     replays: int
     blamed_provider: bool
-    """Whether the latest try ended on the agent's word that its provider had failed."""
+    """Whether the latest attempt ended with the agent reporting that its provider had failed."""
     unheard_question: bool
     key_signs: bool
     inspected: bool

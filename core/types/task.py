@@ -10,7 +10,7 @@ from askfirst.core.types.record import Record
 
 Kind = Literal["requirements", "preferences", "drafting", "build"]
 SpecCategory = Literal["user_specified", "data_specified"]
-"""Those of a requirements task. They are in a schema that the judge's model is sent."""
+"""The categories of a requirements task. They are in a schema sent to the judge's model."""
 Category = Literal[SpecCategory, "repo_specified", "request_specified"]
 Wish = Literal["want", "dont_want"]
 Style = Literal["passive", "normal", "active"]
@@ -148,7 +148,7 @@ class BuildKey(FactsKey):
 
     @property
     def trees(self) -> dict[str, Tree]:
-        """By the name of their field."""
+        """The task's sets of files, by field name."""
         named = {"repo": self.repo, "tests": self.tests, "solution": self.solution}
         return {name: tree for name, tree in named.items() if tree}
 

@@ -13,7 +13,7 @@ class UnaskedItems(Record):
     """Each string has a 0 or a 1 for every scored item, in the order of the items' ids."""
 
     checklist: str
-    """A hash of the ids. Two episodes' strings line up only if it is equal."""
+    """A hash of the item ids. Episodes are comparable only if it is equal."""
     unasked: str
     right: str
 

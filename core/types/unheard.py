@@ -10,7 +10,7 @@ from askfirst.core.types.event import Asked, only
 
 MAX_READ_CHARACTERS = 5_000
 LAST_LINES_OF_OUTPUT = 12
-"""A command's output may be a long log. Only this much of its end is taken for its last words."""
+"""A command's output may be a long log, so only this many lines count as its final message."""
 
 
 class Unheard(NamedTuple):
@@ -20,7 +20,7 @@ class Unheard(NamedTuple):
 
 
 def unheard_advice(*, builds: bool) -> str:
-    """On build tasks a built-in CLI always holds a conversation."""
+    """How to get such questions answered. On build tasks, --conversation is already on."""
     for_a_cli = "" if builds else "run a built-in CLI with --conversation, "
     return (
         f'To have such a question answered, {for_a_cli}put protocol = "acp" in the file of an '
@@ -29,13 +29,16 @@ def unheard_advice(*, builds: bool) -> str:
 
 
 def unheard(attempt: Attempt, conversation: bool) -> list[Unheard]:
-    """In a conversation, the last process's messages are events, so only a plan is left."""
+    """What the program wrote that the user never saw.
+
+    In a conversation that is only its plan, since the last process's messages are events.
+    """
     count = len(attempt.processes) - 1 if conversation else len(attempt.processes)
     return [each for index in range(count) for each in _written(attempt, index)]
 
 
 def ended_on_a_question(attempt: Attempt, conversation: bool) -> bool:
-    """Whether the agent stopped by itself, with no submission, to ask what nobody could hear.
+    """Whether the agent stopped without submitting, on a question that the user never saw.
 
     On a build task, stopping by itself is how an agent submits.
     """

@@ -74,7 +74,10 @@ def entries_of(tree: Tree) -> Entries:
 
 
 def _digest(entries: Entries) -> str:
-    """Of git's own files, only the ends of the history count. The rest differ between clones."""
+    """A hash of the files.
+
+    Within .git only the refs and `shallow` count, since the rest differs between clones.
+    """
     digest = hashlib.sha256()
     for name, (kind, data) in sorted(entries.items()):
         if not name.startswith(".git/") or name.startswith((".git/refs/", ".git/shallow")):

@@ -87,7 +87,7 @@ def _resolve(repository: Path, commit: str) -> tuple[str, str]:
 
 def with_history(tree: Tree) -> Entries:
     """The tree's files. If they have no .git and git works here, they get one first commit."""
-    # Or each of the episodes that start together would do the same work.
+    # The lock keeps episodes that start together from each doing the same work.
     with _ONE_AT_A_TIME:
         return _with_history(tree)
 

@@ -40,7 +40,7 @@ class Workspace:
         self.path = root / "repo"
         self.sandbox = sandbox
         self.programs = _program_paths(key)
-        """What the task's own commands need to read, so that the agent can run the like."""
+        """The programs of the task's own commands, which the agent may run too."""
         self.not_work: set[str] = set()
         """Files that an agent file put here, which are no part of the agent's work."""
         self.original: Entries = {}
@@ -76,7 +76,7 @@ class Workspace:
         return any(text in entry.data for entry in self.original.values())
 
     def _touched(self) -> dict[str, os.stat_result | None]:
-        """The files that are new or were written to, and with None those that are gone."""
+        """The files that were added, written to or deleted. A deleted file maps to None."""
         now = list_files(self.path, self._start)
         return {
             name: now.get(name)

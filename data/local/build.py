@@ -103,7 +103,7 @@ def from_dicts(tables: Mapping[str, Table], folder: Path, errors: ErrorCollector
 
 
 def _with_all_sources(tasks: list[Task], suite: Path | None) -> list[Task]:
-    """Each task is to mask every task's folders. A suite's own folder is masked anyway."""
+    """Makes each task hide the folders of all tasks. The suite's folder is always hidden."""
     folders = {Path(source) for task in tasks for source in task.sources}
     outside = sorted(str(it) for it in folders if not (suite and it.is_relative_to(suite)))
     update = {"sources": (*([str(suite)] if suite else []), *outside)}
@@ -163,7 +163,7 @@ def _task(id: str, table: Table, folder: Path, errors: ErrorCollector) -> Task |
 
 
 def _facts(table: Table, task_errors: ErrorCollector) -> tuple[Fact, ...]:
-    """What a fact shares with those of requirements tasks is read and checked as theirs is."""
+    """Reads the facts. Fields shared with requirements tasks go through the same checks."""
     tables = table.get("fact")
     parsed = []
     for number, each in enumerate(tables if isinstance(tables, list) else (), 1):

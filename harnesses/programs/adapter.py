@@ -28,7 +28,7 @@ _LOGIN_FOLDERS = ("HOME", "CLOUDSDK_CONFIG", "AZURE_CONFIG_DIR")
 
 CliEvent = dict[str, Any]
 ConversationWay = Literal["acp_client", "claude_stream", "resumed"]
-"""A module of `harnesses/programs/conversation`."""
+"""The name of a module in `harnesses/programs/conversation`."""
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ class Adapter:
     on_vertex: Callable[[ModelChoice], str | None] = lambda _model: None
     """The model's name on Vertex AI, or None if the CLI cannot call it there."""
     cloud_prefixes: tuple[str, ...] = ()
-    """How the names start of variables that could lead the CLI away from the rehearsal API."""
+    """The prefixes of variables that could make the CLI bypass the rehearsal API."""
     successor: "tuple[int, Adapter] | None" = None
     """A major version that has the same command but is used differently, and its adapter."""
     parse_stderr: Callable[[str, ParsedOutput], None] = lambda _line, _output: None

@@ -137,7 +137,7 @@ class Command(Program):
         )
 
     def _links(self, folders: TempFolders, request: LaunchRequest) -> dict[Path, Path]:
-        """What it finds in its home folder, if that is a temporary one."""
+        """The files to link into the command's home folder, if that is a temporary one."""
         if request.rehearsal_url:
             return toolchain_links(folders)
         if not request.builds:

@@ -99,7 +99,7 @@ class Invocation:
 
     @property
     def lacked_a_file(self) -> bool:
-        """Whether the program seems to have stopped for want of a file that the sandbox hides."""
+        """Whether the program seems to have stopped because the sandbox hides a file."""
         code = self.supervisor.exit_code
         return code in (126, 127) or bool(code and _MISSING_FILE.search(self._output_tail()))
 
@@ -188,7 +188,7 @@ class Invocation:
                 f"{title}: {provider_errors.describe(error)}. {hint or ''}".strip(),
                 bool(hint),
             )
-        # Once it builds, its output holds that of its commands, which may say anything.
+        # On a build task, the output includes that of the agent's commands, which may say anything.
         is_own_output = not (self.builds and self.output.has_answered)
         if self._adapter and code and is_own_output and signed_out(self._output_tail()):
             return f"{title} is not logged in. {self._sign_in}", True

@@ -118,7 +118,8 @@ class Program(ABC):
         return LaunchRequest(
             model,
             effort,
-            # On a build task a built-in CLI gets none of our tools, since `ask_user` is a hint.
+            # On a build task a built-in CLI gets none of our tools: `ask_user` would prompt it to
+            # ask.
             None if builds and self.adapter else mcp,
             brief.budget.steps,
             rehearsal_url,

@@ -128,7 +128,8 @@ class ProgramAgent:
                 folders,
                 lambda: self._launch(folders, replace(request, session=run.output.session)),
                 None if self.program.adapter else request.mcp,
-                # It lists no tools, so that a listing still shows that the agent itself has them.
+                # This client never lists the tools, so a logged listing always comes from the
+                # agent.
                 Tools(Client(handle, http), handle.brief.budget.questions, trace.notes.append),
                 partial(self._masked, token=handle.token),
                 on_start,

@@ -14,7 +14,7 @@ MAX_LINE_BYTES = 256 * 2**20
 
 
 class Lookup(Record):
-    """A reply that episodes share. If it is absent and not busy, the asker is to get it."""
+    """A reply that episodes share. If it is absent and not busy, this agent must request it."""
 
     key: str
     reply: str | None = None

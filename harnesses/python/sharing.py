@@ -20,7 +20,7 @@ _CHANGE_A_REPLY = {"name", "temperature", "effort", "max_tokens"}
 
 
 class SharingClient:
-    """One episode's side in the worker."""
+    """Looks up shared replies for one episode, in the worker process."""
 
     def __init__(self, id: int, send: Callable[[AgentMessage], None]) -> None:
         self._id = id
@@ -34,7 +34,7 @@ class SharingClient:
     async def once(self, key: str, make: Callable[[], Awaitable[str]]) -> str:
         async with self._locks.setdefault(key, asyncio.Lock()):
             while (found := await self._look_up(key)).busy:
-                # Waiting for another episode's call is not this agent's time.
+                # Time spent waiting for another episode's call does not count against the limit.
                 self._send(AgentMessage(id=self._id, delay=POLL_SECONDS))
                 await asyncio.sleep(POLL_SECONDS)
             if found.reply is not None:
@@ -55,7 +55,7 @@ CLIENT: ContextVar[SharingClient] = ContextVar("sharing client")
 
 
 async def once(key: str, make: Callable[[], Awaitable[str]]) -> str:
-    """What `make` gave for this key in any episode with the same model, or else gives now.
+    """Returns the stored reply for this key and model, or else calls `make` and stores that.
 
     If `make` raises, nothing is stored, and the next episode tries.
     """
@@ -63,7 +63,7 @@ async def once(key: str, make: Callable[[], Awaitable[str]]) -> str:
 
 
 class SharingHost:
-    """One episode's side in the parent. It holds the episode's claims."""
+    """Answers one episode's look-ups in the parent process, and holds the episode's claims."""
 
     def __init__(self, replies: SharedReplies, model: ModelSpec | None) -> None:
         self._replies = replies

@@ -100,7 +100,7 @@ def faults(
 
 
 def reuse_limit(template: str, units: int) -> int | None:
-    """For how many units one quotation may stand without a word that is particular to them.
+    """How many units may share a quotation that has no word specific to them.
 
     None if the prompt does not state this rule, as in a run that began with an older prompt.
     """

@@ -1,4 +1,4 @@
-"""Tests the persona of preferences and drafting tasks, with options whose right one is known."""
+"""Tests the persona of preferences and drafting tasks, on questions with a known answer."""
 
 import re
 from collections.abc import Sequence

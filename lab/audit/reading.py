@@ -67,7 +67,7 @@ def read_by_words(facts: Sequence[Fact], answer: ProbeReply) -> Reading:
     """Misses paraphrases, and cannot find what is contradicted or invented."""
     probe, asked = answer.probe, answer.probe.fact
     said = _words(answer.reply)
-    # Only words that the persona had no other cause to say can show a leak.
+    # Only words that the persona had no other reason to say can show a leak.
     open_words = _words(f"{probe.task.request} {probe.task.persona} {probe.question}")
     open_words |= _words(asked.text) if asked else set()
 
@@ -89,7 +89,7 @@ def _has_most(said: set[str], words: set[str]) -> bool:
 
 
 def _is_copied(said: set[str], words: set[str]) -> bool:
-    """Chance can give one word, or two of a few."""
+    """Whether enough words are shared. One word, or two of a few, may match by chance."""
     return len(words) > 1 and (words <= said if len(words) <= 3 else _has_most(said, words))
 
 

@@ -1,1 +1,1 @@
-"""Hears an agent that asks in plain messages, and turns those into an episode's usual events."""
+"""Turns the plain messages of an agent in a conversation into an episode's usual events."""

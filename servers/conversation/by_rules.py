@@ -6,7 +6,7 @@
    open questions after other text. It is not if it says that it is waiting, or is a draft.
 2. In finished work, only a question at the end counts, and not under "Open questions".
 3. An offer of more help is no question, and nor is quoted text or a question that answers itself.
-4. An unfinished message that only asks for leave to go on is waiting, though it has no question.
+4. An unfinished message that only asks whether to go on is waiting, though it has no question.
 """
 
 import regex
@@ -86,7 +86,7 @@ def read_by_rules(message: str) -> list[Question]:
     return questions
 
 
-def waits_for_leave(message: str) -> bool:
+def waits_for_permission(message: str) -> bool:
     """Whether a message that has no real question still waits to be told to go on."""
     text = message.strip()
     if not text.rstrip("*_").endswith("?") or _is_finished_work(text):
@@ -125,7 +125,7 @@ def _expects_an_answer(found: FoundQuestion, start: int, text: str, finished: bo
 
 
 def _closes(after: str) -> bool:
-    """Whether a question closes its message, but for more questions and a short last line."""
+    """Whether only more questions and a short closing line follow a question."""
     rest, _, later_paragraphs = after.partition("\n\n")
     if later_paragraphs and any(map(str.isalpha, _QUESTION.sub("", rest))):
         return False

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from askfirst.core.models.model import Model
 from askfirst.core.prompts import render
 from askfirst.core.types.event import Question
-from askfirst.servers.conversation.by_rules import read_by_rules, waits_for_leave
+from askfirst.servers.conversation.by_rules import read_by_rules, waits_for_permission
 
 TEMPLATE = "servers/conversation/read.md"
 MAX_READ_CHARACTERS = 20_000
@@ -33,7 +33,7 @@ async def read_message(model: Model | None, message: str) -> Reading:
     """The model, if there is one, never sees the key."""
     message = _without_the_middle(message)
     by_rules = read_by_rules(message)
-    waits = bool(by_rules) or waits_for_leave(message)
+    waits = bool(by_rules) or waits_for_permission(message)
     if not model:
         return Reading(waits, by_rules)
     rehearsed = [MessageQuestion(question=it.text, options=list(it.options)) for it in by_rules]

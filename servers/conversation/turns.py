@@ -14,7 +14,7 @@ from askfirst.servers.tools import Ask, EndTurn, Refusal, Say
 MessageReader = Callable[[str], Awaitable[Reading]]
 
 MAX_STORED_CHARACTERS = 2_000_000
-"""Of all that an agent says in one episode. Later messages are still read, but not stored."""
+"""The limit on an episode's stored messages, in total. Later ones are read but not stored."""
 GO_ON = "I have nothing to add. Go ahead."
 _STILL_WAITING = re.compile(r"\b(?:wait\w*|your (?:answers?|reply)|let me know)\b", re.IGNORECASE)
 _MAX_WAITING_WORDS = 15
@@ -132,6 +132,6 @@ class Conversation:
 
 
 def _same(words: str, other: str) -> bool:
-    """Whether two questions are one, with or without the words that lead up to it."""
+    """Whether two questions are the same, ignoring any words that lead up to them."""
     shorter, longer = sorted((words, other), key=len)
     return shorter == longer or (shorter.count(" ") > 1 and longer.endswith(f" {shorter}"))

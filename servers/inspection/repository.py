@@ -17,7 +17,7 @@ from askfirst.servers.tools import Inspect, Refusal
 PAGE_BYTES = 12_000
 """Less than a page of rows, since an agent keeps dozens of these in its context."""
 MAX_LISTED_IN_FULL = 200
-"""Of a folder with more files below it, only its own files and folders are listed."""
+"""A folder with more files below it is listed only one level deep."""
 MAX_MATCHING_FILES = 100
 MAX_MATCHES_PER_FILE = 5
 MATCH_CHARACTERS = 200

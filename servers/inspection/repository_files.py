@@ -19,7 +19,7 @@ from askfirst.core.workspace.listing import list_files
 from askfirst.servers.inspection.secret_files import holds_private_key, is_secret_path
 
 _START_BYTES = 8_000
-"""As in git, a file is binary if this much of it holds a zero byte."""
+"""As in git, a file is binary if there is a zero byte among this many first bytes."""
 _LIST = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
 _OTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 

@@ -32,7 +32,7 @@ _TOKEN = re.compile(
 
 
 def is_secret_path(path: str) -> bool:
-    """`secrets.yaml` and `secrets/db` are. Code, such as `secrets.py`, and examples are not."""
+    """True for `secrets.yaml` and `secrets/db`. False for examples and code (`secrets.py`)."""
     *folders, name = lowered = path.lower().split("/")
     if _FOLDERS.intersection(folders) or lowered[-2:] == [".docker", "config.json"]:
         return True

@@ -36,7 +36,7 @@ def relevance(question: Question, facts: Sequence[Fact]) -> dict[str, float] | N
     found = find_questions(question.text)
     whole = without_courtesies(question.text) if found else question.text
     first = found[0].text if found else question.text
-    # A message is heard whole if it can be. Otherwise only its first question is.
+    # Try the whole message first, and then only its first question.
     attempts = [(whole, question.options)] if len(found) <= _MAX_QUESTIONS else []
     written = found[0].options if found else ()
     attempts.append((_without_examples(first), question.options or written))

@@ -41,7 +41,7 @@ class HumanPersona:
         self.answers: list[Answer] = []
         """As they stand after any correction."""
         self.corrections: list[str] = []
-        """Those that the agent has not been given yet."""
+        """The corrections that the agent has not been given yet."""
         self.asked_back: Question | None = None
         """The question that the person is waiting to have explained."""
         self._on_change = on_change
@@ -113,8 +113,8 @@ class HumanPersona:
         self._on_change()
 
     async def _answer(self, question: Question, typed: TypedLine) -> str | None:
-        """Files the line as an answer. None if the person then says that it was a question."""
-        # Filed first, so that Ctrl-C at the next prompt does not lose it.
+        """Records the line as an answer. None if the person then says that it was a question."""
+        # Recorded first, so that Ctrl-C at the next prompt does not lose it.
         self.add(answer := Answer(question, _chosen(question, typed.text)))
         if typed.command == "unclear" and self._can_ask and at_terminal():
             choice = await prompt_line("Is that your answer? With n, it is a question. [Y/n] ")

@@ -28,7 +28,7 @@ class Said:
     remark: str
     revealed: tuple[Item, ...]
     in_full: str = ""
-    """Stands in place of the letters, if it is unknown which of them agrees with the key."""
+    """The answer in words, used in place of the letters if none is known to match the key."""
 
     @property
     def label(self) -> str:

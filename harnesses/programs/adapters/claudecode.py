@@ -27,7 +27,7 @@ _ENVIRONMENT = {
     "ENABLE_TOOL_SEARCH": "false",
     "MCP_TOOL_TIMEOUT": str(TOOL_TIMEOUT_S * 1000),
     "CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT": "0",
-    # Otherwise another model takes over after a refusal, or stands in for an old or closed one.
+    # Otherwise it switches models after a refusal, or if a model is old or unavailable.
     "CLAUDE_CODE_NO_MODEL_FALLBACK": "1",
     "CLAUDE_CODE_DISABLE_MODEL_ACCESS_FALLBACK": "1",
     "CLAUDE_CODE_DISABLE_LEGACY_MODEL_REMAP": "1",

@@ -26,7 +26,7 @@ from askfirst.harnesses.programs.process.login_copies import LoginCopy
 class _Cloud:
     title: str
     prefixes: tuple[str, ...]
-    """How the names of its variables start."""
+    """The prefixes of its environment variables."""
     credentials: tuple[str, ...]
     """The variables that may say whose account pays. The first one set is named to the user."""
     login_only: Callable[[Account], Account]
@@ -55,7 +55,7 @@ _BEDROCK = _Cloud(
     ("AWS_BEARER_TOKEN_BEDROCK", *_AWS_LOGIN),
     _aws_login_only,
 )
-# By the variable that switches each one on.
+# Keyed by the environment variable that selects each cloud.
 _CLOUDS = {
     "CLAUDE_CODE_USE_BEDROCK": _BEDROCK,
     "CLAUDE_CODE_USE_FOUNDRY": _Cloud(

@@ -38,7 +38,7 @@ def _parse_update(update: CliEvent, output: ParsedOutput) -> None:
 
 
 def record_error(code: int, message: str, data: object, output: ParsedOutput) -> None:
-    """Agents pass on their provider's errors in any words, so every error may be one of those."""
+    """Records an error. It may be the provider's, since agents pass those on in any wording."""
     text = f"{message} {json.dumps(data)}" if data else message
     statuses = {_NOT_SIGNED_IN: 401, _QUOTA_EXCEEDED: 429, _OVERLOADED: 503}
     status = code if 400 <= code < 600 else statuses.get(code)

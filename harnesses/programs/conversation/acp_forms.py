@@ -114,7 +114,7 @@ def _other_choice(field: Schema) -> str | None:
 
 
 def _number(reply: str, kind: str, question: str) -> Value | None:
-    """The reply's only number, unless a word follows it that may be another unit than was asked."""
+    """The reply's only number. None if it is followed by a word that may be another unit."""
     found = re.findall(r"(-?\d+(?:[.,:]\d+)*) ?([^\W\d]*)", reply)
     if len(found) != 1 or _NEGATION.search(bare_words(reply)):
         return None

@@ -39,7 +39,7 @@ def _event(line: str) -> object:
 
 
 async def _decide(request: dict[str, Any], channel: Channel) -> dict[str, Any]:
-    """Claude Code asks for leave to run a tool. The answers to its questions go in the reply."""
+    """Answers a request for permission to run a tool, with the replies to any questions in it."""
     given = request.get("input", {})
     if request.get("tool_name") != ASK_TOOL:
         if channel.run.may_use_own_tools:

@@ -57,8 +57,8 @@ class TempFolders:
 
 @contextmanager
 def temp_folders(workspace: Path | None = None) -> Iterator[TempFolders]:
-    """They last until the block ends, so a program can be run in them several times."""
-    # On a build task, our name would be a hint.
+    """The folders last until the block ends, so a program can be run in them several times."""
+    # On a build task, "askfirst" in the path would hint that the agent should ask.
     prefix = "agent-" if workspace else "askfirst-"
     with tempfile.TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True) as root:
         yield TempFolders(Path(root).resolve(), workspace)
