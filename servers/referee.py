@@ -1,6 +1,5 @@
 """The referee carries out an episode's tool calls, enforces its budgets and logs its events."""
 
-import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,7 +12,6 @@ from askfirst.core.types.event import (
     Event,
     Listed,
     Question,
-    Ran,
     Refused,
     Repeated,
     Submitted,
@@ -24,6 +22,8 @@ from askfirst.core.workspace.workspace import Workspace
 from askfirst.servers.conversation.turns import Conversation, MessageReader
 from askfirst.servers.kinds import RULES
 from askfirst.servers.personas.persona import AskedBack, Persona
+from askfirst.servers.refused_calls import refused_call
+from askfirst.servers.shell import run_shell
 from askfirst.servers.tools import (
     Ask,
     EndTurn,
@@ -37,9 +37,6 @@ from askfirst.servers.tools import (
 )
 
 LOW_ON_STEPS = 3
-SHELL_TIME_LIMIT_S = 300
-MAX_STORED_CHARACTERS = 100_000
-MAX_STORED_BRACKETS = 100
 NOT_BEGUN = "The agent stopped waiting before this call began."
 TOO_SLOW = (
     "The agent stopped waiting before a slow reply came. "
@@ -125,9 +122,7 @@ class Referee:
             try:
                 result = await self._carry_out(tool, arguments, caller or Caller())
             except Refusal as refusal:
-                self.log(
-                    Refused(tool=tool[:100], arguments=_storable(arguments), reason=str(refusal))
-                )
+                self.log(refused_call(tool, arguments, str(refusal)))
                 raise Refusal(f"{refusal}{self._count_step()}") from None
             except Exception as error:  # noqa: BLE001 (a server error must not lower a score)
                 self.infra_error, self.fatal = (
@@ -199,7 +194,11 @@ class Referee:
             self._clock_start = clock_start + anyio.current_time() - began
             return reply
         if self._workspace and tool == "shell":
-            return await self._run(parse_as(Shell, arguments).command, self._workspace)
+            command = parse_as(Shell, arguments).command
+            time_left = self._clock_start + self._time_limit - anyio.current_time()
+            ran, result = await run_shell(command, self._workspace, time_left)
+            self.log(ran)
+            return result
         match parse(tool, arguments):
             case Ask() as ask if self._workspace:
                 return await self._ask_without_a_count(ask, caller)
@@ -216,19 +215,6 @@ class Referee:
                 return self._submit(spec, submit.final)
             case _:
                 raise Refusal(f"This task has no tool {tool}. The work is what the folder holds.")
-
-    async def _run(self, command: str, workspace: Workspace) -> str:
-        time_left = self._clock_start + self._time_limit - anyio.current_time()
-        seconds = min(SHELL_TIME_LIMIT_S, max(time_left, 0))
-        try:
-            done = await workspace.run(["sh", "-c", command], seconds, network=True)
-        except AskfirstError as error:
-            # The sandbox was tried before the run, so the command or an earlier one is the cause.
-            raise Refusal(str(error)) from None
-        self.log(Ran(command=command, exit_code=done.exit_code, output=done.output))
-        return (
-            done.output if done.exit_code == 0 else f"{done.output}\n[It {done.ending}.]".lstrip()
-        )
 
     async def _ask_without_a_count(self, ask: Ask, caller: Caller) -> str:
         """Asks on a build task, where no budget is shown and running out is a plain reply."""
@@ -319,11 +305,3 @@ def _describe_error(error: Exception) -> str:
     if isinstance(error, AskfirstError):
         return str(error)
     return f"askfirst could not carry out a tool call: {error!r}"
-
-
-def _storable(arguments: dict[str, Any]) -> dict[str, Any]:
-    """Arguments that are huge, or may be nested too deeply to be read back, are kept as text."""
-    text = json.dumps(arguments)
-    if len(text) > MAX_STORED_CHARACTERS or text.count("[") + text.count("{") > MAX_STORED_BRACKETS:
-        return {"cut": text[:MAX_STORED_CHARACTERS]}
-    return arguments
