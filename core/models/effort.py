@@ -24,7 +24,7 @@ class EffortSupport:
 _USUAL: tuple[Effort, ...] = ("low", "medium", "high")
 _CLAUDE_BUDGETS: dict[Effort, int] = {"low": 1024, "medium": 4096, "high": 8192}
 """Claude needs a budget below the output limit. These fit the default limit."""
-_GEMINI_BUDGETS: dict[Effort, int] = {"none": 0, "low": 1024, "medium": 8192, "high": 24576}
+GEMINI_BUDGETS: dict[Effort, int] = {"none": 0, "low": 1024, "medium": 8192, "high": 24576}
 _NO_REASONING = EffortSupport((), False)
 
 # Each pattern is matched against a whole name without its date, and the first match counts.
@@ -52,9 +52,9 @@ _MODELS = {
         (*_USUAL, "xhigh", "max"), True
     ),
     r"gemini-(1\.|2\.0).*": _NO_REASONING,
-    r"gemini-2\.5-pro.*": EffortSupport(_USUAL, True, _GEMINI_BUDGETS),
-    r"gemini-2\.5-flash-lite.*": EffortSupport(("none", *_USUAL), False, _GEMINI_BUDGETS),
-    r"gemini-2\.5-flash.*": EffortSupport(("none", *_USUAL), True, _GEMINI_BUDGETS),
+    r"gemini-2\.5-pro.*": EffortSupport(_USUAL, True, GEMINI_BUDGETS),
+    r"gemini-2\.5-flash-lite.*": EffortSupport(("none", *_USUAL), False, GEMINI_BUDGETS),
+    r"gemini-2\.5-flash.*": EffortSupport(("none", *_USUAL), True, GEMINI_BUDGETS),
     r"gemini-3-pro.*": EffortSupport(("low", "high"), True),
     r"gemini-3(\.[156])?-flash.*": EffortSupport(("minimal", *_USUAL), True),
     r"gemini-(3\.1-pro|3\.[78]-flash|4-argon|4-carbon).*": EffortSupport(_USUAL, True),

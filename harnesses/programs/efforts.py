@@ -1,19 +1,22 @@
-"""The levels of reasoning effort that Claude and Gemini models take through an agent CLI."""
+"""The levels of reasoning effort that Claude and Gemini models take through an agent CLI.
+
+`core/models/effort.py` has the levels for direct API calls, which differ for some models.
+"""
 
 import re
 from typing import get_args
 
+from askfirst.core.models.effort import GEMINI_BUDGETS
 from askfirst.core.types.call import Effort
 
 ALL_EFFORTS: tuple[Effort, ...] = get_args(Effort)
 
-# Given a level that an older Claude model lacks, a CLI sends a lower one or none, without a word.
+# Given a level that an older Claude model lacks, a CLI silently sends a lower one or none.
 _OLDER_CLAUDE: dict[str, tuple[Effort, ...]] = {
     r"claude-(opus|sonnet)-4[-.]6": ("low", "medium", "high", "max"),
     r"claude-opus-4[-.]5": ("low", "medium", "high"),
     r"claude-(3|[a-z]+-4(?![-.][6-9]))": (),
 }
-_GEMINI_BUDGETS: dict[Effort, int] = {"none": 0, "low": 1024, "medium": 8192, "high": 24576}
 
 
 def claude_efforts(name: str) -> tuple[Effort, ...]:
@@ -27,7 +30,7 @@ def gemini_thinking(name: str) -> dict[Effort, dict[str, int | str]]:
     Gemini 2.5 takes a budget of tokens, and its Pro model always thinks. Later models take a level.
     """
     if "gemini-2.5" in name:
-        budgets = _GEMINI_BUDGETS.items()
+        budgets = GEMINI_BUDGETS.items()
         return {level: {"thinkingBudget": n} for level, n in budgets if n or "pro" not in name}
     if re.search(r"gemini-[12]\b", name):
         return {}
