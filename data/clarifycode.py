@@ -8,7 +8,7 @@ from pydantic import ConfigDict, StringConstraints, ValidationError
 
 from askfirst.core.errors import SetupError, UsageError
 from askfirst.core.files import FileError, known_encoding, read_lines
-from askfirst.core.types.record import Record
+from askfirst.core.types.record import NonBlank, Record
 from askfirst.core.types.task import Brief, Fact, RequirementsKey, Suite, Task
 from askfirst.data.github import PinnedFile
 from askfirst.data.selection import Selection, select
@@ -32,7 +32,6 @@ PERSONA = (
 )
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True)]
-NonBlank = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 class Pair(Record):

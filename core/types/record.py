@@ -1,8 +1,11 @@
-"""The base class of all records, and the hash function for content."""
+"""The base class of all records, a type for non-blank text, and the hash function for content."""
 
 import hashlib
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, StringConstraints
+
+NonBlank = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 class Record(BaseModel):

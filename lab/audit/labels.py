@@ -3,16 +3,15 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, StringConstraints, ValidationError, model_validator
+from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from askfirst.core.errors import UsageError
 from askfirst.core.formats import read_json
-from askfirst.core.types.record import Record
+from askfirst.core.types.record import NonBlank, Record
 from askfirst.core.types.task import Brief, Fact, RequirementsKey, SpecCategory, Task
 
 BUILT_IN = Path(__file__).with_name("labels.json")
 Label = Literal["covered", "missing", "contradicted"]
-NonBlank = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Lowercased = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 
 

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 from askfirst.core.console import at_terminal, prompt_line, say
 from askfirst.core.errors import UsageError
 from askfirst.core.types.event import Asked, Question, Reply
-from askfirst.servers.personas.persona import AskedBack, PersonaFactory
+from askfirst.servers.personas.persona import NO_VIEW, AskedBack, PersonaFactory
 from askfirst.servers.personas.typed_line import TypedLine, read_typed
 
-NO_VIEW = "I have no view on that."
 ENOUGH = "No more questions, please. Write it up with what you have."
 NO_ANSWERS = (
     "There is no terminal, and no answer came on standard input, so nothing was written. "

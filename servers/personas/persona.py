@@ -13,6 +13,8 @@ from askfirst.core.types.task import Style, Task
 
 REPLY_WORDS: dict[Style, int] = {"passive": 35, "normal": 60, "active": 100}
 
+NO_VIEW = "I have no view on that."
+
 
 class AskedBack(Exception):
     """A real person asked a question in place of a reply. The agent gets the message for free."""

@@ -7,9 +7,8 @@ from askfirst.core.matching.patterns import naming_slow_patterns
 from askfirst.core.types.event import Asked, Question, Reply
 from askfirst.core.types.task import Fact, FactsKey, Style, Task
 from askfirst.servers.personas.cues import relevance
-from askfirst.servers.personas.persona import PersonaFactory
+from askfirst.servers.personas.persona import NO_VIEW, PersonaFactory
 
-NO_VIEW = "I have no view on that."
 TOO_MUCH = "I wouldn't know where to start. Ask me about one specific thing."
 _REVEALED_WEIGHT = 0.5
 """Lowers the score of a revealed fact, so that it is repeated only if clearly asked about."""

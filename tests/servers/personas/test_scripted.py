@@ -3,7 +3,8 @@ from starter import GOOD_QUESTIONS, LIBRARY, TASKS, interview, revealed_ids
 
 from askfirst.core.types.event import Question
 from askfirst.harnesses.agents.questionnaire import QUESTIONS
-from askfirst.servers.personas.scripted import NO_VIEW, ScriptedPersona
+from askfirst.servers.personas.persona import NO_VIEW
+from askfirst.servers.personas.scripted import ScriptedPersona
 
 pytestmark = pytest.mark.anyio
 each_task = pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)
