@@ -218,7 +218,7 @@ def _for_builds(
 ) -> RunOptions:
     """On build tasks a CLI always holds a conversation, and real agents need a model as persona."""
     if options.plan_first:
-        raise UsageError("On build tasks an agent works as it always does. Leave out --plan-first.")
+        raise UsageError("Build tasks have no separate planning step. Leave out --plan-first.")
     for agent in agents:
         if agent.program and agent.program.adapter and not agent.program.conversation:
             raise UsageError(

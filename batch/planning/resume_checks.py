@@ -110,7 +110,8 @@ def _check_plan(folder: RunFolder, plan: Plan) -> None:
     on_paper = any(each.arm.conditions == "paper" for each in plan.arms.values())
     if on_paper and "brief.conditions" not in folder.prompts().get(_DRAFTING_BRIEF, ""):
         raise UsageError(
-            f"{folder.path} keeps prompts that do not know --conditions paper. Give a new --out."
+            f"The prompts stored in {folder.path} do not support --conditions paper. "
+            "Give a new --out."
         )
     for id in plan.arms.keys() & stored.arms.keys():
         old, new = stored.arms[id].arm, plan.arms[id].arm

@@ -19,7 +19,7 @@ _VERSION_1 = Adapter(
     parse_event=events.parse_event,
     parse_stderr=version1.parse_stderr,
     efforts=version1.efforts,
-    effort_advice="OpenCode needs --model for that. With OpenCode 1, the provider must be "
+    effort_advice="An effort needs --model. With OpenCode 1, the provider must be "
     "anthropic, openai, gemini, vertex or openrouter.",
     on_vertex=providers.on_vertex,
     conversation="resumed",
@@ -31,7 +31,7 @@ _VERSION_2 = replace(
     launch=version2.launch,
     parse_stderr=version2.parse_stderr,
     efforts=version2.efforts,
-    effort_advice="OpenCode needs --model for that, with no #VARIANT in it.",
+    effort_advice="An effort needs --model, with no #VARIANT in it.",
 )
 
 ADAPTER = replace(_VERSION_1, successor=(2, _VERSION_2))
