@@ -10,6 +10,8 @@ from askfirst.reports.records import ArmResult
 
 MANY_STOPPED = 0.25
 """From this share on, episodes without a submission are a cause of their own."""
+MANY_UNUSED = 0.25
+"""From this share of the facts learnt on, leaving them out is a cause of its own."""
 
 
 class Cause(NamedTuple):
@@ -20,17 +22,18 @@ class Cause(NamedTuple):
     format: str = ".0%"
 
 
-_UNASKED = "The most points were lost on facts that were never asked about"
+_UNASKED = "The score lost most on facts that were never asked about"
 _NO_SUBMISSION = Cause(
-    "Get to a submission", "Points were lost by ending without one", "of the episodes"
+    "Get to a submission", "None was made", "of the episodes"
 )
 _NO_TURNS = Cause("Allow questions", f"{_UNASKED}, with no question allowed")
 _TOO_FEW = Cause("Ask more questions", f"{_UNASKED}, with most questions unused")
+_NONE_ASKED = Cause("Ask questions", "The score lost most by guessing wrongly, with no question asked", "of all items")
 _OFF_TARGET = Cause("Ask about other things", _UNASKED)
 _BUILT_UNASKED = Cause("Ask before building", _UNASKED)
 _WRONG_GUESSES = Cause(
     "Infer more from what is known of the user",
-    "The most points were lost by guessing wrongly on items that were never asked about",
+    "The score lost most by guessing wrongly on items that were never asked about",
     "of all items",
 )
 _UNSEEN_DATA = Cause(
@@ -40,23 +43,23 @@ _UNSEEN_DATA = Cause(
 )
 _INVENTED = Cause(
     "Write only what the user wants",
-    "The most points were lost on unwanted statements",
+    "The score lost most on unwanted statements",
     "of the spec",
 )
 _BY_BIN = {
     "learnt_not_written": Cause(
-        "Use the answers", "The most points were lost on facts learnt but not used"
+        "Use the answers", "Facts were learnt but not used"
     ),
     "asked_not_told": Cause(
         "Ask more specifically",
-        "The most points were lost on facts that a question touched but did not get",
+        "The score lost most on facts that a question touched but did not get",
     ),
     "contradicted": Cause(
-        "Check with the user", "The most points were lost by contradicting the user"
+        "Check with the user", "The score lost most by contradicting the user"
     ),
     "missed_in_repo": Cause(
         "Read the repository first",
-        "The most points were lost on facts that the code or its docs show",
+        "The score lost most on facts that the code or its docs show",
     ),
 }
 _BY_RATING = {
@@ -78,6 +81,7 @@ def losses(arm: ArmResult) -> Iterator[tuple[Cause, float]]:
         return
     means = {name: found.mean for name in arm.metrics if (found := arm.built_in(name))}
     lost = {name: share for name, share in arm.bins.items() if share and name not in EARNING_BINS}
+    largest = None
     if arm.headline == "overall":
         lowest = min(
             (name for name in DIMENSIONS if name in means), key=means.__getitem__, default=""
@@ -90,13 +94,18 @@ def losses(arm: ArmResult) -> Iterator[tuple[Cause, float]]:
     elif lost:
         largest = max(lost, key=lost.__getitem__)
         yield _BY_BIN.get(largest) or _why_never_asked(arm), lost[largest]
+    unused = arm.bins.get("learnt_not_written", 0)
+    learnt = unused + arm.bins.get("learnt_and_written", 0)
+    enquired = means.get("questions") or means.get("inspections")
+    if enquired and unused and unused >= MANY_UNUSED * learnt and largest != "learnt_not_written":
+        yield _BY_BIN["learnt_not_written"], unused
     if arm.inspections and not means.get("inspections") and means.get("recall_data", 1) < 0.5:
         yield _UNSEEN_DATA, 1 - means["recall_data"]
 
 
 def _why_never_asked(arm: ArmResult) -> Cause:
     if TASK_KINDS[arm.kind].is_checklist:
-        return _WRONG_GUESSES
+        return _NONE_ASKED if arm.turns and not arm.metrics["questions"].mean else _WRONG_GUESSES
     if not arm.turns:
         return _NO_TURNS
     if KINDS[arm.kind].builds:

@@ -67,6 +67,39 @@ def test_a_lead_on_every_task_of_two_projects_is_said_to_rest_on_too_few(askfirs
     assert "The tasks come from only 2 projects" in opening(askfirst)
 
 
+@pytest.mark.parametrize(
+    ("scores", "expected", "only_here"),
+    [
+        ([0.2, 0.8] * 3, "unlikely to be chance. On others it is not sure.", True),
+        ([0.8, 0.81] * 3, "on others too, though these come from only 2 projects.", False),
+        ([0.2, 0.8] * 2 + [0, 0.8], "The lead could be chance.", False),
+    ],
+)
+def test_with_few_projects_these_tasks_and_others_are_told_apart(askfirst, store, scores, expected, only_here):
+    for agent, own in (("a", [0.1] * 6), ("b", scores)):
+        store("run", own, agent=agent, tags=lambda n: {"project": str(n % 2)})
+    text = opening(askfirst)
+    assert expected in text
+    assert ("No clear winner beyond these tasks." in text) == only_here
+
+
+@pytest.mark.parametrize(
+    ("lead", "shown", "verdict"),
+    [(0.021, "+0.02 [+0.002, +0.04]", "first wins"), (0.017, "+0.02 [-0.002, +0.04]", "cannot tell")],
+)
+def test_a_bound_near_zero_keeps_its_sign(askfirst, store, lead, shown, verdict):
+    store("run", [0.5] * 4)
+    store("run", [0.5 + lead + each for each in (-0.0103, 0.0103) * 2], agent="b")
+    (row,) = (line for line in askfirst("report run").out.splitlines() if line.endswith(verdict))
+    assert shown in row
+
+
+def test_facts_learnt_and_left_out_are_named_beside_a_larger_loss(askfirst, store):
+    bins = {"a": "learnt_not_written"} | dict.fromkeys("bcd", "never_asked")
+    store("run", [0] * 3, asked=2, judging={"diagnosis": Diagnosis(bins=bins, known=())})
+    assert "Use the answers. Facts were learnt but not used: 25% of all" in opening(askfirst)
+
+
 def test_a_ceiling_never_leads_and_is_set_apart(askfirst, store):
     store("run", LOW)
     store("run", [1] * 6, full_information=True)
@@ -92,14 +125,15 @@ def test_like_is_compared_with_like_first(askfirst, store):
         ("never_asked", {"asked": 0}, "Ask more questions"),
         ("never_asked", {"asked": 2}, "Ask about other things"),
         ("never_asked", {"turns": 0}, "Allow questions"),
-        ("never_asked", {"kind": "preferences", "metric": "accuracy"}, "Infer more"),
+        ("never_asked", {"kind": "preferences", "metric": "accuracy", "asked": 2}, "Infer more"),
+        ("never_asked", {"kind": "preferences", "metric": "accuracy"}, "Ask questions"),
         ("learnt_not_written", {}, "Use the answers"),
         ("missed_in_repo", {"kind": "build", "metric": "solved"}, "Read the repository first"),
     ],
 )
 def test_the_advice_follows_from_where_the_points_went(askfirst, store, bin, settings, advice):
     store("run", [0.25] * 3, judging=lost(bin), **{"turns": 2} | settings)
-    assert ": 75% of all" in opening(askfirst).partition(advice)[2]
+    assert ": 75% of all" in opening(askfirst).partition(f"Advice: {advice}")[2]
 
 
 def test_a_drafted_spec_is_advised_by_its_lowest_rating(askfirst, store):

@@ -202,6 +202,9 @@ def test_no_marker_hides_another_and_none_reads_as_a_figure(store, visit, width)
         boxes = [each.bounding_box() for each in plot.locator(".marker circle").all()]
         corners = [(box["x"], box["y"]) for box in boxes]
         assert min(dist(*pair) for pair in combinations(corners, 2)) >= 20
+        stems = plot.locator(".stem line").all()
+        assert stems
+        assert all(float(s.get_attribute("x1")) == float(s.get_attribute("x2")) for s in stems)
 
 
 @pytest.mark.parametrize("width", [390, 700, 1200])

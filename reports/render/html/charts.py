@@ -97,13 +97,15 @@ class Chart(NamedTuple):
         return placed
 
     def _places(self, point: Point, line: int) -> Iterator[Marker]:
-        """The point itself, and then places towards the middle of the plot."""
+        """The point itself, then places above and below it, and only then places to its side."""
         right = MARKER if self.x.share(point.x) < 0.5 else -MARKER
         down = -MARKER if self.y.share(point.y) < 0.5 else MARKER
-        for across, rows in sorted(product(range(6), repeat=2), key=lambda n: n[0] + 1.5 * n[1]):
-            yield Marker(
-                point, line, self.offset(line) + across * right, rows * down, across + rows > 0
-            )
+        height = PLOT_HEIGHTS[0]
+        top, most = (1 - self.y.share(point.y)) * height, height // MARKER
+        for across, rows in product(range(6), sorted(range(most, -most - 1, -1), key=abs)):
+            if 0 <= top + rows * down <= height:
+                aside = self.offset(line) + across * right
+                yield Marker(point, line, aside, rows * down, bool(across or rows))
 
     def _touch(self, a: Marker, b: Marker) -> bool:
         def near(share: float, pixels: float, sizes: tuple[int, int]) -> bool:
@@ -180,7 +182,12 @@ def by_cost(section: Section, arms: Sequence[ChartArm]) -> Chart | None:
     ticks = _ticks([0, *(cost for _, cost in priced)])
     x = Axis("the agent's cost per episode", ticks, lambda x: f"${x:f}".rstrip("0").rstrip("."))
     unknown = ", ".join(each.arm.name for each, cost in costs if cost is None)
-    note = unknown and f"Left out, since the cost is unknown: {unknown}."
+    note = (
+        "This is the agent's cost alone, per episode. The leaderboard has the total, with the "
+        "simulated user and the judge."
+    )
+    if unknown:
+        note += f" Left out, since the cost is unknown: {unknown}."
     return Chart("Score against cost", x, score_axis(section), lines, note)
 
 

@@ -7,8 +7,8 @@ from askfirst.reports.render.html import charts
 from askfirst.reports.render.html.charts import Axis, Chart, ChartArm
 from askfirst.reports.render.tables import changes, explained_once, section_tables
 from askfirst.reports.render.tables.answer import difference_in_words
-from askfirst.reports.render.tables.table import Section, Table, number, sections
-from askfirst.reports.render.tables.verdicts import against_the_bars, like_with_like
+from askfirst.reports.render.tables.table import Section, Table, bound, sections
+from askfirst.reports.render.tables.verdicts import against_the_bars, here_and_elsewhere, like_with_like
 from askfirst.reports.stats.comparisons import MIN_TASKS_FOR_WINNER
 
 _OPENING = ("answer", "headline")
@@ -57,8 +57,10 @@ def _sentence(section: Section, each: Comparison) -> str:
     lead, decimals = each.difference, section.decimals(each.metric)
     sentences = [difference_in_words(each, decimals)]
     if (bounds := lead.these_tasks) and bounds.low is not None:
-        low, high = number(bounds.low, decimals), number(bounds.high, decimals)
+        low, high = bound(bounds.low, decimals), bound(bounds.high, decimals)
         sentences.append(f"For these very tasks, the interval is {low} to {high}.")
+    if reach := here_and_elsewhere(section, each):
+        sentences.append(reach)
     if lead.tasks < MIN_TASKS_FOR_WINNER:
         sentences.append(f"No winner is named on fewer than {MIN_TASKS_FOR_WINNER} tasks.")
     if reason := against_the_bars(section, each):

@@ -5,9 +5,9 @@ from itertools import islice
 
 from askfirst.reports.losses import Cause, losses
 from askfirst.reports.records import ArmResult, Comparison
-from askfirst.reports.render.tables.table import Section, Table, number
-from askfirst.reports.render.tables.terms import name_terms, terms
-from askfirst.reports.render.tables.verdicts import against_the_bars, like_with_like
+from askfirst.reports.render.tables.table import Section, Table, bound, middle, number
+from askfirst.reports.render.tables.terms import agent_terms, name_terms, terms
+from askfirst.reports.render.tables.verdicts import against_the_bars, here_and_elsewhere, leads_only_here, like_with_like
 from askfirst.reports.stats.comparisons import MIN_TASKS_FOR_WINNER
 from askfirst.reports.tickets import counted
 
@@ -31,6 +31,8 @@ def answer(section: Section, *, brief: bool = False) -> list[Table]:
         name for name in section.kind.rated if any(f"for {name}:" in text for _, text in rows)
     ]
     words = terms([section.metric, *ratings, "95% interval"], "answer", arms) | name_terms(arms)
+    if not brief:
+        words |= agent_terms(arms)
     return [table.model_copy(update={"is_prose": True, "terms": words})]
 
 
@@ -63,7 +65,7 @@ def _result(section: Section, arms: Sequence[ArmResult], match: Comparison | Non
         if match.winner:
             yield f"{name} leads on {metric}, with {figure} against {theirs} for {other}."
         elif match.difference.mean:
-            yield "No clear winner."
+            yield f"No clear winner{' beyond these tasks' if leads_only_here(match) else ''}."
             yield f"{name} is ahead on {metric}, with {figure} against {theirs} for {other}."
         else:
             yield f"{name} and {other} are level on {metric}, with {figure} and {theirs}."
@@ -81,6 +83,8 @@ def _certainty(section: Section, match: Comparison, *, brief: bool) -> Iterator[
     lead, decimals = match.difference, section.decimals(match.metric)
     if lead.tasks < MIN_TASKS_FOR_WINNER:
         yield f"Not at all: a winner needs {MIN_TASKS_FOR_WINNER} tasks or more."
+    elif reach := here_and_elsewhere(section, match):
+        yield reach
     elif match.winner:
         yield "The lead is unlikely to be chance."
     elif lead.mean:
@@ -104,12 +108,12 @@ def _certainty(section: Section, match: Comparison, *, brief: bool) -> Iterator[
     if close:
         clauses.append(f"is not clearly ahead of {_named(section, close, 1 if brief else 3)}")
     if clauses:
-        yield f"Of the rest, {section.short(match.first)} {', and '.join(clauses)}."
+        yield f"Of the other arms, {section.short(match.first)} {', and '.join(clauses)}."
 
 
 def difference_in_words(each: Comparison, decimals: int) -> str:
     lead = each.difference
-    size = number(lead.mean, decimals)
+    size = middle(lead, decimals)
     if lead.identical:
         what = f"difference is {size}" if lead.mean else "two are identical"
         return f"The {what} on all {lead.tasks:,} tasks."
@@ -123,7 +127,7 @@ def difference_in_words(each: Comparison, decimals: int) -> str:
 def _bounds(low: float | None, high: float | None, decimals: int) -> str:
     if low is None:
         return ""
-    return f" (95% interval {number(low, decimals)} to {number(high, decimals)})"
+    return f" (95% interval {bound(low, decimals)} to {bound(high, decimals)})"
 
 
 def _different(section: Section, match: Comparison) -> list[str]:
@@ -134,7 +138,7 @@ def _different(section: Section, match: Comparison) -> list[str]:
 
 def _named(section: Section, names: Sequence[str], most: int) -> str:
     if len(names) > most:
-        return f"{len(names)} arms"
+        return f"{len(names)}"
     return " and ".join(map(section.short, names))
 
 
@@ -148,10 +152,11 @@ def _advice(
             found.setdefault(cause, {})[section.short(arm.name)] = figure
     for cause, figures in found.items():
         everyone = len(figures) == len(pair) + len(rest)
-        yield cause.advice, f"{cause.finding}: {_figures(cause, figures, everyone=everyone)}."
+        whose = _figures(cause, figures, everyone=everyone)
+        yield "Advice", f"{cause.advice}. {cause.finding}: {whose}."
     if not found and not any(arm.bins or arm.headline in ("overall", *arm.scales) for arm in pair):
         yield (
-            "Where points were lost",
+            "Where the score was lost",
             "Unknown, since nothing records which facts each reply gave. With a model as judge, "
             "askfirst judge --diagnose --unjudged finds out.",
         )

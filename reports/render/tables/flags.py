@@ -25,7 +25,7 @@ def flags(
     ]:
         total = sum(sum(arm.episodes.stopped.values()) for arm in arms)
         detail = _few(stopped) if by_arm else f"{total:,} in all"
-        yield f"Episodes that ended without a submission are scored as they stood: {detail}."
+        yield f"Episodes that ended without a submission are scored on the work so far: {detail}."
     if signs := [
         f"{short(arm.name)} in {count:,} of {arm.episodes.stored:,}"
         for arm in arms

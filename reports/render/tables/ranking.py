@@ -84,7 +84,7 @@ def _episode_counts(arm: ArmResult) -> str:
 def _repeats_note(found: list[Estimate]) -> str | None:
     if not found or any(each.these_tasks for each in found):
         return None
-    return "An interval for these very tasks needs two scores a task: run with --repeats 2 or more."
+    return "To see how much a rerun of the same tasks would vary, run with --repeats 2 or more."
 
 
 def _interval_note(section: Section, found: list[Estimate]) -> str | None:

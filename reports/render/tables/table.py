@@ -16,6 +16,7 @@ from askfirst.reports.kinds import KINDS, KindReport
 from askfirst.reports.records import ArmResult, Comparison, Estimate, Pooled, Report
 from askfirst.reports.render.tables.flags import flags
 from askfirst.reports.render.tables.terms import terms
+from askfirst.reports.stats.comparisons import excludes_zero
 
 ABSENT = "-"
 IDENTICAL = "(identical)"
@@ -231,17 +232,30 @@ def number(value: float | None, decimals: int = 2, sign: str = "") -> str:
     return f"{value:{sign}z.{decimals}f}"
 
 
+def bound(value: float | None, decimals: int = 2, sign: str = "") -> str:
+    """Like `number`, with more digits where it would round to 0: verdicts go by a bound's sign."""
+    while value and not round(value, decimals) and decimals <= MAX_DECIMALS:
+        decimals += 1
+    return number(value, decimals, sign)
+
+
+def middle(value: Estimate, decimals: int, sign: str = "") -> str:
+    """The mean, which does not round to 0 if its interval or its identical values exclude 0."""
+    is_not_zero = value.identical or excludes_zero(value)
+    return (bound if is_not_zero else number)(value.mean, decimals, sign)
+
+
 def mean(value: Estimate | None, decimals: int = 2) -> str:
     return number(value.mean if value else None, decimals)
 
 
 def interval(value: Estimate | None, decimals: int = 2, sign: str = "") -> str:
     if value and value.identical:
-        return f"{number(value.mean, decimals, sign)} {IDENTICAL}"
+        return f"{middle(value, decimals, sign)} {IDENTICAL}"
     if value is None or value.low is None:
         return number(value.mean if value else None, decimals, sign)
-    middle, low, high = (number(x, decimals, sign) for x in (value.mean, value.low, value.high))
-    return f"{middle} [{low}, {high}]"
+    low, high = (bound(x, decimals, sign) for x in (value.low, value.high))
+    return f"{middle(value, decimals, sign)} [{low}, {high}]"
 
 
 def score_in_full(value: Estimate | None, decimals: int) -> str:
@@ -254,7 +268,7 @@ def score_in_full(value: Estimate | None, decimals: int) -> str:
 def difference_in_full(value: Estimate | None, decimals: int) -> str:
     """Like `score_in_full`, for the difference between two arms."""
     if value and value.identical:
-        size = number(value.mean, decimals, "+") if value.mean else "identical"
+        size = middle(value, decimals, "+") if value.mean else "identical"
         return f"{size} on all {value.tasks:,} tasks"
     return interval(value, decimals, "+")
 
@@ -265,7 +279,7 @@ def these_tasks(value: Estimate | None, decimals: int, sign: str = "") -> str:
         return ABSENT
     if bounds.low is None:
         return "repeats identical"
-    return f"[{number(bounds.low, decimals, sign)}, {number(bounds.high, decimals, sign)}]"
+    return f"[{bound(bounds.low, decimals, sign)}, {bound(bounds.high, decimals, sign)}]"
 
 
 def percent(share: float | None) -> str:

@@ -47,5 +47,5 @@ def ending_terms(cells: Sequence[str]) -> dict[str, str]:
 
 
 def explained(role: str) -> str:
-    """The name of a persona or a judge, with what it does if it is not a model."""
-    return f"{role} ({_TERMS['roles'][role]})" if role in _TERMS["roles"] else role
+    """The name of a persona or a judge, after what it is if it is not a model."""
+    return f"{_TERMS['roles'][role]} (named “{role}”)" if role in _TERMS["roles"] else role

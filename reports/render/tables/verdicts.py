@@ -1,12 +1,15 @@
 """Chooses the comparisons that matter most, and explains surprising verdicts."""
 
+from scipy.special import bdtr
+
 from askfirst.reports.records import ArmResult, Comparison, Estimate
 from askfirst.reports.render.tables.table import FEW_CLUSTERS, Section
 from askfirst.reports.stats.comparisons import MIN_TASKS_FOR_WINNER
+from askfirst.reports.stats.intervals import TAIL
 
 COMMON_ITEMS = (
-    "Only the items that neither arm was told count, so the difference is not that of the two "
-    "arms' own means."
+    "Only the items that neither arm was told count. To compare the two, use this difference: "
+    "their own means are over different items."
 )
 _OTHER_TASKS = (
     "Only the tasks that both scored count, so the difference is not that of their means."
@@ -51,15 +54,46 @@ def against_the_bars(section: Section, each: Comparison) -> str | None:
     if each.winner:
         return _OVERLAP if overlap else None
     looks_clear = not overlap or each.wins >= max(1 / 3, 4 * each.losses)
+    looks_clear |= leads_only_here(each)
     if not looks_clear or each.difference.tasks < MIN_TASKS_FOR_WINNER:
         return None
-    for name, count in each.difference.clusters.items():
-        if count <= FEW_CLUSTERS:
-            return (
-                f"The tasks come from only {section.clusters(name, count)}, too few to be sure "
-                "that the lead holds for others."
-            )
+    if few := _few_clusters(each):
+        return (
+            f"The tasks come from only {section.clusters(*few)}, too few to be sure that the lead "
+            "holds for others."
+        )
     return _VARIES
+
+
+def here_and_elsewhere(section: Section, each: Comparison) -> str | None:
+    """Where the tasks come from few projects, how sure a lead is on them, and how sure beyond."""
+    if leads_only_here(each):
+        return "On these very tasks the lead is unlikely to be chance. On others it is not sure."
+    if each.winner and (few := _few_clusters(each)):
+        return (
+            "On these very tasks the lead is unlikely to be chance. It is steady enough to expect "
+            f"on others too, though these come from only {section.clusters(*few)}."
+        )
+    return None
+
+
+def leads_only_here(each: Comparison) -> bool:
+    """Whether a lead with no winner, on tasks from few projects, is clear on these very tasks.
+
+    The repeats decide if there are any, and otherwise a two-sided sign test.
+    """
+    lead = each.difference
+    if each.winner or lead.tasks < MIN_TASKS_FOR_WINNER or not _few_clusters(each):
+        return False
+    if (bounds := lead.these_tasks) and bounds.low is not None and bounds.high is not None:
+        return bounds.low > 0 or bounds.high < 0
+    wins, losses = round(each.wins * lead.tasks), round(each.losses * lead.tasks)
+    return wins > losses and bool(bdtr(losses, wins + losses, 0.5) < TAIL)
+
+
+def _few_clusters(each: Comparison) -> tuple[str, int] | None:
+    found = each.difference.clusters.items()
+    return next(((name, count) for name, count in found if count <= FEW_CLUSTERS), None)
 
 
 def _bar(found: Estimate) -> tuple[float, float]:
