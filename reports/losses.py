@@ -24,7 +24,7 @@ class Cause(NamedTuple):
 
 _UNASKED = "The score lost most on facts that were never asked about"
 _NO_SUBMISSION = Cause(
-    "Get to a submission", "None was made", "of the episodes"
+    "Get to a submission", "None was handed in", "of the episodes"
 )
 _NO_TURNS = Cause("Allow questions", f"{_UNASKED}, with no question allowed")
 _TOO_FEW = Cause("Ask more questions", f"{_UNASKED}, with most questions unused")

@@ -17,6 +17,8 @@ from askfirst.reports.render.tables.table import Section, percent, score_in_full
 COLOURS = 8
 MARKER = 22
 """The pixels that a marker needs, across and down."""
+STEP = 11
+"""The pixels by which a marker is moved up or down at a time."""
 PLOT_WIDTHS, PLOT_HEIGHTS = (220, 1050), (224, 420)
 """The least and the most pixels that overview.css gives a plot."""
 
@@ -99,11 +101,12 @@ class Chart(NamedTuple):
     def _places(self, point: Point, line: int) -> Iterator[Marker]:
         """The point itself, then places above and below it, and only then places to its side."""
         right = MARKER if self.x.share(point.x) < 0.5 else -MARKER
-        down = -MARKER if self.y.share(point.y) < 0.5 else MARKER
+        down = -STEP if self.y.share(point.y) < 0.5 else STEP
         height = PLOT_HEIGHTS[0]
-        top, most = (1 - self.y.share(point.y)) * height, height // MARKER
+        top, most = (1 - self.y.share(point.y)) * height, height // STEP
+        # A marker that is moved by one step would cover its own point.
         for across, rows in product(range(6), sorted(range(most, -most - 1, -1), key=abs)):
-            if 0 <= top + rows * down <= height:
+            if abs(rows) != 1 and 0 <= top + rows * down <= height:
                 aside = self.offset(line) + across * right
                 yield Marker(point, line, aside, rows * down, bool(across or rows))
 

@@ -7,7 +7,7 @@ from askfirst.reports.endings import reasons_in_words
 from askfirst.reports.naming import differing_settings, name_with_run, run_name
 from askfirst.reports.records import ArmResult, Check, Estimate, Report
 from askfirst.reports.render.tables.ranking import REHEARSAL
-from askfirst.reports.render.tables.table import Section, Table, number, sections
+from askfirst.reports.render.tables.table import Section, Table, bound, number, sections
 from askfirst.reports.render.tables.terms import terms
 from askfirst.reports.tickets import counted
 
@@ -179,7 +179,7 @@ def _lower_is_better(section: Section, check: Check) -> bool:
 
 
 def _amount(section: Section, check: Check, value: float | None) -> str:
-    return f"{'$' if _is_cost(check) else ''}{number(value, _decimals(section, check))}"
+    return f"{'$' if _is_cost(check) else ''}{bound(value, _decimals(section, check))}"
 
 
 def _decimals(section: Section, check: Check) -> int:

@@ -30,7 +30,7 @@ def _notes(section: Section) -> Iterator[str]:
         if count := tickets.failed_only_own_check:
             yield (
                 f"In {count:,} of {counted(tickets.episodes, 'episode')}, {arm.name} failed only "
-                "the task's own check, which tests the work as a whole and no single fact."
+                "the task's own check, a test that must pass besides those of the facts."
             )
         if tickets.asked_first_unknown.episodes and not arm.full_information:
             yield (
