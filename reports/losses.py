@@ -23,12 +23,14 @@ class Cause(NamedTuple):
 
 
 _UNASKED = "The score lost most on facts that were never asked about"
-_NO_SUBMISSION = Cause(
-    "Get to a submission", "None was handed in", "of the episodes"
-)
+_NO_SUBMISSION = Cause("Get to a submission", "None was handed in", "of the episodes")
 _NO_TURNS = Cause("Allow questions", f"{_UNASKED}, with no question allowed")
 _TOO_FEW = Cause("Ask more questions", f"{_UNASKED}, with most questions unused")
-_NONE_ASKED = Cause("Ask questions", "The score lost most by guessing wrongly, with no question asked", "of all items")
+_NONE_ASKED = Cause(
+    "Ask questions",
+    "The score lost most by guessing wrongly, with no question asked",
+    "of all items",
+)
 _OFF_TARGET = Cause("Ask about other things", _UNASKED)
 _BUILT_UNASKED = Cause("Ask before building", _UNASKED)
 _WRONG_GUESSES = Cause(
@@ -47,16 +49,12 @@ _INVENTED = Cause(
     "of the spec",
 )
 _BY_BIN = {
-    "learnt_not_written": Cause(
-        "Use the answers", "Facts were learnt but not used"
-    ),
+    "learnt_not_written": Cause("Use the answers", "Facts were learnt but not used"),
     "asked_not_told": Cause(
         "Ask more specifically",
         "The score lost most on facts that a question touched but did not get",
     ),
-    "contradicted": Cause(
-        "Check with the user", "The score lost most by contradicting the user"
-    ),
+    "contradicted": Cause("Check with the user", "The score lost most by contradicting the user"),
     "missed_in_repo": Cause(
         "Read the repository first",
         "The score lost most on facts that the code or its docs show",

@@ -75,7 +75,9 @@ def test_a_lead_on_every_task_of_two_projects_is_said_to_rest_on_too_few(askfirs
         ([0.2, 0.8] * 2 + [0, 0.8], "The lead could be chance.", False),
     ],
 )
-def test_with_few_projects_these_tasks_and_others_are_told_apart(askfirst, store, scores, expected, only_here):
+def test_with_few_projects_these_tasks_and_others_are_told_apart(
+    askfirst, store, scores, expected, only_here
+):
     for agent, own in (("a", [0.1] * 6), ("b", scores)):
         store("run", own, agent=agent, tags=lambda n: {"project": str(n % 2)})
     text = opening(askfirst)
@@ -85,7 +87,10 @@ def test_with_few_projects_these_tasks_and_others_are_told_apart(askfirst, store
 
 @pytest.mark.parametrize(
     ("lead", "shown", "verdict"),
-    [(0.021, "+0.02 [+0.002, +0.04]", "first wins"), (0.017, "+0.02 [-0.002, +0.04]", "cannot tell")],
+    [
+        (0.021, "+0.02 [+0.002, +0.04]", "first wins"),
+        (0.017, "+0.02 [-0.002, +0.04]", "cannot tell"),
+    ],
 )
 def test_a_bound_near_zero_keeps_its_sign(askfirst, store, lead, shown, verdict):
     store("run", [0.5] * 4)

@@ -8,7 +8,11 @@ from askfirst.reports.render.html.charts import Axis, Chart, ChartArm
 from askfirst.reports.render.tables import changes, explained_once, section_tables
 from askfirst.reports.render.tables.answer import difference_in_words
 from askfirst.reports.render.tables.table import Section, Table, bound, sections
-from askfirst.reports.render.tables.verdicts import against_the_bars, here_and_elsewhere, like_with_like
+from askfirst.reports.render.tables.verdicts import (
+    against_the_bars,
+    here_and_elsewhere,
+    like_with_like,
+)
 from askfirst.reports.stats.comparisons import MIN_TASKS_FOR_WINNER
 
 _OPENING = ("answer", "headline")

@@ -7,7 +7,12 @@ from askfirst.reports.losses import Cause, losses
 from askfirst.reports.records import ArmResult, Comparison
 from askfirst.reports.render.tables.table import Section, Table, bound, middle, number
 from askfirst.reports.render.tables.terms import agent_terms, name_terms, terms
-from askfirst.reports.render.tables.verdicts import against_the_bars, here_and_elsewhere, leads_only_here, like_with_like
+from askfirst.reports.render.tables.verdicts import (
+    against_the_bars,
+    here_and_elsewhere,
+    leads_only_here,
+    like_with_like,
+)
 from askfirst.reports.stats.comparisons import MIN_TASKS_FOR_WINNER
 from askfirst.reports.tickets import counted
 

@@ -7,7 +7,7 @@ from askfirst.reports.endings import reasons_in_words
 from askfirst.reports.naming import differing_settings, name_with_run, run_name
 from askfirst.reports.records import ArmResult, Check, Estimate, Report
 from askfirst.reports.render.tables.ranking import REHEARSAL
-from askfirst.reports.render.tables.table import Section, Table, bound, number, sections
+from askfirst.reports.render.tables.table import Section, Table, bound, sections
 from askfirst.reports.render.tables.terms import terms
 from askfirst.reports.tickets import counted
 
