@@ -10,9 +10,20 @@ _CANNOT_CHOOSE_ROWS = ("data", "hybrid", "chat")
 
 def unequal_terms_warnings(arms: Sequence[ArmScores]) -> Iterator[str]:
     """The warnings for arms that share a table."""
+    yield from _default_models(arms)
     yield from _default_efforts(arms)
+    yield from _limits_on_steps(arms)
     yield from _chosen_rows(arms)
     yield from _hints_to_ask(arms)
+
+
+def _default_models(arms: Sequence[ArmScores]) -> Iterator[str]:
+    unnamed = [arm for arm in arms if arm.by_cli and not arm.result.model]
+    if unnamed and (models := sorted({arm.result.model for arm in arms if arm.result.model})):
+        yield (
+            f"No --model was given for {_names(unnamed)}, so the CLI or its agent file chose one, "
+            f"while other arms used {' or '.join(models)}. A difference may be the model's."
+        )
 
 
 def _default_efforts(arms: Sequence[ArmScores]) -> Iterator[str]:
@@ -30,6 +41,18 @@ def _default_efforts(arms: Sequence[ArmScores]) -> Iterator[str]:
 def _uses_a_cli(arm: ArmScores) -> bool:
     """Whether a CLI is its agent, or stands in for its model."""
     return arm.by_cli or (arm.result.model or "").startswith("cli/")
+
+
+def _limits_on_steps(arms: Sequence[ArmScores]) -> Iterator[str]:
+    """Limits that merely follow from the questions and inspections are no advantage."""
+    limits = sorted({arm.result.steps for arm in arms})
+    spare = {arm.result.steps - arm.result.turns - arm.result.inspections for arm in arms}
+    if len(limits) > 1 and len(spare) > 1:
+        each = (
+            f"{limit} for {_names([arm for arm in arms if arm.result.steps == limit])}"
+            for limit in limits
+        )
+        yield f"These arms had different limits on tool calls (--steps): {'; '.join(each)}."
 
 
 def _chosen_rows(arms: Sequence[ArmScores]) -> Iterator[str]:
