@@ -12,15 +12,9 @@ from askfirst.core.storage.run_folder import RunFolder
 from askfirst.core.types.arm import Arm
 from askfirst.core.types.score import MetricScale, Version, judge_note
 from askfirst.core.types.summary import sum_spend
-from askfirst.reports.aggregate import (
-    ArmGroup,
-    Column,
-    EpisodeTotals,
-    ItemBits,
-    TaskIndex,
-    group_episodes,
-)
+from askfirst.reports.aggregate import ArmGroup, group_episodes
 from askfirst.reports.caveats import sorted_versions
+from askfirst.reports.columns import Column, TaskIndex
 from askfirst.reports.kinds import KINDS
 from askfirst.reports.naming import marks_of, names_of
 from askfirst.reports.records import (
@@ -36,6 +30,7 @@ from askfirst.reports.stats.agreement import agreement
 from askfirst.reports.stats.intervals import ByRepeat, Clusters, Values, estimate, with_repeats
 from askfirst.reports.tags import PERSONA_MODEL
 from askfirst.reports.tickets import count_tickets
+from askfirst.reports.totals import EpisodeTotals, ItemBits
 
 CLUSTER_TAGS = ("dataset", "project", "persona")
 MAX_TAG_VALUES = 60

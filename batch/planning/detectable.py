@@ -7,8 +7,8 @@ import numpy as np
 from askfirst.batch.planning.judges import judges_of
 from askfirst.core.metrics import SHARE
 from askfirst.core.types.plan import ArmPlan, Plan
-from askfirst.reports.aggregate import TaskIndex
 from askfirst.reports.arm_scores import clusters_of
+from askfirst.reports.columns import TaskIndex
 from askfirst.reports.kinds import KINDS, USUAL_SPREAD
 from askfirst.reports.stats.comparisons import MIN_TASKS_FOR_WINNER
 from askfirst.reports.stats.power import CLUSTER_SHARE, NOISE_SHARE, detectable_difference
