@@ -27,3 +27,8 @@ def reasons_in_words(counts: Mapping[StopReason, int]) -> str:
     """Such as "9 crashed, 3 ran out of time", with the most frequent first."""
     ordered = sorted(counts, key=lambda reason: (-counts[reason], reason))
     return ", ".join(f"{counts[reason]:,} {_REASONS[reason][1]}" for reason in ordered)
+
+
+def reason_in_words(cause: str | None) -> str:
+    """Such as "crashed"."""
+    return _REASONS[stop_reason(cause)][1]

@@ -1,6 +1,7 @@
 """Finds where an arm lost most of its points, and what it should change."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from math import isclose
 from typing import NamedTuple
 
 from askfirst.core.kinds import KINDS as TASK_KINDS
@@ -48,8 +49,12 @@ _INVENTED = Cause(
     "The score lost most on unwanted statements",
     "of the spec",
 )
+_UNUSED = Cause("Use the answers", "Facts were learnt but not used")
+_BUILT_WRONGLY = Cause(
+    "Build what was asked for",
+    "Checks failed on facts that the ticket or the user had given",
+)
 _BY_BIN = {
-    "learnt_not_written": Cause("Use the answers", "Facts were learnt but not used"),
     "asked_not_told": Cause(
         "Ask more specifically",
         "The score lost most on facts that a question touched but did not get",
@@ -79,26 +84,33 @@ def losses(arm: ArmResult) -> Iterator[tuple[Cause, float]]:
         return
     means = {name: found.mean for name in arm.metrics if (found := arm.built_in(name))}
     lost = {name: share for name, share in arm.bins.items() if share and name not in EARNING_BINS}
-    largest = None
+    largest, left_unused = None, _BUILT_WRONGLY if KINDS[arm.kind].builds else _UNUSED
+    by_bin = _BY_BIN | {"learnt_not_written": left_unused}
     if arm.headline == "overall":
-        lowest = min(
-            (name for name in DIMENSIONS if name in means), key=means.__getitem__, default=""
-        )
-        if means.get(lowest, 5) < 5:
-            cause = Cause(_BY_RATING[lowest], f"The lowest rating is for {lowest}", "of 5", ".1f")
-            yield cause, means[lowest]
+        yield from _lowest_ratings(means)
     elif arm.headline == "f1" and means.get("precision", 1) < means.get("recall", 0):
         yield _INVENTED, 1 - means["precision"]
     elif lost:
         largest = max(lost, key=lost.__getitem__)
-        yield _BY_BIN.get(largest) or _why_never_asked(arm), lost[largest]
+        yield by_bin.get(largest) or _why_never_asked(arm), lost[largest]
     unused = arm.bins.get("learnt_not_written", 0)
     learnt = unused + arm.bins.get("learnt_and_written", 0)
+    if KINDS[arm.kind].builds:
+        # A ticket's own facts are in the same bin when their checks fail.
+        learnt += arm.bins.get("given", 0)
     enquired = means.get("questions") or means.get("inspections")
     if enquired and unused and unused >= MANY_UNUSED * learnt and largest != "learnt_not_written":
-        yield _BY_BIN["learnt_not_written"], unused
+        yield left_unused, unused
     if arm.inspections and not means.get("inspections") and means.get("recall_data", 1) < 0.5:
         yield _UNSEEN_DATA, 1 - means["recall_data"]
+
+
+def _lowest_ratings(means: Mapping[str, float]) -> Iterator[tuple[Cause, float]]:
+    """Several, if they are level."""
+    ratings = {name: means[name] for name in DIMENSIONS if name in means}
+    for name, rating in ratings.items():
+        if rating < 5 and isclose(rating, min(ratings.values())):
+            yield Cause(_BY_RATING[name], f"The lowest rating is for {name}", "of 5", ".1f"), rating
 
 
 def _why_never_asked(arm: ArmResult) -> Cause:

@@ -1,5 +1,6 @@
 """What a report opens with, what it flags, and how much of it a run prints."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -133,6 +134,7 @@ def test_like_is_compared_with_like_first(askfirst, store):
         ("never_asked", {"kind": "preferences", "metric": "accuracy", "asked": 2}, "Infer more"),
         ("never_asked", {"kind": "preferences", "metric": "accuracy"}, "Ask questions"),
         ("learnt_not_written", {}, "Use the answers"),
+        ("learnt_not_written", {"kind": "build", "metric": "solved"}, "Build what was asked for"),
         ("missed_in_repo", {"kind": "build", "metric": "solved"}, "Read the repository first"),
     ],
 )
@@ -146,6 +148,11 @@ def test_a_drafted_spec_is_advised_by_its_lowest_rating(askfirst, store):
     text = opening(askfirst)
     assert "The lowest rating is for insight: 2.0 of 5 for a." in text
     assert "insight: whether the spec adds" in text
+
+
+def test_ratings_that_are_level_at_the_bottom_are_all_named(askfirst, store):
+    store("run", [{"overall": 3, "coverage": 2, "insight": 2, "readability": 4}], kind="drafting")
+    assert re.findall(r"lowest rating is for (\w+)", opening(askfirst)) == ["coverage", "insight"]
 
 
 @pytest.mark.parametrize("kind", KINDS)

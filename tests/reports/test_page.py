@@ -492,3 +492,22 @@ def test_on_a_phone_the_verdict_is_first_and_both_runs_of_a_lost_fact_are_in_vie
     assert old in row.locator("td").first.evaluate(label)
     expect(row.locator("td").last).to_be_in_viewport(ratio=1)
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_the_search_finds_an_episode_by_the_leaderboards_word_for_its_ending(store, visit):
+    store("run", [1, 1])
+    crash = {"ending": "stopped", "cause": "The agent raised KeyError."}
+    page = visit(written(store("run", [0], agent="hasty", episode=crash)))
+    expect(page.locator(".leaderboard table")).to_contain_text("1 crashed")
+    page.get_by_role("link", name="Episodes").click()
+    page.get_by_label("Search").fill("crashed")
+    expect(page.get_by_role("status")).to_have_text("1 of 3 episodes")
+
+
+def test_a_pair_says_what_only_the_winner_had_and_how_far_its_lead_holds(store, visit):
+    two_projects = {"tags": lambda n: {"project": f"p{n % 2}"}}
+    store("run", [0.1] * 16, **two_projects)
+    page = visit(written(store("run", [0.15, 0.9] * 8, agent="b", priors=True, **two_projects)))
+    pair = page.locator(".findings li")
+    expect(pair).to_contain_text("b (priors) beats a on f1, but perhaps only on these tasks.")
+    expect(pair).to_contain_text("Only b (priors) had priors.")

@@ -7,6 +7,7 @@ from askfirst.core.storage.run_folder import RunFolder
 from askfirst.core.text import natural_order, printable
 from askfirst.core.types.ending import Status
 from askfirst.core.types.plan import Slot
+from askfirst.reports.endings import reason_in_words
 from askfirst.reports.records import ArmResult, Report
 from askfirst.reports.render.episode_terms import metric_meaning, out_of
 from askfirst.reports.render.tables.table import decimals_for
@@ -34,6 +35,8 @@ def entries_of(report: Report, folders: Sequence[RunFolder]) -> list[Entry]:
                 metrics = summary.metrics or {}
                 figures = metrics.get(arm.headline or ""), metrics.get("questions")
                 problem = _clipped(summary.problem) if summary.problem else ""
+                if summary.ending == "stopped":
+                    problem = f"It {reason_in_words(summary.problem)}. {problem}"
                 entries.append(Entry(folder, summary.slot, arm, summary.status, *figures, problem))
     return sorted(entries, key=_order)
 

@@ -9,8 +9,10 @@ from askfirst.reports.render.tables import changes, explained_once, section_tabl
 from askfirst.reports.render.tables.answer import difference_in_words
 from askfirst.reports.render.tables.table import Section, Table, bound, sections
 from askfirst.reports.render.tables.verdicts import (
+    advantages,
     against_the_bars,
     here_and_elsewhere,
+    leads_only_here,
     like_with_like,
 )
 from askfirst.reports.stats.comparisons import MIN_TASKS_FOR_WINNER
@@ -25,8 +27,8 @@ class Overview:
     arms: list[ChartArm]
     axis: Axis
     """The axis of the leaderboard's intervals."""
-    comparisons: list[tuple[Comparison, str]]
-    """The main comparisons, each with a sentence that gives its numbers."""
+    comparisons: list[tuple[Comparison, str, str]]
+    """The main comparisons, each with its verdict and the sentences that give its numbers."""
     charts: list[Chart]
     tables: list[Table]
     changes: list[Table]
@@ -47,7 +49,9 @@ def _overview(section: Section) -> Overview:
         section=section,
         arms=arms,
         axis=charts.score_axis(section),
-        comparisons=[(each, _sentence(section, each)) for each in comparisons],
+        comparisons=[
+            (each, _verdict(section, each), _sentence(section, each)) for each in comparisons
+        ],
         charts=[chart for chart in drawn if chart],
         tables=[
             *explained_once(table for table in found if table.topic in _OPENING),
@@ -55,6 +59,13 @@ def _overview(section: Section) -> Overview:
         ],
         changes=changes(section),
     )
+
+
+def _verdict(section: Section, each: Comparison) -> str:
+    if leads_only_here(each):
+        first, second = section.short(each.first), section.short(each.second)
+        return f"{first} beats {second} on {each.metric}, but perhaps only on these tasks."
+    return section.short(each.verdict)
 
 
 def _sentence(section: Section, each: Comparison) -> str:
@@ -69,6 +80,8 @@ def _sentence(section: Section, each: Comparison) -> str:
         sentences.append(f"No winner is named on fewer than {MIN_TASKS_FOR_WINNER} tasks.")
     if reason := against_the_bars(section, each):
         sentences.append(reason)
+    if had := advantages(section, each):
+        sentences.append(f"Only {section.short(each.first)} had {had}.")
     if each.caveats:
         sentences.append(f"They had different {' and '.join(each.caveats)}.")
     return " ".join(sentences)

@@ -8,6 +8,7 @@ from askfirst.reports.records import ArmResult, Comparison
 from askfirst.reports.render.tables.table import Section, Table, bound, middle, number
 from askfirst.reports.render.tables.terms import agent_terms, name_terms, terms
 from askfirst.reports.render.tables.verdicts import (
+    advantages,
     against_the_bars,
     here_and_elsewhere,
     leads_only_here,
@@ -17,7 +18,6 @@ from askfirst.reports.stats.comparisons import MIN_TASKS_FOR_WINNER
 from askfirst.reports.tickets import counted
 
 MAX_ARMS_NAMED = 4
-_ADVANTAGES = ("priors", "full history", "sample rows", "scoring advice")
 
 
 def answer(section: Section, *, brief: bool = False) -> list[Table]:
@@ -76,8 +76,8 @@ def _result(section: Section, arms: Sequence[ArmResult], match: Comparison | Non
             yield f"{name} and {other} are level on {metric}, with {figure} and {theirs}."
         if any(arm not in (leader, rival) for arm in arms[: arms.index(rival)]):
             yield "The latter is the best other arm with the same user and turns."
-        if advantages := [m for m in _ADVANTAGES if m in leader.marks and m not in rival.marks]:
-            yield f"Unlike the latter, it had {' and '.join(advantages)}."
+        if had := advantages(section, match):
+            yield f"Unlike the latter, it had {had}."
     if section.scale(metric).better < 0:
         yield "Lower is better."
     if leader.incidents.key_signs:
@@ -177,5 +177,5 @@ def _figures(cause: Cause, figures: Mapping[str, float], *, everyone: bool) -> s
     names = list(figures)
     if len(names) > MAX_ARMS_NAMED:
         names[MAX_ARMS_NAMED - 1 :] = [f"{len(names) - MAX_ARMS_NAMED + 1} more arms"]
-    whose = "every ranked arm" if everyone and len(figures) > 2 else " and ".join(names)
+    whose = "every arm compared" if everyone and len(figures) > 2 else " and ".join(names)
     return f"{low if low == high else f'{low} to {high}'} {cause.unit} for {whose}"

@@ -105,7 +105,7 @@ def costs(section: Section) -> list[Table]:
         "tokens and cost by role",
         ["arm", "role", "calls", "input", "cached", "output", "cost"],
         rows,
-        "Failed and killed attempts and earlier judgings are included.",
+        "This includes tries that failed or were interrupted, and scores since replaced.",
         labels=2,
     )
 

@@ -4,6 +4,7 @@ import tomllib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from askfirst.core.models.providers import PROVIDERS
 from askfirst.core.types.task import Kind
 from askfirst.reports.records import ArmResult
 
@@ -47,5 +48,8 @@ def ending_terms(cells: Sequence[str]) -> dict[str, str]:
 
 
 def explained(role: str) -> str:
-    """The name of a persona or a judge, after what it is if it is not a model."""
-    return f"{_TERMS['roles'][role]} (named “{role}”)" if role in _TERMS["roles"] else role
+    """The name of a persona or a judge, after what it is, if that is known."""
+    if role in _TERMS["roles"]:
+        return f"{_TERMS['roles'][role]} (named “{role}”)"
+    is_model = role.startswith(("cli/", *(f"{provider.prefix}/" for provider in PROVIDERS)))
+    return f"the language model {role}" if is_model else role

@@ -18,6 +18,7 @@ _OVERLAP = (
     "Their own intervals overlap because some tasks are harder for both; comparing task by task "
     "removes that."
 )
+_ADVANTAGES = ("priors", "full history", "sample rows", "scoring advice")
 _VARIES = "The lead looks clear, but its size varies too much between tasks to name a winner."
 
 
@@ -40,6 +41,12 @@ def like_with_like(section: Section, metric: str) -> list[Comparison]:
     best = [names[0] for names in groups.values()]
     pairs = [(names[0], other) for names in [*groups.values(), best] for other in names[1:]]
     return [found for pair in pairs if (found := section.match(*pair, metric))]
+
+
+def advantages(section: Section, each: Comparison) -> str:
+    """What the first arm was given and the second was not. It may be empty."""
+    first, second = section.arm(each.first), section.arm(each.second)
+    return " and ".join(mark for mark in _ADVANTAGES if mark in {*first.marks} - {*second.marks})
 
 
 def against_the_bars(section: Section, each: Comparison) -> str | None:
