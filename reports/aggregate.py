@@ -18,7 +18,7 @@ from askfirst.core.types.summary import UNKNOWN_SPEND, Summary
 from askfirst.reports.columns import TaskIndex
 from askfirst.reports.kinds import KINDS
 from askfirst.reports.tags import PersonaModels, task_tags
-from askfirst.reports.totals import EpisodeTotals, SpendTotal
+from askfirst.reports.totals import EpisodeTotals, SpendTotal, judged_alike
 
 
 @dataclass
@@ -64,7 +64,7 @@ class ArmGroup:
         if not summary.judges:
             self.unjudged.append(summary)
             return
-        totals = next((totals for totals in self.totals if totals.accepts(summary)), None)
+        totals = next((totals for totals in self.totals if judged_alike(summary, totals)), None)
         if totals is None:
             self.totals.append(totals := self._new_totals(summary.judges))
         totals.add(summary)

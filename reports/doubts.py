@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from askfirst.core.models.doubts import CUT_PROMPT_ADVICE, Doubt
 from askfirst.reports.records import ArmResult
-
-MAX_ARMS_NAMED = 3
+from askfirst.reports.wording import MAX_ARMS_NAMED, counted
 
 
 def doubt_warnings(arms: Sequence[ArmResult]) -> Iterator[str]:
@@ -25,7 +24,7 @@ def _episodes(counts: Sequence[tuple[ArmResult, int]]) -> str:
     names = " and ".join(arm.name for arm, _ in counts)
     if len(counts) > MAX_ARMS_NAMED:
         names = f"{len(counts)} arms, which --json lists"
-    return f"{affected:,} of {stored:,} episode{'' if stored == 1 else 's'} of {names}"
+    return f"{affected:,} of {counted(stored, 'episode')} of {names}"
 
 
 def _advice(doubt: Doubt) -> str:

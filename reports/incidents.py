@@ -6,6 +6,7 @@ from askfirst.core.types.ending import MAX_REPLAYS
 from askfirst.core.types.unheard import unheard_advice
 from askfirst.reports.arm_scores import ArmScores
 from askfirst.reports.kinds import KINDS
+from askfirst.reports.wording import counted
 
 MAX_USAGE_PROBLEMS_SHOWN = 3
 
@@ -15,7 +16,7 @@ def incident_warnings(arm: ArmScores) -> Iterator[str]:
     builds = KINDS[arm.result.kind].builds
 
     def among(count: int) -> str:
-        return f"In {count:,} of {stored:,} episode{'' if stored == 1 else 's'}"
+        return f"In {count:,} of {counted(stored, 'episode')}"
 
     if counts.unheard_questions:
         yield (

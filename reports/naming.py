@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import PurePath
 
-from askfirst.core.types.arm import Arm
+from askfirst.core.types.arm import SPARE_STEPS, Arm
 from askfirst.core.types.record import digest
 from askfirst.core.types.task import Kind
 from askfirst.reports.caveats import caveats
@@ -48,6 +48,15 @@ def differing_settings(first: Arm, second: Arm) -> set[str]:
     return {name for name in _SETTINGS if getattr(first, name) != getattr(second, name)}
 
 
+def have_equal_steps(arms: Sequence[Arm]) -> bool:
+    """Whether their limits on steps are the same, or differ only by their turns and inspections."""
+    return len({arm.steps for arm in arms}) <= 1 or len(set(map(_spare_steps, arms))) == 1
+
+
+def _spare_steps(arm: Arm) -> int:
+    return arm.steps - arm.turns - arm.inspections
+
+
 def names_of(arms: Sequence[ArmResult], without: Collection[str] = ()) -> list[str]:
     """Arms of a suite that differ only in the settings `without` get the same name."""
     suites = {arm.suite: [peer for peer in arms if peer.suite == arm.suite] for arm in arms}
@@ -55,13 +64,15 @@ def names_of(arms: Sequence[ArmResult], without: Collection[str] = ()) -> list[s
     names = [_base_name(arm, varied[arm.suite]) for arm in arms]
     suffixes = [_suffixes(arm) for arm in arms]
     for topic in suffixes[0] if suffixes else ():
-        if "turns" in without and topic == "steps":
-            continue
         same_name: dict[tuple[str, str], list[int]] = {}
         for index, arm in enumerate(arms):
             same_name.setdefault((arm.suite, names[index]), []).append(index)
         for indexes in same_name.values():
-            if _differ_in(topic, [arms[index] for index in indexes]):
+            peers = [arms[index] for index in indexes]
+            if topic == "steps" and "turns" in without:
+                for index, suffix in zip(indexes, _steps_across_turns(peers), strict=True):
+                    names[index] += suffix
+            elif _differ_in(topic, peers):
                 for index in indexes:
                     names[index] += f" {suffixes[index][topic]}"
     return names if without else _number_duplicates(names, arms)
@@ -120,6 +131,14 @@ def _suffixes(arm: ArmResult) -> dict[str, str]:
     if arm.folder_name:
         return dict(sorted(suffixes.items(), key=lambda suffix: suffix[0] in _MAY_BE_HASHES))
     return suffixes
+
+
+def _steps_across_turns(arms: Sequence[Arm]) -> list[str]:
+    """Suffixes that tell apart the series of different --steps, and are the same within each."""
+    equal = have_equal_steps(arms)
+    return [
+        "" if equal or _spare_steps(arm) == SPARE_STEPS else f" steps={arm.steps}" for arm in arms
+    ]
 
 
 def _differ_in(topic: str, arms: Sequence[ArmResult]) -> bool:

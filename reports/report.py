@@ -8,7 +8,7 @@ import numpy as np
 from askfirst.core.storage.run_folder import RunFolder
 from askfirst.core.types.summary import Summary
 from askfirst.reports.arm_scores import ArmScores, arms_by_suite, ranked, ranking_metric, score_arms
-from askfirst.reports.caveats import VERSION_CAVEATS, caveats, same_prompts, version_warnings
+from askfirst.reports.caveats import VERSION_CAVEATS, caveats, version_warnings
 from askfirst.reports.doubts import doubt_warnings
 from askfirst.reports.incidents import incident_warnings
 from askfirst.reports.naming import folder_names
@@ -18,6 +18,7 @@ from askfirst.reports.stats.budgets import gains_from_turns, pooled_over_turns
 from askfirst.reports.stats.changed_facts import changed_facts, reruns
 from askfirst.reports.stats.comparisons import comparisons, gains_over_zero_shot, gap_closed
 from askfirst.reports.stats.regression import checks, with_baselines
+from askfirst.reports.totals import judged_alike
 from askfirst.reports.unequal_terms import unequal_terms_warnings
 
 
@@ -76,14 +77,8 @@ def arm_of(report: Report, folder: RunFolder, summary: Summary) -> ArmResult | N
     """The result that an episode of this folder is counted in."""
     run = str(folder.path)
     candidates = [arm for arm in report.arms if arm.arm_id == summary.arm and run in arm.runs]
-    judged_alike = (
-        arm
-        for arm in candidates
-        if sorted(arm.judges) == sorted(summary.judges)
-        and same_prompts(summary.judge_templates, arm.judge_templates)
-        and same_prompts(summary.templates, arm.templates)
-    )
-    return next(judged_alike, candidates[0] if candidates else None)
+    alike = (arm for arm in candidates if judged_alike(summary, arm))
+    return next(alike, candidates[0] if candidates else None)
 
 
 def _warnings(arms: Sequence[ArmScores]) -> Iterator[str]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from askfirst.core.types.build_outcome import BuildOutcome
 from askfirst.reports.records import ArmResult, Tally, Tickets
+from askfirst.reports.wording import counted
 
 
 class PlayedTicket(NamedTuple):
@@ -99,7 +100,3 @@ def _left_out(arm: ArmResult, tickets: Tickets) -> str:
     if not (count := arm.episodes.planned - tickets.episodes):
         return ""
     return f" (leaving out {counted(count, 'episode')} with no score)"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

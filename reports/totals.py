@@ -18,6 +18,7 @@ from askfirst.reports.caveats import same_prompts
 from askfirst.reports.columns import ColumnStore, TaskIndex
 from askfirst.reports.endings import StopReason, stop_reason
 from askfirst.reports.kinds import KindReport
+from askfirst.reports.records import ArmResult
 from askfirst.reports.stats.intervals import Values
 from askfirst.reports.tickets import PlayedTicket
 
@@ -60,6 +61,15 @@ class SpendTotal:
             for role, whole in logged.items()
             if whole.calls > own[role].calls
         }
+
+
+def judged_alike(summary: Summary, others: "EpisodeTotals | ArmResult") -> bool:
+    """Whether an episode had the same judges and prompts as these others."""
+    return (
+        sorted(summary.judges) == sorted(others.judges)
+        and same_prompts(summary.judge_templates, others.judge_templates)
+        and same_prompts(summary.templates, others.templates)
+    )
 
 
 class EpisodeTotals:
@@ -105,13 +115,6 @@ class EpisodeTotals:
         self.by_judge: dict[str, ColumnStore] = defaultdict(ColumnStore)
         """Each judge's own scores, if there are several. Positions here number the episodes."""
         self.spend = SpendTotal()
-
-    def accepts(self, summary: Summary) -> bool:
-        return (
-            sorted(summary.judges) == sorted(self.judges)
-            and same_prompts(summary.judge_templates, self.judge_templates)
-            and same_prompts(summary.templates, self.templates)
-        )
 
     def add(self, summary: Summary) -> None:
         position = self.tasks.positions[summary.task]

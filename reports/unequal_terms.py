@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from askfirst.reports.arm_scores import ArmScores
-from askfirst.reports.doubts import MAX_ARMS_NAMED
+from askfirst.reports.naming import have_equal_steps
+from askfirst.reports.wording import arms_in_words, counted
 
 _CANNOT_CHOOSE_ROWS = ("data", "hybrid", "chat")
 
@@ -44,10 +45,8 @@ def _uses_a_cli(arm: ArmScores) -> bool:
 
 
 def _limits_on_steps(arms: Sequence[ArmScores]) -> Iterator[str]:
-    """Limits that merely follow from the questions and inspections are no advantage."""
-    limits = sorted({arm.result.steps for arm in arms})
-    spare = {arm.result.steps - arm.result.turns - arm.result.inspections for arm in arms}
-    if len(limits) > 1 and len(spare) > 1:
+    if not have_equal_steps([arm.result for arm in arms]):
+        limits = sorted({arm.result.steps for arm in arms})
         each = (
             f"{limit} for {_names([arm for arm in arms if arm.result.steps == limit])}"
             for limit in limits
@@ -66,7 +65,7 @@ def _chosen_rows(arms: Sequence[ArmScores]) -> Iterator[str]:
         chose = sum(arm.chose_defining_rows for arm in choosers)
         stored = sum(arm.result.episodes.stored for arm in choosers)
         yield (
-            f"In {chose:,} of {stored:,} episode{'' if stored == 1 else 's'}, {_names(choosers)} "
+            f"In {chose:,} of {counted(stored, 'episode')}, {_names(choosers)} "
             "asked for the defining rows, which the tasks were written from, and "
             f"{_names(unable)} cannot. To give all the same rows, run with --rows non-defining "
             "or --rows defining."
@@ -89,7 +88,4 @@ def _hints_to_ask(arms: Sequence[ArmScores]) -> Iterator[str]:
 
 
 def _names(arms: Sequence[ArmScores]) -> str:
-    names = [arm.result.name for arm in arms]
-    if len(names) > MAX_ARMS_NAMED:
-        names[MAX_ARMS_NAMED - 1 :] = [f"{len(names) - MAX_ARMS_NAMED + 1} more arms"]
-    return " and ".join(names)
+    return arms_in_words([arm.result.name for arm in arms])

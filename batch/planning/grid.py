@@ -22,14 +22,13 @@ from askfirst.batch.planning.personas import choose_personas
 from askfirst.batch.planning.vertex import model_on_vertex
 from askfirst.core.errors import UsageError
 from askfirst.core.kinds import KINDS
-from askfirst.core.types.arm import Arm
+from askfirst.core.types.arm import SPARE_STEPS, Arm
 from askfirst.core.types.plan import ArmPlan, Plan, SuiteRecord
 from askfirst.core.types.task import Suite, Task
 from askfirst.data.selection import Selection
 from askfirst.data.suites import SUITES, load_suite, source_of
 from askfirst.harnesses.agents.registry import BUILT_IN_AGENTS
 
-SPARE_STEPS = 30
 BUILD_STEPS = 200
 _ARM_OPTIONS = {
     "inspections",

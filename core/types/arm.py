@@ -10,6 +10,8 @@ from askfirst.core.types.task import Budget, Conditions, Style
 
 SERVED = "served"
 """The agent name recorded for an agent that connects to `askfirst serve`."""
+SPARE_STEPS = 30
+"""By default an arm has this many steps besides its questions and inspections."""
 RowChoice = Literal["all", "defining", "non-defining"]
 
 

@@ -42,5 +42,5 @@ class Work(Record):
     """Set only if the files are too large to store. They were checked once, and cannot be again."""
 
     @property
-    def is_whole(self) -> bool:
+    def is_stored(self) -> bool:
         return self.archive is not None

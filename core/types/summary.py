@@ -158,7 +158,7 @@ def summarise(episode: Episode) -> Summary:
         inspected=inspected,
         without_tools=not inspected and _never_listed(episode),
         build=build_outcome(episode),
-        work_stored=episode.work.is_whole if episode.work else None,
+        work_stored=episode.work.is_stored if episode.work else None,
         spend=_by_role(calls, episode.metered),
         known_cost=sum(call.cost_usd or 0 for call in calls),
         lost_calls=sum(call.cost_usd is None for call in calls if call.lost),

@@ -47,7 +47,7 @@ class ShownCheck(NamedTuple):
 def work_warnings(attempt: Attempt) -> Iterator[str]:
     if attempt.work and attempt.unsupervised:
         yield UNSANDBOXED
-    if attempt.work and not attempt.work.is_whole:
+    if attempt.work and not attempt.work.is_stored:
         yield NOT_STORED
 
 

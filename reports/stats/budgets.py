@@ -9,7 +9,7 @@ import numpy as np
 from askfirst.reports.arm_scores import ArmScores
 from askfirst.reports.caveats import caveats
 from askfirst.reports.kinds import KINDS
-from askfirst.reports.naming import differing_settings, names_of
+from askfirst.reports.naming import differing_settings, have_equal_steps, names_of
 from askfirst.reports.records import ArmResult, Comparison, Pooled
 from askfirst.reports.stats.comparisons import compare, compared_metrics, gain
 from askfirst.reports.stats.intervals import estimate, with_repeats
@@ -71,6 +71,7 @@ def _series(arms: Sequence[ArmScores]) -> list[list[ArmScores]]:
 def _differ_only_in_turns(first: ArmResult, second: ArmResult) -> bool:
     return (
         differing_settings(first, second) == {"turns"}
+        and have_equal_steps([first, second])
         and first.version == second.version
         and not caveats(first, second)
     )

@@ -114,6 +114,8 @@ def _estimate(
     present: Values, groupings: Clusters, low: float, high: float, scale: Scale
 ) -> Estimate:
     mean = float(present.mean())
+    if abs(mean) <= tolerance(present):
+        mean = 0.0
     known = len(present) > 1 and isfinite(high - low)
     return Estimate(
         mean=mean,

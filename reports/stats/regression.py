@@ -208,6 +208,8 @@ def _check(arm: ArmScores, old: ArmScores, metric: str, allowed: float) -> Check
         why_undecided = "lower, but measured by another version" if judge_changed else None
     elif arm.outages:
         why_undecided = "undecided: provider failed"
+    elif arm.scores and metric not in arm.scores:
+        why_undecided = "undecided: this run lacks the metric"
     elif usage and metric == "cost" and any(_unknown_costs(it, arm, old) for it in (arm, old)):
         why_undecided = "undecided: cost unknown"
     else:

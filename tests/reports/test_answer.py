@@ -230,3 +230,15 @@ def test_six_arms_fit_a_screen_and_no_name_is_broken(askfirst, store, capfd, mon
     whole = {name for model in models for name in (model, model.partition("@")[0])}
     names = {word.strip(".,:") for word in (summary + full).split() if "model=" in word}
     assert names == {f"model={name}" for name in whole}
+
+
+def test_a_lead_on_the_shared_tasks_is_not_given_by_means_over_other_tasks(askfirst, store):
+    store("run", [0.4, 0.41, 0.42, 0.4, 1, 1, 1, 1, "failed"])
+    store("run", [0.7, 0.7, 0.72, 0.7, *["failed"] * 4, 0], agent="b")
+    assert "b leads on f1, by 0.30 over a, on the 4 tasks that both scored." in opening(askfirst)
+
+
+def test_a_rounding_error_is_no_lead(askfirst, store):
+    store("run", [1 / 3, 1 / 3, 1, 2 / 3])
+    store("run", [2 / 3, 2 / 3, 1 / 3, 2 / 3], agent="b")
+    assert "are level on f1" in opening(askfirst)

@@ -163,3 +163,11 @@ def test_an_outage_in_the_baseline_hides_no_regression(askfirst, store):
     store("old", [0], episode=OUT_OF_REPLAYS)
     store("new", WORSE)
     assert askfirst("report new --baseline old").code == 3
+
+
+def test_a_limit_on_a_metric_that_this_run_lacks_does_not_pass(askfirst, store):
+    store("old", [{"f1": 0.5, "recall": 0.5}] * 4)
+    store("new", [0.5] * 4)
+    done = askfirst("report new --baseline old --max-drop f1=0.1,recall=0.1")
+    assert done.code == 1
+    assert "this run lacks the metric" in " ".join(done.out.split())

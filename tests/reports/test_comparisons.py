@@ -210,3 +210,14 @@ def test_published_figures_say_if_our_agents_were_told_more(askfirst, store, con
     store("run", [2, 3, 4], conditions=conditions, **drafting)
     out = askfirst("report run --markdown").out
     assert ("told the five criteria" in out) is (conditions == "standard")
+
+
+def test_runs_with_different_steps_are_separate_series_of_turns(askfirst, store):
+    played = {(0, 35): 0.1, (5, 40): 0.5, (0, 100): 0.2, (5, 100): 0.9}
+    for (turns, steps), score in played.items():
+        store("run", [score] * 3, turns=turns, steps=steps)
+    gains = askfirst("report run --json").json["gains_from_turns"]
+    assert sorted(each["difference"]["mean"] for each in gains) == pytest.approx([0.4, 0.7])
+    by_turns = askfirst("report run --markdown").out.partition("f1 by turns")[2]
+    assert re.search(r"\| a \| 0.10.* \| 0.50", by_turns)
+    assert re.search(r"\| a steps=100 \| 0.20.* \| 0.90", by_turns)

@@ -35,7 +35,7 @@ def test_advantages_are_part_of_an_arms_name(askfirst, store):
 
 
 def test_the_gap_closed_runs_from_no_questions_to_full_information(askfirst, store):
-    store("run", LOW, turns=0, steps=5)
+    store("run", LOW, turns=0, steps=15)
     store("run", [score + 0.1 for score in LOW], turns=5)
     store("run", [score + 0.4 for score in LOW], turns=5, full_information=True)
     store("run", HIGH, turns=5, agent="other")

@@ -10,10 +10,10 @@ from askfirst.reports.render.tables.answer import difference_in_words
 from askfirst.reports.render.tables.table import Section, Table, bound, sections
 from askfirst.reports.render.tables.verdicts import (
     advantages,
-    against_the_bars,
     here_and_elsewhere,
     leads_only_here,
     like_with_like,
+    why_surprising,
 )
 from askfirst.reports.stats.comparisons import MIN_TASKS_FOR_WINNER
 
@@ -78,7 +78,7 @@ def _sentence(section: Section, each: Comparison) -> str:
         sentences.append(reach)
     if lead.tasks < MIN_TASKS_FOR_WINNER:
         sentences.append(f"No winner is named on fewer than {MIN_TASKS_FOR_WINNER} tasks.")
-    if reason := against_the_bars(section, each):
+    if reason := why_surprising(section, each):
         sentences.append(reason)
     if had := advantages(section, each):
         sentences.append(f"Only {section.short(each.first)} had {had}.")

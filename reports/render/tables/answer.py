@@ -9,15 +9,15 @@ from askfirst.reports.render.tables.table import Section, Table, bound, middle, 
 from askfirst.reports.render.tables.terms import agent_terms, name_terms, terms
 from askfirst.reports.render.tables.verdicts import (
     advantages,
-    against_the_bars,
     here_and_elsewhere,
     leads_only_here,
     like_with_like,
+    why_surprising,
 )
 from askfirst.reports.stats.comparisons import MIN_TASKS_FOR_WINNER
-from askfirst.reports.tickets import counted
+from askfirst.reports.wording import arms_in_words, counted
 
-MAX_ARMS_NAMED = 4
+MAX_ARMS_ADVISED = 4
 
 
 def answer(section: Section, *, brief: bool = False) -> list[Table]:
@@ -67,11 +67,16 @@ def _result(section: Section, arms: Sequence[ArmResult], match: Comparison | Non
     else:
         rival = section.arm(match.second)
         other, theirs = section.short(rival.name), number(rival.metrics[metric].mean, decimals)
+        scores = f"with {figure} against {theirs} for {other}"
+        if (shared := match.difference.tasks) < max(score.tasks, rival.metrics[metric].tasks):
+            # Their own means are over different tasks, and may even be in the other order.
+            size = middle(match.difference, decimals)
+            scores = f"by {size} over {other}, on the {counted(shared, 'task')} that both scored"
         if match.winner:
-            yield f"{name} leads on {metric}, with {figure} against {theirs} for {other}."
+            yield f"{name} leads on {metric}, {scores}."
         elif match.difference.mean:
             yield f"No clear winner{' beyond these tasks' if leads_only_here(match) else ''}."
-            yield f"{name} is ahead on {metric}, with {figure} against {theirs} for {other}."
+            yield f"{name} is ahead on {metric}, {scores}."
         else:
             yield f"{name} and {other} are level on {metric}, with {figure} and {theirs}."
         if any(arm not in (leader, rival) for arm in arms[: arms.index(rival)]):
@@ -95,7 +100,7 @@ def _certainty(section: Section, match: Comparison, *, brief: bool) -> Iterator[
     elif lead.mean:
         yield "The lead could be chance."
     yield difference_in_words(match, decimals)
-    if reason := against_the_bars(section, match):
+    if reason := why_surprising(section, match):
         yield reason
     if different := _different(section, match):
         yield f"They had different {' and '.join(different)}, which may be the cause."
@@ -174,8 +179,6 @@ def _figures(cause: Cause, figures: Mapping[str, float], *, everyone: bool) -> s
         (name, figure), (other, theirs) = figures.items()
         first = f"{figure:{cause.format}} {cause.unit} for {name}"
         return f"{first}, and {theirs:{cause.format}} for {other}"
-    names = list(figures)
-    if len(names) > MAX_ARMS_NAMED:
-        names[MAX_ARMS_NAMED - 1 :] = [f"{len(names) - MAX_ARMS_NAMED + 1} more arms"]
-    whose = "every arm compared" if everyone and len(figures) > 2 else " and ".join(names)
+    names = arms_in_words(list(figures), MAX_ARMS_ADVISED)
+    whose = "every arm compared" if everyone and len(figures) > 2 else names
     return f"{low if low == high else f'{low} to {high}'} {cause.unit} for {whose}"

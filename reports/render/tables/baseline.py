@@ -9,7 +9,7 @@ from askfirst.reports.records import ArmResult, Check, Estimate, Report
 from askfirst.reports.render.tables.ranking import REHEARSAL
 from askfirst.reports.render.tables.table import Section, Table, bound, sections
 from askfirst.reports.render.tables.terms import terms
-from askfirst.reports.tickets import counted
+from askfirst.reports.wording import counted
 
 MAX_TASKS_LISTED = 10
 _USAGE_NAMES = {"cost": "cost per episode", "questions": "number of questions per episode"}

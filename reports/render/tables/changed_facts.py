@@ -6,7 +6,7 @@ from askfirst.reports.caveats import caveats
 from askfirst.reports.naming import name_with_run, run_name
 from askfirst.reports.records import ArmResult, ChangedFact, ChangedFacts, TimesMet
 from askfirst.reports.render.tables.table import Section, Table
-from askfirst.reports.tickets import counted
+from askfirst.reports.wording import counted
 
 MAX_TEXT_LENGTH = 200
 

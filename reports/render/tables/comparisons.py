@@ -14,9 +14,9 @@ from askfirst.reports.render.tables.table import (
 )
 from askfirst.reports.render.tables.verdicts import (
     COMMON_ITEMS,
-    against_the_bars,
     like_with_like,
     terms_of_play,
+    why_surprising,
 )
 from askfirst.reports.stats.comparisons import MIN_TASKS_FOR_WINNER, ZERO_SHOT
 
@@ -156,7 +156,7 @@ def _notes(found: Sequence[Comparison]) -> Iterator[str]:
 
 def _surprise_notes(section: Section, found: Sequence[Comparison]) -> Iterator[str]:
     """Each reason why a verdict may seem to go against the leaderboard, with an example."""
-    examples = {against_the_bars(section, each): each for each in reversed(found)}
+    examples = {why_surprising(section, each): each for each in reversed(found)}
     for reason, each in examples.items():
         if reason and reason != COMMON_ITEMS:
             yield f"For {section.short(each.first)} and {section.short(each.second)}: {reason}"

@@ -17,6 +17,7 @@ from askfirst.reports.render.tables.table import (
     these_tasks,
 )
 from askfirst.reports.render.tables.terms import agent_terms, ending_terms, name_terms
+from askfirst.reports.wording import counted
 
 REHEARSAL = "REHEARSAL: scripted replies. These figures are not results."
 
@@ -75,7 +76,7 @@ def _episode_counts(arm: ArmResult) -> str:
     not_scored = [f"{count} {status}" for status, count in counts.items() if count]
     parts = [f"{arm.episodes.scored}/{arm.episodes.planned}", *not_scored]
     if replays := arm.incidents.replays:
-        parts.append(f"{replays} replay{'' if replays == 1 else 's'}")
+        parts.append(counted(replays, "replay"))
     if arm.episodes.stopped:
         parts.append(reasons_in_words(arm.episodes.stopped))
     return ", ".join(parts)

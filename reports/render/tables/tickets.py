@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from askfirst.reports.render.tables.ranking import REHEARSAL
 from askfirst.reports.render.tables.table import Section, Table
-from askfirst.reports.tickets import counted, sentence
+from askfirst.reports.tickets import sentence
+from askfirst.reports.wording import counted
 
 
 def sentences(section: Section) -> list[Table]:

@@ -31,8 +31,8 @@ def terms_of_play(arm: ArmResult) -> tuple[object, ...]:
 def like_with_like(section: Section, metric: str) -> list[Comparison]:
     """One comparison for each arm but the leader, and none for a ceiling.
 
-    First the best arm on each terms of play meets the others on those terms. Then the leader meets
-    the best on each other terms.
+    Arms with the same user and turns form a group. Each group's best arm is compared with the rest
+    of its group, and then the leader with the best of every other group.
     """
     groups: dict[object, list[str]] = {}
     for arm in section.contenders:
@@ -49,7 +49,7 @@ def advantages(section: Section, each: Comparison) -> str:
     return " and ".join(mark for mark in _ADVANTAGES if mark in {*first.marks} - {*second.marks})
 
 
-def against_the_bars(section: Section, each: Comparison) -> str | None:
+def why_surprising(section: Section, each: Comparison) -> str | None:
     """Why a verdict may seem to contradict the two arms' own means and intervals."""
     first, second = (section.arm(name).metrics[each.metric] for name in (each.first, each.second))
     if each.on_common_items:
