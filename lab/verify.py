@@ -123,7 +123,7 @@ async def _verify(id: str, key: BuildKey, sandbox: Sandbox) -> Verification:
 async def _as_work(
     key: BuildKey, solution: Tree, sandbox: Sandbox
 ) -> tuple[Entries, tuple[str, ...]]:
-    """What would count if an agent wrote the solution's files, and the names of the rest."""
+    """The changes that the solution makes, and the names of its files that are no part of them."""
     files = entries_of(solution)
     async with open_workspace(key, sandbox) as workspace:
         await anyio.to_thread.run_sync(write_entries, files, workspace.path)

@@ -180,7 +180,7 @@ class Referee:
         """The questions whose reply the agent lacks because the persona was slow."""
         return tuple(asked for asked, caller in self._unanswered.items() if caller.waited_long)
 
-    def await_replies(self, overdue: Sequence[Question]) -> None:
+    def restore_overdue(self, overdue: Sequence[Question]) -> None:
         """Restores the questions that were overdue before a restart."""
         caller = Caller()
         caller.waited_long = True

@@ -168,8 +168,10 @@ class RayWorker:
         if arm.path:
             path = _unpacked(request.agent_files, folder / "agent", arm.path)
             arm = arm.model_copy(update={"path": path})
-        here = agents.resolve_agent(arm.path or arm.agent, request.job.task.brief.kind).version
-        _check_version(arm.agent, here, arm.version)
+        agent = agents.resolve_agent(arm.path or arm.agent, request.job.task.brief.kind)
+        # askfirst keeps the earlier versions of its built-in agents, to finish older runs.
+        if not agent.built_in:
+            _check_version(arm.agent, agent.version, arm.version)
         if persona := arm.persona_plugin:
             if persona.path:
                 path = _unpacked(request.persona_files, folder / "persona", persona.path)

@@ -61,7 +61,7 @@ class DirectEpisode:
             recorder.trace.unsupervised, recorder.trace.metered = True, False
             task_status.started()
             episode = await recorder.record(disconnected.wait, grace=0)
-            if not self._has_new_steps(episode):
+            if not self._needs_saving(episode):
                 raise _NoToolCall
             return episode
 
@@ -103,8 +103,10 @@ class DirectEpisode:
         left = f"\n\n{budget_left(self._recorder.episode())}" if steps(events) else ""
         return self.brief(ask_tool) + left
 
-    def _has_new_steps(self, episode: Episode) -> bool:
-        return steps(episode.events) > steps(self._resumed.events if self._resumed else ())
+    def _needs_saving(self, episode: Episode) -> bool:
+        """Whether it has new steps, or a call has failed, which logs no step."""
+        earlier = steps(self._resumed.events if self._resumed else ())
+        return steps(episode.events) > earlier or (self._was_called and episode.ending == "failed")
 
     def _on_event(self, event: Event) -> None:
         self._progress.event(event)
@@ -115,7 +117,7 @@ class DirectEpisode:
         self._folder.spend_log.add(self._arm.id, call)
 
     def _save(self, episode: Episode) -> None:
-        if not self._has_new_steps(episode):
+        if not self._needs_saving(episode):
             return
         if not (self.episode or self._resumed):
             self._claim_a_repeat()

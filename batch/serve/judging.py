@@ -65,7 +65,7 @@ class Backlog:
         same_judges = last.judges == pending.plan.arms[slot.arm].judges
         if same_judges and {verdict.judge for verdict in last.verdicts} < set(last.judges):
             return episode
-        # What is left is a second try or a new judge, neither of which has been partly paid for.
+        # Only a retry or another judge is left. Both are new spending, so a halt or cap applies.
         gave_up = same_judges and (last.failed_diagnoses or not last.complete)
         changed = self._folder.episode_file(*slot).stat().st_mtime
         if this_round.halt or (gave_up and changed >= this_round.began):

@@ -54,7 +54,7 @@ class ToolCall:
         self._opened, self._folder = opened, folder
         self._began = time.monotonic()
         self._recorder = _recorder(job, runtime, listener, opened.episode)
-        self._recorder.referee.await_replies(opened.overdue)
+        self._recorder.referee.restore_overdue(opened.overdue)
 
     async def make(self, tool: str, arguments: dict[str, Any], caller: Caller) -> str | Refusal:
         result: str | Refusal

@@ -4,7 +4,7 @@ import json
 import logging
 from collections import deque
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -110,7 +110,8 @@ class RunFolder:
         if file in self.damaged:
             self.damaged.remove(file)
             (self.path / "damaged").mkdir(exist_ok=True)
-            file.replace(self.path / "damaged" / file.name)
+            with suppress(FileNotFoundError):
+                file.replace(self.path / "damaged" / file.name)
         write_atomically(file, redact(episode.model_dump_json(indent=1)))
 
     def episodes(self) -> Iterator[Episode]:

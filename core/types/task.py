@@ -1,5 +1,6 @@
 """A task: the brief that an agent may see, and the key that it may not."""
 
+from collections.abc import Iterable
 from string import ascii_uppercase
 from typing import Annotated, Literal, TypeVar
 
@@ -31,6 +32,10 @@ class Budget(Record):
     """The most turns of the `hybrid` agent, which keeps to this limit by itself."""
 
 
+def lettered(options: Iterable[str]) -> dict[str, str]:
+    return dict(zip(ascii_uppercase, options, strict=False))
+
+
 class Item(Record):
     """One single-choice question of a checklist. Its options are lettered from A."""
 
@@ -41,7 +46,7 @@ class Item(Record):
 
     @property
     def lettered(self) -> dict[str, str]:
-        return dict(zip(ascii_uppercase, self.options, strict=False))
+        return lettered(self.options)
 
 
 class Brief(Record):

@@ -1,10 +1,12 @@
 """Splits a text into units with a model. A reference's units are cached, so all arms share them."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from functools import cached_property
 from pathlib import Path
 
 import anyio
@@ -55,12 +57,17 @@ def _distinct(points: Iterable[Point]) -> Iterable[Point]:
 class UnitCache:
     """Caches a reference's units by its text, the prompt and the model, and never by task id.
 
-    The first folder is the run's own, and takes priority. The others let runs share their units.
+    The first folder is the run's own, and takes priority. The others let runs share their units,
+    and are left out if they cannot be written to.
     """
 
     def __init__(self, folders: Sequence[Path]) -> None:
-        self._folders = folders
+        self._own, *self._shared = folders
         self._locks: dict[str, anyio.Lock] = defaultdict(anyio.Lock)
+
+    @cached_property
+    def _folders(self) -> list[Path]:
+        return [self._own, *filter(_is_writable, self._shared)]
 
     async def units(self, text: str, model: Model, splitter: Splitter, template: str) -> Units:
         name = digest(f"{text}\n{hashes(template)}\n{model.name}")
@@ -90,6 +97,13 @@ def cached_in(folders: Sequence[Path]) -> Iterator[None]:
 async def split_once(text: str, model: Model, splitter: Splitter, template: str) -> Units:
     """A reference's units, from the cache if they are there."""
     return await _CACHE.get().units(text, model, splitter, template)
+
+
+def _is_writable(folder: Path) -> bool:
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        return os.access(folder, os.W_OK)
+    return False
 
 
 def _read(file: Path) -> tuple[Fact, ...]:

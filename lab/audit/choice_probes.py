@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from askfirst.core.text import bare_words
-from askfirst.core.types.task import DraftingKey, Fact, PreferencesKey, Style, Task
+from askfirst.core.types.task import DraftingKey, Fact, PreferencesKey, Style, Task, lettered
 from askfirst.lab.audit.checks import AuditCheck
 from askfirst.lab.audit.replies import (
     SWEEPING_QUESTIONS,
@@ -16,7 +16,7 @@ from askfirst.lab.audit.replies import (
     share_of_faults,
 )
 from askfirst.lab.audit.wishes import sections_of, sentences
-from askfirst.servers.personas.choices import capped, lettered
+from askfirst.servers.personas.choices import capped
 
 T = TypeVar("T")
 

@@ -101,7 +101,8 @@ def _grounded(point: Point, sources: Sequence[str]) -> Point:
     The quotation is widened to the whole sentence, so that a reader sees any "not" that it omitted.
     """
     sentences = [part for source in sources for part in re.split(r"(?<=[.!?])\s+|\n", source)]
-    for passage in (*sentences, *sources):
+    # The shortest first, or the reply "No" would be found in some longer sentence with that word.
+    for passage in sorted((*sentences, *sources), key=len):
         if quotes(point.quote, passage):
             return point.model_copy(update={"quote": " ".join(passage.split())})
     return point.model_copy(update={"basis": "assumed"})

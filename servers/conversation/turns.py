@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Protocol
 
 from askfirst.core.text import bare_words, split_words
-from askfirst.core.types.event import Asked, Event, Repeated, Said, Submitted, Told, only
+from askfirst.core.types.event import Asked, Event, Question, Repeated, Said, Submitted, Told, only
 from askfirst.core.types.task import Brief
 from askfirst.servers.conversation.reading import Reading
 from askfirst.servers.kinds import RULES
@@ -28,6 +28,8 @@ class EpisodeRules(Protocol):
 
     @property
     def questions_left(self) -> int: ...
+    @property
+    def overdue(self) -> tuple[Question, ...]: ...
     async def answer(self, ask: Ask) -> str: ...
     def log(self, event: Event) -> None: ...
     def end(self, agent_error: str | None = None) -> None: ...
@@ -72,10 +74,12 @@ class Conversation:
         return reply
 
     def _new_questions(self, readings: Sequence[Reading]) -> list[Ask]:
-        """Leaves out what was asked with a tool in this turn, as some agents then say it too."""
+        """Leaves out what a tool has answered in this turn, as some agents then say it too."""
         turn = self._referee.events[self._turn_start :]
         asked = [
-            bare_words(event.question.text) for event in turn if isinstance(event, Asked | Repeated)
+            bare_words(event.question.text)
+            for event in turn
+            if isinstance(event, Repeated) or (isinstance(event, Asked) and event.delivered)
         ]
         found = [question for reading in readings for question in reading.questions]
         return [
@@ -107,7 +111,8 @@ class Conversation:
         """Ends the episode. If the message is refused as a spec, the agent gets one more try."""
         referee = self._referee
         try:
-            if self._counts_as_spec(message):
+            # An episode in which a slow reply never arrived must end as failed, not as submitted.
+            if self._counts_as_spec(message) and not referee.overdue:
                 self._submit(message, final=True)
         except Refusal as refusal:
             if any(told.about == "submission" for told in only(Told, referee.events)):

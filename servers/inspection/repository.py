@@ -117,7 +117,8 @@ def _search(reader: Reader, files: Sequence[str], query: str) -> str:
             continue
         if _has_any(name, terms):
             by_path.append(name)
-        if _has_any(text, terms):
+        # A match inside a secret would confirm a guess at it. Masking is slow, so it comes last.
+        if _has_any(text, terms) and _has_any(masked(text), terms):
             by_content.append(name)
     if not by_path and not by_content:
         raise Refusal(

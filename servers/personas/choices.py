@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from string import ascii_uppercase
 
 from pydantic import BaseModel
 
@@ -11,8 +10,21 @@ from askfirst.core.prompts import render
 from askfirst.core.questions import find_questions
 from askfirst.core.text import bare_words, tokens
 from askfirst.core.types.event import Asked, Question, Reply
-from askfirst.core.types.task import DraftingKey, Item, Person, PreferencesKey, Style, Task
-from askfirst.servers.personas.key_answers import Said, bare_option, remark_from_key, true_to_key
+from askfirst.core.types.task import (
+    DraftingKey,
+    Item,
+    Person,
+    PreferencesKey,
+    Style,
+    Task,
+    lettered,
+)
+from askfirst.servers.personas.key_answers import (
+    ChoiceReply,
+    bare_option,
+    remark_from_key,
+    true_to_key,
+)
 from askfirst.servers.personas.persona import PersonaFactory
 from askfirst.servers.personas.simulated import public_text, question_text
 from askfirst.servers.tools import Refusal
@@ -82,7 +94,7 @@ class SimulatedChooser:
         choice = await self._model.parse(prompt, Choice, stand_in=stand_in, check=check)
         revealed_ids = {*choice.revealed, item and item.id}
         revealed = [entry for entry in self._brief.checklist if entry.id in revealed_ids]
-        said = Said(frozenset(choice.options), public_text(choice.remark), tuple(revealed))
+        said = ChoiceReply(frozenset(choice.options), public_text(choice.remark), tuple(revealed))
         if isinstance(self._key, PreferencesKey):
             # The key is what is scored, so a model that misread it must not mislead the agent.
             said = true_to_key(said, item, offered, self._key)
@@ -152,10 +164,6 @@ def capped(choice: str, remark: str, person: Person) -> str:
         kept = remark[: found[tokens_left - 1].start()]
         remark = f"{kept.rpartition(' ')[0] or kept}…"
     return f"{choice} {remark}".strip()
-
-
-def lettered(options: Sequence[str]) -> dict[str, str]:
-    return dict(zip(ascii_uppercase, options, strict=False))
 
 
 def _create_simulated(task: Task, _style: Style, model: Model | None) -> SimulatedChooser:

@@ -21,7 +21,7 @@ _REJECTION = r" (?:not|no|never|t|hate|dislike|avoid|but|than)(?: (?:want|like|r
 
 
 @dataclass(frozen=True)
-class Said:
+class ChoiceReply:
     """A persona's answer to a multiple-choice question."""
 
     letters: frozenset[str]
@@ -36,8 +36,8 @@ class Said:
 
 
 def true_to_key(
-    said: Said, item: Item | None, offered: Mapping[str, str], key: PreferencesKey
-) -> Said:
+    said: ChoiceReply, item: Item | None, offered: Mapping[str, str], key: PreferencesKey
+) -> ChoiceReply:
     """What the model said, or the key's own answer if the two disagree.
 
     `item` is the item that the question is known to ask, and `offered` has the options by letter.
@@ -46,11 +46,11 @@ def true_to_key(
         # Any remark on an item of no preference could suggest one.
         if letters and said.letters == letters and not _disagrees(said, [item], offered, key):
             return said
-        return Said(letters, remark_from_key(item, key), (item,))
+        return ChoiceReply(letters, remark_from_key(item, key), (item,))
     items = (item,) if item else said.revealed
     if items and _disagrees(said, items, offered, key):
         in_full = f"{items[0].question} {_chosen(items[0], key)}"
-        return Said(frozenset(), key.reasons.get(items[0].id, ""), items[:1], in_full)
+        return ChoiceReply(frozenset(), key.reasons.get(items[0].id, ""), items[:1], in_full)
     return said
 
 
@@ -84,7 +84,7 @@ def _letters_by_key(
 
 
 def _disagrees(
-    said: Said, items: Sequence[Item], offered: Mapping[str, str], key: PreferencesKey
+    said: ChoiceReply, items: Sequence[Item], offered: Mapping[str, str], key: PreferencesKey
 ) -> bool:
     """Whether the picked options or the remark visibly go against the key's answers to the items.
 

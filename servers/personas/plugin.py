@@ -12,8 +12,8 @@ from askfirst.core.models.model import Model
 from askfirst.core.text import bare_words
 from askfirst.core.types.event import Asked, Question, Reply
 from askfirst.core.types.plugin import Plugin
-from askfirst.core.types.task import BuildKey, Task
-from askfirst.servers.personas.choices import item_meant, lettered
+from askfirst.core.types.task import BuildKey, Task, lettered
+from askfirst.servers.personas.choices import item_meant
 from askfirst.servers.personas.persona import PersonaFactory
 
 

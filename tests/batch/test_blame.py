@@ -111,7 +111,7 @@ def test_a_reply_of_the_wrong_shape_fails(askfirst, body):
 
 
 def test_a_server_that_hangs_until_the_time_limit_fails_the_episode(askfirst):
-    done, episode, _ = play(askfirst, hang, "--agent zero-shot --time-limit 2")
+    done, episode, _ = play(askfirst, hang, "--agent zero-shot --time-limit 6")
     assert (done.code, episode.status) == (1, "failed")
     assert "--time-limit" in episode.cause
 
@@ -120,7 +120,7 @@ def test_a_cli_whose_model_hangs_until_the_time_limit_fails(askfirst, monkeypatc
     started = {"type": "system", "subtype": "init", "mcp_servers": []}
     script = f"connect(); say({json.dumps(started)}); time.sleep(600)"
     stand_in(own_path(monkeypatch, tmp_path) / "claude", script)
-    askfirst(f"run {BAKERY} --agent claudecode --rehearse --time-limit 2 --out run")
+    askfirst(f"run {BAKERY} --agent claudecode --rehearse --time-limit 6 --out run")
     assert stored()[0].status == "failed"
     assert "--time-limit" in stored()[0].cause
 

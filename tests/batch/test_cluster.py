@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -147,3 +148,15 @@ def test_an_agent_file_travels_with_what_it_names_and_without_hidden_files():
         "agent.py",
         "wording.py",
     }
+
+
+def test_a_cluster_finishes_the_run_of_an_earlier_version_of_a_built_in_agent(askfirst, cluster):
+    askfirst(f"run {BAKERY} --agent zero-shot --rehearse --out run")
+    shutil.rmtree("run/episodes")
+    plan = json.loads(Path("run/run.json").read_text())
+    for each in plan["arms"].values():
+        each["arm"]["version"] = None
+    Path("run/run.json").write_text(json.dumps(plan))
+    resume = ["run", "--out", "run", "--ray", cluster["address"]]
+    assert subprocess.run([*ASKFIRST, *resume]).returncode == 0
+    assert [(episode.arm.version, episode.ending) for episode in stored()] == [(None, "submitted")]

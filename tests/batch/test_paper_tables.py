@@ -29,7 +29,10 @@ def rehearse(askfirst, monkeypatch, tmp_path):
         chosen += " --limit 1 --parallel 2" if clis else ""
         done = askfirst(f"run --preset {preset} --data-dir data {chosen} --rehearse --out run")
         assert done.code == 0, done.err
-        assert askfirst("report run --json").json["warnings"] == []
+        warnings = askfirst("report run --json").json["warnings"]
+        # The papers set no effort, so a CLI beside `ours` has one of its own choice.
+        expected = ["No --effort was given"] if clis and "ours" in agents else []
+        assert [each["text"].partition(",")[0] for each in warnings] == expected
         return dict(tables_in(askfirst("report run --markdown").out))
 
     return run

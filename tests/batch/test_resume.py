@@ -7,6 +7,8 @@ import pytest
 from cases import BAKERY, ROOT, python_agent, stored
 from fake_models import Fault, threaded_model
 
+from askfirst.core.storage.run_folder import RunFolder
+
 TWO = "--suite starter --task bakery-orders,hotel-reviews"
 
 
@@ -136,3 +138,14 @@ def test_a_changed_module_beside_an_agent_is_a_changed_agent(askfirst):
     askfirst(line)
     Path("wording.py").write_text("PROMPT = 'two'")
     assert "mine.py has changed" in askfirst(line).err
+
+
+def test_an_episode_is_saved_if_its_damaged_file_was_deleted_meanwhile(askfirst):
+    askfirst(f"run {BAKERY} --agent silent --out run")
+    (episode,) = stored()
+    folder = RunFolder(Path("run"))
+    (file := folder.episode_file(*episode.slot)).write_text("{")
+    assert folder.episode(*episode.slot) is None
+    file.unlink()
+    folder.save(episode)
+    assert stored() == [episode]

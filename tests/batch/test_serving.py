@@ -13,8 +13,9 @@ from mcp.types import Implementation
 SERVE = [*ASKFIRST, "serve", *BAKERY.split(), "--out", "run"]
 
 
-def on_stdio(era="auto"):
-    server = StdioServerParameters(command=SERVE[0], args=SERVE[1:], env=dict(os.environ))
+def on_stdio(era="auto", flags=()):
+    args = [*SERVE[1:], *flags]
+    server = StdioServerParameters(command=SERVE[0], args=args, env=dict(os.environ))
     return Client(server, mode=era)
 
 
@@ -91,3 +92,13 @@ async def test_instructions_that_a_client_may_cut_off_say_where_the_whole_brief_
     async with Client(server) as client:
         assert "`next_task`" in client.instructions[:200]
         assert "The user's proposal" in await ToolCaller(client)("next_task")
+
+
+@pytest.mark.anyio
+async def test_a_persona_that_fails_at_the_first_call_leaves_a_failed_episode():
+    Path("user.py").write_text("async def reply(task, question, history):\n    raise OSError\n")
+    async with on_stdio(flags=["--user-model", "user.py"]) as client:
+        assert "cannot go on" in await ToolCaller(client)("ask_user", question="Who?")
+    (episode,) = stored()
+    assert episode.ending == "failed"
+    assert "OSError" in episode.problem

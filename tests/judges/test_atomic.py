@@ -128,3 +128,12 @@ async def test_an_empty_decomposition_is_never_cached(tmp_path):
         with pytest.raises(ModelError):
             await UnitCache([tmp_path]).units("One.", fake.model, *SPLIT)
     assert not list(tmp_path.glob("*.json"))
+
+
+async def test_a_shared_cache_that_cannot_be_made_is_left_out(tmp_path):
+    (tmp_path / "file").touch()
+    async with scripted_model([points(["First."])]) as fake:
+        cache = UnitCache([tmp_path / "run", tmp_path / "file/shared"])
+        (unit,) = await cache.units("One.", fake.model, *SPLIT)
+    assert unit.text == "First."
+    assert len(list(tmp_path.glob("run/*.json"))) == 1

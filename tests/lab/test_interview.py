@@ -269,3 +269,18 @@ def test_a_real_cli_lists_the_repository_and_can_be_asked_back(cli, monkeypatch,
     assert "Listed the repository" in done.stderr
     assert "Question 1: Rehearsal question 2?" in done.stderr
     assert "Refunds" in section(Path("SPEC.md").read_text(), "Confirmed")
+
+
+def test_a_short_reply_is_not_quoted_from_a_longer_sentence_with_the_same_word():
+    replies = [
+        {"tool": "ask_user", "question": "Every day?"},
+        {"tool": "ask_user", "question": "With refunds?"},
+        {"tool": "submit_spec", "spec": "Weekdays, with refunds."},
+        {"points": [{"text": "Include refunds.", "quote": "Yes", "basis": "user"}]},
+    ]
+    with threaded_model(replies) as fake, terminal("--model", fake.name) as t:
+        for expected, typed in [("Every day?", "Yes, but only on weekdays."), ("refunds?", "Yes")]:
+            t.expect_exact(expected)
+            t.sendline(typed)
+        accept(t)
+    assert "Include refunds. (“Yes”)" in Path("SPEC.md").read_text()

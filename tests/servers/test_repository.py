@@ -111,6 +111,12 @@ async def test_a_token_in_ordinary_code_is_masked():
     assert shown.count("[redacted]") == 4
 
 
+async def test_a_search_does_not_confirm_a_guess_at_a_masked_secret():
+    write({"a.py": "URL = 'postgres://me:hunter2@db/shop'"})
+    async with inspecting() as call:
+        assert "Nothing contains" in await call("inspect_data", query="me:hunter2")
+
+
 async def test_a_large_file_is_read_in_pages_or_from_the_line_that_a_search_gave():
     text = "".join(f"línea {number}\n" for number in range(1, 3001))
     write({"big.txt": text})

@@ -4,21 +4,24 @@ import json
 import os
 import sys
 from contextlib import asynccontextmanager
+from functools import partial
+from itertools import count
 from pathlib import Path
 
 import anyio
 import httpx2
 import pytest
-from cases import ASKFIRST, BAKERY, Slow, ToolCaller, job, python_agent, stored
+from cases import ASKFIRST, BAKERY, Echo, Slow, ToolCaller, job, python_agent, stored
 from fake_models import scripted_model, threaded_model
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from programs import agent_file
 
-from askfirst.core.types.event import Asked, as_received, only
+from askfirst.core.types.event import Asked, Submitted, as_received, only
+from askfirst.servers.conversation.reading import read_message
 from askfirst.servers.endpoint import listening
 from askfirst.servers.mcp_server import mcp_server
-from askfirst.servers.referee import Referee
+from askfirst.servers.referee import TOO_SLOW, Caller, Referee
 
 QUESTION = "Is there a cut-off?"
 REPLY = "Orders close at 16:40."
@@ -332,3 +335,32 @@ def test_an_agent_that_crashes_during_a_slow_reply_is_scored(play):
     episode = play(impatient_agent("raise KeyError('mine')"), until_the_agent_gives_up)
     assert episode.status == "scored"
     assert "KeyError" in episode.traceback
+
+
+class GaveUp(Caller):
+    """A client that has waited long, and leaves once the persona has begun."""
+
+    waited_long = True
+
+    def __init__(self):
+        self._checks = count()
+
+    def has_left(self):
+        return next(self._checks) > 0
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("asks_again", [False, True])
+async def test_a_conversation_is_scored_only_if_the_slow_reply_has_arrived(asks_again):
+    referee = Referee(job(), Echo(), read_message=partial(read_message, None))
+
+    async def say(text):
+        await referee.call("say", {"text": text})
+        return await referee.call("end_turn", {})
+
+    await referee.call("ask_user", {"question": QUESTION}, GaveUp())
+    if asks_again:
+        assert f"Reply 1 to {QUESTION}" in await say(QUESTION)
+    await say("Here is the spec. Bake enough.")
+    assert referee.infra_error == (None if asks_again else TOO_SLOW)
+    assert any(each.final for each in only(Submitted, referee.events)) == asks_again

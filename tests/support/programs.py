@@ -183,6 +183,9 @@ class Overheard:
     status: int | None = None
     only: str = ""
     """Refuse only the requests with this in their path."""
+    message: str = "Not now."
+    when: Callable[[list], bool] = lambda _bodies: True
+    """Refuse only if this holds for the requests so far."""
     edit: Callable[[bytes], bytes] | None = None
     """Changes the body of each reply."""
     reply_headers: dict = field(default_factory=dict)
@@ -225,8 +228,8 @@ class Overheard:
                 message = message | {"body": self.edit(message.get("body", b""))}
             await send(message)
 
-        refusal = {"error": {"code": self.status, "type": "error", "message": "Not now."}}
-        refused = self.status and self.only in path
+        refusal = {"error": {"code": self.status, "type": "error", "message": self.message}}
+        refused = self.status and self.only in path and self.when(self.bodies)
         app = JSONResponse(refusal, self.status) if refused else application()
         await app(scope | {"path": path}, again, edited)
 
