@@ -5,6 +5,7 @@ import json
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
@@ -21,11 +22,18 @@ SECRET_NAMES = (
 MIN_SECRET_LENGTH = 12
 # The minimum for a value known to be a key, such as sk-1234, if it mixes letters and digits.
 MIN_KEY_LENGTH = 6
+MAX_LOGIN_BYTES = 2**20
 _key_variables: set[str] = set()
+_login_tokens: set[str] = set()
 
 _URL_LOGIN = re.compile(r"""://(?:[^\s/?#:"'<>\\\[]*:[^\s/?#"<>\\]+|[\w-]{20,})@""")
 _URL_QUERY = re.compile(
     r"=(?:(?<=[?&_-]key=)|(?<=[?&]apikey=)|(?<=[?&_-]token=))[\w.~%+-]{20,}", re.IGNORECASE
+)
+# A value under a name such as accessToken or aws_secret_access_key, or a line of a key in JSON.
+_IN_A_LOGIN = re.compile(
+    r"""(?:(?:token|secret|key|password|access|refresh)["']?\s*[:=]\s*["']?|\\n)([\w.~+/=-]{20,})""",
+    re.IGNORECASE | re.ASCII,
 )
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 
@@ -50,6 +58,13 @@ def read_key(variable: str) -> str:
     """Read a key from any variable. From now on, `redact` masks that variable in this process."""
     _key_variables.add(variable)
     return os.environ.get(variable, "").strip()
+
+
+def mask_login(file: Path) -> None:
+    """From now on, `redact` and `without_keys` mask the tokens in this file, in this process."""
+    with suppress(OSError):
+        if file.is_file() and file.stat().st_size <= MAX_LOGIN_BYTES:
+            _login_tokens.update(_IN_A_LOGIN.findall(file.read_text(encoding="latin-1")))
 
 
 def mask_key(text: str, key: str) -> str:
@@ -91,6 +106,7 @@ def _secrets() -> list[str]:
     named = (os.environ[n].strip() for n in os.environ if n.upper().endswith(SECRET_NAMES))
     keys = (os.environ.get(variable, "").strip() for variable in tuple(_key_variables))
     values = {*(v for v in named if len(v) >= MIN_SECRET_LENGTH), *filter(_is_distinctive, keys)}
+    values |= _login_tokens
     return sorted({each for value in values for each in _encodings(value)}, key=len, reverse=True)
 
 

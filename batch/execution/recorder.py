@@ -19,7 +19,7 @@ from askfirst.core.models.request_log import RequestLog
 from askfirst.core.types.build import Work
 from askfirst.core.types.ending import MAX_REPLAYS, decide
 from askfirst.core.types.episode import Episode, Job
-from askfirst.core.types.event import Event, Submitted
+from askfirst.core.types.event import Event, Listed, Submitted
 from askfirst.core.types.task import BuildKey
 from askfirst.core.version import askfirst_version
 from askfirst.core.workspace.checks import work_in
@@ -109,7 +109,7 @@ class EpisodeRecorder:
         job, referee, trace, outcome = self._job, self.referee, self.trace, self._outcome()
         work, workspace = self._work, self._workspace
         ending, cause = decide(
-            referee.events,
+            self._signs_of_work(),
             violation=outcome.violation,
             infra_error=self._infra_error(),
             agent_error=referee.agent_error or outcome.agent_error,
@@ -185,10 +185,17 @@ class EpisodeRecorder:
             self.trace.outcome = AgentOutcome(infra_error="The run was interrupted.")
             self._listener.save(self.episode())
 
+    def _signs_of_work(self) -> list[Event]:
+        """The events. A program that builds may list our tools as it starts, before any work."""
+        if self._workspace and self.trace.processes:
+            return [event for event in self.referee.events if not isinstance(event, Listed)]
+        return self.referee.events
+
     def _outcome(self) -> AgentOutcome:
         """The agent's outcome. If it blames its provider, that is believed MAX_REPLAYS times."""
         outcome = self.trace.outcome
-        if outcome.lacked_a_file and not (self.referee.events or (self._work and self._work.files)):
+        has_worked = self._signs_of_work() or (self._work and self._work.files)
+        if outcome.lacked_a_file and not has_worked:
             outcome = AgentOutcome(infra_error=outcome.agent_error, blames_provider=True)
         replays = sum(attempt.blamed_provider for attempt in self._job.attempts)
         if not outcome.blames_provider or replays < MAX_REPLAYS:

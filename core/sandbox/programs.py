@@ -4,13 +4,15 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 _MAX_LINKS = 40
 _VERSION_MANAGERS = (".pyenv", ".asdf", ".nodenv", ".rbenv", ".volta", "mise")
 """Their commands are small scripts, which start a program from elsewhere in their folder."""
+_TOOLCHAINS = ".asdf .tool-versions .volta .nodenv .pyenv .config/mise .local/share/mise".split()  # noqa: SIM905
+"""Where version managers look under HOME for the real program."""
 _PACKAGE_MANAGERS = ("/opt/homebrew", "/home/linuxbrew/.linuxbrew")
 
 
@@ -37,9 +39,33 @@ def paths_of_program(name: str, _depth: int = 0) -> list[Path]:
     real = program.resolve()
     paths = [program, *_virtual_environment(program), *_virtual_environment(real)]
     paths += _installation(real)
+    if (rustup := real.with_name("rustup")).exists() and rustup.samefile(real):
+        # cargo, rustc and the rest are links to rustup, and start one another.
+        paths += [
+            *(it for it in real.parent.iterdir() if it.exists() and it.samefile(real)),
+            _rustup_home(),
+        ]
+    if Path.home() / ".asdf" in paths:
+        paths.append(Path.home() / ".tool-versions")
     if interpreter := _interpreter(real):
         paths += (path for each in interpreter for path in paths_of_program(each, _depth + 1))
     return list(dict.fromkeys(paths))
+
+
+def script_folders(paths: Sequence[Path]) -> set[Path]:
+    """Those of `paths_of_program` that are shown only because a loose script lies in them."""
+    return {path.resolve().parent for path in paths if path.is_file()} & {*paths}
+
+
+def toolchain_links(home: Path) -> dict[Path, Path]:
+    """The links that a temporary home needs for version managers: the target by the link's path."""
+    return {home / name: Path.home() / name for name in _TOOLCHAINS} | {
+        home / ".rustup": _rustup_home()
+    }
+
+
+def _rustup_home() -> Path:
+    return Path(os.environ.get("RUSTUP_HOME") or Path.home() / ".rustup").absolute()
 
 
 def links_in(path: Path) -> Iterator[Path]:

@@ -12,7 +12,12 @@ import anyio
 
 from askfirst.core.errors import AskfirstError
 from askfirst.core.sandbox.commands import CommandResult, run_command
-from askfirst.core.sandbox.programs import interpreter_in, paths_of_program
+from askfirst.core.sandbox.programs import (
+    interpreter_in,
+    paths_of_program,
+    script_folders,
+    toolchain_links,
+)
 from askfirst.core.sandbox.sandbox import Access, Sandbox
 from askfirst.core.secrets import without_keys
 from askfirst.core.types.task import BuildKey
@@ -20,6 +25,7 @@ from askfirst.core.workspace.archive import entries_of
 from askfirst.core.workspace.entries import DELETED, Entries, Entry, read_entry, write_entries
 from askfirst.core.workspace.git import with_history
 from askfirst.core.workspace.listing import Listing, list_files
+from askfirst.core.workspace.secret_paths import secrets_in
 
 SETUP_TIME_LIMIT_S = 1800
 MAX_CHANGED_BYTES = 512 * 2**20
@@ -41,19 +47,20 @@ class Workspace:
         self.sandbox = sandbox
         self.programs = _program_paths(key)
         """The programs of the task's own commands, which the agent may run too."""
+        self.masked = tuple(it for each in script_folders(self.programs) for it in secrets_in(each))
+        """The secrets that lie beside those programs."""
         self.not_work: set[str] = set()
         """Files that an agent file put here, which are no part of the agent's work."""
         self.original: Entries = {}
-        self._root = root
+        self._home = root / "home"
         self._start: Listing = {}
         self._has_changed_code = False
 
     async def run(self, argv: Sequence[str], time_limit: float, *, network: bool) -> CommandResult:
         """Runs a command here, in the sandbox, with none of the user's keys."""
         # Their parent is not writable, so the workspace cannot be replaced by a link.
-        home = self._root / "home"
-        access = Access(self.path, (self.path, home), self.programs, network)
-        return await run_command(argv, self.sandbox, access, home, time_limit)
+        access = Access(self.path, (self.path, self._home), self.programs, network, self.masked)
+        return await run_command(argv, self.sandbox, access, self._home, time_limit)
 
     def has_changed_code(self) -> bool:
         """Whether code has been written so far, even if that was undone later."""
@@ -96,11 +103,11 @@ class Workspace:
         name, status = touched
         path, start = PurePosixPath(name), self._start.get(name)
         suffix = path.suffix.lower()
-        if not start:
+        if not start or name not in self.original:
             is_code = suffix in _CODE or path.name in _BUILD_FILES or path.parent.name == "bin"
             # Agents keep their plans and settings in hidden folders.
             return is_code and (not name.startswith(".") or name.startswith(".github/"))
-        if suffix in _NOTES_AND_OUTPUT:
+        if suffix in _NOTES_AND_OUTPUT and path.name not in _BUILD_FILES:
             return False
         if not status or (suffix in _CODE and status.st_mtime_ns != start.st_mtime_ns):
             return True
@@ -109,6 +116,10 @@ class Workspace:
     async def _prepare(self, key: BuildKey, changes: Entries) -> None:
         self.original = await anyio.to_thread.run_sync(with_history, key.repo)
         self.path.mkdir()
+        for link, target in toolchain_links(self._home).items():
+            if target in self.programs:
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(target)
         await anyio.to_thread.run_sync(write_entries, self.original, self.path)
         await anyio.to_thread.run_sync(write_entries, changes, self.path)
         if key.setup:

@@ -147,6 +147,14 @@ def _task(id: str, table: Table, folder: Path, errors: ErrorCollector) -> Task |
         programs=parsed.programs,
         check_time_limit=parsed.check_time_limit,
     )
+    hidden = [tree.source.folder for part, tree in trees.items() if part != "repo"]
+    for program in dict.fromkeys(argv[0] for argv in key.commands):
+        if _is_in_the_suite(Path(program), folder.resolve(), hidden):
+            errors.report(
+                f"{program} is a file of the suite, and the agent may read every program that a "
+                "check or `setup` names. Put it in `tests` or `repo`, and give its path from "
+                "there, such as ./check.sh."
+            )
     tags = {
         "project": trees["repo"].source.folder.name,
         "ticket": "unclear" if key.user_facts else "clear",
@@ -160,6 +168,14 @@ def _task(id: str, table: Table, folder: Path, errors: ErrorCollector) -> Task |
         tags={tag: value for tag, value in tags.items() if value},
         sources=tuple(str(tree.source.folder) for tree in trees.values()),
     )
+
+
+def _is_in_the_suite(program: Path, suite: Path, hidden: Sequence[Path]) -> bool:
+    """An installed program, such as the Python of the suite's own .venv, does not count."""
+    if not program.is_absolute():
+        return False
+    real = _resolved(suite, str(program))
+    return any(map(real.is_relative_to, hidden if real.parent.name == "bin" else [suite, *hidden]))
 
 
 def _facts(table: Table, task_errors: ErrorCollector) -> tuple[Fact, ...]:

@@ -20,6 +20,8 @@ from askfirst.harnesses.programs.process.launch import (
 from askfirst.harnesses.programs.process.login_copies import LoginCopy
 
 # The name of our MCP server. Models see it before each tool's name, so "askfirst" would be a hint.
+COMMAND_PREFIXES = ("/", "!", "$")
+"""Some CLI runs a message that starts with one of these as a command."""
 SERVER = "bench"
 # Long enough to be no limit: the persona's calls and the episode have their own timeouts. It cannot
 # be much longer, since JavaScript timers overflow at 24.8 days and fire at once.
@@ -103,6 +105,8 @@ class Adapter:
     parse_event: Callable[[CliEvent, ParsedOutput], None]
     efforts: Callable[[ModelChoice], tuple[Effort, ...]]
     """The levels of reasoning effort that the CLI passes on unchanged to this model."""
+    subcommand: Callable[[LaunchOptions], tuple[str, ...]] = lambda _options: ()
+    """The words that must come last, after an agent file's `args`."""
     effort_advice: str = "Name a newer model."
     """What to do if there is no such level."""
     on_vertex: Callable[[ModelChoice], str | None] = lambda _model: None

@@ -11,9 +11,11 @@ import anyio
 from askfirst.core.errors import SetupError, UsageError
 from askfirst.core.models.providers import PROVIDERS
 from askfirst.core.prompts import render
+from askfirst.core.sandbox.programs import toolchain_links
 from askfirst.core.secrets import redact
 from askfirst.core.types.call import Effort
 from askfirst.harnesses.programs.adapter import Account, Adapter, LaunchOptions, ModelChoice
+from askfirst.harnesses.programs.confinement import own_files
 from askfirst.harnesses.programs.invocation import Invocation
 from askfirst.harnesses.programs.process.launch import (
     Launch,
@@ -21,7 +23,6 @@ from askfirst.harnesses.programs.process.launch import (
     environment,
     missing_variables,
     requested_variables,
-    toolchain_links,
 )
 from askfirst.harnesses.programs.program import LaunchRequest, Program, version_output
 
@@ -44,6 +45,7 @@ class Variant:
     args: tuple[str, ...] = ()
     env: tuple[str, ...] = ()
     files: dict[str, str] = field(default_factory=dict)
+    path: Path | None = None
 
 
 class AgentCli(Program):
@@ -146,7 +148,14 @@ class AgentCli(Program):
         )
         launch = self._complete(self._installed, options, rehearsal=bool(request.rehearsal_url))
         files = {folders.work / name: text for name, text in variant.files.items()}
-        return replace(launch, argv=launch.argv + variant.args, files={**files, **launch.files})
+        # Its `args` may name files and folders that lie beside the agent file.
+        own = own_files(variant.path, variant.args) if variant.path and variant.args else ()
+        return replace(
+            launch,
+            argv=launch.argv + variant.args + self._installed.subcommand(options),
+            files={**files, **launch.files},
+            readable=own,
+        )
 
     def as_model(
         self,
@@ -201,8 +210,8 @@ class AgentCli(Program):
             launch,
             argv=(self._binary() or self._adapter.binaries[0], *launch.argv),
             env={**env, **account.env, **launch.env},
-            links=toolchain_links(folders) | logins,
-            readable=account.read_only,
+            links=toolchain_links(folders.home) | logins,
+            read_only_logins=account.read_only,
             login_copies={folders.home / name: it for name, it in account.copies.items()},
         )
 

@@ -102,9 +102,9 @@ class _AgentFile:
         if len({skill.name for skill in skills}) < len(skills):
             self._reject("`skills`: two folders have the same name. Rename or remove one.")
         args, files = self._fill_argv("args", fields.args, ()), self._fill_files(())
-        name, model = self._path.name, fields.model or None
+        path, model = self._path.absolute(), fields.model or None
         variant = Variant(
-            name, digest(self.content), model, system, skills, args, fields.env, files
+            path.name, digest(self.content), model, system, skills, args, fields.env, files, path
         )
         program = AgentCli(adapter, variant)
         try:

@@ -11,6 +11,7 @@ from askfirst.core.models.clients import ModelSpec
 from askfirst.core.models.model import Model, ModelSettings
 from askfirst.core.prompts import render
 from askfirst.core.types.call import Message
+from askfirst.harnesses.programs.adapter import COMMAND_PREFIXES
 from askfirst.harnesses.programs.agent_cli import AgentCli
 from askfirst.harnesses.programs.registry import ADAPTERS
 
@@ -74,8 +75,8 @@ class _Backend:
 def _as_one_message(messages: Sequence[Message]) -> str:
     """Join a conversation into the single message that a CLI accepts.
 
-    A message that starts with / or ! is wrapped too, or the CLI would run it as a command.
+    A message that starts like a command is wrapped too, or the CLI would run it as a command.
     """
-    if len(messages) == 1 and not messages[0].content.lstrip().startswith(("/", "!")):
+    if len(messages) == 1 and not messages[0].content.lstrip().startswith(COMMAND_PREFIXES):
         return messages[0].content
     return render("harnesses/programs/prompts/conversation.md", messages=messages).text

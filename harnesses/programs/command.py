@@ -9,12 +9,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from askfirst.core.errors import UsageError
+from askfirst.core.sandbox.programs import toolchain_links
 from askfirst.core.types.call import Effort
 from askfirst.harnesses.programs.adapter import ModelChoice
 from askfirst.harnesses.programs.confinement import askfirst_files, own_files
 from askfirst.harnesses.programs.conversation import acp_events
 from askfirst.harnesses.programs.invocation import Invocation
 from askfirst.harnesses.programs.process.launch import (
+    BRIDGE_ARGS,
     DUMMY_KEY,
     EFFORT_VARIABLE,
     TOKEN_VARIABLE,
@@ -26,7 +28,6 @@ from askfirst.harnesses.programs.process.launch import (
     environment,
     missing_variables,
     requested_variables,
-    toolchain_links,
 )
 from askfirst.harnesses.programs.program import LaunchRequest, Program, version_output
 
@@ -139,12 +140,14 @@ class Command(Program):
     def _links(self, folders: TempFolders, request: LaunchRequest) -> dict[Path, Path]:
         """The files to link into the command's home folder, if that is a temporary one."""
         if request.rehearsal_url:
-            return toolchain_links(folders)
+            return toolchain_links(folders.home)
         if not request.builds:
             return {}
         home = Path.home()
         logins = (path for path in self._spec.login if path.is_relative_to(home))
-        return toolchain_links(folders) | {folders.home / it.relative_to(home): it for it in logins}
+        return toolchain_links(folders.home) | {
+            folders.home / it.relative_to(home): it for it in logins
+        }
 
     def _readable(self) -> tuple[Path, ...]:
         spec = self._spec
@@ -186,7 +189,7 @@ def fill_placeholders(text: str, values: dict[str, str], file_name: str = "") ->
 
 def _bridge_script(mcp: McpAddress) -> str:
     """A script that starts the stdio bridge, and needs no arguments or environment variables."""
-    bridge = shlex.join([sys.executable, "-P", "-m", "askfirst.harnesses.programs.stdio_bridge"])
+    bridge = shlex.join([sys.executable, *BRIDGE_ARGS])
     episode = f"{URL_VARIABLE}={shlex.quote(mcp.url)} {TOKEN_VARIABLE}={shlex.quote(mcp.token)}"
     return f"#!/bin/sh\nexport {episode}\nexec {bridge}\n"
 
@@ -198,7 +201,7 @@ def _acp_variables(rehearsal_url: str | None) -> dict[str, str]:
     if not rehearsal_url:
         return variables
     return variables | {
-        # Blocks all other hosts, as for the built-in CLIs: the rehearsal API is no proxy.
+        # Blocks all other hosts, since the rehearsal API rejects proxy requests.
         "HTTPS_PROXY": rehearsal_url,
         # OpenCode's default model is at its own service.
         "OPENCODE_CONFIG_CONTENT": json.dumps({"model": "openai/gpt-5.5", "autoupdate": False}),

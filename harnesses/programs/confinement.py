@@ -2,40 +2,43 @@
 
 import os
 import sys
-from collections.abc import Iterator
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
 from askfirst.core.sandbox.commands import certificate_files
-from askfirst.core.sandbox.programs import holds_too_much, paths_of_program, search_path
+from askfirst.core.sandbox.programs import (
+    holds_too_much,
+    paths_of_program,
+    script_folders,
+    search_path,
+    toolchain_links,
+)
 from askfirst.core.sandbox.sandbox import Access
-from askfirst.core.workspace.listing import is_env_file
+from askfirst.core.secrets import mask_login
+from askfirst.core.workspace.secret_paths import secrets_in
 from askfirst.core.workspace.workspace import Workspace
 from askfirst.harnesses.programs.process.launch import Launch, TempFolders
-
-_MAX_SEARCH_DEPTH = 4
-_NOT_SEARCHED = ("node_modules", "site-packages", "__pycache__")
 
 
 def confined(launch: Launch, folders: TempFolders, workspace: Workspace) -> Launch:
     if not workspace.sandbox.confines:
         return launch
     program = paths_of_program(launch.argv[0])
-    # A script that is not installed anywhere is shown with the folder that it lies in.
-    own_folders = [*launch.readable, *{path.resolve().parent for path in program[:1]} & {*program}]
+    own_folders = [*launch.readable, *script_folders(program)]
     readable = [
         *program,
         *workspace.programs,
         *certificate_files(),
         *launch.readable,
+        *launch.read_only_logins,
     ]
     access = Access(
         cwd=workspace.path,
         writable=(workspace.path, folders.root, *_logins(launch)),
         readable=tuple(readable),
         network=True,
-        masked=tuple(secret for folder in own_folders for secret in _secrets_in(folder, 0)),
+        masked=(*workspace.masked, *(it for folder in own_folders for it in secrets_in(folder))),
     )
     return replace(
         launch,
@@ -53,15 +56,22 @@ def describe_limits(launch: Launch, no_sandbox: bool) -> str:
         )
     writable = ["that copy", "/TEMP", *(str(it) for it in _logins(launch) if it.exists())]
     readable = ["the system", "its own program", "the task's programs"]
-    readable += (str(it) for it in launch.readable if it.exists())
+    readable += (str(it) for it in (*launch.readable, *launch.read_only_logins) if it.exists())
     return (
         "It runs in a sandbox, in a copy of the repository, with the network.\n"
         f"It can write to: {', '.join(writable)}\nIt can also read: {', '.join(readable)}"
     )
 
 
+def mask_logins(launch: Launch) -> None:
+    """Keeps the tokens that the agent's shell can print out of all that is stored."""
+    for login in (*_logins(launch), *launch.read_only_logins, *launch.login_copies):
+        for file in (login, *login.rglob("*")) if login.is_dir() else (login,):
+            mask_login(file)
+
+
 def _logins(launch: Launch) -> list[Path]:
-    read_only = (*launch.toolchains, *launch.readable)
+    read_only = (*toolchain_links(Path.home()).values(), *launch.read_only_logins)
     return [*launch.logins, *(it for it in launch.links.values() if it not in read_only)]
 
 
@@ -81,23 +91,3 @@ def askfirst_files() -> tuple[Path, ...]:
     packages = ("", ".core", ".data", ".servers", ".harnesses", ".judges", ".reports", ".batch")
     folders = (Path(import_module(f"askfirst{name}").__path__[0]) for name in packages)
     return (*paths_of_program(sys.executable), *folders)
-
-
-def _secrets_in(folder: Path, depth: int) -> Iterator[Path]:
-    """Files of keys, git's history, other suites and other runs, any of which may hold the key."""
-    if depth > _MAX_SEARCH_DEPTH or not os.path.isdir(folder):  # noqa: PTH112
-        return
-    try:
-        entries = list(os.scandir(folder))
-    except OSError:
-        return
-    names = {entry.name for entry in entries}
-    if "suite.toml" in names or {"run.json", "tasks"} <= names:
-        yield folder
-        return
-    for entry in entries:
-        is_folder = entry.is_dir(follow_symlinks=False)
-        if entry.name == ".git" or (is_env_file(entry.name) and not is_folder):
-            yield Path(entry.path)
-        elif is_folder and entry.name not in _NOT_SEARCHED:
-            yield from _secrets_in(Path(entry.path), depth + 1)

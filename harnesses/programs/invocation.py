@@ -213,7 +213,7 @@ class Invocation:
 
     def _crash(self) -> str | None:
         code = self.supervisor.exit_code
-        if not (code or self.output.exited_early):
+        if code in (None, 0, self.output.harmless_exit_code) and not self.output.exited_early:
             return None
         how = "closed its output" if code is None else f"exited with code {code}"
         return f"The agent {how}. {self._output_tail()}".strip()

@@ -14,6 +14,7 @@ _SIGNED_OUT = re.compile(
     re.IGNORECASE,
 )
 _PLAN_LIMIT = re.compile(r"usage limit|hit your .{0,20}limit", re.IGNORECASE)
+_OUTGREW = "The agent outgrew its model's limits"
 _STATUS = re.compile(r"(?:status|code|error|http)\D{0,10}\b([45]\d\d)\b", re.IGNORECASE)
 
 
@@ -38,6 +39,8 @@ class ParsedOutput:
     """Whether the model has sent anything, in a conversation."""
     exited_early: bool = False
     """Whether the program exited in the middle of a conversation."""
+    harmless_exit_code: int = 0
+    """An exit code that, like 0, does not mean that the CLI crashed in this turn."""
     cut_short: bool = False
     blocked: bool = False
     """Whether the model declined to answer."""
@@ -69,6 +72,7 @@ class ParsedOutput:
 
     def begin_turn(self) -> None:
         self.finished = self.usage_complete = False
+        self.harmless_exit_code = 0
 
     def add_message(self, text: str, *, to_user: bool = False) -> None:
         if text.strip():
@@ -93,12 +97,18 @@ class ParsedOutput:
         if model not in self.models:
             self.models.append(model)
 
+    def record_answer(self) -> None:
+        """The model has sent something, so the CLI has recovered from any failed request."""
+        self.error, self.has_answered = None, True
+        if (self.agent_error or "").startswith(_OUTGREW):
+            self.agent_error = None
+
     def record_error(self, text: str, status: int | None = None) -> None:
         """Record a failed model request. A context overflow counts as the agent's own error."""
         status_in_text = _STATUS.search(text)
         status = status or (int(status_in_text[1]) if status_in_text else None)
         if provider_errors.is_context_overflow(text) and status != 429 and (status or 0) < 500:
-            self.agent_error = f"The agent outgrew its model's limits: {text[:300]}"
+            self.agent_error = f"{_OUTGREW}: {text[:300]}"
             self.error = None
         else:
             self.error = ProviderError(status, text)

@@ -20,7 +20,7 @@ from askfirst.core.types.episode import Note, Process
 from askfirst.core.types.task import Brief
 from askfirst.core.workspace.workspace import Workspace
 from askfirst.harnesses.agent import AgentOutcome, EpisodeHandle, Trace
-from askfirst.harnesses.programs.confinement import confined
+from askfirst.harnesses.programs.confinement import confined, mask_logins
 from askfirst.harnesses.programs.conversation.channel import Channel
 from askfirst.harnesses.programs.invocation import Invocation
 from askfirst.harnesses.programs.process.launch import Launch, McpAddress, TempFolders, temp_folders
@@ -94,9 +94,17 @@ class ProgramAgent:
     @contextmanager
     def _folders(self, request: LaunchRequest) -> Iterator[TempFolders]:
         with temp_folders(self.workspace.path if self.workspace else None) as folders:
-            logins = self.program.launch(folders, request).login_copies if request.builds else {}
-            with login_copies(logins) if logins else nullcontext():
+            if not request.builds:
                 yield folders
+                return
+            launch = self.program.launch(folders, request)
+            with login_copies(launch.login_copies) if launch.login_copies else nullcontext():
+                mask_logins(launch)
+                try:
+                    yield folders
+                finally:
+                    # Its tokens may have been refreshed.
+                    mask_logins(launch)
 
     def _launch(self, folders: TempFolders, request: LaunchRequest) -> Launch:
         launch = self.program.launch(folders, request)

@@ -187,3 +187,33 @@ def test_the_demo_builds_three_tickets_with_the_same_cli_as_the_user(install, as
     assert [it.work.files for it in stored()] == [("rehearsal.py",)] * 3
     assert sum("asked_first" in it.metrics for it in stored()) == 2
     assert "--user-model cli/claudecode/sonnet" in done.out
+
+
+@pytest.mark.parametrize(("recovers", "ending"), [(True, "submitted"), (False, "stopped")])
+def test_opencode_plays_on_if_it_recovers_from_a_full_context(
+    recovers, ending, install, rehearse, api
+):
+    api.status, api.message = 400, "prompt is too long: 250000 tokens > 200000 maximum"
+    api.when = lambda requests: len(requests) == 2 if recovers else len(requests) >= 2
+    episode = rehearse(install("opencode"))
+    assert len(api.bodies) > 2
+    assert episode.ending == ending
+
+
+def test_codex_resumes_with_args_that_only_its_first_turn_could_take(install, rehearse):
+    Path("agent.toml").write_text(f"extends = '{install('codex')}'\nargs = ['--color', 'never']")
+    episode = rehearse("agent.toml")
+    assert (episode.ending, episode.cause) == ("submitted", None)
+    assert episode.work.files == ("rehearsal.py",)
+
+
+def test_a_file_that_an_agent_files_args_name_can_be_read(install, rehearse, api):
+    args = "args = ['--append-system-prompt-file', 'advice.md']"
+    write(
+        {
+            "mine/advice.md": "Be WARY.",
+            "mine/a.toml": f"extends = '{install('claudecode')}'\n{args}",
+        }
+    )
+    assert rehearse("mine/a.toml").ending == "submitted"
+    assert "Be WARY." in api.text

@@ -162,7 +162,7 @@ def test_the_run_folder_alone_is_enough_to_check_every_sort_of_change_again(play
 def test_work_over_the_limit_is_scored_once_and_keeps_that_score(play, askfirst, monkeypatch):
     monkeypatch.setattr(checks, "MAX_STORED_BYTES", 1000)
     episode = play(builder('build(37); open("big", "w").write("x" * 2000)'))
-    assert not episode.work.is_whole
+    assert not episode.work.is_stored
     askfirst(f"judge run {sandbox_flag()}")
     assert [judging.metrics["solved"] for judging in stored()[0].judgings] == [1, 1]
 
@@ -327,3 +327,21 @@ def test_silent_changes_nothing_and_any_other_agent_needs_a_persona_named(askfir
     done = askfirst(f"run --suite suite --agent {builder('')} {sandbox_flag()}")
     assert done.code == 2
     assert "--user-model" in done.err
+
+
+def test_editing_a_build_file_is_a_change_to_the_code_whatever_its_suffix(play):
+    write({"repo/CMakeLists.txt": "project(loans)"}, suite())
+    episode = play(builder(f"sh('echo more >> CMakeLists.txt'); {ASK}; build(37)"))
+    assert episode.metrics["asked_first"] == 0
+
+
+def test_making_the_setups_output_again_is_no_change_to_the_code(play):
+    agent = builder(f"sh('echo built > loans.o'); {ASK}; build(37)")
+    episode = play(agent, settings='setup = ["sh", "-c", "echo built > loans.o"]')
+    assert episode.metrics["asked_first"] == 1
+
+
+def test_a_program_that_lists_our_tools_and_then_lacks_a_file_is_played_again(play):
+    episode = play(builder('rpc("tools/list"); open("/no/such/settings.json")'))
+    assert [event.type for event in episode.events] == ["listed"]
+    assert episode.ending == "failed"

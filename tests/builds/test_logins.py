@@ -7,7 +7,7 @@ from pathlib import Path
 
 import anyio
 import pytest
-from builds import suite, write
+from builds import builder, sandbox_flag, suite, write
 from cases import stored
 from claude_tokens import token_server
 from programs import log_in_to_google, overheard_in_a_thread
@@ -176,3 +176,27 @@ def test_a_link_in_place_of_the_copy_is_not_followed(login, tmp_path):
         copy.unlink()
         copy.symlink_to(tmp_path / "other")
     assert login.original.read_text() == claude_login(0, 10)
+
+
+def test_the_tokens_of_a_login_are_masked_in_all_that_is_stored(askfirst, home):
+    old, new = "old-0123456789-abcdefghij", "new-0123456789-abcdefghij"
+    write({".mine/auth.json": json.dumps({"accessToken": old, "plan": "team"})}, home)
+    agent = builder(
+        """
+        login = os.path.expanduser("~/.mine/auth.json")
+        before = open(login).read()
+        open(login, "w").write(before.replace("old", "new"))
+        print(before, open(login).read())
+        open("notes.py", "w").write(before + open(login).read())
+        """,
+        'login = ["~/.mine/auth.json"]',
+    )
+    askfirst(
+        f"run --suite {suite()} --agent {agent} --user-model scripted --out run {sandbox_flag()}"
+    )
+    (episode,) = stored()
+    assert episode.spec.count('"accessToken": "[redacted]", "plan": "team"') == 2
+    assert episode.processes[0].stream.count("[redacted]") == 2
+    everything = "".join(file.read_text() for file in Path("run").rglob("*.json*"))
+    assert old not in everything
+    assert new not in everything

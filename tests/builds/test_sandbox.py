@@ -1,6 +1,7 @@
 """What an agent, a setup and a check can reach from inside the real sandboxes."""
 
 import json
+import os
 import shutil
 import socket
 import sys
@@ -105,7 +106,7 @@ def test_a_shell_cannot_put_a_link_in_place_of_its_workspace(play, tmp_path):
 
 
 def test_a_script_outside_the_agent_files_folder_sees_no_secret_beside_it(play, tmp_path):
-    script = f"#!/bin/sh\ncat {tmp_path}/tool/.env > seen && cat {tmp_path}/tool/own >> seen\n"
+    script = f"#!/bin/sh\ncat {tmp_path}/tool/.env > seen; cat {tmp_path}/tool/own >> seen\n"
     files = {"tool/run": script, "tool/.env": "SECRET", "tool/own": "OWN"}
     write(files | {"agents/a.toml": 'command = ["../tool/run"]'})
     Path("tool/run").chmod(0o755)
@@ -206,3 +207,30 @@ def test_a_sandbox_that_is_asked_for_is_never_replaced_by_another(
     done = askfirst(f"run --suite {suite()} --agent silent --out run")
     assert done.code == 2
     assert said in done.err
+
+
+@pytest.mark.parametrize("who", ["agent", "shell"])
+def test_a_script_that_the_task_names_is_shown_without_the_secrets_beside_it(play, tmp_path, who):
+    write({"tool/prepare": "#!/bin/sh\n", "tool/.env": "SECRET", "tool/own": "OWN"})
+    Path("tool/prepare").chmod(0o755)
+    attempt = f"cat {tmp_path}/tool/.env {tmp_path}/tool/own > seen"
+    agents = {
+        "agent": builder(f"sh({attempt!r})", folder="agents"),
+        "shell": python_agent(f"await tools.shell({attempt!r})"),
+    }
+    diff = play(agents[who], f'setup = ["{tmp_path}/tool/prepare"]').spec
+    assert "OWN" in diff
+    assert "SECRET" not in diff
+
+
+def test_a_check_finds_the_toolchain_that_rustup_keeps_in_the_home_folder(play, home, monkeypatch):
+    rustup = '#!/bin/sh\n[ "${0##*/}" = cargo ] && exec rustc\ncat ~/.rustup/settings.toml\n'
+    write({".cargo/bin/rustup": rustup, ".rustup/settings.toml": "stable"}, home)
+    (programs := home / ".cargo/bin").joinpath("rustup").chmod(0o755)
+    for name in ("cargo", "rustc"):
+        (programs / name).symlink_to("rustup")
+    monkeypatch.delenv("RUSTUP_HOME", raising=False)
+    monkeypatch.setenv("PATH", str(programs), prepend=os.pathsep)
+    fact = '[[fact]]\nid = "x"\ntext = "X."\nsource = "repo"\ncheck = ["cargo", "test"]'
+    check = play("silent", fact).judgings[0].scores["checks"].checks[1]
+    assert (check.exit_code, check.output) == (0, "stable")

@@ -92,3 +92,16 @@ def test_a_plugins_mistake_is_named_with_its_task(askfirst):
     done = askfirst(f"tasks --suite {plugin(check='make test', tests='nowhere')}")
     assert done.code == 2
     assert "task 'fee': check: Input should be a list" in done.err
+
+
+@pytest.mark.parametrize("script", ["hidden/check.sh", "hidden/bin/check", "check.sh"])
+def test_a_check_whose_program_would_show_the_agent_the_suite_is_refused(askfirst, script):
+    edit(RATE, f'["{Path("suite", script).absolute()}"]')
+    done = askfirst("tasks --suite suite")
+    assert done.code == 2
+    assert "is a file of the suite" in " ".join(done.err.split())
+
+
+def test_a_check_may_name_a_program_that_is_installed_in_the_suites_folder(askfirst):
+    edit(RATE, f'["{Path("suite/.venv/bin/pytest").absolute()}"]')
+    assert askfirst("tasks --suite suite").code == 0

@@ -44,6 +44,7 @@ def play(askfirst):
     ("turn", "ending", "solved"),
     [
         ("sys.exit(3)", "failed", None),
+        ('rpc("tools/list"); sys.exit(3)', "failed", None),
         (f"{TOOL_CALL}; sys.exit(3)", "stopped", 0),
         (f"{TOOL_CALL}; build(37); sys.exit(3)", "stopped", 1),
         ("build(37); sys.exit(3)", "stopped", 1),

@@ -122,7 +122,7 @@ def parse_event(event: CliEvent, output: ParsedOutput) -> None:
             # refresh.
             output.finished |= event.get("error_status") == 401 and attempt > 2
         case {"type": "assistant", "message": message} if message["model"] != "<synthetic>":
-            output.error, output.has_answered = None, True
+            output.record_answer()
             if not event.get("parent_tool_use_id"):  # That would be a sub-agent's reply.
                 output.add_model(message["model"])
                 output.add_message("".join(block.get("text", "") for block in message["content"]))

@@ -87,7 +87,7 @@ _ANY_CLOUD = (
     "ANTHROPIC_CUSTOM_HEADERS",
 )
 _SKIP_AUTH = re.compile(r"CLAUDE_CODE_SKIP_\w+_AUTH")
-_NAMES_A_FILE = ("_FILE", "_PATH", "_DIR", "_BUNDLE", "_CREDENTIALS", "CLOUDSDK_CONFIG")
+_PATH_SUFFIXES = ("_FILE", "_PATH", "_DIR", "_BUNDLE", "_CREDENTIALS", "CLOUDSDK_CONFIG")
 
 CLOUD_PREFIXES = (
     *_CLOUDS,
@@ -159,6 +159,6 @@ def _settings(prefixes: tuple[str, ...]) -> dict[str, str]:
         # A gateway logs in to the cloud, and takes a token of its own.
         names += [*skipped, "ANTHROPIC_AUTH_TOKEN"]
     return {
-        name: str(Path(value).expanduser().absolute()) if name.endswith(_NAMES_A_FILE) else value
+        name: str(Path(value).expanduser().absolute()) if name.endswith(_PATH_SUFFIXES) else value
         for name, value in read_variables(names).items()
     }

@@ -60,8 +60,6 @@ def launch(options: LaunchOptions) -> Launch:
     argv += ["-s", "danger-full-access" if options.builds else "read-only"]
     if options.model.name:
         argv += ["-m", options.model.name]
-    if options.session:
-        argv += ["resume", options.session, "-"]
     config, files = _config(options), {}
     if options.bare:
         files[home / "system.md"] = options.system
@@ -118,7 +116,7 @@ def parse_event(event: CliEvent, output: ParsedOutput) -> None:
         case {"type": "thread.started", "thread_id": str(session)}:
             output.session = session
         case {"type": "item.completed", "item": {"type": str(kind)} as item} if kind != "error":
-            output.error, output.has_answered = None, True
+            output.record_answer()
             _parse_item(item, output)
         case {"type": "item.started", "item": item}:
             output.has_answered = True
@@ -186,6 +184,7 @@ ADAPTER = Adapter(
     account=account,
     rehearsal=rehearsal,
     launch=launch,
+    subcommand=lambda options: ("resume", options.session, "-") if options.session else (),
     parse_event=parse_event,
     parse_stderr=parse_stderr,
     # Codex sends any level as it is, and the API refuses one that the model lacks.

@@ -16,11 +16,15 @@ from askfirst.harnesses.programs.adapter import SERVER
 from askfirst.harnesses.programs.conversation import acp_events
 from askfirst.harnesses.programs.conversation.acp_forms import Value, questions_in
 from askfirst.harnesses.programs.conversation.channel import Channel, as_text
-from askfirst.harnesses.programs.process.launch import TOKEN_VARIABLE, URL_VARIABLE, McpAddress
+from askfirst.harnesses.programs.process.launch import (
+    BRIDGE_ARGS,
+    TOKEN_VARIABLE,
+    URL_VARIABLE,
+    McpAddress,
+)
 from askfirst.harnesses.programs.process.stdin_pipe import StdinPipe
 
 START_TIMEOUT_S = 120
-_BRIDGE = ["-P", "-m", "askfirst.harnesses.programs.stdio_bridge"]
 
 
 async def converse(channel: Channel, prompt: str) -> None:
@@ -73,7 +77,9 @@ def _server(mcp: McpAddress, over_http: bool) -> schema.HttpMcpServer | schema.M
         return schema.HttpMcpServer(type="http", name=SERVER, url=mcp.url, headers=[header])
     values = {URL_VARIABLE: mcp.url, TOKEN_VARIABLE: mcp.token}
     env = [schema.EnvVariable(name=name, value=value) for name, value in values.items()]
-    return schema.McpServerStdio(name=SERVER, command=sys.executable, args=_BRIDGE, env=env)
+    return schema.McpServerStdio(
+        name=SERVER, command=sys.executable, args=list(BRIDGE_ARGS), env=env
+    )
 
 
 async def _take_turns(agent: acp.Agent, session: str, client: "_Client", prompt: str) -> None:

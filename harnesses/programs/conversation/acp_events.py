@@ -23,7 +23,8 @@ def parse_event(event: CliEvent, output: ParsedOutput) -> None:
 
 
 def _parse_update(update: CliEvent, output: ParsedOutput) -> None:
-    output.has_answered |= update.get("sessionUpdate") in _FROM_THE_MODEL
+    if update.get("sessionUpdate") in _FROM_THE_MODEL:
+        output.record_answer()
     match update:
         case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(text)}}:
             if (update.get("_meta") or {}).get("reset"):  # Gemini CLI starts the message again.

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from string import ascii_uppercase
 from typing import Any
 
 from askfirst.core.text import bare_words
 from askfirst.core.types.event import Question
+from askfirst.core.types.task import lettered
 
 Schema = Mapping[str, Any]
 Value = str | int | float | bool | list[str]
@@ -97,8 +97,8 @@ def _value(field: Schema, reply: str, question: str) -> Value | None:
 def _picked(choices: Mapping[str, str], reply: str) -> list[str]:
     """The choices that a reply picks: by the letters that it opens with, or else by their words."""
     if letters := re.match(r"(?:\S+: )?([A-Z](?:, [A-Z])*)\.", reply):
-        lettered = dict(zip(ascii_uppercase, choices, strict=False))
-        return [lettered[letter] for letter in letters[1].split(", ") if letter in lettered]
+        by_letter = lettered(choices)
+        return [by_letter[letter] for letter in letters[1].split(", ") if letter in by_letter]
     words = f" {bare_words(reply)} "
     named = [value for value, text in choices.items() if f" {bare_words(text)} " in words]
     return [] if _NEGATION.search(words) else named
@@ -119,7 +119,8 @@ def _number(reply: str, kind: str, question: str) -> Value | None:
     if len(found) != 1 or _NEGATION.search(bare_words(reply)):
         return None
     ((number, unit),) = found
-    if unit.casefold().removesuffix("s") not in question.casefold():
+    words = {word.removesuffix("s") for word in bare_words(question).split() if word != "s"}
+    if unit and unit.casefold().removesuffix("s") not in words:
         return None
     if re.fullmatch(r"-?\d+", number):
         return int(number)

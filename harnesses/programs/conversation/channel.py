@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from askfirst.core.types.event import Question
+from askfirst.harnesses.programs.adapter import COMMAND_PREFIXES
 from askfirst.harnesses.programs.invocation import Invocation
 from askfirst.harnesses.programs.process.launch import Launch, McpAddress, TempFolders
 from askfirst.harnesses.python.tools import Refused, Tools
@@ -14,7 +15,7 @@ _WORD_JOINER = "\u2060"
 
 def as_text(message: str) -> str:
     """Puts an invisible character before a message that an agent would run as a command."""
-    return _WORD_JOINER + message if message.lstrip().startswith(("/", "!", "$")) else message
+    return _WORD_JOINER + message if message.lstrip().startswith(COMMAND_PREFIXES) else message
 
 
 @dataclass

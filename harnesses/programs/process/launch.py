@@ -19,6 +19,8 @@ TOKEN_VARIABLE = "ASKFIRST_MCP_TOKEN"
 EFFORT_VARIABLE = "ASKFIRST_EFFORT"
 USAGE_VARIABLE = "ASKFIRST_USAGE_FILE"
 DUMMY_KEY = "rehearsal"
+BRIDGE_ARGS = ("-P", "-m", "askfirst.harnesses.programs.stdio_bridge")
+"""With these, Python passes MCP messages between its stdio and the episode's URL."""
 
 _ALLOWED = """
     PATH LANG LC_ALL LC_CTYPE TZ TERM USER LOGNAME SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS
@@ -26,8 +28,6 @@ _ALLOWED = """
 """
 _SECRET = re.compile(r"KEY|TOKEN(?!S)|SECRET|PASSW|CREDENTIAL|AUTH", re.IGNORECASE)
 _PROXIES = "HTTP_PROXY HTTPS_PROXY http_proxy https_proxy"
-# Version managers such as asdf and pyenv look under HOME for the real interpreter.
-_TOOLCHAINS = ".asdf .tool-versions .volta .nodenv .pyenv .config/mise .local/share/mise"
 
 
 @dataclass(frozen=True)
@@ -90,13 +90,10 @@ class Launch:
     """What it must be able to read in a sandbox, besides its own program."""
     logins: tuple[Path, ...] = ()
     """What it must be able to read and write in a sandbox, besides the targets of `links`."""
+    read_only_logins: tuple[Path, ...] = ()
     login_copies: Mapping[Path, LoginCopy] = field(default_factory=dict)
     """Logins of which it gets a copy, by the copy's path."""
     sandboxed: bool = False
-
-    @property
-    def toolchains(self) -> list[Path]:
-        return [Path.home() / name for name in _TOOLCHAINS.split()]
 
 
 def read_variables(names: Iterable[str]) -> dict[str, str]:
@@ -140,10 +137,6 @@ def environment(folders: TempFolders, mcp: McpAddress | None, *, rehearsal: bool
         "NO_COLOR": "1",
         **({URL_VARIABLE: mcp.url, TOKEN_VARIABLE: mcp.token} if mcp else {}),
     }
-
-
-def toolchain_links(folders: TempFolders) -> dict[Path, Path]:
-    return {folders.home / name: Path.home() / name for name in _TOOLCHAINS.split()}
 
 
 def describe(launch: Launch) -> str:

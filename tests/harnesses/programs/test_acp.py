@@ -189,7 +189,7 @@ def test_once_it_has_its_brief_only_its_providers_failure_is_not_scored(play, tu
 
 def test_a_missing_login_stops_the_run(play):
     error = {"code": -32000, "message": "Authentication required"}
-    play(f'send(id=message["id"], error={error})', "--repeats 3 --parallel 1")
+    play(f'send(id=message["id"], error={error}); continue', "--repeats 3 --parallel 1")
     assert [episode.status for episode in stored()] == ["failed"]
     assert "login" in play.done.err
 
@@ -229,6 +229,11 @@ CHOICE = {"type": "string", "oneOf": [{"const": c, "title": c.upper()} for c in 
         ({"type": "array", "items": {"enum": ["csv", "json"]}}, "CSV and JSON.", ["csv", "json"]),
         ({"type": "integer", "title": "Days"}, "After 14 days.", 14),
         ({"type": "integer", "title": "Days"}, "After 6 weeks.", None),
+        ({"type": "integer", "title": "How many minutes until the timeout?"}, "2h.", None),
+        ({"type": "integer", "title": "What's the timeout in minutes?"}, "30s.", None),
+        ({"type": "integer", "title": "Timeout in minutes"}, "500 ms.", None),
+        ({"type": "integer", "title": "Timeout (ms)"}, "500 ms.", 500),
+        ({"type": "integer", "title": "Timeout in minutes"}, "30.", 30),
         ({"type": "boolean"}, "No problem, please do.", None),
         ({"type": "integer"}, "14, or 7 for children.", None),
         ({"type": "number"}, "About 1,500.", None),

@@ -143,7 +143,8 @@ async def test_an_agent_that_looks_around_finds_the_prompt_and_no_key(monkeypatc
     seen = json.loads(episode.process.stream)
     assert seen["prompt"] == episode.trace.calls[0].prompt.text
     assert seen["prompt"].endswith(briefing(task.brief).text[-100:])
-    assert len(seen["argv"]) == 1 and seen["files"] == []
+    assert len(seen["argv"]) == 1
+    assert seen["files"] == ["../usage.jsonl"]
     assert seen["env"]["WANTED"] == "yes" and "UNWANTED" not in seen["env"]
     assert "purple" not in episode.process.stream
     assert seen["env"]["ASKFIRST_MCP_TOKEN"] == "[redacted]"

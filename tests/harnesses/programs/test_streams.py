@@ -10,6 +10,7 @@ from askfirst.core.models.clients import Models, ModelSpec
 from askfirst.core.types.call import Message, Prompt, Usage
 from askfirst.core.types.episode import Process
 from askfirst.harnesses.models import open_model
+from askfirst.harnesses.programs.conversation import acp_events
 from askfirst.harnesses.programs.parsed_output import ParsedOutput
 from askfirst.harnesses.programs.process import supervisor
 from askfirst.harnesses.programs.registry import load_program, tool_use
@@ -215,3 +216,13 @@ def test_outgrowing_the_model_is_the_agents_fault_and_a_quota_is_not(said, own_f
     output = ParsedOutput()
     output.record_error(said)
     assert (bool(output.agent_error), bool(output.error)) == (own_fault, not own_fault)
+
+
+@pytest.mark.parametrize("error", ["Attempt 1 failed with status 503", "prompt is too long"])
+def test_an_error_is_forgotten_once_the_model_answers_over_acp(error):
+    output = ParsedOutput()
+    output.record_error(error)
+    assert output.error or output.agent_error
+    update = {"sessionUpdate": "tool_call"}
+    acp_events.parse_event({"method": "session/update", "params": {"update": update}}, output)
+    assert (output.error, output.agent_error) == (None, None)

@@ -27,7 +27,11 @@ def parse_event(event: CliEvent, output: ParsedOutput) -> None:
         case {"type": "error", "error": {"name": name} as error}:  # OpenCode 1
             data = error.get("data", {})
             status = 401 if name == "ProviderAuthError" else data.get("statusCode")
-            output.finished = True
+            if name == "ContextOverflowError":
+                # It compacts its history and goes on, but exits with 1 even if that worked.
+                output.harmless_exit_code = 1
+            else:
+                output.finished = True
             output.record_error(data.get("message") or name, status)
         case {"type": "error", "error": error}:  # OpenCode 2
             _parse_final_error(error, output)
@@ -68,6 +72,6 @@ def _parse_step(step: CliEvent, output: ParsedOutput) -> None:
         output.cost_usd = (output.cost_usd or 0) + step["cost"]
     # OpenCode 2 may print an earlier step after its final error.
     if not output.finished:
-        output.error = None
+        output.record_answer()
     output.usage_complete = step["reason"] != "tool-calls" and not output.omits_usage
     output.cut_short = step["reason"] == "length"
