@@ -6,7 +6,7 @@ BIN := .venv/bin
 demo: .venv/.ready
 	$(BIN)/askfirst demo
 
-# ALL=1 adds the slow tests: the real CLIs and frameworks, srt, Ray, Chromium, kills and the shell scripts.
+# ALL=1 adds the slow tests: the real CLIs and frameworks, srt, Ray, Chromium, and those that start many processes.
 test: lint
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal $(if $(ALL),,-m "not slow")
 

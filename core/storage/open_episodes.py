@@ -36,7 +36,7 @@ class OpenEpisodes:
         self._file(slot).unlink(missing_ok=True)
 
     def _file(self, slot: Slot) -> Path:
-        return self._folder / f"{file_name(slot.task)}.{slot.arm}.{slot.repeat}.json"
+        return self._folder / slot.file_name
 
 
 class RoundFile:

@@ -11,7 +11,7 @@ from filelock import FileLock
 from pydantic import ValidationError
 
 from askfirst.core.errors import UsageError
-from askfirst.core.files import file_name, write_atomically
+from askfirst.core.files import write_atomically
 from askfirst.core.secrets import redact
 from askfirst.core.storage.claims import claim
 from askfirst.core.storage.open_episodes import OpenEpisodes
@@ -126,7 +126,7 @@ class RunFolder:
         for name, summary in self.index.summaries(self._read):
             if not self._admits(summary.rehearsal):
                 self._warn(name, "is left out, since rehearsals and real results never mix.")
-            elif name == _usual_name(*summary.slot):
+            elif name == summary.slot.file_name:
                 found[summary.slot] = name
                 yield summary
             else:
@@ -171,7 +171,7 @@ class RunFolder:
 
     def episode_file(self, arm: str, task: str, repeat: int) -> Path:
         if not (name := self._renamed.get(Slot(arm, task, repeat))):
-            name = _usual_name(arm, task, repeat)
+            name = Slot(arm, task, repeat).file_name
             while name in self._renamed.values():
                 # Another episode's only file was given this name.
                 name = f"_{name}"
@@ -204,7 +204,3 @@ class RunFolder:
                     "holds its episode.",
                 )
             return None
-
-
-def _usual_name(arm: str, task: str, repeat: int) -> str:
-    return f"{file_name(task)}.{arm}.{repeat}.json"

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from pydantic import Field, JsonValue
 
+from askfirst.core.files import file_name
 from askfirst.core.types.arm import Arm
 from askfirst.core.types.plugin import Plugin
 from askfirst.core.types.record import Record, digest
@@ -20,6 +21,10 @@ class Slot(NamedTuple):
     arm: str
     task: str
     repeat: int
+
+    @property
+    def file_name(self) -> str:
+        return f"{file_name(self.task)}.{self.arm}.{self.repeat}.json"
 
 
 class ArmPlan(Record):

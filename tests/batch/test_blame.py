@@ -8,6 +8,8 @@ from cases import BAKERY, python_agent, stored
 from fake_models import USAGE, Fault, completion, cut_short, threaded_model
 from programs import agent_file, own_path, stand_in
 
+pytestmark = pytest.mark.slow
+
 SPEC = "Bake 7 percent extra."
 
 

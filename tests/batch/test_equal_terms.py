@@ -11,6 +11,8 @@ from fake_models import threaded_model
 
 from askfirst.core.types.event import Asked, Inspected, Refused, Submitted, only, steps
 
+pytestmark = pytest.mark.slow
+
 DRAFTING = "--suite starter-drafting --limit 1 --turns 1"
 CRITERIA = "adds useful insight"
 STRATEGIES = "zero-shot,data,fixed,adaptive,hybrid"

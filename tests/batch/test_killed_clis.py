@@ -9,6 +9,8 @@ import pytest
 from cases import ASKFIRST, stored
 from programs import own_path, stand_in
 
+pytestmark = pytest.mark.slow
+
 LINE = "run --suite starter --limit 1 --agent claudecode --parallel 1 --out run"
 RESULT = {"type": "result", "subtype": "success", "result": "Done.", "total_cost_usd": 2}
 

@@ -8,6 +8,8 @@ import pytest
 from cases import ASKFIRST, BAKERY, python_agent, stored
 from fake_models import USAGE, Fault, completion, cut_short, threaded_model
 
+pytestmark = pytest.mark.slow
+
 
 def a_dollar_a_call(fake):
     return f"--model {fake.name} --price {fake.name}=10000/0 --out run"

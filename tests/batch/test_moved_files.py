@@ -12,6 +12,8 @@ from fake_models import threaded_model
 
 import askfirst as package
 
+pytestmark = pytest.mark.slow
+
 TWO = "run --suite starter --limit 2 --out run"
 
 

@@ -9,6 +9,8 @@ import pytest
 import specbench_release
 from programs import own_path, real_cli
 
+pytestmark = pytest.mark.slow
+
 DIMENSIONS = ["coverage", "precision", "consistency", "insight", "readability"]
 AGENTS = [["ours"], pytest.param(["claudecode", "geminicli", "ours"], marks=pytest.mark.slow)]
 """Cursor CLI, the presets' fourth agent, cannot be rehearsed."""

@@ -13,6 +13,8 @@ from askfirst.data.selection import Selection
 from askfirst.data.suites import load_suite
 from askfirst.judges.registry import BUILT_IN_JUDGES
 
+pytestmark = pytest.mark.slow
+
 TWO = "run --suite starter --limit 2 --out run"
 JUDGE = "async def score(task, episode, model):"
 PERSONA = "async def reply(task, question, history):"

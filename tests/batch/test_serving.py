@@ -10,6 +10,8 @@ from cases import ASKFIRST, BAKERY, ToolCaller, stored
 from mcp import Client, StdioServerParameters
 from mcp.types import Implementation
 
+pytestmark = pytest.mark.slow
+
 SERVE = [*ASKFIRST, "serve", *BAKERY.split(), "--out", "run"]
 
 

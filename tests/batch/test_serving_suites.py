@@ -21,6 +21,8 @@ from mcp import Client, StdioServerParameters
 
 from askfirst.core.storage.run_folder import RunFolder
 
+pytestmark = pytest.mark.slow
+
 TWO = "--suite starter --limit 2"
 NONE_LEFT = "No task is left."
 SPEC = "Bake 7 percent extra."
@@ -171,7 +173,6 @@ def test_the_printed_configuration_takes_a_client_through_each_task_and_repeat(a
     assert "played several tasks or repeats (4 episodes)" in warning
 
 
-@pytest.mark.slow
 def test_budgets_hold_for_a_single_task_whose_server_is_killed_after_every_call():
     flags = f"{BAKERY} --turns 1"
     assert "bake sheet" in once(flags, "next_task")
@@ -190,7 +191,6 @@ def test_budgets_hold_for_a_single_task_whose_server_is_killed_after_every_call(
     assert episode.metrics["recall"] > 0
 
 
-@pytest.mark.slow
 def test_next_task_in_an_episode_that_began_without_it_gives_no_fresh_budget():
     with session(BAKERY) as call:
         call("ask_user", question="Who reads it?")
@@ -203,7 +203,6 @@ def test_next_task_in_an_episode_that_began_without_it_gives_no_fresh_budget():
     assert (episode.status, episode.arm.time_limit) == ("scored", 86_400)
 
 
-@pytest.mark.slow
 def test_an_episode_without_next_task_leaves_an_open_one_alone():
     flags = f"{BAKERY} --time-limit 600 --client"
     with session(f"{flags} a --repeats 2") as first, session(f"{flags} b") as second:
@@ -215,7 +214,6 @@ def test_an_episode_without_next_task_leaves_an_open_one_alone():
     assert [(e.repeat, e.spec) for e in stored()] == [(0, "First."), (1, "Second.")]
 
 
-@pytest.mark.slow
 def test_overlapping_processes_of_one_client_share_one_episode_and_its_budget():
     async def slowly(body):
         await anyio.sleep(0.3)
@@ -231,7 +229,6 @@ def test_overlapping_processes_of_one_client_share_one_episode_and_its_budget():
     assert len(RUN.open_episodes.all()) == 1
 
 
-@pytest.mark.slow
 def test_clients_that_work_at_once_never_get_the_same_episode():
     flags = "--suite starter --limit 3 --repeats 2 --client"
     with session(f"{flags} a") as a, session(f"{flags} b") as b, ThreadPoolExecutor() as pool:
@@ -241,7 +238,6 @@ def test_clients_that_work_at_once_never_get_the_same_episode():
     assert {episode.client for episode in stored()} == {"a", "b"}
 
 
-@pytest.mark.slow
 def test_an_abandoned_episode_is_scored_on_its_draft_when_another_client_comes():
     with session(f"{TWO} --client gone") as call:
         call("next_task")
@@ -256,7 +252,6 @@ def test_an_abandoned_episode_is_scored_on_its_draft_when_another_client_comes()
     assert abandoned.metrics["recall"] > 0
 
 
-@pytest.mark.slow
 def test_a_submission_after_the_time_limit_is_refused_and_goes_to_no_other_task():
     once(TWO, "next_task")
     let_time_pass(1000)
@@ -294,7 +289,6 @@ def test_an_episode_that_was_stored_just_before_a_kill_is_not_open_any_more():
 
 
 @pytest.mark.parametrize(("asks_again", "status"), [(True, "scored"), (False, "failed")])
-@pytest.mark.slow
 def test_a_kill_during_a_slow_reply_costs_the_agent_no_time_and_no_score(asks_again, status):
     async def first_never_comes(body):
         if len(user.requests) == 1:
@@ -316,7 +310,6 @@ def test_a_kill_during_a_slow_reply_costs_the_agent_no_time_and_no_score(asks_ag
     assert [episode.status for episode in stored()] == [status]
 
 
-@pytest.mark.slow
 def test_judging_that_a_kill_cut_off_is_finished_without_paying_for_a_verdict_twice():
     killed = threading.Event()
 
@@ -339,7 +332,6 @@ def test_judging_that_a_kill_cut_off_is_finished_without_paying_for_a_verdict_tw
     assert [episode.status for episode in stored()] == ["scored", "scored"]
 
 
-@pytest.mark.slow
 def test_failed_episodes_get_a_second_try_and_more_only_after_a_restart():
     down = True
     with threaded_model(lambda body: "No JSON." if down else any_role(body)) as user:
@@ -363,7 +355,6 @@ def test_a_bad_key_stops_the_suite_after_one_episode(capfd):
     assert "Stopped early. The persona failed." in capfd.readouterr().err
 
 
-@pytest.mark.slow
 def test_a_judge_that_fails_is_asked_again_only_after_a_restart():
     down = True
     with threaded_model(lambda _: Fault(500) if down else "Fine.") as judge:
@@ -375,7 +366,6 @@ def test_a_judge_that_fails_is_asked_again_only_after_a_restart():
         assert "2 of 2 are done" in once(f"{TWO} {judged_by(judge)}", "next_task")
 
 
-@pytest.mark.slow
 def test_the_cap_counts_what_earlier_servers_spent_and_what_other_clients_will(capfd):
     with threaded_model(["Fine."]) as judge:
         flags = f"--suite starter --limit 4 {judged_by(judge)}"
@@ -394,7 +384,6 @@ def test_the_cap_counts_what_earlier_servers_spent_and_what_other_clients_will(c
     assert len(judge.requests) == 4
 
 
-@pytest.mark.slow
 def test_one_http_server_and_the_users_token_serve_a_suite_across_a_restart(monkeypatch, capfd):
     token = "my-own-token-1234"
     monkeypatch.setenv("ASKFIRST_MCP_TOKEN", token)

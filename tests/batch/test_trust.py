@@ -10,6 +10,8 @@ from any_role import SPEC, any_role
 from cases import ASKFIRST, BAKERY, python_agent, stored
 from fake_models import Fault, completion, threaded_model
 
+pytestmark = pytest.mark.slow
+
 KEY = "letmein-4821"
 
 

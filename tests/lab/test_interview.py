@@ -12,6 +12,8 @@ from programs import dead_proxy, own_path, real_cli
 
 from askfirst.servers.personas.typed_line import read_typed
 
+pytestmark = pytest.mark.slow
+
 LONG = "x" * 4500
 
 
@@ -255,7 +257,6 @@ def test_a_typed_line_is_told_apart(command, lines):
     assert {line: read_typed(line).command for line in lines} == dict.fromkeys(lines, command)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("cli", ["claudecode", "codex", "geminicli", "opencode"])
 def test_a_real_cli_lists_the_repository_and_can_be_asked_back(cli, monkeypatch, tmp_path):
     git = shutil.which("git")

@@ -23,6 +23,8 @@ from askfirst.servers.endpoint import listening
 from askfirst.servers.mcp_server import mcp_server
 from askfirst.servers.referee import TOO_SLOW, Caller, Referee
 
+pytestmark = pytest.mark.slow
+
 QUESTION = "Is there a cut-off?"
 REPLY = "Orders close at 16:40."
 TRANSPORTS = ["legacy", "auto", "stdio", "bridge"]

@@ -15,6 +15,8 @@ from released_runs import fingerprints
 
 import askfirst as package
 
+pytestmark = pytest.mark.slow
+
 RELEASED = Path(__file__).parent / "0.1.0"
 NEW_WORDS = "Reworded in a later version."
 

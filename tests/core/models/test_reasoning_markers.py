@@ -8,6 +8,8 @@ from fake_models import threaded_model
 
 from askfirst.core.types.event import Asked, only
 
+pytestmark = pytest.mark.slow
+
 SPEC = "Print one sheet a day."
 THOUGHT = "Perhaps bake 7 percent extra."
 ANALYSIS = f"<|channel|>analysis<|message|>{THOUGHT}<|end|>"

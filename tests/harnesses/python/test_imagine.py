@@ -19,6 +19,8 @@ from askfirst.harnesses.agents.bayes.ensemble import learn
 from askfirst.harnesses.agents.imagine.layout import layout
 from askfirst.harnesses.agents.imagine.prior import prior
 
+pytestmark = pytest.mark.slow
+
 
 def command(fake, flags="", rows=None):
     suite = save(rows or two_camps(12))
@@ -66,7 +68,6 @@ def test_a_resume_reuses_the_sheets_but_not_at_another_temperature_or_if_damaged
     assert {episode.status for episode in stored()} == {"scored"}
 
 
-@pytest.mark.slow
 def test_two_processes_on_one_folder_pay_once():
     async def slowly(request):
         await anyio.sleep(3)
