@@ -41,6 +41,7 @@ _SENTENCE = regex.compile(
     ))""",
     regex.VERBOSE | regex.MULTILINE,
 )
+_LETTERS, _DIGITS = regex.compile(r"[A-Za-z]+"), regex.compile(r"\d+")
 _QUESTION_END = regex.compile(rf"[{QUESTION_MARKS}]!?{_CLOSERS}$")
 
 _WH = r"(?:what|which|who|whom|whose|when|where|why|how)\b"
@@ -157,7 +158,7 @@ def _sentences(message: str) -> Iterator[_Sentence]:
         gap = masked[previous_end : found.start()]
         starts_line = not previous_end or "\n" in gap
         indent = gap.rpartition("\n")[2] if starts_line else ""
-        kind = regex.sub(r"[A-Za-z]+", "a", regex.sub(r"\d+", "1", found["marker"] or "").strip())
+        kind = _LETTERS.sub("a", _DIGITS.sub("1", found["marker"] or "").strip())
         text, marker = found["text"].strip(), kind and indent + kind
         line_marker = marker if starts_line else line_marker
         yield _Sentence(

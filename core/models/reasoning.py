@@ -4,6 +4,8 @@ Open models mark reasoning with special tokens, such as <think>. A token that a 
 in code, in quotes or within a sentence, is not treated as a marker.
 """
 
+from functools import cache
+
 import regex
 
 from askfirst.core.models.json_replies import is_json
@@ -54,6 +56,8 @@ _LAST_TOKENS = regex.compile(
     regex.VERBOSE | regex.REVERSE,
 )
 _ANSWER = regex.compile(r"<(answer|response)>(.*)</\1>", regex.DOTALL)
+_compiled = cache(regex.compile)
+"""A lookup in `regex`'s own cache is slow, and every reply needs dozens."""
 
 
 def split_reasoning(text: str, from_persona: bool = False) -> tuple[str, str]:
@@ -116,7 +120,7 @@ def _split_tags(text: str, names: str) -> tuple[str, list[str]]:
     reply: list[str] = []
     reasoning: list[str] = []
     position, inside = 0, False
-    for tag in regex.finditer(_TAG.format(names), text):
+    for tag in _compiled(_TAG.format(names)).finditer(text):
         if tag["slash"] is None:
             continue
         if not inside and len(reasoning) < _MAX_JSON_CHECKS and is_json(text[position:]):
@@ -144,7 +148,7 @@ def _without_control_tokens(reply: str, reasoned: bool) -> str:
 
 def _opened_block(text: str) -> tuple[str, str] | None:
     for opener, closer in (*_FORMATS, _REASONING_TAGS):
-        if opened := regex.match(opener, text):
+        if opened := _compiled(opener).match(text):
             if closed := _marker(closer, text, opened.end(), in_reasoning=True):
                 return text[closed.end() :].strip(), text[opened.end() : closed.start()]
             return None if _is_a_word(opened) else ("", text[opened.end() :])
@@ -154,7 +158,7 @@ def _opened_block(text: str) -> tuple[str, str] | None:
 def _marker(token: str, text: str, start: int, in_reasoning: bool) -> regex.Match[str] | None:
     """The next unquoted `token`. Outside reasoning, also skip those in code or in a sentence."""
     skipped = rf"""(?P<quote>[`"'])(?:{token})(?P=quote)""" + ("" if in_reasoning else f"|{_CODE}")
-    found = regex.finditer(rf"{skipped}|(?P<token>{token})", text, pos=start)
+    found = _compiled(rf"{skipped}|(?P<token>{token})").finditer(text, pos=start)
     return next((m for m in found if m["token"] and (in_reasoning or not _is_a_word(m))), None)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Literal
 
 import regex
@@ -72,10 +73,14 @@ def question_text(question: Question) -> str:
 
     A message with too many questions is cut after the first. Its `options` are always kept.
     """
-    text = question.text
+    return "\n".join([_cut_if_many(question.text), *(f"- {option}" for option in question.options)])
+
+
+@lru_cache(maxsize=1024)  # Each prompt repeats the episode's earlier questions.
+def _cut_if_many(text: str) -> str:
     if len(found := find_questions(text)) > MAX_QUESTIONS:
-        text = f"{text[: found[0].end]}\n(Many more questions followed.)"
-    return "\n".join([text, *(f"- {option}" for option in question.options)])
+        return f"{text[: found[0].end]}\n(Many more questions followed.)"
+    return text
 
 
 def public_text(reply: str) -> str:
