@@ -84,8 +84,13 @@ def losses(arm: ArmResult) -> Iterator[tuple[Cause, float]]:
         return
     means = {name: found.mean for name in arm.metrics if (found := arm.built_in(name))}
     lost = {name: share for name, share in arm.bins.items() if share and name not in EARNING_BINS}
-    largest, left_unused = None, _BUILT_WRONGLY if KINDS[arm.kind].builds else _UNUSED
+    unused = arm.bins.get("learnt_not_written", 0)
+    learnt, left_unused = unused + arm.bins.get("learnt_and_written", 0), _UNUSED
+    if KINDS[arm.kind].builds:
+        # A ticket's own facts are in the same bin when their checks fail.
+        learnt, left_unused = learnt + arm.bins.get("given", 0), _BUILT_WRONGLY
     by_bin = _BY_BIN | {"learnt_not_written": left_unused}
+    largest = None
     if arm.headline == "overall":
         yield from _lowest_ratings(means)
     elif arm.headline == "f1" and means.get("precision", 1) < means.get("recall", 0):
@@ -93,11 +98,6 @@ def losses(arm: ArmResult) -> Iterator[tuple[Cause, float]]:
     elif lost:
         largest = max(lost, key=lost.__getitem__)
         yield by_bin.get(largest) or _why_never_asked(arm), lost[largest]
-    unused = arm.bins.get("learnt_not_written", 0)
-    learnt = unused + arm.bins.get("learnt_and_written", 0)
-    if KINDS[arm.kind].builds:
-        # A ticket's own facts are in the same bin when their checks fail.
-        learnt += arm.bins.get("given", 0)
     enquired = means.get("questions") or means.get("inspections")
     if enquired and unused and unused >= MANY_UNUSED * learnt and largest != "learnt_not_written":
         yield left_unused, unused

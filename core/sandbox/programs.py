@@ -39,12 +39,7 @@ def paths_of_program(name: str, _depth: int = 0) -> list[Path]:
     real = program.resolve()
     paths = [program, *_virtual_environment(program), *_virtual_environment(real)]
     paths += _installation(real)
-    if (rustup := real.with_name("rustup")).exists() and rustup.samefile(real):
-        # cargo, rustc and the rest are links to rustup, and start one another.
-        paths += [
-            *(it for it in real.parent.iterdir() if it.exists() and it.samefile(real)),
-            _rustup_home(),
-        ]
+    paths += _rust_toolchain(real)
     if Path.home() / ".asdf" in paths:
         paths.append(Path.home() / ".tool-versions")
     if interpreter := _interpreter(real):
@@ -62,6 +57,13 @@ def toolchain_links(home: Path) -> dict[Path, Path]:
     return {home / name: Path.home() / name for name in _TOOLCHAINS} | {
         home / ".rustup": _rustup_home()
     }
+
+
+def _rust_toolchain(program: Path) -> Iterator[Path]:
+    """cargo, rustc and the rest are links to rustup, and start one another."""
+    if (rustup := program.with_name("rustup")).exists() and rustup.samefile(program):
+        yield from (it for it in program.parent.iterdir() if it.exists() and it.samefile(program))
+        yield _rustup_home()
 
 
 def _rustup_home() -> Path:

@@ -19,9 +19,9 @@ from askfirst.harnesses.programs.process.launch import (
 )
 from askfirst.harnesses.programs.process.login_copies import LoginCopy
 
-# The name of our MCP server. Models see it before each tool's name, so "askfirst" would be a hint.
 COMMAND_PREFIXES = ("/", "!", "$")
-"""Some CLI runs a message that starts with one of these as a command."""
+"""A CLI may run a message that starts with one of these as a command."""
+# The name of our MCP server. Models see it before each tool's name, so "askfirst" would be a hint.
 SERVER = "bench"
 # Long enough to be no limit: the persona's calls and the episode have their own timeouts. It cannot
 # be much longer, since JavaScript timers overflow at 24.8 days and fire at once.
