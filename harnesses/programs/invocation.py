@@ -104,8 +104,9 @@ class Invocation:
         return code in (126, 127) or bool(code and _MISSING_FILE.search(self._output_tail()))
 
     @property
-    def has_failed(self) -> bool:
-        outcome = self.outcome
+    def turn_failed(self) -> bool:
+        """If the program runs over all its turns, its exit cannot undo a turn that it finished."""
+        outcome = self._outcome(None if self._outlives_turns else self.supervisor.exit_code)
         return bool(outcome.agent_error or outcome.infra_error or outcome.violation)
 
     @property
@@ -153,13 +154,16 @@ class Invocation:
 
     @property
     def outcome(self) -> AgentOutcome:
+        return self._outcome(self.supervisor.exit_code)
+
+    def _outcome(self, code: int | None) -> AgentOutcome:
         ran = ", ".join(dict.fromkeys(self.tool_use[0]))
-        infra_error, fatal = self._infra_error()
+        infra_error, fatal = self._infra_error(code)
         return AgentOutcome(
-            agent_error=self.output.agent_error or self._crash(),
+            agent_error=self.output.agent_error or self._crash(code),
             infra_error=infra_error,
             fatal=fatal,
-            blames_provider=bool(infra_error and not fatal and self._blames_provider()),
+            blames_provider=bool(infra_error and not fatal and self._blames_provider(code)),
             violation=f"The agent ran a forbidden tool: {ran}." if ran else None,
         )
 
@@ -172,11 +176,11 @@ class Invocation:
             prices.at_list_price(price_provider, model, usage) if price_provider and model else None
         )
 
-    def _infra_error(self) -> tuple[str | None, bool]:
+    def _infra_error(self, code: int | None) -> tuple[str | None, bool]:
         """The error that was not the agent's fault, if any, and whether it is fatal to the run."""
         if self.supervisor.reaper_killed:
             return "The process that watched the agent was killed.", False
-        if (code := self.supervisor.exit_code) in self._retry_on:
+        if code in self._retry_on:
             claim = f"The agent exited with code {code}, which says that its provider failed."
             return f"{claim} {self._output_tail()}".strip(), False
         title = self._adapter.title if self._adapter else "The agent replied with an error"
@@ -194,10 +198,9 @@ class Invocation:
             return f"{title} is not logged in. {self._sign_in}", True
         return self.output.infra_error, False
 
-    def _blames_provider(self) -> bool:
+    def _blames_provider(self, code: int | None) -> bool:
         """Whether an agent file's command says that its provider failed, which we cannot check."""
-        exited = self.supervisor.exit_code in self._retry_on
-        return exited or (self._adapter is None and self.output.error is not None)
+        return code in self._retry_on or (self._adapter is None and self.output.error is not None)
 
     def _dropped_effort(self) -> str | None:
         """An error if an alias, such as `haiku`, stands for a model that lacks the effort."""
@@ -211,8 +214,7 @@ class Invocation:
             "Name another model in full, or drop the effort."
         )
 
-    def _crash(self) -> str | None:
-        code = self.supervisor.exit_code
+    def _crash(self, code: int | None) -> str | None:
         if code in (None, 0, self.output.harmless_exit_code) and not self.output.exited_early:
             return None
         how = "closed its output" if code is None else f"exited with code {code}"

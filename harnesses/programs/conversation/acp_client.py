@@ -2,8 +2,8 @@
 
 import json
 import sys
-from collections.abc import Awaitable, Callable
-from contextlib import closing, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, closing, suppress
 from typing import Any, cast
 
 import acp
@@ -20,38 +20,60 @@ from askfirst.harnesses.programs.process.launch import (
     BRIDGE_ARGS,
     TOKEN_VARIABLE,
     URL_VARIABLE,
+    Launch,
     McpAddress,
 )
 from askfirst.harnesses.programs.process.stdin_pipe import StdinPipe
 
 START_TIMEOUT_S = 120
+LAST_MESSAGES_TIMEOUT_S = 5
 
 
 async def converse(channel: Channel, prompt: str) -> None:
     run, launch = channel.run, channel.launch()
-    with closing(StdinPipe()) as stdin:
-        async with run.started(launch, channel.folders, stdin) as lines:
-            client = _Client(channel)
-            agent = acp.connect_to_agent(
-                cast(acp.Client, client), _Transport(stdin, lines), use_unstable_protocol=True
-            )
+    error_reply: acp.RequestError | None = None
+    try:
+        async with _connected(channel, launch) as (agent, client):
             try:
                 if session := await _open(agent, channel, str(launch.cwd or channel.folders.work)):
                     channel.on_start()
                     await _take_turns(agent, session, client, prompt)
             except acp.RequestError as error:
-                acp_events.record_error(error.code, str(error), error.data, run.output)
+                error_reply = error
             except ConnectionError:
                 # The program has exited, and its exit code says why.
                 run.output.exited_early = True
             except ValueError as error:
                 run.output.agent_error = f"The agent's reply does not follow ACP: {error}"[:500]
+    finally:
+        # Only once the program has stopped: any line after the error would count as a recovery.
+        if error_reply:
+            code, message, data = error_reply.code, str(error_reply), error_reply.data
+            acp_events.record_error(code, message, data, run.output)
+
+
+@asynccontextmanager
+async def _connected(
+    channel: Channel, launch: Launch
+) -> AsyncIterator[tuple[acp.Agent, "_Client"]]:
+    """Runs the program during the block. However that ends, its last messages are passed on."""
+    with closing(StdinPipe()) as stdin:
+        async with channel.run.started(launch, channel.folders, stdin) as lines:
+            client = _Client(channel)
+            agent = acp.connect_to_agent(
+                cast(acp.Client, client), _Transport(stdin, lines), use_unstable_protocol=True
+            )
+            try:
+                yield agent, client
             finally:
                 with anyio.CancelScope(shield=True):
-                    await agent.close()
-                    with anyio.move_on_after(1):
-                        run.output.end_message()
-                        await channel.pass_on_messages()
+                    # Before closing, which cancels the sending of a message.
+                    try:
+                        with anyio.move_on_after(LAST_MESSAGES_TIMEOUT_S):
+                            channel.run.output.end_message()
+                            await channel.pass_on_messages()
+                    finally:
+                        await agent.close()
 
 
 async def _open(agent: acp.Agent, channel: Channel, folder: str) -> str | None:

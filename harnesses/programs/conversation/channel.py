@@ -1,7 +1,9 @@
 """Connects a running program with its episode, whichever way the program is talked to."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+import anyio
 
 from askfirst.core.types.event import Question
 from askfirst.harnesses.programs.adapter import COMMAND_PREFIXES
@@ -32,15 +34,17 @@ class Channel:
     on_start: Callable[[], None]
     """Called once the agent has been given its brief."""
     _passed_on: int = 0
+    _passing_on: anyio.Lock = field(default_factory=anyio.Lock)
 
     async def pass_on_messages(self) -> None:
-        """Sends the referee those of the agent's messages that it does not have yet."""
+        """Returns once the referee has all the agent's messages so far, in their order."""
         messages = self.run.output.messages
-        while self._passed_on < len(messages):
-            message = messages[self._passed_on]
-            self._passed_on += 1
-            if text := self.mask(message.text).strip()[:MAX_MESSAGE_CHARACTERS]:
-                await self.tools.say(text, to_user=message.to_user)
+        async with self._passing_on:
+            while self._passed_on < len(messages):
+                message = messages[self._passed_on]
+                self._passed_on += 1
+                if text := self.mask(message.text).strip()[:MAX_MESSAGE_CHARACTERS]:
+                    await self.tools.say(text, to_user=message.to_user)
 
     async def ask(self, question: Question) -> str:
         """The reply to a question from the agent's own tool for asking, or why it was refused."""
@@ -53,7 +57,7 @@ class Channel:
     async def end_turn(self, undelivered: Sequence[Question] = ()) -> str | None:
         """The user's next message, or None if the agent has failed or the episode is over."""
         await self.pass_on_messages()
-        if self.run.has_failed:
+        if self.run.turn_failed:
             return None
         return await self.tools.end_turn([self._masked(question) for question in undelivered])
 

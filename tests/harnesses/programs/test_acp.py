@@ -31,6 +31,9 @@ def request(method, wait=True, **params):
 
 interruptions = []
 
+def fail(code, text):
+    send(id=message["id"], error={"code": code, "message": text})
+
 def elicit(message, wait=True, **fields):
     form = {"type": "object", "properties": fields}
     return request("elicitation/create", wait, message=message, mode="form", requestedSchema=form)
@@ -176,8 +179,8 @@ def test_permission_is_given_once_and_the_agents_own_cost_is_taken(play):
         ("sys.exit(3)", "stopped", "exited with code 3"),
         ("sys.exit(75)", "failed", "its provider failed"),
         ("pass", "stopped", "without a final submission"),
-        ('send(id=message["id"], error={"code": -32603, "message": "No credit"})', "failed", "No"),
-        ('send(id=message["id"], error={"code": 503, "message": "Later"})', "failed", "503"),
+        ('fail(-32603, "No credit"); continue', "failed", "No credit"),
+        ('fail(503, "Later"); continue', "failed", "503"),
         ('send(id=message["id"], result={"stopReason": []})', "stopped", "does not follow ACP"),
     ],
 )
@@ -187,9 +190,44 @@ def test_once_it_has_its_brief_only_its_providers_failure_is_not_scored(play, tu
     assert cause in episode.cause
 
 
+@pytest.mark.parametrize(
+    ("error", "ending", "cause"),
+    [
+        ((503, "Later"), "failed", "503"),
+        ((400, "prompt is too long"), "stopped", "outgrew its model's limits"),
+    ],
+)
+def test_what_an_agent_prints_after_an_error_reply_does_not_undo_the_error(
+    play, error, ending, cause
+):
+    episode = play(f'fail{error}; sys.stdin.read(); write("Something went wrong.")')
+    assert episode.ending == ending
+    assert cause in episode.cause
+
+
+def test_a_burst_of_messages_is_stored_in_order_and_the_last_is_heard(play):
+    episode = play("""
+        for step in range(200):
+            write(f"Step {step}.", flush=False)
+            update(False, sessionUpdate="tool_call", toolCallId=str(step), title="ls")
+    """)
+    assert [said.text for said in only(Said, episode.events)] == [f"Step {n}." for n in range(200)]
+    assert episode.spec == "Step 199."
+
+
+def test_a_finished_turn_counts_even_if_the_agent_crashes_right_after_it(play):
+    episode = play("""
+        for step in range(500):
+            update(False, sessionUpdate="agent_message_chunk", messageId=str(step),
+                   content={"type": "text", "text": f"Draft {step}."})
+        send(id=message["id"], result={"stopReason": "end_turn"})
+        os._exit(3)
+    """)
+    assert (episode.ending, episode.spec) == ("submitted", "Draft 499.")
+
+
 def test_a_missing_login_stops_the_run(play):
-    error = {"code": -32000, "message": "Authentication required"}
-    play(f'send(id=message["id"], error={error}); continue', "--repeats 3 --parallel 1")
+    play('fail(-32000, "Authentication required"); continue', "--repeats 3 --parallel 1")
     assert [episode.status for episode in stored()] == ["failed"]
     assert "login" in play.done.err
 
