@@ -54,4 +54,4 @@ async def _run_action(action: Action, tools: Tools) -> str:
         paging = action.model_dump(include={"row", "field", "offset"})
         return await tools.inspect_data(action.n_samples, action.split, action.query, **paging)
     reply = await tools.ask_user(action.question or "", action.options, action.item, action.thought)
-    return f"{reply}\n\n[Questions left: {tools.questions_left}]"
+    return f"{reply}\n\n[Questions left: {tools.questions_left}]{tools.steps_warning}"

@@ -27,6 +27,8 @@ class Tools:
     ) -> None:
         self.questions_left = questions
         self.steps_used = 0
+        self.steps_warning = ""
+        """Internal: the warning of few steps left that came with the last reply from the user."""
         self._client = client
         self._log = log
         self._asked: set[str] = set()
@@ -43,7 +45,7 @@ class Tools:
         arguments = {"question": question, "options": options, "item": item, "thought": thought}
         result = await self._call("ask_user", arguments)
         if counts := _COUNTS.search(result):
-            self.questions_left = int(counts[1])
+            self.questions_left, self.steps_warning = int(counts[1]), counts[2] or ""
             return result[: counts.start()]
         # On a build task, the reply has no count.
         if (asked := repr([question, options])) not in self._asked:

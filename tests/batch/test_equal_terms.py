@@ -44,6 +44,18 @@ def test_all_agents_get_the_same_advice_on_a_spec(told, words, aim):
         assert SCORING_RULE in prompt
 
 
+def test_all_agents_that_see_rows_are_told_that_rows_hold_facts_of_their_own(told):
+    prompts = told(f"{BAKERY} --agent native,data,hybrid,chat")
+    assert len(prompts) == 4
+    for prompt in prompts.values():
+        assert "can hold things that the user will not mention" in prompt
+
+
+def test_native_is_warned_of_its_last_steps_after_a_question_as_a_cli_is(told):
+    prompts = told(f"{BAKERY} --agent native --turns 2 --inspections 1 --steps 5")
+    assert re.search(r"\[Questions left: \d\]\n\[Tool calls left: \d", prompts["native"])
+
+
 @pytest.mark.parametrize("suite", ["starter", "starter-preferences", "starter-drafting"])
 @pytest.mark.parametrize("conditions", ["standard", "paper"])
 def test_every_brief_says_to_save_a_draft(told, suite, conditions):
