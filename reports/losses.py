@@ -25,11 +25,11 @@ class Cause(NamedTuple):
 
 _UNASKED = "The score lost most on facts that were never asked about"
 _NO_SUBMISSION = Cause("Get to a submission", "None was handed in", "of the episodes")
-_NO_TURNS = Cause("Allow questions", f"{_UNASKED}, with no question allowed")
-_TOO_FEW = Cause("Ask more questions", f"{_UNASKED}, with most questions unused")
+_NO_TURNS = Cause("Allow questions", f"None was allowed. {_UNASKED}")
+_TOO_FEW = Cause("Ask more questions", f"Most questions went unused. {_UNASKED}")
 _NONE_ASKED = Cause(
     "Ask questions",
-    "The score lost most by guessing wrongly, with no question asked",
+    "None was asked. The score lost most by guessing wrongly",
     "of all items",
 )
 _OFF_TARGET = Cause("Ask about other things", _UNASKED)
@@ -108,9 +108,11 @@ def losses(arm: ArmResult) -> Iterator[tuple[Cause, float]]:
 def _lowest_ratings(means: Mapping[str, float]) -> Iterator[tuple[Cause, float]]:
     """Several, if they are level."""
     ratings = {name: means[name] for name in DIMENSIONS if name in means}
-    for name, rating in ratings.items():
-        if rating < 5 and isclose(rating, min(ratings.values())):
-            yield Cause(_BY_RATING[name], f"The lowest rating is for {name}", "of 5", ".1f"), rating
+    least = min(ratings.values(), default=5)
+    lowest = [name for name, rating in ratings.items() if rating < 5 and isclose(rating, least)]
+    finding = "The lowest rating" if len(lowest) == 1 else "One of the lowest ratings"
+    for name in lowest:
+        yield Cause(_BY_RATING[name], f"{finding} is for {name}", "of 5", ".1f"), ratings[name]
 
 
 def _why_never_asked(arm: ArmResult) -> Cause:

@@ -11,7 +11,7 @@ from askfirst.reports.endings import reason_in_words
 from askfirst.reports.records import ArmResult, Report
 from askfirst.reports.render.episode_terms import metric_meaning, out_of
 from askfirst.reports.render.tables.table import decimals_for
-from askfirst.reports.render.tables.terms import name_terms
+from askfirst.reports.render.tables.terms import agent_terms, name_terms
 from askfirst.reports.report import arm_of
 
 MAX_PROBLEM_LENGTH = 200
@@ -68,7 +68,7 @@ def listing(
                 "suite": printable(arm.suite),
                 "name": printable(arm.name),
                 "model": printable(arm.model or ""),
-                "terms": name_terms([arm]),
+                "terms": name_terms([arm]) | agent_terms([arm]),
                 "metric": _metric_label(arm),
                 "outOf": out_of(arm.scale(arm.headline or "")),
                 "decimals": decimals[arm.suite, arm.name],
@@ -102,7 +102,7 @@ def list_terms(report: Report) -> dict[str, str]:
         for arm in report.arms
         if arm.headline and (meaning := metric_meaning(arm.headline, arm.kind, arm.scales))
     }
-    return metrics | name_terms(report.arms)
+    return metrics | name_terms(report.arms) | agent_terms(report.arms)
 
 
 def _metric_label(arm: ArmResult) -> str | None:

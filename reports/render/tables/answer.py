@@ -1,6 +1,6 @@
 """The sentences that a suite opens with: who leads, how sure that is, and what to change."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from askfirst.reports.losses import Cause, losses
@@ -118,7 +118,7 @@ def _certainty(section: Section, match: Comparison, *, brief: bool) -> Iterator[
     if close:
         clauses.append(f"is not clearly ahead of {_named(section, close, 1 if brief else 3)}")
     if clauses:
-        yield f"Of the other arms, {section.short(match.first)} {', and '.join(clauses)}."
+        yield f"Against the other arms, {section.short(match.first)} {', and '.join(clauses)}."
 
 
 def difference_in_words(each: Comparison, decimals: int) -> str:
@@ -161,9 +161,11 @@ def _advice(
         for cause, figure in islice(losses(arm), 1 if brief else None):
             found.setdefault(cause, {})[section.short(arm.name)] = figure
     for cause, figures in found.items():
-        everyone = len(figures) == len(pair) + len(rest)
-        whose = _figures(cause, figures, everyone=everyone)
-        yield "Advice", f"{cause.advice}. {cause.finding}: {whose}."
+        names = arms_in_words(list(figures), MAX_ARMS_ADVISED)
+        if len(figures) == len(pair) + len(rest) > 2:
+            names = "every arm compared"
+        size = f"{_figures(list(figures.values()), cause.format)} {cause.unit}"
+        yield "Advice", f"For {names}: {cause.advice}. {cause.finding}: {size}."
     if not found and not any(arm.bins or arm.headline in ("overall", *arm.scales) for arm in pair):
         yield (
             "Where the score was lost",
@@ -172,13 +174,11 @@ def _advice(
         )
 
 
-def _figures(cause: Cause, figures: Mapping[str, float], *, everyone: bool) -> str:
+def _figures(figures: Sequence[float], form: str) -> str:
     """Each arm's figure, or for more than two arms the range."""
-    low, high = (format(end(figures.values()), cause.format) for end in (min, max))
-    if len(figures) == 2 and low != high:
-        (name, figure), (other, theirs) = figures.items()
-        first = f"{figure:{cause.format}} {cause.unit} for {name}"
-        return f"{first}, and {theirs:{cause.format}} for {other}"
-    names = arms_in_words(list(figures), MAX_ARMS_ADVISED)
-    whose = "every arm compared" if everyone and len(figures) > 2 else names
-    return f"{low if low == high else f'{low} to {high}'} {cause.unit} for {whose}"
+    low, high = (format(end(figures), form) for end in (min, max))
+    if low == high:
+        return low
+    if len(figures) == 2:
+        return " and ".join(format(figure, form) for figure in figures)
+    return f"{low} to {high}"

@@ -149,8 +149,8 @@ def _notes(found: Sequence[Comparison]) -> Iterator[str]:
         yield "The verdict goes by the first interval, which is for other tasks like these."
     if len(found) > 5:
         yield (
-            "Intervals are not corrected for multiple comparisons: 1 in 20 equal pairs shows a "
-            "winner."
+            "Each comparison stands alone: about 1 in 20 between equally good arms shows a winner "
+            "by chance."
         )
 
 

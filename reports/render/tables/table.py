@@ -220,7 +220,7 @@ def few_repositories_note(section: Section, found: Iterable[Estimate]) -> str | 
         return None
     return (
         f"Intervals allow for the tickets coming from only {count} repositories. That makes them "
-        "wide, so a real lead can easily go unnamed."
+        "wide, so a real lead can easily be missed."
     )
 
 

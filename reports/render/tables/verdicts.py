@@ -15,8 +15,8 @@ _OTHER_TASKS = (
     "Only the tasks that both scored count, so the difference is not that of their means."
 )
 _OVERLAP = (
-    "Their own intervals overlap because some tasks are harder for both; comparing task by task "
-    "removes that."
+    "Their own intervals overlap because some tasks are harder for both. Task by task, the lead "
+    "is clear."
 )
 _ADVANTAGES = ("priors", "full history", "sample rows", "scoring advice")
 _VARIES = "The lead looks clear, but its size varies too much between tasks to name a winner."

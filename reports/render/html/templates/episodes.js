@@ -31,7 +31,7 @@ const transcriptOf = (episode) => byId(`transcript-${episode.index}`);
 const note = (text) => element("div", { className: "note" }, text);
 const stamp = (arm) => arm.rehearsal && element("span", { className: "rehearsal" }, "REHEARSAL");
 const repeated = new Set(episodes.filter((each) => each.repeat).map((each) => each.arm));
-const armOf = ({ arm, repeat }) => (repeated.has(arm) ? `${arm.name}, repeat ${repeat}` : arm.name);
+const armOf = ({ arm, repeat }) => (repeated.has(arm) ? `${arm.name}, repeat\u00a0${repeat}` : arm.name);
 
 function scoreOf({ arm, score, status }) {
   if (score === null) return status;
