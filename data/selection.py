@@ -160,8 +160,9 @@ def _sample(tasks: Sequence[T], limit: int | None) -> tuple[T, ...]:
 
 
 def _read_id_list(path: Path) -> list[str]:
-    text = read_text(path)
-    lines = (re.sub(r"(^|\s)#.*", "", line) for line in text.splitlines())
+    text = "\n".join(read_text(path).splitlines())
+    # Drops comments and the spaces after a quoted cell. A # within quotes starts no comment.
+    lines = re.sub(r'("[^"]*") *(?:#.*)?|(?<!\S)#.*', r"\1", text).splitlines()
     # This is a list more often than a table, so separators may be mixed.
     records = csv_records((re.sub(r"[;\t]", ",", line).strip() for line in lines), path, ",")
     rows = [[cell.strip().strip("'") for cell in cells] for _, cells in records]

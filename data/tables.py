@@ -164,10 +164,13 @@ def _separator_below_one_cell(lines: Sequence[str], path: Path) -> str | None:
 
 
 def _ends_in_table(rows: Sequence[list[str]]) -> bool:
-    """Whether the rows end in several of one width. A separator before a space is punctuation."""
+    """Whether the last half or more of the rows have one width.
+
+    A separator before a space is punctuation.
+    """
     table = list(dropwhile(lambda row: len(row) != len(rows[-1]), rows))
     return (
-        len(table) > 1
+        len(table) >= max(2, len(rows) / 2)
         and all(len(row) == len(table[0]) > 1 for row in table)
         and not any(cell.startswith(" ") for cell in table[0])
     )
@@ -176,7 +179,8 @@ def _ends_in_table(rows: Sequence[list[str]]) -> bool:
 def _header_index(head: Sequence[CsvRecord], lines: Sequence[str], path: Path) -> int:
     """The index of the header, which is the first row that is not a title.
 
-    A row with two or more signs of a title is skipped. A row with one is used, with a warning.
+    A row with two or more signs of a title is skipped, unless it names every column. Any other row
+    with a sign is used, with a warning.
     """
     indexes = [n for n, record in enumerate(head) if any(record.cells)]
     rows = [head[n].cells for n in indexes]
@@ -188,14 +192,16 @@ def _header_index(head: Sequence[CsvRecord], lines: Sequence[str], path: Path) -
     for n, row in enumerate(rows[:-1]):
         # Narrow rows that follow each other are one title.
         end = max(n, narrow.index(False, n) - 1)
+        set_apart = gaps[end] > min(gaps[end : end + 2])
         signs = [
             narrow[n],
             sum(map(bool, row)) == 1 and narrow[n],
-            gaps[end] > min(gaps[end : end + 2]),
+            set_apart,
             punctuated[n] and 2 * sum(punctuated[n + 1 :]) < len(rows) - n,
             _is_above_numbers(rows[n + 1], rows[n + 2 :]),
         ]
-        if sum(signs) > 1:
+        above_a_header = set_apart and _are_names(rows[n + 1])
+        if sum(signs) > 1 and (narrow[n] or above_a_header or not _are_names(row)):
             continue
         line = head[indexes[n]].line
         if n:
@@ -209,6 +215,11 @@ def _header_index(head: Sequence[CsvRecord], lines: Sequence[str], path: Path) -
             )
         return indexes[n]
     return 0
+
+
+def _are_names(row: Sequence[str]) -> bool:
+    """Whether the row is three or more different words. Two may be a title with a comma."""
+    return len(set(row)) == len(row) > 2 and all(cell[:1].isalpha() for cell in row)
 
 
 def _is_punctuated(record: CsvRecord, lines: Sequence[str]) -> bool:

@@ -12,11 +12,13 @@ from askfirst.core.models.json_replies import is_json
 
 _CHANNEL = r"(?:<\|start\|>\s?)?(?:assistant\s?)?<\|channel\|>\s?"
 _MESSAGE = r"(?:[^<\n]{0,80}<\|constrain\|>)?[^<\n]{0,80}\n?<\|message\|>"
+_AFTER_A_CHANNEL = r"(?<=\A(?:assistant|analysis|commentary|final)(?s:.*))"
 _HEADER = (
     rf"(?:{_CHANNEL}|\A)(?P<channel>analysis|commentary|final){_MESSAGE}"
     rf"|{_CHANNEL}(?P<channel>final)"
     # From a server that strips special tokens:
-    r"|assistant(?P<channel>analysis|commentary|final)(?: to=[\w.]+)?(?: ?json(?=\s*[{\[]))?"
+    rf"|assistant(?:{_AFTER_A_CHANNEL}(?P<channel>analysis|commentary|final)"
+    r"|(?P<channel>final)(?=json|\P{Ll}))(?: to=[\w.]+)?(?: ?json(?=\s*[{\[]))?"
     r"""|\A(?P<channel>analysis|final)"""
     r"""(?=(?s:.*)(?<![`"']|\w )assistant(?:analysis|commentary|final))"""
 )

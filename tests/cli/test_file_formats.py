@@ -147,6 +147,10 @@ def test_separators_inside_titles_and_cells_do_not_mislead(rows, first):
         ("Sales\n2024;2025\n1;2\n", {"2024": "1", "2025": "2"}, "above line 2"),
         ("Loans\n01.03.2024\na;b\nInes;Salt\n", {"a": "Ines", "b": "Salt"}, "above line 3"),
         ("Sales, 2024\nx,23,24\nN,1,2\nS,3,4\n", {"x": "N", "23": "1", "24": "2"}, "above line 2"),
+        ("a, b, c\nx,n/a,y\nz,4,y\nw,5,y\n", {"a": "x", "b": "n/a", "c": "y"}, "Line 1"),
+        ("a, b, c\n\nx,3,y\nz,4,y\n", {"a": "x", "b": "3", "c": "y"}, "Line 1"),
+        ("Loans, May, draft\n\na,b,c\nx,3,y\n", {"a": "x", "b": "3", "c": "y"}, "above line 3"),
+        ("log\nok\nfine\nERR;12\nERR;13\n", {"log": "ok"}, "as one column"),
         ("a, b\nInes, 1\nBo, 2\nCy, 3\n", {"a": "Ines", "b": "1"}, ""),
     ],
 )

@@ -76,6 +76,8 @@ def test_a_larger_limit_contains_the_smaller_whatever_the_order_and_spreads_even
         b'Task ID,\n"blog/ada",\n"wiki/bo",\n',
         b"blog/ada, wiki/bo\n",
         b"sep=;\nTasks to run again\nid;remark\nblog/ada;slow\nwiki/bo;\n",
+        b'id,remark\nblog/ada,"Fix #3 now"\nwiki/bo,"Two\n# lines"\n',
+        b'"blog/ada" , "wiki/bo" # the "slow ones\n',
         b"remark;id\nslow;blog/ada\n;wiki/bo\n",
     ],
 )

@@ -31,6 +31,7 @@ def played(askfirst, reply):
         f"{ANALYSIS}{FINAL}{SPEC}".replace("|>", "|>\n"),
         f"{THOUGHT}<|end|>{FINAL}{SPEC}",
         f"analysis{THOUGHT}assistantfinal{SPEC}",
+        f"{THOUGHT}assistantfinal{SPEC}",
         f"<|channel|>final<|message|>{SPEC}<|end|><|start|>assistant{ANALYSIS}",
         f"{SPEC}<|end|><|start|>assistant{ANALYSIS}",
         f"{ANALYSIS}{FINAL}Draft.<|end|><|start|>assistant{ANALYSIS}{FINAL}{SPEC}",
@@ -62,6 +63,8 @@ def test_reasoning_without_an_answer_is_not_submitted(askfirst):
     "spec",
     [
         "analysis of the orders is weekly.",
+        "Charge a fee.\nassistantfinalize() closes the chat.",
+        "Call /api/assistantanalysis\nThen stop.",
         "analysisId is the key of each row.",
         "Each note ends with:\n</reasoning>\nSign it.",
         "Each note holds:\n<reasoning>why</reasoning>\nSign it.",
