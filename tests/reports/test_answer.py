@@ -140,19 +140,20 @@ def test_like_is_compared_with_like_first(askfirst, store):
 )
 def test_the_advice_follows_from_where_the_points_went(askfirst, store, bin, settings, advice):
     store("run", [0.25] * 3, judging=lost(bin), **{"turns": 2} | settings)
-    assert ": 75% of all" in opening(askfirst).partition(f"Advice: {advice}")[2]
+    assert ": 75% of all" in opening(askfirst).partition(f"Advice: For a: {advice}")[2]
 
 
 def test_a_drafted_spec_is_advised_by_its_lowest_rating(askfirst, store):
     store("run", [{"overall": 3, "coverage": 4, "insight": 2}], kind="drafting")
     text = opening(askfirst)
-    assert "The lowest rating is for insight: 2.0 of 5 for a." in text
+    assert "The lowest rating is for insight: 2.0 of 5." in text
     assert "insight: whether the spec adds" in text
 
 
 def test_ratings_that_are_level_at_the_bottom_are_all_named(askfirst, store):
     store("run", [{"overall": 3, "coverage": 2, "insight": 2, "readability": 4}], kind="drafting")
-    assert re.findall(r"lowest rating is for (\w+)", opening(askfirst)) == ["coverage", "insight"]
+    named = re.findall(r"One of the lowest ratings is for (\w+)", opening(askfirst))
+    assert named == ["coverage", "insight"]
 
 
 @pytest.mark.parametrize("kind", KINDS)
