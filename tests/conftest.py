@@ -5,10 +5,12 @@ import re
 import shlex
 from pathlib import Path
 
+import anyio
 import pytest
 from cases import Finished
 
 from askfirst.cli.main import exit_code
+from askfirst.servers.referee import Referee
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 FOREIGN = re.compile(
@@ -60,3 +62,23 @@ def askfirst(capfd):
         return Finished(code, *capfd.readouterr())
 
     return run
+
+
+@pytest.fixture
+def hold_clock(monkeypatch):
+    """Keeps a short --time-limit from ending an episode before a slow machine has started it.
+
+    `ready` is given the referee. By default it holds once the agent has connected.
+    """
+
+    def until(ready=lambda referee: referee.events):
+        wait_for_end = Referee.wait_for_end
+
+        async def held(self, limit):
+            while not (self.over.is_set() or ready(self)):
+                await anyio.sleep(0.02)
+            return await wait_for_end(self, limit)
+
+        monkeypatch.setattr(Referee, "wait_for_end", held)
+
+    return until

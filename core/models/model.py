@@ -160,13 +160,15 @@ class Model:
             schema,
             effort=settings.effort,
         )
+        earlier_failures = len(self._log.failures)
         try:
             result = await self._client.send(request, self._log, partial(self._record, prompt))
         except ModelError as error:
             if not isinstance(error, TokenLimitError):
                 self._log.failed(error)
             raise
-        self._log.failing = False
+        if len(self._log.failures) == earlier_failures:
+            self._log.failing = False
         call = self._record(prompt, result.completion, result.seconds)
         notices.show_doubts(call)
         defect = _defect(result, call.reply, settings.max_tokens, self._log.role)

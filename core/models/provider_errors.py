@@ -122,6 +122,11 @@ def is_context_overflow(text: str) -> bool:
     return bool(about_prompt and _OVERFLOW.search(words))
 
 
+def overflows_at_any_limit(error: ProviderError) -> bool:
+    """Whether the prompt is too long, for an error that no lower output limit has cured."""
+    return "context_length_exceeded" in error.text or is_context_overflow(describe(error))
+
+
 def lower_output_limit(error: ProviderError, limit: int, refusals: int) -> int | None:
     """A lower output limit to try, or None if the error is not about `limit`.
 

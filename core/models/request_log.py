@@ -21,7 +21,7 @@ class RequestLog:
     failures: list[ModelError] = field(default_factory=list)
     """The errors raised for faults that were not the model's own."""
     failing: bool = False
-    """Whether no request has succeeded since the last failure."""
+    """Whether no request that was sent after the last failure has succeeded."""
     closed: bool = False
     """Set when the episode ends. No more requests may be sent after that."""
     _in_flight: dict[object, Callable[[], Call]] = field(default_factory=dict)

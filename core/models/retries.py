@@ -138,9 +138,8 @@ class RetryingClient:
             hint = (
                 " Try a lower --max-tokens (for an agent, --agent-max-tokens)." if too_high else ""
             )
-            failure = (
-                TokenLimitError if provider_errors.is_context_overflow(message) else ModelError
-            )
+            overflows = provider_errors.overflows_at_any_limit(error)
+            failure = TokenLimitError if overflows else ModelError
             raise failure(f"{self.name} refused the request: {message}.{hint}") from None
         paid = error.billed and error.billed.usage
         kind = "rate limit" if error.status == 429 else "paid failure" if paid else "failure"

@@ -215,6 +215,9 @@ class Invocation:
         )
 
     def _crash(self, code: int | None) -> str | None:
+        if self._outlives_turns and self.output.finished:
+            # We have closed its input, and how it exits then says nothing of its work.
+            return None
         if code in (None, 0, self.output.harmless_exit_code) and not self.output.exited_early:
             return None
         how = "closed its output" if code is None else f"exited with code {code}"

@@ -16,8 +16,6 @@ from askfirst.core.errors import AskfirstError
 from askfirst.harnesses.agent import EpisodeHandle
 
 PROTOCOL_VERSION = "2026-07-28"
-MAX_CONCURRENT_CALLS = 8
-"""The server handles an episode's calls one at a time, so more would only use up sockets."""
 _META = {
     "io.modelcontextprotocol/protocolVersion": PROTOCOL_VERSION,
     "io.modelcontextprotocol/clientInfo": {"name": "askfirst", "version": "1"},
@@ -63,7 +61,8 @@ class Client:
         self._url = handle.url
         self._http = http
         self._ids = itertools.count(1)
-        self._call_limit = asyncio.Semaphore(MAX_CONCURRENT_CALLS)
+        self._in_order = asyncio.Lock()
+        """Concurrent requests could overtake each other, and change which ones fit the budget."""
         self._headers = {
             "Authorization": f"Bearer {handle.token}",
             "Accept": "application/json, text/event-stream",
@@ -92,7 +91,7 @@ class Client:
         failed = f"The MCP request {method} failed"
         try:
             async with (
-                self._call_limit,
+                self._in_order,
                 self._http.post(self._url, headers=headers, data=body) as reply,
             ):
                 status, content = reply.status, await reply.read()

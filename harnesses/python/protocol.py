@@ -50,7 +50,7 @@ class AgentMessage(Record):
     made: Lookup | None = None
     """A shared reply that the agent was told to get. It has no text if that failed."""
     outcome: AgentOutcome | None = None
-    unanswered: tuple[Call, ...] = ()
-    """With the outcome: the requests that the agent was still waiting for, or had given up."""
+    unanswered: tuple[Call, ...] | None = None
+    """On a stop and with the outcome: all requests that the agent waits for, or has given up."""
     longest_wait: float = 0
-    """With the outcome: the most seconds that the agent waited for a reply."""
+    """With `unanswered`: the most seconds that the agent waited for a reply."""

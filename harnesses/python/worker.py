@@ -16,7 +16,7 @@ from askfirst.core.models.model import Model
 from askfirst.core.models.notices import notices
 from askfirst.core.models.request_log import RequestLog
 from askfirst.core.types.plugin import Plugin
-from askfirst.harnesses.agent import EpisodeHandle
+from askfirst.harnesses.agent import AgentOutcome, EpisodeHandle
 from askfirst.harnesses.models import open_model
 from askfirst.harnesses.python.blame import outcome_of
 from askfirst.harnesses.python.mcp_client import connections
@@ -50,6 +50,7 @@ class Worker:
         self._connections = connections()
         self._playing: dict[int, asyncio.Task[None]] = {}
         self._sharing: dict[int, SharingClient] = {}
+        self._logs: dict[int, RequestLog] = {}
         self._stopped: set[int] = set()
         notices.deliver = lambda notice: self._send(AgentMessage(notice=notice))
 
@@ -62,6 +63,9 @@ class Worker:
                 client.receive(request.found)
         elif playing := self._playing.get(request.id):
             self._stopped.add(request.id)
+            # Sent now too, since an agent that is slow to stop is killed before its outcome.
+            if log := self._logs.get(request.id):
+                self._send_waits(request.id, log)
             # Cancel only after the task has started, so that it always sends its outcome.
             asyncio.get_running_loop().call_soon(playing.cancel)
 
@@ -71,7 +75,7 @@ class Worker:
             if not log.failing:
                 self._send(AgentMessage(id=request.id, delay=seconds))
 
-        log = RequestLog(
+        log = self._logs[request.id] = RequestLog(
             "agent", lambda call: self._send(AgentMessage(id=request.id, call=call)), on_delay
         )
         if built_in := not isinstance(request.agent, Plugin):
@@ -98,13 +102,14 @@ class Worker:
         if not stopped_by_us:
             with suppress(asyncio.CancelledError):
                 await log.wait_for_replies()
-        del self._playing[request.id]
+        del self._playing[request.id], self._logs[request.id]
         self._sharing.pop(request.id, None)
         self._stopped.discard(request.id)
+        self._send_waits(request.id, log, outcome)
+
+    def _send_waits(self, id: int, log: RequestLog, outcome: AgentOutcome | None = None) -> None:
         unanswered, wait = tuple(log.unanswered()), log.longest_wait
-        self._send(
-            AgentMessage(id=request.id, outcome=outcome, unanswered=unanswered, longest_wait=wait)
-        )
+        self._send(AgentMessage(id=id, outcome=outcome, unanswered=unanswered, longest_wait=wait))
 
     def _open(self, spec: ModelSpec, log: RequestLog) -> Model:
         try:

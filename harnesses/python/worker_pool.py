@@ -102,7 +102,8 @@ class WorkerProcess:
         trace, done, sharing = self._playing[message.id]
         if message.call:
             trace.record(message.call)
-        trace.unanswered += message.unanswered
+        if message.unanswered is not None:
+            trace.unanswered = list(message.unanswered)
         trace.longest_wait = max(trace.longest_wait, message.longest_wait)
         if message.delay:
             trace.on_delay(message.delay)

@@ -1,6 +1,7 @@
 """An agent is scored for its own faults, and for no others."""
 
 import json
+from pathlib import Path
 
 import anyio
 import pytest
@@ -112,13 +113,17 @@ def test_a_reply_of_the_wrong_shape_fails(askfirst, body):
     assert "Traceback" not in done.err
 
 
-def test_a_server_that_hangs_until_the_time_limit_fails_the_episode(askfirst):
+def test_a_server_that_hangs_until_the_time_limit_fails_the_episode(askfirst, hold_clock):
+    hold_clock()
     done, episode, _ = play(askfirst, hang, "--agent zero-shot --time-limit 6")
     assert (done.code, episode.status) == (1, "failed")
     assert "--time-limit" in episode.cause
 
 
-def test_a_cli_whose_model_hangs_until_the_time_limit_fails(askfirst, monkeypatch, tmp_path):
+def test_a_cli_whose_model_hangs_until_the_time_limit_fails(
+    askfirst, monkeypatch, tmp_path, hold_clock
+):
+    hold_clock()
     started = {"type": "system", "subtype": "init", "mcp_servers": []}
     script = f"connect(); say({json.dumps(started)}); time.sleep(600)"
     stand_in(own_path(monkeypatch, tmp_path) / "claude", script)
@@ -127,7 +132,9 @@ def test_a_cli_whose_model_hangs_until_the_time_limit_fails(askfirst, monkeypatc
     assert "--time-limit" in stored()[0].cause
 
 
-def test_an_agent_that_loops_until_the_time_limit_is_scored(askfirst):
+def test_an_agent_that_loops_until_the_time_limit_is_scored(askfirst, hold_clock):
+    hold_clock()
+
     async def slowly(_request):
         await anyio.sleep(0.05)
         return "Again."
@@ -199,8 +206,36 @@ except Exception: await tools.submit_spec(await model.text('Hi'))""")
     assert (episode.ending, episode.spec) == ("submitted", SPEC)
 
 
+def test_the_success_of_a_request_sent_before_a_provider_error_is_no_recovery(askfirst):
+    async def server(request):
+        if "second" in request["messages"][-1]["content"]:
+            return refusal("Not now.")
+        while not Path("refused").exists():
+            await anyio.sleep(0.05)
+        return SPEC
+
+    agent = python_agent(f"""
+first = asyncio.create_task(model.text('first'))
+await asyncio.sleep(0)
+try: await model.text('second')
+except Exception: open({str(Path("refused").absolute())!r}, 'w').close()
+await tools.submit_spec(await first)""")
+    assert play(askfirst, server, f"--agent {agent}")[1].status == "failed"
+
+
+def test_a_hung_server_fails_the_episode_even_if_the_agent_is_slow_to_stop(askfirst, hold_clock):
+    hold_clock()
+    agent = python_agent("try: await model.text('Hi')\nfinally: await asyncio.sleep(600)")
+    episode = play(askfirst, hang, f"--agent {agent} --time-limit 6")[1]
+    assert episode.status == "failed"
+    assert [call.lost for call in episode.calls] == ["cancelled"]
+
+
 @pytest.mark.parametrize("server", [hang, [Fault(503, headers={"retry-after": "1"})]])
-def test_an_agent_that_keeps_retrying_a_dead_server_fails_at_its_time_limit(askfirst, server):
+def test_an_agent_that_keeps_retrying_a_dead_server_fails_at_its_time_limit(
+    askfirst, server, hold_clock
+):
+    hold_clock()
     patience = 0.5 if server is hang else 60
     agent = python_agent(f"""
 while True:
@@ -213,6 +248,7 @@ while True:
     ("error", "status"),
     [
         ({"message": "Context size has been exceeded."}, "failed"),
+        ({"message": "Context length exceeded", "code": "context_length_exceeded"}, "scored"),
         ({"message": "Your input exceeds the context window of this model."}, "scored"),
         (
             {"message": "input length and `max_tokens` exceed context limit: 999 + 9 > 1000"},

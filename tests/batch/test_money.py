@@ -57,7 +57,8 @@ def test_what_a_stopped_run_spent_still_counts(askfirst, stop, code):
     assert askfirst("report run --json").json["arms"][0]["cost_usd"] == pytest.approx(3)
 
 
-def test_waiting_out_a_rate_limit_is_not_the_agents_time(askfirst):
+def test_waiting_out_a_rate_limit_is_not_the_agents_time(askfirst, hold_clock):
+    hold_clock()
     with threaded_model([Fault(429, headers={"retry-after": "7"}), "A spec."]) as fake:
         askfirst(f"run {BAKERY} --agent zero-shot --model {fake.name} --time-limit 6 --out run")
     assert stored()[0].ending == "submitted"
@@ -122,7 +123,10 @@ def test_any_reply_with_usage_is_counted(askfirst, reply):
 
 
 @pytest.mark.parametrize("limit", ["--model-timeout 0.3", "--time-limit 5"])
-def test_a_reply_that_comes_too_late_makes_the_cost_unknown_and_stops_a_capped_run(askfirst, limit):
+def test_a_reply_that_comes_too_late_makes_the_cost_unknown_and_stops_a_capped_run(
+    askfirst, limit, hold_clock
+):
+    hold_clock()
     with threaded_model(lambda _: anyio.sleep_forever()) as fake:
         line = f"run --suite starter --agent zero-shot {a_dollar_a_call(fake)} {limit}"
         done = askfirst(f"{line} --max-cost 5")

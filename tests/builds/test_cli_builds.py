@@ -161,8 +161,9 @@ def test_only_the_example_is_offered_the_skill_and_can_load_it(install, rehearse
 
 
 def test_claude_code_reports_its_cost_when_it_is_stopped_at_the_time_limit(
-    install, askfirst, api, monkeypatch
+    install, askfirst, api, monkeypatch, hold_clock
 ):
+    hold_clock(lambda referee: (referee._workspace.path / "begun.py").exists())
     monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
     monkeypatch.setenv("ANTHROPIC_BASE_URL", api.url)
     script = scripts.pack(rehearsal_calls.shell_calls("touch begun.py; tail -f begun.py"))

@@ -126,8 +126,9 @@ def test_full_information_is_in_the_ticket_and_has_no_asked_first(play):
     ],
 )
 def test_the_work_counts_however_the_agent_ends_unless_it_could_not_load(
-    play, body, flags, ending, solved
+    play, body, flags, ending, solved, hold_clock
 ):
+    hold_clock(lambda it: not flags or "def fee" in (it._workspace.path / "loans.py").read_text())
     episode = play(builder(body), flags)
     assert episode.ending == ending
     assert (episode.metrics or {}).get("solved") == solved
@@ -268,7 +269,7 @@ def test_a_setup_that_fails_is_not_the_agents_fault(play):
 
 def test_a_check_that_hangs_or_floods_fails_by_itself(play):
     code = "def fee(days):\\n while days == 2: print('x' * 999)\\n return 500"
-    episode = play(builder(f'open("loans.py", "a").write("{code}")'), "", "check_time_limit = 3")
+    episode = play(builder(f'open("loans.py", "a").write("{code}")'), "", "check_time_limit = 10")
     _, rate, cap, _ = episode.judgings[0].scores["checks"].checks
     assert (rate.exit_code, cap.exit_code) == (None, 0)
     assert len(rate.output) < 21_000

@@ -57,6 +57,11 @@ def test_an_agents_errors_are_scored_only_once_its_model_has_answered(play, turn
     assert (episode.metrics or {}).get("solved") == solved
 
 
+def test_an_agent_that_exits_with_an_error_once_its_input_is_closed_has_not_crashed(play):
+    episode = play("build(37); import atexit; atexit.register(os._exit, 1)")
+    assert (episode.ending, episode.metrics["solved"]) == ("submitted", 1)
+
+
 @pytest.mark.parametrize("reply", ["/clear it", "!important", "$5 a day"])
 def test_a_reply_that_looks_like_a_command_stays_text(play, reply):
     write({"user.py": f"async def reply(task, question, history):\n    return {reply!r}\n"})

@@ -80,6 +80,14 @@ def test_a_flood_of_calls_cannot_use_up_the_workers_sockets(askfirst):
     assert stored()[0].ending == "submitted"
 
 
+def test_questions_asked_at_once_use_the_budget_in_the_order_of_asking(askfirst):
+    asks = "(tools.ask_user(f'What about {n}?') for n in range(12))"
+    agent = python_agent(f"await asyncio.gather(*{asks}, return_exceptions=True)")
+    askfirst(f"run {BAKERY} --agent {agent} --turns 10 --repeats 8 --parallel 2 --out run")
+    asked = {tuple(it.question.text for it in only(Asked, each.events)) for each in stored()}
+    assert asked == {tuple(f"What about {n}?" for n in range(10))}
+
+
 def test_an_agent_that_submits_and_then_hangs_is_stopped_and_scored(askfirst):
     agent = python_agent("await tools.submit_spec('Done.')\nawait asyncio.sleep(600)")
     assert askfirst(f"run {BAKERY} --agent {agent} --grace 0.1 --out run").code == 0

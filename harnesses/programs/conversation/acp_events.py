@@ -27,6 +27,8 @@ def _parse_update(update: CliEvent, output: ParsedOutput) -> None:
         output.record_answer()
     match update:
         case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(text)}}:
+            if output.finished:  # Text after the turn's end could replace its last message.
+                return
             if (update.get("_meta") or {}).get("reset"):  # Gemini CLI starts the message again.
                 output.drop_chunks()
             output.add_chunk(text, update.get("messageId"))

@@ -226,6 +226,17 @@ def test_a_finished_turn_counts_even_if_the_agent_crashes_right_after_it(play):
     assert (episode.ending, episode.spec) == ("submitted", "Draft 499.")
 
 
+def test_text_after_the_end_of_a_turn_does_not_replace_its_last_message(play):
+    episode = play("""
+        write("The spec.", flush=False)
+        send(False, id=message["id"], result={"stopReason": "end_turn"})
+        write("Session saved.", flush=False)
+        update(sessionUpdate="tool_call", toolCallId="1", title="save")
+        continue
+    """)
+    assert episode.spec == "The spec."
+
+
 def test_a_missing_login_stops_the_run(play):
     play('fail(-32000, "Authentication required"); continue', "--repeats 3 --parallel 1")
     assert [episode.status for episode in stored()] == ["failed"]
@@ -240,8 +251,12 @@ def test_a_command_that_does_not_speak_acp_is_not_scored(askfirst):
     assert "unknown flag --acp" in episode.cause
 
 
-def test_an_agent_that_hangs_is_stopped_at_the_time_limit_and_keeps_its_words(play):
-    episode = play('write("Thinking hard."); time.sleep(600)', "--time-limit 5")
+def test_an_agent_that_hangs_is_stopped_at_the_time_limit_and_keeps_its_words(play, hold_clock):
+    ready = Path("ready").absolute()
+    hold_clock(lambda _: ready.exists())
+    episode = play(
+        f'write("Thinking hard."); open("{ready}", "w"); time.sleep(600)', "--time-limit 5"
+    )
     assert (episode.ending, episode.cause) == ("stopped", "The agent ran out of time (5 s).")
     assert [said.text for said in only(Said, episode.events)] == ["Thinking hard."]
 

@@ -58,7 +58,8 @@ def test_a_bad_line_makes_the_cost_unknown_and_loses_nothing_else(askfirst, line
     assert advice in episode.notes[0].text
 
 
-def test_what_a_program_spent_before_it_was_stopped_is_counted(askfirst):
+def test_what_a_program_spent_before_it_was_stopped_is_counted(askfirst, hold_clock):
+    hold_clock()
     agent = spender({"cost_usd": 0.25}, then="time.sleep(600)")
     askfirst(f"run {BAKERY} --agent {agent} --time-limit 2 --out run")
     assert agent_cost() == 0.25

@@ -68,7 +68,8 @@ def test_an_agent_that_crashes_is_scored_on_its_draft_and_not_run_again(askfirst
     assert episode.unsupervised and not episode.metered
 
 
-def test_an_agent_that_hangs_is_stopped_at_the_time_limit_and_scored(askfirst):
+def test_an_agent_that_hangs_is_stopped_at_the_time_limit_and_scored(askfirst, hold_clock):
+    hold_clock()
     file = agent_file("connect(); print('Thinking.', flush=True); time.sleep(600)")
     assert askfirst(f"run {BAKERY} --agent {file} --out run --time-limit 4").code == 0
     (episode,) = stored()

@@ -100,7 +100,9 @@ def test_a_failed_call_spoils_one_episode_and_only_that_call_is_made_again(
     assert len(fake.requests) == 3 + len(faults)
 
 
-def test_an_episode_that_runs_out_of_time_leaves_the_call_to_one_that_waited(askfirst):
+def test_an_episode_that_runs_out_of_time_leaves_the_call_to_one_that_waited(askfirst, hold_clock):
+    hold_clock()
+
     async def reply(request):
         if len(fake.requests) == 1:
             await hung_up.wait()
