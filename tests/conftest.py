@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import signal
 from pathlib import Path
 
 import anyio
@@ -17,6 +18,12 @@ FOREIGN = re.compile(
     r"ANTHROPIC|OPENAI|GEMINI|GOOGLE|CLOUD|CLAUDE|CODEX|CURSOR|OPENCODE|ASKFIRST|HF_|XDG_"
     r"|AWS_|AZURE_|VERTEX_|(?i:\w+_proxy$)"
 )
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ctrl_c_works():
+    """A shell starts a background job with SIGINT ignored, and its children would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)
