@@ -12,17 +12,6 @@ from askfirst.core.models.json_replies import is_json
 
 _CHANNEL = r"(?:<\|start\|>\s?)?(?:assistant\s?)?<\|channel\|>\s?"
 _MESSAGE = r"(?:[^<\n]{0,80}<\|constrain\|>)?[^<\n]{0,80}\n?<\|message\|>"
-_AFTER_A_CHANNEL = r"(?<=\A(?:assistant|analysis|commentary|final)(?s:.*))"
-_HEADER = (
-    rf"(?:{_CHANNEL}|\A)(?P<channel>analysis|commentary|final){_MESSAGE}"
-    rf"|{_CHANNEL}(?P<channel>final)"
-    # From a server that strips special tokens:
-    rf"|assistant(?:{_AFTER_A_CHANNEL}(?P<channel>analysis|commentary|final)"
-    r"|(?P<channel>final)(?=json|\P{Ll}))(?: to=[\w.]+)?(?: ?json(?=\s*[{\[]))?"
-    r"""|\A(?P<channel>analysis|final)"""
-    r"""(?=(?s:.*)(?<![`"']|\w )assistant(?:analysis|commentary|final))"""
-)
-"""The header of each message in a reply from gpt-oss."""
 _FORMATS = [
     (r"\[THINK\]", r"\[/THINK\]"),  # Mistral
     (r"<\|think(?:ing)?\|>", r"<\|/think(?:ing)?\|>"),
@@ -88,8 +77,8 @@ def _split_channels(text: str) -> tuple[str, list[str]]:
     The answer is the last `final` message, or else a closing `commentary`, or else unmarked text.
     """
     messages = []
-    channel, position = "", 0
-    while header := _marker(_HEADER, text, position, in_reasoning=channel not in ("", "final")):
+    pattern, channel, position = _header_pattern(text), "", 0
+    while header := _marker(pattern, text, position, in_reasoning=channel not in ("", "final")):
         messages.append((channel, text[position : header.start()]))
         channel, position = header["channel"], header.end()
     if not messages:
@@ -104,6 +93,24 @@ def _split_channels(text: str) -> tuple[str, list[str]]:
             if messages[place][0] == wanted and (bodies[place] or wanted == "final"):
                 return bodies.pop(place), bodies
     return "", bodies
+
+
+def _header_pattern(reply: str) -> str:
+    """Matches the header of each message in this reply from gpt-oss.
+
+    If the server strips special tokens, a header is plain words, such as `assistantfinal`. Unless
+    the reply starts with one, only `final` counts, and not as the start of a longer word.
+    """
+    plain = r"(?P<channel>final)(?=json|\P{Ll})"
+    if reply.startswith(("assistant", "analysis", "commentary", "final")):
+        plain = r"(?P<channel>analysis|commentary|final)"
+    return (
+        rf"(?:{_CHANNEL}|\A)(?P<channel>analysis|commentary|final){_MESSAGE}"
+        rf"|{_CHANNEL}(?P<channel>final)"
+        rf"|assistant{plain}(?: to=[\w.]+)?(?: ?json(?=\s*[{{\[]))?"
+        r"""|\A(?P<channel>analysis|final)"""
+        r"""(?=(?s:.*)(?<![`"']|\w )assistant(?:analysis|commentary|final))"""
+    )
 
 
 def _split_markers(reply: str) -> tuple[str, list[str]]:
