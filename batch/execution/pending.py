@@ -12,8 +12,6 @@ from askfirst.core.types.ending import COUNTED
 from askfirst.core.types.plan import Plan, Slot
 from askfirst.core.types.summary import Summary
 
-MAX_FAILURES_IN_A_ROW = 25
-"""This many failures in a row stop the run, since the set-up is the likely cause."""
 Mode = Literal["play", "judge", "judge outdated", "judge again"]
 """What a command does with a run's episodes.
 

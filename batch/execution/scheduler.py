@@ -10,8 +10,9 @@ import anyio
 
 from askfirst.batch.episode import Player, play, run_episode
 from askfirst.batch.execution.cost_cap import CostCap
+from askfirst.batch.execution.failures import count_failures
 from askfirst.batch.execution.listeners import EpisodeListener, ProgressListener
-from askfirst.batch.execution.pending import MAX_FAILURES_IN_A_ROW, PendingWork
+from askfirst.batch.execution.pending import PendingWork
 from askfirst.batch.execution.runtime import Runtime, open_runtime
 from askfirst.batch.execution.scoring import Rejudge, unit_cache
 from askfirst.batch.planning import preflight
@@ -21,7 +22,6 @@ from askfirst.batch.planning.options import ExecutionOptions
 from askfirst.core import gc_tuning
 from askfirst.core.errors import NodeLost
 from askfirst.core.models.notices import notices
-from askfirst.core.models.provider_errors import MODERATION_ADVICE
 from askfirst.core.storage.run_folder import RunFolder
 from askfirst.core.types.call import Call
 from askfirst.core.types.episode import Episode, Job
@@ -127,14 +127,10 @@ class Scheduler:
     def _finish(self, episode: Episode) -> None:
         summary = summarise(episode)
         self._folder.index.add(self._folder.episode_file(*episode.slot), summary)
-        # A prompt that moderation has blocked says nothing about the set-up.
-        moderated = MODERATION_ADVICE in (episode.problem or "")
-        if self._pending.update(summary):
-            self._failures = 0
-        elif episode.status != "void" and not moderated:
-            self._failures += 1
-        if self._failures >= MAX_FAILURES_IN_A_ROW:
-            self._stop(f"{self._failures} episodes in a row went wrong. {episode.problem}")
+        as_planned = self._pending.update(summary)
+        self._failures, reason = count_failures(self._failures, episode, as_planned=as_planned)
+        if reason:
+            self._stop(reason)
         self._progress.done(episode, self._folder.spend_log)
 
     async def _play(self, job: Job, runtime: Runtime, listener: EpisodeListener) -> Episode:

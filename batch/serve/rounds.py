@@ -4,10 +4,10 @@ import logging
 import time
 
 from askfirst.batch.execution.cost_cap import CostCap, CostHistory
+from askfirst.batch.execution.failures import count_failures
 from askfirst.batch.execution.listeners import EpisodeListener, ProgressListener
-from askfirst.batch.execution.pending import MAX_FAILURES_IN_A_ROW, PendingWork
+from askfirst.batch.execution.pending import PendingWork
 from askfirst.batch.serve.plan import Serving, only_arm
-from askfirst.core.models.provider_errors import MODERATION_ADVICE
 from askfirst.core.storage.open_episodes import RoundFile
 from askfirst.core.types.call import Call
 from askfirst.core.types.episode import Episode
@@ -75,13 +75,11 @@ class Rounds:
     def finish(self, episode: Episode, *, as_planned: bool) -> None:
         """Records that an episode needs nothing more in this round."""
         self._progress.done(episode, self._folder.spend_log)
-        # A prompt that moderation has blocked says nothing about the set-up.
-        if MODERATION_ADVICE in (episode.problem or ""):
-            return
-        failures = 0 if as_planned else self.current.failures_in_a_row + 1
+        before = self.current.failures_in_a_row
+        failures, reason = count_failures(before, episode, as_planned=as_planned)
         self._update(failures_in_a_row=failures)
-        if failures >= MAX_FAILURES_IN_A_ROW:
-            self.halt(f"{failures} episodes in a row went wrong. {episode.problem}")
+        if reason:
+            self.halt(reason)
 
     def _charge(self, call: Call) -> None:
         self._folder.spend_log.add(self._arm, call)

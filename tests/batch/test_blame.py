@@ -273,3 +273,14 @@ def test_a_spec_padded_beyond_what_a_judge_can_read_is_refused(askfirst):
     agent = python_agent("await tools.submit_spec('Bake. ' + '-' * 200_000)")
     episode = play(askfirst, [SPEC], f"--agent {agent}")[1]
     assert (episode.ending, episode.spec) == ("stopped", episode.request)
+
+
+@pytest.mark.parametrize(("message", "played"), [("Not now.", 25), ("Input flagged.", 30)])
+def test_many_failures_in_a_row_stop_the_run_unless_moderation_caused_them(
+    askfirst, message, played
+):
+    with threaded_model([refusal(message)]) as fake:
+        flags = f"--agent zero-shot --model {fake.name} --repeats 30 --parallel 1"
+        done = askfirst(f"run {BAKERY} {flags} --out run")
+    assert [episode.status for episode in stored()] == ["failed"] * played
+    assert ("25 episodes in a row went wrong" in " ".join(done.err.split())) == (played == 25)
