@@ -179,8 +179,8 @@ def _ends_in_table(rows: Sequence[list[str]]) -> bool:
 def _header_index(head: Sequence[CsvRecord], lines: Sequence[str], path: Path) -> int:
     """The index of the header, which is the first row that is not a title.
 
-    A row with two or more signs of a title is skipped, unless it names every column. Any other row
-    with a sign is used, with a warning.
+    A row with two or more signs of a title is skipped, unless it names every column and is not set
+    apart from another row of names. A row that has a sign and is used gets a warning.
     """
     indexes = [n for n, record in enumerate(head) if any(record.cells)]
     rows = [head[n].cells for n in indexes]

@@ -106,7 +106,7 @@ def losses(arm: ArmResult) -> Iterator[tuple[Cause, float]]:
 
 
 def _lowest_ratings(means: Mapping[str, float]) -> Iterator[tuple[Cause, float]]:
-    """Several, if they are level."""
+    """A cause for the lowest rating, or for each of several that tie."""
     ratings = {name: means[name] for name in DIMENSIONS if name in means}
     least = min(ratings.values(), default=5)
     lowest = [name for name, rating in ratings.items() if rating < 5 and isclose(rating, least)]

@@ -105,7 +105,10 @@ class Invocation:
 
     @property
     def turn_failed(self) -> bool:
-        """If the program runs over all its turns, its exit cannot undo a turn that it finished."""
+        """Whether the turn that has just ended had an error.
+
+        If one process plays all turns, its exit code is ignored, since it came after this turn.
+        """
         outcome = self._outcome(None if self._outlives_turns else self.supervisor.exit_code)
         return bool(outcome.agent_error or outcome.infra_error or outcome.violation)
 

@@ -65,7 +65,7 @@ class Worker:
             self._stopped.add(request.id)
             # Sent now too, since an agent that is slow to stop is killed before its outcome.
             if log := self._logs.get(request.id):
-                self._send_waits(request.id, log)
+                self._send_status(request.id, log)
             # Cancel only after the task has started, so that it always sends its outcome.
             asyncio.get_running_loop().call_soon(playing.cancel)
 
@@ -105,9 +105,10 @@ class Worker:
         del self._playing[request.id], self._logs[request.id]
         self._sharing.pop(request.id, None)
         self._stopped.discard(request.id)
-        self._send_waits(request.id, log, outcome)
+        self._send_status(request.id, log, outcome)
 
-    def _send_waits(self, id: int, log: RequestLog, outcome: AgentOutcome | None = None) -> None:
+    def _send_status(self, id: int, log: RequestLog, outcome: AgentOutcome | None = None) -> None:
+        """Sends the agent's unanswered requests and longest wait, and its outcome if it has one."""
         unanswered, wait = tuple(log.unanswered()), log.longest_wait
         self._send(AgentMessage(id=id, outcome=outcome, unanswered=unanswered, longest_wait=wait))
 

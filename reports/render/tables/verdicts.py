@@ -45,8 +45,8 @@ def like_with_like(section: Section, metric: str) -> list[Comparison]:
 
 def advantages(section: Section, each: Comparison) -> str:
     """What the first arm was given and the second was not. It may be empty."""
-    first, second = section.arm(each.first), section.arm(each.second)
-    return " and ".join(mark for mark in _ADVANTAGES if mark in {*first.marks} - {*second.marks})
+    first, second = section.arm(each.first).marks, section.arm(each.second).marks
+    return " and ".join(mark for mark in _ADVANTAGES if mark in first and mark not in second)
 
 
 def why_surprising(section: Section, each: Comparison) -> str | None:
